@@ -1,0 +1,1 @@
+//! NNEF for Shapewright: reader, shape rules and writer.

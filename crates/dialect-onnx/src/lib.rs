@@ -1,0 +1,1 @@
+//! ONNX for Shapewright: reader, shape rules and writer.

@@ -1,0 +1,1 @@
+//! Relay for Shapewright: reader, type rules and printer.

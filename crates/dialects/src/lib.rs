@@ -1,0 +1,1 @@
+//! Shapewright's canonical and test dialects.

@@ -1,0 +1,1 @@
+//! Pattern rewriting with live shapes for Shapewright graphs.

@@ -1,0 +1,9 @@
+//! Sources, diagnostics, parser helpers and the text form of Shapewright graphs.
+
+mod cursor;
+mod render;
+mod source;
+
+pub use cursor::{Cursor, Reported, Token, TokenKind};
+pub use render::{Style, plain_text, render};
+pub use source::{Position, Source};

@@ -1,0 +1,92 @@
+//! Draws a diagnostic for a terminal, with a caret under the text at fault.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use ir_core::{Diagnostic, Span};
+
+use crate::Source;
+
+/// Whether to colour a rendered diagnostic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Style {
+    /// No escape codes.
+    #[default]
+    Plain,
+    /// ANSI colours.
+    Colour,
+}
+
+/// `text` with its control characters spelled as escapes, so that a terminal shows it and obeys none of it.
+///
+/// ```
+/// assert_eq!(ir_syntax::plain_text("a\n\x1b[2J"), r"a\n\u{1b}[2J");
+/// ```
+pub fn plain_text(text: &str) -> Cow<'_, str> {
+    let is_obeyed = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_obeyed) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().map(|c| if is_obeyed(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Renders a diagnostic about `source`. For a binary file, pass a source with a name and no text.
+pub fn render(diagnostic: &Diagnostic, source: &Source, style: Style) -> String {
+    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let mut main = Group::with_title(level.primary_title(plain_text(&diagnostic.message)));
+    main = match diagnostic.span {
+        Some(span) => main.element(snippet(source, span, AnnotationKind::Primary)),
+        None => main.element(Origin::path(plain_text(source.name()))),
+    };
+    let mut placed_notes = Vec::new();
+    for note in &diagnostic.notes {
+        let message = plain_text(&note.message);
+        match note.span {
+            None => main = main.element(Level::NOTE.message(message)),
+            Some(span) => placed_notes.push(Level::NOTE.secondary_title(message).element(snippet(
+                source,
+                span,
+                AnnotationKind::Context,
+            ))),
+        }
+    }
+    let groups: Vec<_> = std::iter::once(main).chain(placed_notes).collect();
+    match style {
+        Style::Plain => Renderer::plain().render(&groups),
+        Style::Colour => Renderer::styled().render(&groups),
+    }
+}
+
+/// The first line of `span`. Showing no more keeps the cost of a diagnostic apart from the size of the file.
+fn snippet(source: &Source, span: Span, kind: AnnotationKind) -> Snippet<'_, Annotation<'_>> {
+    let start = source.boundary(span.start());
+    let (line, line_start) = source.line_at(start);
+    let text = source.text()[line_start..].split(['\n', '\r']).next().unwrap_or_default();
+    let in_line = |offset: usize| (source.boundary(offset) - line_start).min(text.len());
+    let marked: Range<usize> = in_line(start)..in_line(span.end());
+    Snippet::source(text).line_start(line).path(plain_text(source.name())).annotation(kind.span(marked))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_caret_marks_the_span_on_its_own_line() {
+        let source = Source::new("model", "first\r\nlet x = oops;\r\n");
+        let diagnostic = Diagnostic::error("no such name").at(Span::new(15, 19)).note(None, "try x");
+        let text = render(&diagnostic, &source, Style::Plain);
+        for part in ["error: no such name", "model:2:9", "2 | let x = oops;", "  |         ^^^^", "note: try x"] {
+            assert!(text.contains(part), "{part:?} is missing from\n{text}");
+        }
+    }
+
+    #[test]
+    fn escape_codes_in_a_model_stay_text() {
+        let source = Source::new("\x1b[2J", "\x1b[2J oops");
+        let diagnostic = Diagnostic::error("\x1b[2J").at(Span::new(5, 9)).note(None, "\x1b[2J");
+        assert!(!render(&diagnostic, &source, Style::Plain).contains('\x1b'));
+    }
+}

@@ -1,0 +1,1 @@
+//! Shapewright's shape inference engine.

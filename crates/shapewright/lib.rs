@@ -1,0 +1,1 @@
+//! A graph IR for tensor programs, with shape inference that any dialect plugs into.
