@@ -1,0 +1,317 @@
+//! Dialects, and their operations declared as data.
+//!
+//! The verifier, the text form and the matcher work from these declarations alone, so they serve any dialect.
+
+use std::fmt;
+use std::ops::{Bound, RangeBounds, RangeFrom, RangeInclusive};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use crate::{AttrKind, Attribute};
+
+/// A named set of operations. Two dialects are the same if their names are.
+pub trait Dialect {
+    /// The name, which comes before an operation's as in `canonical.conv2d`.
+    fn name(&self) -> &str;
+
+    /// The operations. A graph asks once, and keeps the table.
+    fn operations(&self) -> OpTable;
+}
+
+/// How many operands, results or regions an operation takes: `2`, `1..=3` or `1..`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Arity {
+    min: usize,
+    max: usize,
+}
+
+impl Arity {
+    /// The least number.
+    pub fn min(self) -> usize {
+        self.min
+    }
+
+    /// The greatest number, if there is one.
+    pub fn max(self) -> Option<usize> {
+        (self.max != usize::MAX).then_some(self.max)
+    }
+
+    /// Whether `count` is allowed.
+    #[inline]
+    pub fn contains(self, count: usize) -> bool {
+        self.min <= count && count <= self.max
+    }
+}
+
+impl From<usize> for Arity {
+    fn from(count: usize) -> Self {
+        Self { min: count, max: count }
+    }
+}
+
+impl From<RangeInclusive<usize>> for Arity {
+    fn from(range: RangeInclusive<usize>) -> Self {
+        Self { min: *range.start(), max: *range.end() }
+    }
+}
+
+impl From<RangeFrom<usize>> for Arity {
+    fn from(range: RangeFrom<usize>) -> Self {
+        Self { min: range.start, max: usize::MAX }
+    }
+}
+
+impl fmt::Display for Arity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.max() {
+            None => write!(f, "at least {}", self.min),
+            Some(max) if max == self.min => write!(f, "{max}"),
+            Some(max) => write!(f, "{} to {max}", self.min),
+        }
+    }
+}
+
+/// One attribute of an operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AttrDecl {
+    name: SmolStr,
+    kind: AttrKind,
+    default: Option<Attribute>,
+}
+
+impl AttrDecl {
+    /// The name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it accepts.
+    #[inline]
+    pub fn kind(&self) -> AttrKind {
+        self.kind
+    }
+
+    /// The value that it has when a node leaves it out. A required attribute has none.
+    #[inline]
+    pub fn default(&self) -> Option<&Attribute> {
+        self.default.as_ref()
+    }
+}
+
+/// The signature of an operation.
+///
+/// A new one is pure, exists in every version, and has one result and nothing else.
+///
+/// ```
+/// use ir_core::{AttrKind, OpDecl};
+///
+/// let concat = OpDecl::new("concat").operands(1..).attr_or("axis", AttrKind::Int, 0);
+/// assert!(concat.operand_count().contains(3));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct OpDecl {
+    name: SmolStr,
+    operands: Arity,
+    omissible: SmallVec<[usize; 2]>,
+    results: Arity,
+    regions: Arity,
+    attrs: Vec<AttrDecl>,
+    takes_other_attrs: bool,
+    is_pure: bool,
+    is_commutative: bool,
+    versions: (Bound<u32>, Bound<u32>),
+}
+
+impl OpDecl {
+    /// Starts a declaration.
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            operands: 0.into(),
+            omissible: SmallVec::new(),
+            results: 1.into(),
+            regions: 0.into(),
+            attrs: Vec::new(),
+            takes_other_attrs: false,
+            is_pure: true,
+            is_commutative: false,
+            versions: (Bound::Unbounded, Bound::Unbounded),
+        }
+    }
+
+    /// What stands in for an operation that no dialect declares: it accepts anything and may have effects.
+    pub(crate) fn opaque(name: &str) -> Self {
+        Self::new(name).operands(0..).results(0..).regions(0..).other_attrs().impure()
+    }
+
+    /// Sets the number of operands. Those past the least number may also be absent in the middle.
+    pub fn operands(self, count: impl Into<Arity>) -> Self {
+        Self { operands: count.into(), ..self }
+    }
+
+    /// Lets an operand be absent although a required one follows it.
+    pub fn omissible(mut self, operand: usize) -> Self {
+        self.omissible.push(operand);
+        self
+    }
+
+    /// Sets the number of results.
+    pub fn results(self, count: impl Into<Arity>) -> Self {
+        Self { results: count.into(), ..self }
+    }
+
+    /// Sets the number of regions.
+    pub fn regions(self, count: impl Into<Arity>) -> Self {
+        Self { regions: count.into(), ..self }
+    }
+
+    /// Adds a required attribute.
+    pub fn attr(mut self, name: &str, kind: AttrKind) -> Self {
+        self.attrs.push(AttrDecl { name: name.into(), kind, default: None });
+        self
+    }
+
+    /// Adds an attribute with a default.
+    pub fn attr_or(mut self, name: &str, kind: AttrKind, default: impl Into<Attribute>) -> Self {
+        self.attrs.push(AttrDecl { name: name.into(), kind, default: Some(default.into()) });
+        self
+    }
+
+    /// Adds an attribute whose default is [`Attribute::None`].
+    pub fn optional_attr(self, name: &str, kind: AttrKind) -> Self {
+        self.attr_or(name, kind, Attribute::None)
+    }
+
+    /// Allows attributes besides those declared.
+    pub fn other_attrs(self) -> Self {
+        Self { takes_other_attrs: true, ..self }
+    }
+
+    /// Says that the operation has effects or is random, so that it is never merged with its like or dropped.
+    pub fn impure(self) -> Self {
+        Self { is_pure: false, ..self }
+    }
+
+    /// Says that the order of the operands does not matter.
+    pub fn commutative(self) -> Self {
+        Self { is_commutative: true, ..self }
+    }
+
+    /// Sets the versions of the dialect in which this declaration holds.
+    pub fn versions(self, versions: impl RangeBounds<u32>) -> Self {
+        Self { versions: (versions.start_bound().cloned(), versions.end_bound().cloned()), ..self }
+    }
+
+    /// The name, without the dialect's.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of operands.
+    #[inline]
+    pub fn operand_count(&self) -> Arity {
+        self.operands
+    }
+
+    /// Whether this operand may be absent.
+    pub fn may_omit(&self, operand: usize) -> bool {
+        operand >= self.operands.min || self.omissible.contains(&operand)
+    }
+
+    /// The number of results.
+    #[inline]
+    pub fn result_count(&self) -> Arity {
+        self.results
+    }
+
+    /// The number of regions.
+    #[inline]
+    pub fn region_count(&self) -> Arity {
+        self.regions
+    }
+
+    /// The attributes.
+    #[inline]
+    pub fn attrs(&self) -> &[AttrDecl] {
+        &self.attrs
+    }
+
+    /// The attribute of this name.
+    #[inline]
+    pub fn find_attr(&self, name: &str) -> Option<&AttrDecl> {
+        self.attrs.iter().find(|attr| attr.name == name)
+    }
+
+    /// Whether attributes besides those declared are allowed.
+    pub fn takes_other_attrs(&self) -> bool {
+        self.takes_other_attrs
+    }
+
+    /// Whether the results depend on nothing but the operands, and nothing else happens.
+    pub fn is_pure(&self) -> bool {
+        self.is_pure
+    }
+
+    /// Whether the order of the operands does not matter.
+    pub fn is_commutative(&self) -> bool {
+        self.is_commutative
+    }
+
+    /// Whether this declaration holds in a version of its dialect.
+    pub fn exists_in(&self, version: u32) -> bool {
+        self.versions.contains(&version)
+    }
+}
+
+/// The operations of a dialect, indexed by name. Clones share one table.
+#[derive(Clone, Debug, Default)]
+pub struct OpTable(Arc<Operations>);
+
+#[derive(Clone, Debug, Default)]
+struct Operations {
+    decls: Vec<Arc<OpDecl>>,
+    by_name: FxHashMap<SmolStr, SmallVec<[u32; 4]>>,
+}
+
+impl OpTable {
+    /// Adds an operation, or another version of one. Where versions overlap, the later declaration wins.
+    pub fn push(&mut self, decl: OpDecl) {
+        let table = Arc::make_mut(&mut self.0);
+        table.by_name.entry(decl.name.clone()).or_default().push(table.decls.len() as u32);
+        table.decls.push(Arc::new(decl));
+    }
+
+    /// The declarations, in the order in which they were added.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &OpDecl> {
+        self.0.decls.iter().map(|decl| &**decl)
+    }
+
+    /// The declaration of `name` in a version of the dialect, or with `None` the last one added.
+    pub fn find(&self, name: &str, version: Option<u32>) -> Option<&OpDecl> {
+        self.position(name, version).map(|index| &*self.0.decls[index])
+    }
+
+    pub(crate) fn position(&self, name: &str, version: Option<u32>) -> Option<usize> {
+        let mut indices = self.0.by_name.get(name)?.iter().map(|&index| index as usize);
+        indices.rfind(|&index| version.is_none_or(|version| self.0.decls[index].exists_in(version)))
+    }
+
+    #[inline]
+    pub(crate) fn shared(&self, index: usize) -> Option<&Arc<OpDecl>> {
+        self.0.decls.get(index)
+    }
+}
+
+impl FromIterator<OpDecl> for OpTable {
+    fn from_iter<I: IntoIterator<Item = OpDecl>>(decls: I) -> Self {
+        let mut table = Self::default();
+        decls.into_iter().for_each(|decl| table.push(decl));
+        table
+    }
+}

@@ -1,0 +1,260 @@
+//! Symbolic sizes: integer expressions over symbols, in a normal form.
+//!
+//! A [`Dim`] is a constant plus a sum of products of atoms. An atom is a symbol, or an
+//! operation that multiplication does not distribute over (floor division, `min`, ...).
+//! Every constructor normalises, so most equal sizes are structurally equal; `ranges`
+//! proves the rest where it can.
+
+mod arithmetic;
+mod display;
+mod division;
+mod extremum;
+mod interval;
+mod ranges;
+mod sum;
+mod symbol;
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+pub use interval::Interval;
+pub use ranges::Ranges;
+use sum::Sum;
+pub(crate) use sum::{Atom, AtomKind, Extremum, Term};
+pub use symbol::Symbol;
+
+/// A size: a constant, a symbol, or an integer expression over symbols.
+///
+/// Symbols are never negative; an expression may be. `/` and `%` round down, as in Python.
+/// The operators are total: overflow, a zero divisor or an overgrown expression gives
+/// [`Dim::unknown`], which absorbs everything that it meets.
+///
+/// `==` and `Hash` are structural. [`Dim::provably_equal`] asks about values.
+///
+/// ```
+/// use ir_core::Dim;
+///
+/// let (n, h) = (Dim::named("n"), Dim::named("h"));
+/// assert_eq!(2 * &n + &n, 3 * &n);
+/// assert_eq!(((&h - 1) / 2 + 1).to_string(), "(h + 1) // 2");
+/// assert_eq!("(h // 2) // 2".parse::<Dim>()?, &h / 4);
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
+#[derive(Clone)]
+pub struct Dim {
+    /// Shared between sizes that differ by a constant. `None` for a constant or the unknown.
+    sum: Option<Arc<Sum>>,
+    offset: i64,
+    unknown: bool,
+    /// Where inference first saw this size, or 0. It rides in the padding and is no part of the value.
+    origin: u32,
+}
+
+impl Dim {
+    /// The size 0.
+    pub const ZERO: Dim = Dim::constant(0);
+    /// The size 1.
+    pub const ONE: Dim = Dim::constant(1);
+
+    /// The bit of an origin which says that the size was computed from the one with that origin.
+    #[doc(hidden)]
+    pub const DERIVED: u32 = 1 << 31;
+
+    /// A constant. It allocates nothing.
+    #[inline]
+    pub const fn constant(value: i64) -> Self {
+        Self { sum: None, offset: value, unknown: false, origin: 0 }
+    }
+
+    /// A size about which nothing is known, not even that it equals another unknown.
+    #[inline]
+    pub const fn unknown() -> Self {
+        Self { sum: None, offset: 0, unknown: true, origin: 0 }
+    }
+
+    /// The symbol with this name. Any text is a name.
+    pub fn named(name: &str) -> Self {
+        Symbol::named(name).into()
+    }
+
+    /// Whether this is [`Dim::unknown`].
+    #[inline]
+    pub fn is_unknown(&self) -> bool {
+        self.unknown
+    }
+
+    /// Whether this mentions a symbol.
+    #[inline]
+    pub fn is_symbolic(&self) -> bool {
+        self.sum.is_some()
+    }
+
+    /// The value, if this is a constant.
+    #[inline]
+    pub fn as_constant(&self) -> Option<i64> {
+        (self.sum.is_none() && !self.unknown).then_some(self.offset)
+    }
+
+    /// The symbol, if this is exactly one.
+    pub fn as_symbol(&self) -> Option<&Symbol> {
+        self.as_atom()?.as_symbol()
+    }
+
+    /// The symbols mentioned, sorted and without repeats.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let mut symbols = Vec::new();
+        self.any_symbol(&mut |symbol| {
+            symbols.push(symbol.clone());
+            false
+        });
+        symbols.sort();
+        symbols.dedup();
+        symbols
+    }
+
+    /// Whether some symbol in this size passes `test`.
+    pub fn mentions(&self, mut test: impl FnMut(&Symbol) -> bool) -> bool {
+        self.any_symbol(&mut test)
+    }
+
+    fn any_symbol(&self, test: &mut dyn FnMut(&Symbol) -> bool) -> bool {
+        self.atoms().any(|atom| match atom.as_symbol() {
+            Some(symbol) => test(symbol),
+            None => atom.arguments().iter().any(|argument| argument.any_symbol(test)),
+        })
+    }
+
+    /// Replaces, all at once, each symbol for which `replacement` has a size.
+    #[must_use]
+    pub fn substitute(&self, mut replacement: impl FnMut(&Symbol) -> Option<Dim>) -> Dim {
+        self.substituted(&mut replacement).unwrap_or_else(|| self.clone())
+    }
+
+    fn substituted(&self, replacement: &mut dyn FnMut(&Symbol) -> Option<Dim>) -> Option<Dim> {
+        self.replace_atoms(|atom| match atom.as_symbol() {
+            Some(symbol) => replacement(symbol),
+            None => atom.replace_arguments(|argument| argument.substituted(replacement)),
+        })
+    }
+
+    /// The value under the given sizes of symbols, if it has one.
+    pub fn evaluate(&self, mut size_of: impl FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
+        self.substitute(|symbol| size_of(symbol).map(Dim::constant)).as_constant()
+    }
+
+    /// A range that holds this size, whatever its symbols are.
+    pub fn bounds(&self) -> Interval {
+        Ranges::default().bounds(self)
+    }
+
+    /// `Some(true)` if the two are always equal, `Some(false)` if never, `None` if that is not known.
+    pub fn provably_equal(&self, other: &Dim) -> Option<bool> {
+        Ranges::default().equal(self, other)
+    }
+
+    /// The number of operators and operands.
+    #[inline]
+    pub fn complexity(&self) -> usize {
+        self.sum.as_ref().map_or(1, |sum| sum.summary.size as usize)
+    }
+
+    /// A Bloom filter of the symbols: two sizes with disjoint masks share none.
+    #[doc(hidden)]
+    #[inline]
+    pub fn symbol_mask(&self) -> u64 {
+        self.sum.as_ref().map_or(0, |sum| sum.summary.mask)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn origin(&self) -> u32 {
+        self.origin
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    #[must_use]
+    pub fn with_origin(mut self, origin: u32) -> Self {
+        self.origin = origin;
+        self
+    }
+
+    /// Keeps the origin of a size that this one was computed from.
+    #[inline]
+    fn derived_from(self, left: &Dim, right: &Dim) -> Self {
+        let prefer_right = left.origin == 0 || (right.origin != 0 && right.is_symbolic() && !left.is_symbolic());
+        let origin = if prefer_right { right.origin } else { left.origin };
+        self.with_origin(if origin == 0 { 0 } else { origin | Self::DERIVED })
+    }
+
+    /// A total order with no meaning, for sorting into a normal form.
+    pub(crate) fn structural_cmp(&self, other: &Dim) -> Ordering {
+        let key = |dim: &Dim| (dim.sum.is_none(), dim.unknown);
+        key(self).cmp(&key(other)).then_with(|| self.terms().cmp(other.terms())).then(self.offset.cmp(&other.offset))
+    }
+}
+
+impl PartialEq for Dim {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.offset == other.offset && self.unknown == other.unknown && self.sum == other.sum
+    }
+}
+
+impl Eq for Dim {}
+
+impl PartialEq<i64> for Dim {
+    #[inline]
+    fn eq(&self, other: &i64) -> bool {
+        self.as_constant() == Some(*other)
+    }
+}
+
+impl Hash for Dim {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_i64(self.offset);
+        state.write_u64(self.sum.as_ref().map_or(u64::from(self.unknown), |sum| sum.summary.hash));
+    }
+}
+
+impl From<i64> for Dim {
+    #[inline]
+    fn from(value: i64) -> Self {
+        Self::constant(value)
+    }
+}
+
+impl From<i32> for Dim {
+    #[inline]
+    fn from(value: i32) -> Self {
+        Self::constant(value.into())
+    }
+}
+
+impl From<usize> for Dim {
+    #[inline]
+    fn from(value: usize) -> Self {
+        i64::try_from(value).map_or(Self::unknown(), Self::constant)
+    }
+}
+
+impl From<&i64> for Dim {
+    #[inline]
+    fn from(value: &i64) -> Self {
+        Self::constant(*value)
+    }
+}
+
+impl From<&Dim> for Dim {
+    #[inline]
+    fn from(dim: &Dim) -> Self {
+        dim.clone()
+    }
+}
+
+impl From<Symbol> for Dim {
+    fn from(symbol: Symbol) -> Self {
+        Atom::new(AtomKind::Symbol(symbol)).into()
+    }
+}

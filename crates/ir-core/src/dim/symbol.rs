@@ -1,0 +1,96 @@
+//! The variables of size expressions.
+
+use std::fmt::{self, Write};
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use smol_str::SmolStr;
+
+use crate::ValueId;
+
+/// A size that is fixed during a run but not known before it. It is never negative.
+///
+/// A symbol is either *named* by the model, or *fresh*: made by inference to stand for one axis of one value.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(Repr);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Repr {
+    Named(SmolStr),
+    Fresh { value: ValueId, field: Option<u32>, axis: u32 },
+}
+
+/// Words that a size expression, read as Python, would not take for a variable.
+const RESERVED: &str = "_ False None True and as assert async await break broadcast class continue def del elif else \
+    except finally for from global if import in is lambda max min nonlocal not or pass raise return try while with yield";
+
+impl Symbol {
+    /// The symbol with this name. Any text is a name.
+    pub fn named(name: &str) -> Self {
+        Self(Repr::Named(name.into()))
+    }
+
+    /// The name, unless the symbol is fresh.
+    pub fn name(&self) -> Option<&str> {
+        match &self.0 {
+            Repr::Named(name) => Some(name),
+            Repr::Fresh { .. } => None,
+        }
+    }
+
+    /// The value that a fresh symbol measures.
+    pub fn value(&self) -> Option<ValueId> {
+        self.place().map(|(value, ..)| value)
+    }
+
+    /// The symbol for one axis of a value, or of a field of it if it is a tuple.
+    #[doc(hidden)]
+    pub fn fresh(value: ValueId, field: Option<u32>, axis: u32) -> Self {
+        Self(Repr::Fresh { value, field, axis })
+    }
+
+    #[doc(hidden)]
+    pub fn place(&self) -> Option<(ValueId, Option<u32>, u32)> {
+        match self.0 {
+            Repr::Named(_) => None,
+            Repr::Fresh { value, field, axis } => Some((value, field, axis)),
+        }
+    }
+
+    /// This symbol's bit in [`Dim::symbol_mask`](crate::Dim::symbol_mask).
+    #[doc(hidden)]
+    pub fn mask(&self) -> u64 {
+        1 << (FxBuildHasher.hash_one(self) % 64)
+    }
+}
+
+/// A name that is no identifier goes in single quotes. A fresh symbol is `?value.axis`, quoted under `{:#}`.
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Repr::Named(name) if is_identifier(name) => f.write_str(name),
+            Repr::Named(name) => {
+                f.write_char('\'')?;
+                for c in name.chars() {
+                    match c {
+                        '\'' | '\\' => write!(f, "\\{c}")?,
+                        _ if c.is_control() => write!(f, "\\x{:02x}", u32::from(c))?,
+                        _ => f.write_char(c)?,
+                    }
+                }
+                f.write_char('\'')
+            }
+            Repr::Fresh { value, field, axis } => {
+                let quote = if f.alternate() { "'" } else { "" };
+                let field = field.map(|field| format!(".{field}")).unwrap_or_default();
+                write!(f, "{quote}?{}{field}.{axis}{quote}", value.index())
+            }
+        }
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !RESERVED.split(' ').any(|word| word == name)
+}

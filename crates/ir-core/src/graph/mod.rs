@@ -1,0 +1,336 @@
+//! The graph: one arena of nodes, with the values, regions and functions around them.
+//!
+//! Ids are indices and are never reused. Erasing leaves a tombstone, so a stale id is always
+//! detected and side tables stay valid across edits. The order of a region's nodes means
+//! nothing; only operands order them.
+
+mod build;
+mod edit;
+mod ids;
+mod operations;
+mod order;
+mod view;
+pub mod visit;
+
+use std::sync::Arc;
+
+pub use build::NodeBuilder;
+pub use edit::{Edit, Revision};
+pub use ids::{CallSiteId, DialectId, NodeId, OpId, RegionId, ValueId};
+use operations::Operations;
+pub use operations::{Op, Role};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+pub use view::{Function, Node, Region, Use, Value};
+
+use crate::{Attribute, Constraint, Span, Type};
+
+/// A tensor program: named inputs and outputs, the nodes between them, and a table of functions.
+///
+/// Build it with [`Graph::input`], [`Graph::op`] and [`Graph::output`]. Read it through the views
+/// [`Node`], [`Value`] and [`Region`].
+#[derive(Clone, Debug)]
+pub struct Graph {
+    nodes: Vec<NodeData>,
+    live_nodes: usize,
+    values: Vec<ValueData>,
+    operands: Vec<Operand>,
+    regions: Vec<RegionData>,
+    /// The regions of nodes; a node owns a run of them.
+    owned_regions: Vec<RegionId>,
+    functions: Vec<FunctionData>,
+    function_index: FxHashMap<SmolStr, usize>,
+    operations: Operations,
+    inputs: Vec<NodeId>,
+    outputs: Vec<NodeId>,
+    /// Every name of a node or value, end to end, since an allocation for each would dominate reading a model.
+    names: String,
+    declared_types: FxHashMap<ValueId, Type>,
+    call_sites: Vec<CallSite>,
+    preconditions: Vec<Constraint>,
+    /// Every node was created after everything that it depends on, so index order is topological.
+    is_in_order: bool,
+    edits: Vec<Edit>,
+    identity: Identity,
+}
+
+/// A run of items in one of the graph's pools.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    start: u32,
+    len: u32,
+}
+
+impl Run {
+    #[inline]
+    fn new(start: usize, end: usize) -> Self {
+        Self { start: ids::narrow(start), len: ids::narrow(end - start) }
+    }
+
+    #[inline]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+struct NodeData {
+    op: OpId,
+    region: RegionId,
+    operands: Run,
+    results: Run,
+    regions: Run,
+    name: Run,
+    attributes: Box<[(SmolStr, Attribute)]>,
+    /// The default span stands for none.
+    span: Span,
+    call_site: Option<CallSiteId>,
+    is_erased: bool,
+}
+
+#[derive(Clone, Debug)]
+struct ValueData {
+    /// `None` for a region's parameter.
+    producer: Option<NodeId>,
+    region: RegionId,
+    first_use: Option<ids::OperandId>,
+    name: Run,
+}
+
+/// One operand of a node, linked into the list of its value's uses.
+#[derive(Clone, Debug)]
+struct Operand {
+    value: Option<ValueId>,
+    user: NodeId,
+    previous_use: Option<ids::OperandId>,
+    next_use: Option<ids::OperandId>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct RegionData {
+    owner: Option<NodeId>,
+    is_function_body: bool,
+    parameters: Vec<ValueId>,
+    /// Erased nodes stay listed, so that erasing takes constant time.
+    nodes: Vec<NodeId>,
+    terminator: Option<NodeId>,
+    is_erased: bool,
+}
+
+#[derive(Clone, Debug)]
+struct FunctionData {
+    name: SmolStr,
+    body: RegionId,
+    result_types: Vec<Type>,
+    span: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+struct CallSite {
+    callee: SmolStr,
+    span: Span,
+    caller: Option<CallSiteId>,
+}
+
+/// Tells one graph from every other, its clones included, with no global counter.
+#[derive(Debug, Default)]
+struct Identity(Arc<()>);
+
+impl Clone for Identity {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+/// Why a graph refused a request. It is unchanged.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GraphError {
+    /// The node was erased, or belongs to another graph.
+    #[error("node {0} is not in the graph")]
+    StaleNode(NodeId),
+    /// The value's definition was erased, or belongs to another graph.
+    #[error("value {0} is not in the graph")]
+    StaleValue(ValueId),
+    /// The region's node was erased, or it belongs to another graph.
+    #[error("region {0} is not in the graph")]
+    StaleRegion(RegionId),
+    /// A dialect, operation or call site belongs to another graph.
+    #[error("the id belongs to another graph")]
+    ForeignId,
+    /// The dialect does not declare the operation.
+    #[error("dialect `{dialect}` has no operation `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    #[non_exhaustive]
+    UnknownOperation {
+        /// The dialect's name.
+        dialect: String,
+        /// The name asked for.
+        name: String,
+        /// A declared name that is close to it.
+        closest: Option<String>,
+    },
+    /// The node has no operand or result at this index.
+    #[error("there is no operand or result {0}")]
+    NoSuchIndex(usize),
+    /// A node cannot be erased while another reads its result.
+    #[error("value {0} is still in use")]
+    StillUsed(ValueId),
+    /// The region already belongs to a node or function, or would contain itself.
+    #[error("region {0} cannot be attached here")]
+    RegionInUse(RegionId),
+    /// The graph already has a function of this name.
+    #[error("function `{0}` is defined twice")]
+    DuplicateFunction(String),
+    /// Pull, Push and yield nodes are made by [`Graph::input`], [`Graph::output`] and [`Graph::set_results`].
+    #[error("pull, push and yield nodes are made by their own methods")]
+    Structural,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Graph {
+    /// An empty graph.
+    pub fn new() -> Self {
+        Self {
+            nodes: Vec::new(),
+            live_nodes: 0,
+            values: Vec::new(),
+            operands: Vec::new(),
+            regions: vec![RegionData::default()],
+            owned_regions: Vec::new(),
+            functions: Vec::new(),
+            function_index: FxHashMap::default(),
+            operations: Operations::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            names: String::new(),
+            declared_types: FxHashMap::default(),
+            call_sites: Vec::new(),
+            preconditions: Vec::new(),
+            is_in_order: true,
+            edits: Vec::new(),
+            identity: Identity::default(),
+        }
+    }
+
+    /// Makes room for this many more nodes.
+    pub fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.values.reserve(nodes);
+        self.operands.reserve(nodes);
+    }
+
+    /// The node with this id.
+    #[inline]
+    pub fn node(&self, id: NodeId) -> Result<Node<'_>, GraphError> {
+        let data = self.nodes.get(id.index()).filter(|data| !data.is_erased);
+        data.map(|data| Node { graph: self, id, data }).ok_or(GraphError::StaleNode(id))
+    }
+
+    /// The value with this id.
+    #[inline]
+    pub fn value(&self, id: ValueId) -> Result<Value<'_>, GraphError> {
+        let value = Value { graph: self, id };
+        if id.index() < self.values.len() && !value.is_erased() { Ok(value) } else { Err(GraphError::StaleValue(id)) }
+    }
+
+    /// The region with this id.
+    #[inline]
+    pub fn region(&self, id: RegionId) -> Result<Region<'_>, GraphError> {
+        let data = self.regions.get(id.index()).filter(|data| !data.is_erased);
+        data.map(|_| Region { graph: self, id }).ok_or(GraphError::StaleRegion(id))
+    }
+
+    /// The outermost region, which holds the inputs and outputs.
+    pub fn main(&self) -> Region<'_> {
+        Region { graph: self, id: RegionId::MAIN }
+    }
+
+    /// Every node of every region, oldest first.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
+        self.nodes_from(0)
+    }
+
+    fn nodes_from(&self, first: usize) -> impl DoubleEndedIterator<Item = Node<'_>> {
+        (first..self.nodes.len()).filter_map(|index| self.node(NodeId::new(index)).ok())
+    }
+
+    /// Every value of every region, oldest first.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value<'_>> {
+        (0..self.values.len()).filter_map(|index| self.value(ValueId::new(index)).ok())
+    }
+
+    /// Every region, the main one first.
+    pub fn regions(&self) -> impl Iterator<Item = Region<'_>> {
+        (0..self.regions.len()).filter_map(|index| self.region(RegionId::new(index)).ok())
+    }
+
+    /// The number of nodes.
+    pub fn node_count(&self) -> usize {
+        self.live_nodes
+    }
+
+    /// One more than the greatest [`NodeId::index`], for sizing a side table.
+    pub fn node_bound(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// One more than the greatest [`ValueId::index`], for sizing a side table.
+    pub fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The names and values of the inputs, in order.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, Value<'_>)> {
+        let pulls = self.inputs.iter().filter_map(|&id| self.node(id).ok());
+        pulls.filter_map(|pull| Some((pull.name().unwrap_or_default(), pull.result(0)?)))
+    }
+
+    /// The names and values of the outputs, in order.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, Value<'_>)> {
+        let pushes = self.outputs.iter().filter_map(|&id| self.node(id).ok());
+        pushes.filter_map(|push| Some((push.name().unwrap_or_default(), push.operand(0)?)))
+    }
+
+    /// The value with this name: an output's, then one of the main region, then any. This searches the whole graph.
+    pub fn find_value(&self, name: &str) -> Option<Value<'_>> {
+        let named = || self.values().filter(|value| value.name() == Some(name));
+        let output = self.outputs().find(|(output, _)| *output == name).map(|(_, value)| value);
+        output.or_else(|| named().find(|value| value.region().id() == RegionId::MAIN)).or_else(|| named().next())
+    }
+
+    /// The functions, in the order in which they were added.
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = Function<'_>> {
+        (0..self.functions.len()).map(|index| Function { graph: self, index })
+    }
+
+    /// The function with this name.
+    pub fn function(&self, name: &str) -> Option<Function<'_>> {
+        self.function_index.get(name).map(|&index| Function { graph: self, index })
+    }
+
+    /// Every value that has a [declared type](Self::declare_type), in no particular order.
+    pub fn declared_types(&self) -> impl Iterator<Item = (Value<'_>, &Type)> {
+        self.declared_types.iter().filter_map(|(&id, ty)| Some((self.value(id).ok()?, ty)))
+    }
+
+    /// What the inputs' sizes must satisfy, besides what the nodes demand.
+    pub fn preconditions(&self) -> &[Constraint] {
+        &self.preconditions
+    }
+
+    fn add_name(&mut self, name: &str) -> Run {
+        let start = self.names.len();
+        self.names.push_str(name);
+        Run::new(start, self.names.len())
+    }
+
+    #[inline]
+    fn name_at(&self, run: Run) -> Option<&str> {
+        (run.len > 0).then(|| &self.names[run.range()])
+    }
+}

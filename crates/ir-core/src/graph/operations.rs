@@ -1,0 +1,219 @@
+//! The dialects and operations that one graph knows.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{DialectId, Graph, GraphError, OpId};
+use crate::{AttrKind, Dialect, OpDecl, OpTable, closest_name};
+
+/// What a node is to its graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Role {
+    /// It stands for one of the graph's inputs.
+    Pull,
+    /// It stands for one of the graph's outputs.
+    Push,
+    /// Its operands are its region's results.
+    Yield,
+    /// It is an operation of some dialect.
+    Operation,
+}
+
+/// The first operations of every graph, in this order.
+const STRUCTURAL: [Role; 3] = [Role::Pull, Role::Push, Role::Yield];
+
+#[derive(Clone, Debug)]
+pub(super) struct Operations {
+    dialects: Vec<DialectEntry>,
+    dialect_index: FxHashMap<SmolStr, DialectId>,
+    ops: Vec<OpEntry>,
+}
+
+#[derive(Clone, Debug)]
+struct DialectEntry {
+    name: SmolStr,
+    version: Option<u32>,
+    table: OpTable,
+    used: FxHashMap<SmolStr, OpId>,
+}
+
+#[derive(Clone, Debug)]
+struct OpEntry {
+    dialect: DialectId,
+    decl: Arc<OpDecl>,
+    /// The position in the dialect's table, or `None` for an opaque operation.
+    position: Option<usize>,
+}
+
+impl Operations {
+    pub(super) fn new() -> Self {
+        let core =
+            DialectEntry { name: "core".into(), version: None, table: OpTable::default(), used: Default::default() };
+        let decls = [
+            OpDecl::new("pull"),
+            OpDecl::new("push").operands(1).results(0).optional_attr("type", AttrKind::Type),
+            OpDecl::new("yield").operands(0..).results(0),
+        ];
+        let entry =
+            |decl: OpDecl| OpEntry { dialect: DialectId::new(0), decl: Arc::new(decl.impure()), position: None };
+        Self { dialects: vec![core], dialect_index: FxHashMap::default(), ops: decls.map(entry).into() }
+    }
+}
+
+impl OpId {
+    pub(super) fn structural(role: Role) -> Self {
+        Self::new(STRUCTURAL.iter().position(|&known| known == role).unwrap_or_default())
+    }
+
+    #[inline]
+    pub(super) fn role(self) -> Role {
+        STRUCTURAL.get(self.index()).copied().unwrap_or(Role::Operation)
+    }
+}
+
+impl Graph {
+    /// Makes a dialect known, at a version or (with `None`) at its newest. A dialect of the same name that the
+    /// graph already knows stays as it is.
+    pub fn add_dialect(&mut self, dialect: &(impl Dialect + ?Sized), version: Option<u32>) -> DialectId {
+        self.dialect_named(dialect.name(), version, || dialect.operations())
+    }
+
+    /// Makes a dialect known by its name alone. All its operations are [opaque](Self::op_id_or_opaque).
+    pub fn add_opaque_dialect(&mut self, name: &str, version: Option<u32>) -> DialectId {
+        self.dialect_named(name, version, OpTable::default)
+    }
+
+    fn dialect_named(&mut self, name: &str, version: Option<u32>, table: impl FnOnce() -> OpTable) -> DialectId {
+        let Operations { dialects, dialect_index, .. } = &mut self.operations;
+        dialect_index.get(name).copied().unwrap_or_else(|| {
+            let id = DialectId::new(dialects.len());
+            dialects.push(DialectEntry { name: name.into(), version, table: table(), used: Default::default() });
+            dialect_index.insert(name.into(), id);
+            id
+        })
+    }
+
+    /// The names and versions of the dialects that the graph knows.
+    pub fn dialects(&self) -> impl Iterator<Item = (&str, Option<u32>)> {
+        self.operations.dialects.iter().skip(1).map(|dialect| (dialect.name.as_str(), dialect.version))
+    }
+
+    /// The operation that a dialect declares under `name`, in the version that the graph uses.
+    pub fn op_id(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
+        let id = self.op_id_or_opaque(dialect, name)?;
+        if self.operations.ops[id.index()].position.is_some() {
+            return Ok(id);
+        }
+        let entry = &self.operations.dialects[dialect.index()];
+        let closest = closest_name(name, entry.table.iter().map(OpDecl::name)).filter(|&close| close != name);
+        Err(GraphError::UnknownOperation {
+            dialect: entry.name.to_string(),
+            name: name.to_owned(),
+            closest: closest.map(str::to_owned),
+        })
+    }
+
+    /// Like [`op_id`](Self::op_id), but an undeclared name gives an *opaque* operation, which accepts any
+    /// operands and attributes. Readers use this to keep what they do not know.
+    #[inline]
+    pub fn op_id_or_opaque(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
+        let Operations { dialects, ops, .. } = &mut self.operations;
+        let entry = dialects.get_mut(dialect.index()).ok_or(GraphError::ForeignId)?;
+        if let Some(&id) = entry.used.get(name) {
+            return Ok(id);
+        }
+        let position = entry.table.position(name, entry.version);
+        let declared = position.and_then(|position| entry.table.shared(position)).cloned();
+        let id = OpId::new(ops.len());
+        ops.push(OpEntry { dialect, decl: declared.unwrap_or_else(|| Arc::new(OpDecl::opaque(name))), position });
+        entry.used.insert(name.into(), id);
+        Ok(id)
+    }
+
+    /// The operation with this id.
+    #[inline]
+    pub fn operation(&self, id: OpId) -> Result<Op<'_>, GraphError> {
+        if id.index() < self.operations.ops.len() { Ok(self.known_operation(id)) } else { Err(GraphError::ForeignId) }
+    }
+
+    #[inline]
+    pub(super) fn known_operation(&self, id: OpId) -> Op<'_> {
+        let entry = &self.operations.ops[id.index()];
+        Op { id, entry, dialect: &self.operations.dialects[entry.dialect.index()] }
+    }
+}
+
+/// An operation as one graph knows it. It prints as `dialect.name`.
+#[derive(Clone, Copy)]
+pub struct Op<'g> {
+    id: OpId,
+    entry: &'g OpEntry,
+    dialect: &'g DialectEntry,
+}
+
+impl<'g> Op<'g> {
+    /// The id.
+    #[inline]
+    pub fn id(self) -> OpId {
+        self.id
+    }
+
+    /// The name, without the dialect's.
+    #[inline]
+    pub fn name(self) -> &'g str {
+        self.entry.decl.name()
+    }
+
+    /// The dialect's name. Pull, Push and yield are in `core`.
+    #[inline]
+    pub fn dialect(self) -> &'g str {
+        &self.dialect.name
+    }
+
+    /// The version of the dialect that the graph uses, or `None` for the newest.
+    #[inline]
+    pub fn version(self) -> Option<u32> {
+        self.dialect.version
+    }
+
+    /// The declaration.
+    #[inline]
+    pub fn decl(self) -> &'g OpDecl {
+        &self.entry.decl
+    }
+
+    /// Whether no dialect declares this operation.
+    pub fn is_opaque(self) -> bool {
+        self.entry.position.is_none() && self.id.role() == Role::Operation
+    }
+
+    /// The operations that the graph knows its dialect to have.
+    pub fn siblings(self) -> &'g OpTable {
+        &self.dialect.table
+    }
+
+    /// Where `table` declares this operation, for tables that run parallel to it. For the table that the graph
+    /// was built from, this takes no lookup.
+    #[inline]
+    pub fn position_in(self, table: &OpTable) -> Option<usize> {
+        let is_ours =
+            |&position: &usize| table.shared(position).is_some_and(|decl| Arc::ptr_eq(decl, &self.entry.decl));
+        self.entry.position.filter(is_ours).or_else(|| table.position(self.name(), self.version()))
+    }
+}
+
+impl fmt::Display for Op<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.dialect(), self.name())
+    }
+}
+
+impl fmt::Debug for Op<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}

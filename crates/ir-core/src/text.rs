@@ -1,0 +1,295 @@
+//! Reads sizes, constraints and types back from their printed forms.
+
+use std::str::FromStr;
+
+use crate::{Attribute, Constraint, DType, DialectType, Dim, Limit, Limits, TensorShape, Type};
+
+/// Text that is not the size, constraint or type that it should be.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ParseError {
+    offset: usize,
+    message: String,
+}
+
+impl ParseError {
+    pub(crate) fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into() }
+    }
+
+    /// The byte of the text at which reading stopped.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+}
+
+type Parsed<T> = Result<T, ParseError>;
+
+pub(crate) fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_word_character)
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// A position in a text, from which one printed item at a time is read.
+pub struct Scanner<'t> {
+    text: &'t str,
+    offset: usize,
+    depth: usize,
+    limits: Limits,
+}
+
+impl<'t> Scanner<'t> {
+    /// A scanner at a byte offset of `text`.
+    pub fn new(text: &'t str, offset: usize, limits: &Limits) -> Self {
+        Self { text, offset, depth: 0, limits: limits.clone() }
+    }
+
+    /// The offset of the first byte not read.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    fn rest(&mut self) -> &'t str {
+        let rest = self.text.get(self.offset..).unwrap_or_default().trim_start();
+        self.offset = self.text.len() - rest.len();
+        rest
+    }
+
+    fn error<T>(&mut self, expected: &str) -> Parsed<T> {
+        let found = self.rest().chars().next().map_or("the end".into(), |c| format!("`{}`", c.escape_debug()));
+        Err(ParseError::new(self.offset, format!("expected {expected}, found {found}")))
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let is_cut = |rest: &str| is_word(token) && rest.starts_with(is_word_character);
+        let found = self.rest().strip_prefix(token).is_some_and(|rest| !is_cut(rest));
+        self.offset += if found { token.len() } else { 0 };
+        found
+    }
+
+    fn expect(&mut self, token: &str) -> Parsed<()> {
+        if self.eat(token) { Ok(()) } else { self.error(&format!("`{token}`")) }
+    }
+
+    fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'t str {
+        let rest = self.rest();
+        let taken = &rest[..rest.find(|c| !test(c)).unwrap_or(rest.len())];
+        self.offset += taken.len();
+        taken
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.depth += 1;
+        self.limits
+            .check(Limit::Nesting, self.depth)
+            .map_err(|error| ParseError::new(self.offset, error.to_string()))?;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    /// Reads items separated by commas, and the closing token.
+    fn list<T>(&mut self, close: &str, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            items.push(self.nested(item)?);
+            if !self.eat(",") {
+                self.expect(close)?;
+                break;
+            }
+        }
+        Ok(items)
+    }
+
+    /// Reads the rest of a quoted text, with the escapes of Rust and Python.
+    fn quoted(&mut self, quote: char) -> Parsed<String> {
+        let start = self.offset;
+        let mut chars = self.text[start..].chars();
+        let mut text = String::new();
+        let code = |digits: String| u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32);
+        loop {
+            let next = match chars.next() {
+                Some(c) if c == quote => break,
+                Some('\\') => match chars.next() {
+                    Some('n') => Some('\n'),
+                    Some('r') => Some('\r'),
+                    Some('t') => Some('\t'),
+                    Some('0') => Some('\0'),
+                    Some('x') => code(chars.by_ref().take(2).collect()),
+                    Some('u') => code(chars.by_ref().skip(1).take_while(|&c| c != '}').collect()),
+                    escaped => escaped.filter(|c| matches!(c, '\\' | '\'' | '"')),
+                },
+                other => other.filter(|&c| c != '\n'),
+            };
+            text.push(next.ok_or_else(|| ParseError::new(start - 1, "this quoted text has a bad escape or no end"))?);
+        }
+        self.offset = self.text.len() - chars.as_str().len();
+        Ok(text)
+    }
+
+    /// Reads a size.
+    pub fn dim(&mut self) -> Parsed<Dim> {
+        let mut sum = self.product()?;
+        loop {
+            match () {
+                () if self.eat("+") => sum += self.product()?,
+                () if self.eat("-") => sum -= self.product()?,
+                () => return Ok(sum),
+            }
+        }
+    }
+
+    fn product(&mut self) -> Parsed<Dim> {
+        let mut product = self.factor()?;
+        loop {
+            product = match () {
+                () if self.eat("*") => product * self.factor()?,
+                () if self.eat("//") => product / self.factor()?,
+                () if self.eat("%") => product % self.factor()?,
+                () => return Ok(product),
+            };
+        }
+    }
+
+    fn factor(&mut self) -> Parsed<Dim> {
+        type Combine = fn(&Dim, Dim) -> Dim;
+        for (name, combine) in [("min", Dim::min as Combine), ("max", Dim::max), ("broadcast", Dim::broadcast)] {
+            if self.eat(name) {
+                self.expect("(")?;
+                let combined = self.list(")", Self::dim)?.into_iter().reduce(|a, b| combine(&a, b));
+                return combined.ok_or_else(|| ParseError::new(self.offset - 1, format!("`{name}` needs a size")));
+            }
+        }
+        if self.rest().trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
+            && !self.rest().starts_with("--")
+        {
+            return self.integer().map(Dim::constant);
+        }
+        match () {
+            () if self.eat("-") => Ok(-self.nested(Self::factor)?),
+            () if self.eat("?") => Ok(Dim::unknown()),
+            () if self.eat("'") => Ok(Dim::named(&self.quoted('\'')?)),
+            () if self.eat("(") => self.nested(Self::dim).and_then(|inner| self.expect(")").map(|()| inner)),
+            () => match self.take_while(is_word_character) {
+                "" => self.error("a size"),
+                name => Ok(Dim::named(name)),
+            },
+        }
+    }
+
+    fn integer(&mut self) -> Parsed<i64> {
+        let start = self.text.len() - self.rest().len();
+        self.eat("-");
+        self.take_while(|c| c.is_ascii_digit());
+        self.text[start..self.offset].parse().map_err(|_| ParseError::new(start, "expected an integer of 64 bits"))
+    }
+
+    /// Reads comparisons joined by `or`.
+    pub fn constraint(&mut self) -> Parsed<Constraint> {
+        let mut constraint = self.comparison()?;
+        while self.eat("or") {
+            constraint = constraint.or(self.comparison()?);
+        }
+        Ok(constraint)
+    }
+
+    fn comparison(&mut self) -> Parsed<Constraint> {
+        let left = self.dim()?;
+        Ok(match () {
+            () if self.eat("==") => Constraint::equal(left, self.dim()?),
+            () if self.eat("!=") => Constraint::not_equal(left, self.dim()?),
+            () if self.eat(">=") => Constraint::at_least(left, self.dim()?),
+            () if self.eat("<=") => Constraint::at_most(left, self.dim()?),
+            () if self.eat(">") => Constraint::at_least(left, self.dim()? + 1),
+            () if self.eat("<") => Constraint::at_most(left + 1, self.dim()?),
+            () => return self.error("a comparison"),
+        })
+    }
+
+    fn shape(&mut self) -> Parsed<TensorShape> {
+        self.expect("[")?;
+        if self.eat("*") {
+            return self.expect("]").map(|()| TensorShape::unknown());
+        }
+        self.list("]", Self::dim).map(TensorShape::from)
+    }
+
+    /// Reads a type.
+    pub fn ty(&mut self) -> Parsed<Type> {
+        for (name, wrap) in [("sequence<", Type::sequence as fn(Type) -> Type), ("optional<", Type::optional)] {
+            if self.eat(name) {
+                let inner = self.nested(Self::ty)?;
+                return self.expect(">").map(|()| wrap(inner));
+            }
+        }
+        match () {
+            () if self.eat("(") => self.list(")", Self::ty).map(Type::tuple),
+            () if self.eat("?") => Ok(Type::tensor(None, self.shape()?)),
+            () if self.eat("$\"") => Ok(Type::Variable(self.quoted('"')?.into())),
+            () if self.eat("$") => Ok(Type::Variable(self.take_while(is_word_character).into())),
+            () if self.eat("!\"") => self.quoted('"').and_then(|name| self.dialect_type(&name)),
+            () => match self.take_while(|c| is_word_character(c) || c == '.') {
+                "_" => Ok(Type::Unknown),
+                name if name.contains('.') => self.dialect_type(name),
+                name => match name.parse::<DType>() {
+                    Ok(dtype) => Ok(Type::tensor(dtype, self.shape()?)),
+                    Err(_) => {
+                        self.offset -= name.len();
+                        self.error("a type")
+                    }
+                },
+            },
+        }
+    }
+
+    fn dialect_type(&mut self, name: &str) -> Parsed<Type> {
+        let params = if self.eat("<") { self.list(">", Self::attribute)? } else { Vec::new() };
+        let dims = if self.eat("[") { self.list("]", Self::dim)? } else { Vec::new() };
+        Ok(DialectType::new(name).with_params(params).with_dims(dims).into())
+    }
+
+    /// Reads an attribute.
+    pub fn attribute(&mut self) -> Parsed<Attribute> {
+        let rest = self.rest();
+        let word = rest.split(|c| !(is_word_character(c) || matches!(c, '.' | '-' | '+'))).next().unwrap_or_default();
+        let literal = match word {
+            "none" => Some(Attribute::None),
+            "true" | "false" => Some(Attribute::Bool(word == "true")),
+            _ if word.trim_start_matches('-').bytes().all(|c| c.is_ascii_digit()) => {
+                word.parse().ok().map(Attribute::Int)
+            }
+            _ if rest[word.len()..].trim_start().starts_with('[') => None,
+            _ => word.parse().map(Attribute::DType).or_else(|_| word.parse().map(Attribute::Float)).ok(),
+        };
+        if let Some(literal) = literal {
+            self.offset += word.len();
+            return Ok(literal);
+        }
+        match () {
+            () if self.eat("\"") => self.quoted('"').map(Attribute::from),
+            () if self.eat("@\"") => self.quoted('"').map(|name| Attribute::function(&name)),
+            () if self.eat("[") => self.list("]", Self::attribute).map(Attribute::from),
+            () if self.eat("dim(") => self.dim().and_then(|dim| self.expect(")").map(|()| dim.into())),
+            () => self.ty().map(Attribute::Type),
+        }
+    }
+}
+
+macro_rules! from_str {
+    ($($name:ty => $method:ident),*) => {$(
+        impl FromStr for $name {
+            type Err = ParseError;
+
+            fn from_str(text: &str) -> Parsed<Self> {
+                let mut scanner = Scanner::new(text, 0, &Limits::default());
+                let parsed = scanner.$method()?;
+                if scanner.rest().is_empty() { Ok(parsed) } else { scanner.error("the end") }
+            }
+        }
+    )*};
+}
+
+from_str!(Dim => dim, Constraint => constraint, TensorShape => shape, Type => ty, Attribute => attribute);

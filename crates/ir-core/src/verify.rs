@@ -1,0 +1,152 @@
+//! Checks that a graph is well formed, from the operations' declarations alone. Types are not its business.
+
+use crate::{
+    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Dim, Graph, Limit, LimitExceeded, Limits, Node, NodeId, Severity,
+    closest_name,
+};
+
+/// One thing that is wrong with one node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The node.
+    pub node: NodeId,
+    /// What is wrong.
+    pub kind: FaultKind,
+}
+
+impl Fault {
+    /// The fault as an error that names its node and place in `graph`.
+    pub fn diagnostic(&self, graph: &Graph) -> Diagnostic {
+        match graph.node(self.node) {
+            Ok(node) => node.diagnostic(Severity::Error, &self.kind),
+            Err(_) => Diagnostic::error(self.kind.to_string()),
+        }
+    }
+}
+
+/// The ways in which a node can be malformed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields are")]
+pub enum FaultKind {
+    #[error("expected {expected} {}, found {found}", plural("operand", *.expected))]
+    OperandCount { expected: Arity, found: usize },
+    #[error("expected {expected} {}, found {found}", plural("result", *.expected))]
+    ResultCount { expected: Arity, found: usize },
+    #[error("expected {expected} {}, found {found}", plural("region", *.expected))]
+    RegionCount { expected: Arity, found: usize },
+    #[error("operand {operand} is required but absent")]
+    AbsentOperand { operand: usize },
+    #[error("operand {operand} reads a value that was erased")]
+    DanglingOperand { operand: usize },
+    #[error("operand {operand} reads a value from a region that does not enclose this one")]
+    OutOfScope { operand: usize },
+    #[error("attribute `{name}` is required")]
+    MissingAttribute { name: String },
+    #[error("there is no attribute `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    UnknownAttribute { name: String, closest: Option<String> },
+    #[error("attribute `{name}` is given twice")]
+    RepeatedAttribute { name: String },
+    #[error("attribute `{name}` must be {expected}")]
+    AttributeKind { name: String, expected: AttrKind },
+    #[error("attribute `{name}` has {found} elements, but its shape needs {expected}")]
+    TensorLength { name: String, expected: Dim, found: usize },
+    #[error("there is no function `{name}`")]
+    UnknownFunction { name: String },
+    #[error("it depends on its own result, through a cycle of length {length}")]
+    Cycle { length: usize },
+    #[error(transparent)]
+    Limit(LimitExceeded),
+}
+
+fn plural(noun: &str, count: Arity) -> String {
+    format!("{noun}{}", if count.max().unwrap_or(count.min()) == 1 { "" } else { "s" })
+}
+
+/// Every fault of the graph, in live and dead nodes alike, ordered by node.
+pub fn verify(graph: &Graph, limits: &Limits) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    // Scopes and cycles cost time for each level, so too deep a graph is refused before they are looked at.
+    for region in graph.regions() {
+        let depth = region.ancestors().skip(1).take(limits.get(Limit::Nesting).saturating_add(1)).count();
+        if let (Err(exceeded), Some(owner)) = (limits.check(Limit::Nesting, depth), region.owner()) {
+            return vec![Fault { node: owner.id(), kind: FaultKind::Limit(exceeded) }];
+        }
+    }
+    graph.nodes().for_each(|node| verify_node(node, &mut faults));
+    for cycle in graph.regions().flat_map(|region| region.cycles()) {
+        faults.push(Fault { node: cycle[0], kind: FaultKind::Cycle { length: cycle.len() } });
+    }
+    faults.sort_by_key(|fault| fault.node);
+    faults
+}
+
+/// Appends the faults of one node that can be seen without following its operands further.
+#[inline]
+pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
+    let mut report = |kind| faults.push(Fault { node: node.id(), kind });
+    let decl = node.op().decl();
+    let (operands, results, regions) = (node.operands().len(), node.results().len(), node.regions().len());
+    if !decl.operand_count().contains(operands) {
+        report(FaultKind::OperandCount { expected: decl.operand_count(), found: operands });
+    }
+    if !decl.result_count().contains(results) {
+        report(FaultKind::ResultCount { expected: decl.result_count(), found: results });
+    }
+    if !decl.region_count().contains(regions) {
+        report(FaultKind::RegionCount { expected: decl.region_count(), found: regions });
+    }
+    for (operand, value) in node.operands().enumerate() {
+        match value {
+            None if decl.may_omit(operand) => {}
+            None => report(FaultKind::AbsentOperand { operand }),
+            Some(value) if value.is_erased() => report(FaultKind::DanglingOperand { operand }),
+            Some(value) if value.region().enclosing(node).is_none() => report(FaultKind::OutOfScope { operand }),
+            Some(_) => {}
+        }
+    }
+    if node.attrs().len() + decl.attrs().len() > 0 {
+        verify_attributes(node, &mut report);
+    }
+}
+
+fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
+    let decl = node.op().decl();
+    for (at, (name, value)) in node.attrs().enumerate() {
+        match decl.find_attr(name) {
+            Some(_) if node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
+                report(FaultKind::RepeatedAttribute { name: name.to_owned() });
+            }
+            Some(attr) if !attr.kind().accepts(value) => {
+                report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() });
+            }
+            None if !decl.takes_other_attrs() => {
+                let closest = closest_name(name, decl.attrs().iter().map(AttrDecl::name)).map(str::to_owned);
+                report(FaultKind::UnknownAttribute { name: name.to_owned(), closest });
+            }
+            _ => verify_value(node.graph(), name, value, report),
+        }
+    }
+    for attr in decl.attrs().iter().filter(|attr| attr.default().is_none()) {
+        if node.attrs().all(|(name, _)| name != attr.name()) {
+            report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
+        }
+    }
+}
+
+fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
+    match value {
+        Attribute::Function(callee) if graph.function(callee).is_none() => {
+            report(FaultKind::UnknownFunction { name: callee.to_string() });
+        }
+        Attribute::Tensor(tensor) => {
+            let Some(found) = tensor.data().count() else { return };
+            let expected = tensor.shape().element_count();
+            if expected != Dim::from(found) {
+                report(FaultKind::TensorLength { name: name.to_owned(), expected, found });
+            }
+        }
+        _ => {}
+    }
+}
