@@ -1,0 +1,67 @@
+//! Choosing, dropping, adding and reordering axes.
+
+use ir_core::Dim;
+
+use crate::{About, NodeContext, ShapeError};
+
+/// The position of an axis, where a negative one counts from the end.
+#[inline]
+pub fn axis(axis: i64, rank: usize) -> Result<usize, ShapeError> {
+    let position = match usize::try_from(axis) {
+        Ok(position) => Some(position),
+        Err(_) => usize::try_from(axis.unsigned_abs()).ok().and_then(|from_end| rank.checked_sub(from_end)),
+    };
+    position.filter(|&position| position < rank).ok_or(ShapeError::Axis { axis, rank })
+}
+
+/// The positions of distinct axes, in the order given.
+pub fn axes(axes: &[i64], rank: usize) -> Result<Vec<usize>, ShapeError> {
+    let mut positions = Vec::with_capacity(axes.len().min(rank));
+    for &given in axes {
+        let position = axis(given, rank)?;
+        if positions.contains(&position) {
+            return Err(ShapeError::invalid(format!("axis {position} is listed twice")));
+        }
+        positions.push(position);
+    }
+    Ok(positions)
+}
+
+/// The shape after reducing over the axes at `positions`, which stay as 1 if `keep` is set.
+pub fn reduce(dims: &[Dim], positions: &[usize], keep: bool) -> Vec<Dim> {
+    let reduced = |(axis, size): (usize, &Dim)| {
+        if positions.contains(&axis) { keep.then_some(Dim::ONE) } else { Some(size.clone()) }
+    };
+    dims.iter().enumerate().filter_map(reduced).collect()
+}
+
+/// The shape without the given axes, each of which must be 1.
+pub fn squeeze(cx: &mut NodeContext<'_>, dims: &[Dim], dropped: &[i64]) -> Result<Vec<Dim>, ShapeError> {
+    let positions = axes(dropped, dims.len())?;
+    for &position in &positions {
+        cx.require_equal(&dims[position], &Dim::ONE).about("a squeezed axis")?;
+    }
+    Ok(reduce(dims, &positions, false))
+}
+
+/// The shape with a 1 at each of the given axes of the result.
+pub fn unsqueeze(dims: &[Dim], added: &[i64]) -> Result<Vec<Dim>, ShapeError> {
+    let rank = dims.len() + added.len();
+    let mut is_added = vec![false; rank];
+    for &given in added {
+        if std::mem::replace(&mut is_added[axis(given, rank)?], true) {
+            return Err(ShapeError::invalid(format!("axis {given} is listed twice")));
+        }
+    }
+    let mut old = dims.iter().cloned();
+    Ok(is_added.into_iter().filter_map(|is_added| if is_added { Some(Dim::ONE) } else { old.next() }).collect())
+}
+
+/// The shape whose axis `i` is axis `permutation[i]` of `dims`.
+pub fn transpose(dims: &[Dim], permutation: &[i64]) -> Result<Vec<Dim>, ShapeError> {
+    if permutation.len() != dims.len() {
+        return Err(ShapeError::Rank { expected: permutation.len(), found: dims.len() }.about("the permutation"));
+    }
+    let positions = axes(permutation, dims.len()).about("the permutation")?;
+    Ok(positions.into_iter().map(|position| dims[position].clone()).collect())
+}

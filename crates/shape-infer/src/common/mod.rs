@@ -1,0 +1,20 @@
+//! The shape functions that most dialects need, written once.
+//!
+//! They work on sizes, not on a node's attributes, so a rule's own job is to translate its dialect's
+//! conventions. Those that take the context state what the operation requires.
+
+mod axes;
+mod broadcast;
+mod concat;
+mod contraction;
+mod reshape;
+mod slice;
+mod window;
+
+pub use axes::{axes, axis, reduce, squeeze, transpose, unsqueeze};
+pub use broadcast::{broadcast, broadcast_dim, broadcast_leading, broadcast_operands, broadcast_to};
+pub use concat::{concat, concat_operands, split_equally};
+pub use contraction::{einsum, matmul};
+pub use reshape::reshape;
+pub use slice::{Slice, slice};
+pub use window::{Rounding, Window};

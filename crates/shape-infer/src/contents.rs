@@ -1,0 +1,123 @@
+//! What is known of the elements of a value, so that computations on shapes stay exact.
+
+use std::sync::Arc;
+
+use ir_core::{Dim, Tensor, TensorData};
+
+use crate::Fact;
+
+/// An element of a floating-point tensor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Real {
+    /// A number. Constants are compared by their bits.
+    Constant(f64),
+    /// The exact quotient of two sizes, the second of which is positive. Either may be unknown.
+    Ratio(Dim, Dim),
+}
+
+impl Real {
+    /// An element about which nothing is known.
+    pub const fn unknown() -> Self {
+        Self::Ratio(Dim::unknown(), Dim::ONE)
+    }
+
+    /// Whether nothing is known of this element.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Ratio(numerator, denominator) if numerator.is_unknown() || denominator.is_unknown())
+    }
+}
+
+impl PartialEq for Real {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Constant(a), Self::Constant(b)) => a.to_bits() == b.to_bits(),
+            (Self::Ratio(a, b), Self::Ratio(c, d)) => a == c && b == d,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Real {}
+
+/// What is known of the elements of a tensor, or of the items of a sequence, optional or tuple.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contents {
+    /// Each element of a small integer or boolean tensor, in row-major order. They are signed, and any may be unknown.
+    Ints(Arc<[Dim]>),
+    /// Each element of a small floating-point tensor, in row-major order.
+    Reals(Arc<[Real]>),
+    /// The least and the greatest element of an integer tensor of any size. Both occur, unless it is empty.
+    Extremes(Arc<[Dim; 2]>),
+    /// Each item of a sequence or tuple, or the zero or one of an optional.
+    Items(Arc<[Fact]>),
+    /// The number of items of a sequence.
+    Length(Arc<Dim>),
+}
+
+impl Contents {
+    /// Tensors with more elements than this are not followed element by element.
+    pub const MOST_ELEMENTS: usize = 1024;
+
+    /// The elements of a small integer tensor.
+    pub fn ints(elements: impl IntoIterator<Item = impl Into<Dim>>) -> Self {
+        Self::Ints(elements.into_iter().map(Into::into).collect())
+    }
+
+    /// What is worth following of a constant.
+    pub fn of(tensor: &Tensor) -> Option<Self> {
+        match tensor.data() {
+            TensorData::Ints(elements) if elements.len() <= Self::MOST_ELEMENTS => Some(Self::ints(elements)),
+            TensorData::Ints(elements) => {
+                Some(Self::Extremes(Arc::new([elements.iter().min()?.into(), elements.iter().max()?.into()])))
+            }
+            TensorData::Floats(elements) if elements.len() <= Self::MOST_ELEMENTS => {
+                Some(Self::Reals(elements.iter().copied().map(Real::Constant).collect()))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn any_dim(&self, test: &mut impl FnMut(&Dim) -> bool) -> bool {
+        match self {
+            Self::Ints(elements) => elements.iter().any(test),
+            Self::Reals(elements) => {
+                elements.iter().any(|real| matches!(real, Real::Ratio(a, b) if test(a) || test(b)))
+            }
+            Self::Extremes(ends) => ends.iter().any(test),
+            Self::Items(items) => items.iter().any(|item| item.any_dim(test)),
+            Self::Length(length) => test(length),
+        }
+    }
+
+    pub(crate) fn map_dims(&self, map: &mut impl FnMut(&Dim) -> Dim) -> Self {
+        match self {
+            Self::Ints(elements) => Self::Ints(elements.iter().map(map).collect()),
+            Self::Reals(elements) => {
+                let real = |real: &Real| match real {
+                    Real::Ratio(numerator, denominator) => Real::Ratio(map(numerator), map(denominator)),
+                    constant => constant.clone(),
+                };
+                Self::Reals(elements.iter().map(real).collect())
+            }
+            Self::Extremes(ends) => Self::Extremes(Arc::new(ends.each_ref().map(map))),
+            Self::Items(items) => Self::Items(items.iter().map(|item| item.map_dims(map)).collect()),
+            Self::Length(length) => Self::Length(Arc::new(map(length))),
+        }
+    }
+
+    /// What holds of a value that has either these contents or the `other`.
+    pub(crate) fn join(&self, other: &Self, join_dims: &impl Fn(&Dim, &Dim) -> Dim) -> Option<Self> {
+        match (self, other) {
+            _ if self == other => Some(self.clone()),
+            (Self::Ints(a), Self::Ints(b)) if a.len() == b.len() => {
+                Some(Self::Ints(a.iter().zip(&**b).map(|(a, b)| join_dims(a, b)).collect()))
+            }
+            (Self::Items(a), Self::Items(b)) if a.len() == b.len() => {
+                Some(Self::Items(a.iter().zip(&**b).map(|(a, b)| a.join(b, join_dims)).collect()))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! How a rule reaches the regions of its node: branches, statically typed bodies and loops.
+
+use ir_core::{Dim, Region, Type};
+
+use crate::engine::Entry;
+use crate::solver::Solver;
+use crate::{Fact, NodeContext, ShapeError, Status};
+
+/// Whether a region runs whenever its node does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Runs {
+    /// It does: an error inside is an error, and what it demands of outer sizes is demanded of the inputs.
+    Always,
+    /// It may not: an error inside makes it unreachable, with a warning, and its demands stay inside.
+    Maybe,
+}
+
+/// What is known of a region from outside. A size that only has a meaning inside is unknown here.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RegionFacts {
+    /// The parameters, with whatever the body taught them.
+    pub parameters: Vec<Fact>,
+    /// The results.
+    pub results: Vec<Fact>,
+}
+
+/// What is known of a loop from outside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoopFacts {
+    /// Each carried value after the last trip.
+    pub carried: Vec<Fact>,
+    /// What holds of the body's results in every trip, or `None` if the body cannot run.
+    pub results: Option<Vec<Fact>>,
+}
+
+/// Inferring regions. Each call starts the region afresh, and the last one's facts are those reported for it.
+impl<'a> NodeContext<'a> {
+    fn region(&self, region: usize) -> Result<Region<'a>, ShapeError> {
+        self.node.regions().nth(region).ok_or_else(|| ShapeError::invalid(format!("region {region} is missing")))
+    }
+
+    fn run(
+        &mut self,
+        region: usize,
+        entry: Entry,
+        given: (&[Fact], &[Type]),
+        inspect: impl FnOnce(&Solver, &RegionFacts),
+    ) -> Result<Option<RegionFacts>, ShapeError> {
+        let run = self.engine.infer_region(self.region(region)?, entry, given, self.visit, inspect)?;
+        self.follows_error |= run.as_ref().is_some_and(|run| run.has_errors);
+        Ok(run.map(|run| run.facts))
+    }
+
+    /// Infers a region with these facts about its parameters. Gives its results, or `None` if it cannot run.
+    pub fn infer_region(
+        &mut self,
+        region: usize,
+        runs: Runs,
+        parameters: &[Fact],
+    ) -> Result<Option<Vec<Fact>>, ShapeError> {
+        let entry = if runs == Runs::Always { Entry::Always } else { Entry::Maybe };
+        Ok(self.run(region, entry, (parameters, &[]), |_, _| {})?.map(|facts| facts.results))
+    }
+
+    /// Infers a region of a statically typed language, and requires types of its results.
+    ///
+    /// An error inside is an error even if the region never runs, and the region may fill in the missing
+    /// types of outer values. What it demands of outer sizes stays inside.
+    pub fn check_region(
+        &mut self,
+        region: usize,
+        parameters: &[Fact],
+        results: &[Type],
+    ) -> Result<RegionFacts, ShapeError> {
+        Ok(self.run(region, Entry::Typed, (parameters, results), |_, _| {})?.unwrap_or_default())
+    }
+
+    /// States that no run enters a region.
+    pub fn rule_out_region(&mut self, region: usize) -> Result<(), ShapeError> {
+        self.engine.forget(self.region(region)?, Status::Unreachable);
+        Ok(())
+    }
+
+    /// What holds of a value that has either of two facts, such as the result of a branch.
+    pub fn join(&self, left: &Fact, right: &Fact) -> Fact {
+        left.join(right, &|a, b| if self.equal(a, b) == Some(true) { a.clone() } else { Dim::unknown() })
+    }
+
+    /// Infers the body of a loop, widening its parameters until they hold in every trip.
+    ///
+    /// `first` has the parameters of the first trip; those that are not carried must hold in every trip.
+    /// Each of `carried` pairs a parameter with the result that becomes it. `trips` is the exact number of
+    /// trips or [`Dim::unknown`]; with it, a size that grows by a fixed amount each trip has a closed form.
+    pub fn infer_loop(
+        &mut self,
+        region: usize,
+        first: &[Fact],
+        carried: &[(usize, usize)],
+        trips: &Dim,
+    ) -> Result<LoopFacts, ShapeError> {
+        let body = self.region(region)?;
+        let (parameter_count, result_count) = (first.len().min(body.parameters().len()), body.results().count());
+        if carried.iter().any(|&(parameter, result)| parameter >= parameter_count || result >= result_count) {
+            return Err(ShapeError::invalid("the body does not take and give every carried value"));
+        }
+        let must_run = self.is_non_negative(&(trips - 1));
+        let mut parameters = first.to_vec();
+        if let Some(earlier) = self.engine.state.loop_invariants.get(&body.id()) {
+            carried.iter().for_each(|&(at, _)| parameters[at] = self.join(&first[at], &earlier[at]));
+        }
+        let mut entry = if must_run { Entry::Always } else { Entry::Maybe };
+        let initial = || carried.iter().map(|&(at, _)| first[at].clone()).collect();
+        loop {
+            let mut steps = Vec::new();
+            let measure = |solver: &Solver, facts: &RegionFacts| steps = growth(solver, facts, carried);
+            let Some(RegionFacts { results, .. }) = self.run(region, entry, (&parameters, &[]), measure)? else {
+                let only_first = parameters == first;
+                let unknown = || vec![Fact::default(); carried.len()];
+                return Ok(LoopFacts { carried: if only_first { initial() } else { unknown() }, results: None });
+            };
+            let mut widened = parameters.clone();
+            if self.bounds(trips).max().is_none_or(|most| most > 1) {
+                carried.iter().for_each(|&(at, from)| widened[at] = self.join(&parameters[at], &results[from]));
+            }
+            if widened == parameters || self.follows_error && entry == Entry::Always || self.engine.is_exhausted() {
+                let last = |(&(at, from), steps): (&(usize, usize), Vec<Dim>)| match *trips == 0 {
+                    true => first[at].clone(),
+                    false if must_run => grown(results[from].clone(), &first[at], &steps, trips),
+                    false => grown(self.join(&first[at], &results[from]), &first[at], &steps, trips),
+                };
+                let carried = carried.iter().zip(steps).map(last).collect();
+                self.engine.state.loop_invariants.insert(body.id(), parameters);
+                return Ok(LoopFacts { carried, results: Some(results) });
+            }
+            (parameters, entry) = (widened, Entry::Maybe);
+        }
+    }
+}
+
+/// For each axis of each carried value, how much one trip adds to it, where that is the same in every trip.
+fn growth(solver: &Solver, facts: &RegionFacts, carried: &[(usize, usize)]) -> Vec<Vec<Dim>> {
+    let step = |(before, after): (&Dim, &Dim)| Some(after - before).filter(|step| !solver.is_local(step));
+    let steps = |&(parameter, result): &(usize, usize)| {
+        let dims = facts.parameters[parameter].ty.dims().zip(facts.results[result].ty.dims());
+        let (before, after) = dims.filter(|(before, after)| before.len() == after.len()).unwrap_or_default();
+        before.iter().zip(after).map(|pair| step(pair).unwrap_or(Dim::unknown())).collect()
+    };
+    carried.iter().map(steps).collect()
+}
+
+/// `fact` with its unknown sizes filled in as `first + trips * step`.
+fn grown(mut fact: Fact, first: &Fact, steps: &[Dim], trips: &Dim) -> Fact {
+    if let (Some(dims), Some(start)) = (fact.ty.dims_mut(), first.ty.dims()) {
+        for ((dim, start), step) in dims.iter_mut().zip(start).zip(steps).filter(|((dim, _), _)| dim.is_unknown()) {
+            *dim = if *step == 0 { start.clone() } else { start + trips * step };
+        }
+    }
+    fact
+}

@@ -1,0 +1,287 @@
+//! Sharpens the fact about one value: meets it with a new one, and settles the result.
+//!
+//! A settled type is resolved, has no negative size, and has a fresh symbol in place of each unknown
+//! size, so that what is learned about that size later reaches everything that was computed from it.
+
+use std::sync::Arc;
+
+use ir_core::{Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Role, Symbol, TensorShape, Type, Value};
+
+use super::{Engine, Slot, Visit};
+use crate::solver::{Kind, Record};
+use crate::{Contents, ShapeError};
+
+/// Who states a type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Producer,
+    User,
+}
+
+impl Engine<'_> {
+    /// Changes a slot, and keeps its old state on the trail.
+    #[inline]
+    fn change(&mut self, value: Value<'_>) -> &mut Slot {
+        let epoch = self.state.solver.epoch();
+        let slot = &mut self.state.slots[value.id().index()];
+        self.state.trail.push((value.id(), slot.clone()));
+        slot.changed_at = epoch;
+        slot
+    }
+
+    /// Applies what the solver has learned since the value was last looked at.
+    #[inline]
+    pub(super) fn refresh(&mut self, value: Value<'_>) {
+        if self.state.slots[value.id().index()].resolved_at != self.state.solver.epoch() {
+            self.resolve_slot(value);
+        }
+    }
+
+    fn resolve_slot(&mut self, value: Value<'_>) {
+        let (solver, fact) = (&self.state.solver, self.fact(value));
+        if fact.any_dim(&mut |dim| solver.resolved(dim).is_some()) {
+            let resolved = fact.map_dims(&mut |dim| solver.resolve(dim));
+            self.change(value).fact = resolved;
+        }
+        self.state.slots[value.id().index()].resolved_at = self.state.solver.epoch();
+    }
+
+    /// Gives the values of a node, and of the nodes inside it, their final form.
+    pub(super) fn finish(&mut self, node: Node<'_>) {
+        let nodes = std::iter::once(node).chain(node.descendants());
+        for value in nodes.flat_map(|node| node.results().chain(node.regions().flat_map(|region| region.parameters())))
+        {
+            self.refresh(value);
+            let ranges = self.state.solver.ranges();
+            let ty = &mut self.state.slots[value.id().index()].fact.ty;
+            if ty.any_dim(&mut |dim| ranges.without_exact_roundings(dim).is_some()) {
+                *ty = ty.map_dims(&mut |dim| {
+                    ranges.without_exact_roundings(dim).map_or(dim.clone(), |shorter| shorter.with_origin(dim.origin()))
+                });
+            }
+        }
+        self.commit();
+    }
+
+    /// A type from outside inference, checked against the limits and with no origins from another run.
+    pub(crate) fn adopt(&self, ty: &Type) -> Result<Type, ShapeError> {
+        ty.check_limits(&self.state.options.limits)?;
+        Ok(ty.map_dims(&mut |dim| dim.clone().with_origin(0)))
+    }
+
+    pub(crate) fn require(&mut self, constraint: Constraint, node: NodeId) -> bool {
+        let mark = self.state.solver.mark();
+        let holds = self.state.solver.require(Record { constraint, node: Some(node), kind: Kind::Requirement }).is_ok();
+        if !holds {
+            self.state.solver.roll_back(mark);
+        }
+        holds
+    }
+
+    /// Requires two sizes to be equal, and gives the one that says more.
+    #[inline]
+    pub(crate) fn unify(&mut self, left: &Dim, right: &Dim, node: NodeId) -> Result<Dim, ShapeError> {
+        if left == right || right.is_unknown() {
+            return Ok(left.clone());
+        }
+        if left.is_unknown() {
+            return Ok(right.clone());
+        }
+        let is_constant = !left.is_symbolic() && !right.is_symbolic();
+        if is_constant || !self.require(Constraint::equal(left, right), node) {
+            return Err(ShapeError::Mismatch { left: left.clone(), right: right.clone() });
+        }
+        let vagueness =
+            |dim: &Dim| (dim.mentions(|symbol| symbol.name().is_none()), dim.is_symbolic(), dim.complexity());
+        Ok(self.state.solver.resolve(if vagueness(right) < vagueness(left) { right } else { left }))
+    }
+
+    /// The type that says all that `known` and `new` do. With `None` for the node, a new size replaces a known one.
+    pub(crate) fn meet(&mut self, known: &Type, new: &Type, node: Option<NodeId>) -> Result<Type, ShapeError> {
+        let mismatch = || ShapeError::Type { expected: new.clone(), found: known.clone() };
+        Ok(match (known, new) {
+            (ty, Type::Unknown) | (Type::Unknown, ty) => ty.clone(),
+            (Type::Tensor(a), Type::Tensor(b)) => {
+                if let Some((left, right)) = a.dtype().zip(b.dtype()).filter(|(left, right)| left != right) {
+                    return Err(ShapeError::DType { left, right });
+                }
+                let shape = match (a.shape().dims(), b.shape().dims()) {
+                    (None, _) => b.shape().clone(),
+                    (Some(a), Some(b)) if a != b => TensorShape::from(self.meet_dims(a, b, node)?),
+                    _ => a.shape().clone(),
+                };
+                Type::tensor(a.dtype().or(b.dtype()), shape)
+            }
+            _ if known == new => known.clone(),
+            (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => {
+                Type::Tuple(a.iter().zip(&**b).map(|(a, b)| self.meet(a, b, node)).collect::<Result<_, _>>()?)
+            }
+            (Type::Sequence(a), Type::Sequence(b)) => Type::sequence(self.meet(a, b, node)?),
+            (Type::Optional(a), Type::Optional(b)) => Type::optional(self.meet(a, b, node)?),
+            (Type::Dialect(a), Type::Dialect(b))
+                if (a.name(), a.params().len(), a.dims().len()) == (b.name(), b.params().len(), b.dims().len()) =>
+            {
+                let params = a.params().iter().zip(b.params()).map(|pair| match pair {
+                    (Attribute::Type(a), Attribute::Type(b)) => self.meet(a, b, node).map(Attribute::Type),
+                    (Attribute::None, param) | (param, Attribute::None) => Ok(param.clone()),
+                    (a, b) if a == b => Ok(a.clone()),
+                    (&Attribute::DType(left), &Attribute::DType(right)) => Err(ShapeError::DType { left, right }),
+                    _ => Err(mismatch()),
+                });
+                let params = params.collect::<Result<Vec<_>, _>>()?;
+                DialectType::new(a.name())
+                    .with_params(params)
+                    .with_dims(self.meet_dims(a.dims(), b.dims(), node)?)
+                    .into()
+            }
+            _ => return Err(mismatch()),
+        })
+    }
+
+    fn meet_dims(&mut self, known: &[Dim], new: &[Dim], node: Option<NodeId>) -> Result<Vec<Dim>, ShapeError> {
+        if known.len() != new.len() {
+            return Err(ShapeError::Rank { expected: new.len(), found: known.len() });
+        }
+        let meet = |(known, new): (&Dim, &Dim)| match node {
+            Some(node) => self.unify(known, new, node),
+            None if new.is_unknown() || new == known => Ok(known.clone()),
+            None => Ok(new.clone()),
+        };
+        known.iter().zip(new).map(meet).collect()
+    }
+
+    /// Gives a result the settled type of another value.
+    #[inline]
+    pub(crate) fn copy_type(&mut self, from: Value<'_>, to: Value<'_>, visit: Visit) -> Result<(), ShapeError> {
+        let (ty, resolved_at) = (self.fact(from).ty.clone(), self.state.slots[from.id().index()].resolved_at);
+        if !matches!((&self.fact(to).ty, &ty), (Type::Unknown, Type::Tensor(_) | Type::Dialect(_))) {
+            return self.refine(to, ty, Source::Producer, visit);
+        }
+        let slot = self.change(to);
+        (slot.fact.ty, slot.resolved_at, slot.stated_in) = (ty, resolved_at, visit.number);
+        Ok(())
+    }
+
+    /// Adds `ty` to what is known of a value.
+    pub(crate) fn refine(
+        &mut self,
+        value: Value<'_>,
+        ty: Type,
+        source: Source,
+        visit: Visit,
+    ) -> Result<(), ShapeError> {
+        let slot = &mut self.state.slots[value.id().index()];
+        // What a producer computed on an earlier visit is the same size in an older form, not a second opinion.
+        let is_restated = source == Source::Producer && !slot.is_open && slot.stated_in != visit.number;
+        if source == Source::Producer && ty.as_tensor().is_none_or(|tensor| tensor.shape().rank().is_some()) {
+            slot.stated_in = visit.number;
+        }
+        let known = &slot.fact.ty;
+        if *known == ty {
+            return Ok(());
+        }
+        let mut ty = match (known, ty) {
+            (Type::Unknown, ty) => ty,
+            // Keeping the new shape unshared lets it be settled in place.
+            (Type::Tensor(old), Type::Tensor(new)) if old.shape().rank().is_none() && new.dtype().is_none() => {
+                new.with_dtype(old.dtype()).into()
+            }
+            (known, ty) => {
+                let known = known.clone();
+                self.meet(&known, &ty, (!is_restated).then_some(visit.node))?
+            }
+        };
+        if self.fact(value).ty == ty {
+            return Ok(());
+        }
+        let made_symbols = self.settle(value, &mut ty, visit)?;
+        if self.fact(value).ty != ty {
+            let slot = self.change(value);
+            slot.fact.ty = ty;
+            slot.resolved_at = visit.epoch;
+            slot.is_taught |= source == Source::User;
+            slot.is_open |= made_symbols || source == Source::User;
+        }
+        Ok(())
+    }
+
+    /// Settles a new type of `value`, and says whether that took fresh symbols.
+    fn settle(&mut self, value: Value<'_>, ty: &mut Type, visit: Visit) -> Result<bool, ShapeError> {
+        ty.check_limits(&self.state.options.limits)?;
+        let Type::Tuple(fields) = ty else { return self.settle_dims(value, None, ty, visit) };
+        let mut made_symbols = false;
+        for (field, ty) in (0..).zip(Arc::make_mut(fields)) {
+            made_symbols |= self.settle_dims(value, Some(field), ty, visit)?;
+        }
+        Ok(made_symbols)
+    }
+
+    fn settle_dims(
+        &mut self,
+        value: Value<'_>,
+        field: Option<u32>,
+        ty: &mut Type,
+        visit: Visit,
+    ) -> Result<bool, ShapeError> {
+        let ranges = self.state.solver.ranges();
+        let is_passed_on = |dim: &Dim| dim.origin() != 0 && dim.origin() & Dim::DERIVED == 0;
+        let is_settled = |dim: &Dim| is_passed_on(dim) && ranges.interval(dim).min() >= Some(0);
+        if ty.dims().unwrap_or_default().iter().all(is_settled) {
+            return Ok(false);
+        }
+        let mut made_symbols = false;
+        for (axis, dim) in ty.dims_mut().unwrap_or_default().iter_mut().enumerate() {
+            if !is_passed_on(dim) {
+                let mut size = self.state.solver.resolve(dim);
+                if size.is_unknown() || self.is_overgrown(&size, visit) {
+                    size = self.fresh_size(value, field, axis);
+                    made_symbols = true;
+                }
+                *dim = self.state.origins.stamp(size, value.id(), field, Some(axis));
+            }
+            if !self.state.solver.ranges().is_non_negative(dim)
+                && !self.require(Constraint::at_least(&*dim, 0), visit.node)
+            {
+                return Err(ShapeError::NegativeSize { axis, size: dim.clone() });
+            }
+        }
+        Ok(made_symbols)
+    }
+
+    fn is_overgrown(&mut self, size: &Dim, visit: Visit) -> bool {
+        let Err(exceeded) = self.state.options.limits.check(Limit::ExpressionSize, size.complexity()) else {
+            return false;
+        };
+        if let Ok(node) = self.graph.node(visit.node) {
+            self.warn(node, format!("{exceeded}, so a size is left open"));
+        }
+        true
+    }
+
+    /// The symbol that stands for one axis of `value`, or what it has been solved to.
+    pub(crate) fn fresh_size(&mut self, value: Value<'_>, field: Option<u32>, axis: usize) -> Dim {
+        let symbol = Symbol::fresh(value.id(), field, axis as u32);
+        if value.producer().is_some_and(|producer| producer.role() == Role::Pull) {
+            self.state.solver.declare_input(symbol.clone());
+        }
+        self.state.solver.declare_fresh(&symbol);
+        self.state.slots[value.id().index()].is_open = true;
+        self.state.solver.resolve(&symbol.into())
+    }
+
+    /// Replaces what is known of a value's elements.
+    pub(crate) fn set_contents(&mut self, value: Value<'_>, mut contents: Contents) {
+        let (solver, origins) = (&self.state.solver, &mut self.state.origins);
+        if let Contents::Ints(elements) = &mut contents {
+            let is_new = |dim: &Dim| !dim.is_unknown() && (dim.origin() == 0 || dim.origin() & Dim::DERIVED != 0);
+            if elements.iter().any(is_new) {
+                for element in Arc::make_mut(elements).iter_mut().filter(|element| is_new(element)) {
+                    *element = origins.stamp(solver.resolve(element), value.id(), None, None);
+                }
+            }
+        }
+        if self.fact(value).contents.as_ref() != Some(&contents) {
+            self.change(value).fact.contents = Some(contents);
+        }
+    }
+}

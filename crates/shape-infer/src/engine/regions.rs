@@ -1,0 +1,172 @@
+//! Infers a region in a scope of its own.
+//!
+//! Whatever is learned inside is undone on the way out, since the region may run with other sizes
+//! the next time or not at all. Only what is certain to hold outside is then stated again there.
+
+use ir_core::{Dim, Node, Region, Severity, Type, Value, ValueId};
+
+use super::{Engine, Mark, Progress, Slot, Source, Visit};
+use crate::solver::{Kind, Solver};
+use crate::{Fact, RegionFacts, ShapeError, Status};
+
+/// What a region's contradictions and demands mean for the graph around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entry {
+    /// It runs whenever its node does: errors are errors, and its demands hold outside.
+    Always,
+    /// It may not run: an error makes it unreachable, and nothing that it demands holds outside.
+    Maybe,
+    /// It may not run but is typed statically: errors are errors, and it may fill in missing outer types.
+    Typed,
+}
+
+/// What a run of a region found.
+pub(crate) struct RegionRun {
+    pub facts: RegionFacts,
+    pub has_errors: bool,
+}
+
+/// `fact` with each size forgotten that means nothing outside the innermost region.
+pub(crate) fn without_locals(solver: &Solver, fact: &Fact) -> Fact {
+    fact.map_dims(&mut |dim| if solver.is_local(dim) { Dim::unknown() } else { dim.clone() })
+}
+
+impl<'a> Engine<'a> {
+    /// Infers `region`, and gives `None` if it cannot run.
+    ///
+    /// `inspect` sees the final facts while local symbols still have their meaning.
+    pub(crate) fn infer_region(
+        &mut self,
+        region: Region<'a>,
+        entry: Entry,
+        (parameters, results): (&[Fact], &[Type]),
+        visit: Visit,
+        inspect: impl FnOnce(&Solver, &RegionFacts),
+    ) -> Result<Option<RegionRun>, ShapeError> {
+        let mark = Mark { solver: self.state.solver.enter_region(entry == Entry::Always), ..self.mark() };
+        let outcome = self.run_with(region, parameters, results, visit);
+        let inside = self.region_facts(region);
+        let solver = &self.state.solver;
+        inspect(solver, &inside);
+        let outside = |facts: &[Fact]| facts.iter().map(|fact| without_locals(solver, fact)).collect();
+        let facts = RegionFacts { parameters: outside(&inside.parameters), results: outside(&inside.results) };
+        let lessons = self.leave(region, mark, entry);
+        let demands = self.state.solver.leave_region(mark.solver);
+        outcome?;
+
+        let failed = |node: &Node<'_>| self.state.progress[node.id().index()] == Progress::Failed;
+        let first_failure = all_nodes(region).filter(failed).min_by_key(|node| node.id());
+        if let (Entry::Maybe, Some(failure)) = (entry, first_failure) {
+            self.rule_out_because(region, failure);
+            return Ok(None);
+        }
+        for mut record in demands {
+            record.kind = if record.kind == Kind::Solution { Kind::Requirement } else { record.kind };
+            let constraint = record.constraint.clone();
+            self.state.solver.require(record).map_err(|_| ShapeError::Unsatisfiable(constraint))?;
+        }
+        for (value, ty) in lessons {
+            self.refine(value, ty, Source::User, visit)?;
+        }
+        let is_errored = |value: Value<'_>| self.state.slots[value.id().index()].status == Status::Errored;
+        Ok(Some(RegionRun { facts, has_errors: first_failure.is_some() || region.results().any(is_errored) }))
+    }
+
+    /// Runs `region` afresh, with these facts about its parameters and types demanded of its results.
+    pub(super) fn run_with(
+        &mut self,
+        region: Region<'a>,
+        parameters: &[Fact],
+        results: &[Type],
+        visit: Visit,
+    ) -> Result<(), ShapeError> {
+        self.forget(region, Status::Inferred);
+        for (index, parameter) in region.parameters().enumerate() {
+            let given = parameters.get(index).cloned().unwrap_or_default();
+            let declared = self.adopt(parameter.declared_type().unwrap_or(&Type::Unknown))?;
+            let ty = self.meet(&given.ty, &declared, Some(visit.node))?;
+            self.refine(parameter, ty, Source::Producer, visit)?;
+            if let Some(contents) = given.contents {
+                self.set_contents(parameter, contents);
+            }
+        }
+        self.run_region(region);
+        // Demands come second, so that a result of the wrong type is blamed and not the node that made it.
+        let mark = self.mark();
+        for (result, ty) in region.results().zip(results) {
+            self.refine(result, ty.clone(), Source::User, visit)?;
+        }
+        self.settle_region(region, mark);
+        Ok(())
+    }
+
+    pub(super) fn region_facts(&self, region: Region<'_>) -> RegionFacts {
+        let fact = |value| self.fact(value).map_dims(&mut |dim| self.state.solver.resolve(dim));
+        RegionFacts {
+            parameters: region.parameters().map(fact).collect(),
+            results: region.results().map(fact).collect(),
+        }
+    }
+
+    /// Restores the outer values that the region changed, and gives the types that they may keep.
+    pub(super) fn leave(&mut self, region: Region<'_>, mark: Mark, entry: Entry) -> Vec<(Value<'a>, Type)> {
+        let changes: Vec<(ValueId, Slot)> = self.state.trail.split_off(mark.trail);
+        let graph = self.graph;
+        let outer = |id: ValueId| graph.value(id).ok().filter(|value| value.region().id() != region.id());
+        let mut lessons: Vec<(Value<'a>, Type)> = Vec::new();
+        for value in changes.iter().filter_map(|(id, _)| outer(*id)) {
+            if entry != Entry::Maybe && self.state.slots[value.id().index()].is_taught {
+                let resolved = self.fact(value).ty.map_dims(&mut |dim| self.state.solver.resolve(dim));
+                lessons.push((value, without_locals(&self.state.solver, &resolved.into()).ty));
+            }
+        }
+        for (id, slot) in changes.into_iter().rev().filter(|(id, _)| outer(*id).is_some()) {
+            self.state.slots[id.index()] = slot;
+        }
+        if entry == Entry::Typed {
+            // Sizes that were known before are conditional inside; only missing ones may be filled in.
+            for (value, ty) in &mut lessons {
+                if let (Some(_), Some(dims)) = (self.fact(*value).ty.dims(), ty.dims_mut()) {
+                    dims.fill(Dim::unknown());
+                }
+            }
+        }
+        lessons
+    }
+
+    /// Marks a region unreachable, and turns the error that shows it to be so into a warning.
+    fn rule_out_because(&mut self, region: Region<'_>, failure: Node<'_>) {
+        let mut said = self.state.diagnostics.remove(&failure.id()).unwrap_or_default();
+        self.forget(region, Status::Unreachable);
+        for diagnostic in &mut said {
+            diagnostic.severity = Severity::Warning;
+            diagnostic.message += ", so its region can never run";
+        }
+        self.state.diagnostics.insert(failure.id(), said);
+    }
+
+    pub(super) fn forget_regions(&mut self, node: Node<'_>) {
+        node.regions().for_each(|region| self.forget(region, Status::Inferred));
+    }
+
+    /// Drops everything found inside a region, except the errors that hold wherever a node stands.
+    pub(crate) fn forget(&mut self, region: Region<'_>, status: Status) {
+        let state = &mut *self.state;
+        let mut reset = |value: Value<'_>| state.slots[value.id().index()] = Slot { status, ..Slot::default() };
+        region.parameters().for_each(&mut reset);
+        for node in all_nodes(region) {
+            node.results().chain(node.regions().flat_map(Region::parameters)).for_each(&mut reset);
+            let progress = &mut state.progress[node.id().index()];
+            if *progress != Progress::Refused {
+                *progress = Progress::Unvisited;
+                state.diagnostics.remove(&node.id());
+                state.without_rule.remove(&node.id());
+            }
+        }
+    }
+}
+
+/// The nodes of a region, at any depth.
+fn all_nodes(region: Region<'_>) -> impl Iterator<Item = Node<'_>> {
+    region.nodes().flat_map(|node| std::iter::once(node).chain(node.descendants()))
+}

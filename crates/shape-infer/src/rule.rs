@@ -1,0 +1,157 @@
+//! Shape rules, and the ways to put them together.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ir_core::{Dialect, OpDecl, OpTable};
+
+use crate::{NodeContext, ShapeError};
+
+/// Infers the nodes of one or more dialects.
+///
+/// A rule may run before its operands are known and may run again. It must state only what holds in every
+/// successful run of the node.
+pub trait ShapeRule: Send + Sync {
+    /// Whether the rule knows the dialect of this name.
+    fn recognizes(&self, dialect: &str) -> bool;
+
+    /// Infers one node of a recognized dialect, or gives [`ShapeError::NoRule`].
+    fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError>;
+
+    /// Whether the rule covers an operation that `dialect` declares. This is only for listing them.
+    fn covers(&self, dialect: &str, op: &str) -> bool {
+        let _ = op;
+        self.recognizes(dialect)
+    }
+}
+
+/// Why [`MultiDialectRule::bind`] refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BindError {
+    /// The dialect of this name already has a rule.
+    #[error("dialect `{0}` is already bound to a rule")]
+    AlreadyBound(String),
+    /// The rule does not recognize the dialect of this name.
+    #[error("the rule does not recognize dialect `{0}`")]
+    NotRecognized(String),
+}
+
+/// A rule that hands each node to the rule bound to its dialect. It is a rule itself, so it nests.
+#[derive(Clone, Default)]
+pub struct MultiDialectRule {
+    bound: Vec<(String, Arc<dyn ShapeRule>)>,
+}
+
+impl MultiDialectRule {
+    /// A rule that recognizes no dialect.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes `rule` the one for `dialect`.
+    pub fn bind(
+        &mut self,
+        dialect: &(impl Dialect + ?Sized),
+        rule: impl ShapeRule + 'static,
+    ) -> Result<&mut Self, BindError> {
+        let name = dialect.name().to_owned();
+        if self.recognizes(&name) {
+            return Err(BindError::AlreadyBound(name));
+        }
+        if !rule.recognizes(&name) {
+            return Err(BindError::NotRecognized(name));
+        }
+        self.bound.push((name, Arc::new(rule)));
+        Ok(self)
+    }
+
+    #[inline]
+    fn rule_for(&self, dialect: &str) -> Option<&dyn ShapeRule> {
+        self.bound.iter().find(|(name, _)| name == dialect).map(|(_, rule)| &**rule)
+    }
+}
+
+impl ShapeRule for MultiDialectRule {
+    fn recognizes(&self, dialect: &str) -> bool {
+        self.rule_for(dialect).is_some()
+    }
+
+    fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+        self.rule_for(cx.node().op().dialect()).map_or(Err(ShapeError::NoRule), |rule| rule.infer(cx))
+    }
+
+    fn covers(&self, dialect: &str, op: &str) -> bool {
+        self.rule_for(dialect).is_some_and(|rule| rule.covers(dialect, op))
+    }
+}
+
+impl fmt::Debug for MultiDialectRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.bound.iter().map(|(name, _)| name)).finish()
+    }
+}
+
+type NodeRule = dyn Fn(&mut NodeContext<'_>) -> Result<(), ShapeError> + Send + Sync;
+
+/// A dialect and its rule in one: each operation's declaration beside the function that infers it.
+///
+/// This is the short way to define a dialect. The [crate's example](crate) shows one.
+#[derive(Clone)]
+pub struct RuleTable {
+    name: Arc<str>,
+    operations: OpTable,
+    /// Parallel to `operations`.
+    rules: Arc<Vec<Arc<NodeRule>>>,
+}
+
+impl RuleTable {
+    /// A dialect of this name with no operations.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), operations: OpTable::default(), rules: Arc::default() }
+    }
+
+    /// Adds an operation and its rule.
+    #[must_use]
+    pub fn op(
+        mut self,
+        decl: OpDecl,
+        rule: impl Fn(&mut NodeContext<'_>) -> Result<(), ShapeError> + Send + Sync + 'static,
+    ) -> Self {
+        self.operations.push(decl);
+        Arc::make_mut(&mut self.rules).push(Arc::new(rule));
+        self
+    }
+}
+
+impl Dialect for RuleTable {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn operations(&self) -> OpTable {
+        self.operations.clone()
+    }
+}
+
+impl ShapeRule for RuleTable {
+    fn recognizes(&self, dialect: &str) -> bool {
+        *self.name == *dialect
+    }
+
+    #[inline]
+    fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+        let position = cx.node().op().position_in(&self.operations);
+        position.map_or(Err(ShapeError::NoRule), |position| self.rules[position](cx))
+    }
+
+    fn covers(&self, dialect: &str, op: &str) -> bool {
+        self.recognizes(dialect) && self.operations.find(op, None).is_some()
+    }
+}
+
+impl fmt::Debug for RuleTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RuleTable").field("name", &self.name).finish_non_exhaustive()
+    }
+}

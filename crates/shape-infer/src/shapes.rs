@@ -1,0 +1,276 @@
+//! The entry point, and the results of inference.
+
+use std::collections::BTreeMap;
+
+use ir_core::{Constraint, Diagnostic, Dim, Graph, Interval, Limits, NodeId, Role, Severity, Type, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::engine::State;
+use crate::solver::{Kind, Record};
+use crate::{Contents, ShapeRule, Signature, explain};
+
+/// Verifies `graph` and infers the type of every value.
+pub fn infer<'g>(graph: &'g Graph, rules: &dyn ShapeRule) -> Shapes<'g> {
+    infer_with(graph, rules, &InferOptions::default())
+}
+
+/// Like [`infer`], with options.
+pub fn infer_with<'g>(graph: &'g Graph, rules: &dyn ShapeRule, options: &InferOptions) -> Shapes<'g> {
+    Shapes { graph, state: Box::new(State::infer(graph, rules, options.clone())) }
+}
+
+/// How to run inference.
+#[derive(Clone, Debug, Default)]
+pub struct InferOptions {
+    pub(crate) limits: Limits,
+    pub(crate) sizes: BTreeMap<String, usize>,
+}
+
+impl InferOptions {
+    /// Sets the limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Infers as if `size` stood wherever the graph has the symbol of this name.
+    #[must_use]
+    pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
+        self.sizes.insert(symbol.to_owned(), size);
+        self
+    }
+}
+
+/// Why a value's type says as much or as little as it does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// The type is all that could be found, which may be nothing.
+    #[default]
+    Inferred,
+    /// The value is in a region that no successful run enters.
+    Unreachable,
+    /// The type is open because of an error, here or upstream.
+    Errored,
+}
+
+/// A constraint, with the node that demands it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Demand {
+    /// What the sizes must satisfy.
+    pub constraint: Constraint,
+    /// The node, or `None` for a precondition of the graph.
+    pub node: Option<NodeId>,
+}
+
+/// What inference found: types, constraints, assumptions and diagnostics.
+///
+/// It borrows its graph, so the graph cannot change while it can be read. To edit, [`suspend`](Self::suspend) it.
+#[derive(Clone, Debug)]
+pub struct Shapes<'g> {
+    graph: &'g Graph,
+    pub(crate) state: Box<State>,
+}
+
+/// [`Shapes`] that have let go of their graph. Nothing can be read from them until they are updated.
+#[derive(Clone, Debug)]
+pub struct SuspendedShapes(Box<State>);
+
+impl SuspendedShapes {
+    /// Catches up with the edits to `graph`, under the same rules as before. The result equals a run from scratch.
+    ///
+    /// Where the edits leave the constraints as they were, only their forward cone is revisited.
+    pub fn update<'g>(self, graph: &'g Graph, rules: &dyn ShapeRule) -> Shapes<'g> {
+        Shapes { graph, state: self.0.update(graph, rules) }
+    }
+}
+
+impl<'g> Shapes<'g> {
+    /// The graph that these shapes are of.
+    pub fn graph(&self) -> &'g Graph {
+        self.graph
+    }
+
+    /// Lets go of the graph, so that it can be edited.
+    pub fn suspend(self) -> SuspendedShapes {
+        SuspendedShapes(self.state)
+    }
+
+    fn slot(&self, value: ValueId) -> Option<&crate::engine::Slot> {
+        self.graph.value(value).ok().and_then(|_| self.state.slots.get(value.index()))
+    }
+
+    /// The type of a value. That of a value which is not in the graph is unknown.
+    pub fn type_of(&self, value: ValueId) -> &Type {
+        self.slot(value).map_or(&Type::Unknown, |slot| &slot.fact.ty)
+    }
+
+    /// What is known of a value's elements.
+    pub fn contents(&self, value: ValueId) -> Option<&Contents> {
+        self.slot(value)?.fact.contents.as_ref()
+    }
+
+    /// Whether a value is reachable, and whether an error is why its type is open.
+    pub fn status(&self, value: ValueId) -> Status {
+        self.slot(value).map_or(Status::Unreachable, |slot| slot.status)
+    }
+
+    /// The inferred signature of a function of the graph's table.
+    pub fn signature(&self, function: &str) -> Option<&Signature> {
+        self.state.signatures.get(self.graph.function(function)?.index())
+    }
+
+    /// Whether a node's operation had no rule.
+    pub fn lacks_rule(&self, node: NodeId) -> bool {
+        self.state.without_rule.contains(&node)
+    }
+
+    /// The number of times that a rule ran, in the last run or update.
+    pub fn visits(&self) -> usize {
+        self.state.visits
+    }
+
+    /// What the inputs' sizes satisfy in every successful run: simplified, without duplicates, in the order found.
+    pub fn constraints(&self) -> Vec<Demand> {
+        let says_more_than_types = |record: &Record| {
+            record.kind == Kind::Requirement || record.constraint.symbols().iter().all(|symbol| symbol.name().is_some())
+        };
+        self.input_records()
+            .filter(says_more_than_types)
+            .map(|Record { constraint, node, .. }| Demand { constraint, node })
+            .collect()
+    }
+
+    /// The constraints on the inputs that would be lost with this node and the nodes inside it.
+    pub fn demanded_by(&self, node: NodeId) -> Vec<Constraint> {
+        let Ok(node) = self.graph.node(node) else { return Vec::new() };
+        let outermost = self.graph.main().enclosing(node);
+        if !outermost.is_some_and(|outermost| self.state.is_loud(outermost.id())) {
+            return Vec::new();
+        }
+        let is_within = |id| {
+            self.graph
+                .node(id)
+                .ok()
+                .and_then(|inner| node.region().enclosing(inner))
+                .is_some_and(|found| found.id() == node.id())
+        };
+        self.input_records()
+            .filter(|record| record.node.is_some_and(is_within))
+            .map(|record| record.constraint)
+            .collect()
+    }
+
+    fn input_records(&self) -> impl Iterator<Item = Record> {
+        let solver = &self.state.solver;
+        solver.records().filter(move |record| {
+            let is_implied =
+                || record.constraint.as_range().is_none() && solver.decide(&record.constraint) == Some(true);
+            record.kind != Kind::Assumption
+                && record.constraint.symbols().iter().all(|symbol| solver.is_input(symbol))
+                && (record.kind == Kind::Solution || !is_implied())
+        })
+    }
+
+    /// The sizes that were assumed to be at least 1. Where one of them is 0, no other result is promised.
+    pub fn assumptions(&self) -> Vec<Dim> {
+        let mut seen = FxHashSet::default();
+        self.state.solver.assumed().iter().map(|(size, _)| size).filter(|&size| seen.insert(size)).cloned().collect()
+    }
+
+    /// Whether a constraint holds in every successful run, if either answer can be proved.
+    pub fn proves(&self, constraint: &Constraint) -> Option<bool> {
+        self.state.solver.decide(constraint)
+    }
+
+    /// The range of a size over all successful runs.
+    pub fn bounds(&self, size: &Dim) -> Interval {
+        self.state.solver.ranges().bounds(&self.state.solver.resolve(size))
+    }
+
+    /// `size` with each fresh symbol named after its value, as in `'?boxes.0'`. This is for showing it.
+    pub fn readable(&self, size: &Dim) -> Dim {
+        size.substitute(|symbol| explain::readable(self.graph, symbol))
+    }
+
+    /// `ty` with each size made [`readable`](Self::readable).
+    pub fn readable_type(&self, ty: &Type) -> Type {
+        ty.map_dims(&mut |size| self.readable(size))
+    }
+
+    /// Whether no error was found.
+    pub fn is_valid(&self) -> bool {
+        !self.recorded_diagnostics().any(Diagnostic::is_error)
+    }
+
+    fn recorded_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        let live = self.state.diagnostics.iter().filter(|(node, _)| self.graph.node(**node).is_ok());
+        self.state.graph_diagnostics.iter().chain(live.flat_map(|(_, said)| said))
+    }
+
+    /// Every error and warning.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.recorded_diagnostics().cloned().chain(self.missing_rules()).chain(self.stale_declarations()).collect()
+    }
+
+    /// One warning for each operation without a rule, at its first node.
+    fn missing_rules(&self) -> Vec<Diagnostic> {
+        let (mut firsts, mut counts) = (Vec::new(), FxHashMap::default());
+        for node in self.state.without_rule.iter().filter_map(|&id| self.graph.node(id).ok()) {
+            let count = counts.entry(node.op().id()).or_insert(0);
+            firsts.extend((*count == 0).then_some(node));
+            *count += 1;
+        }
+        let warn = |node: ir_core::Node<'_>| {
+            let op = node.op();
+            let others = match counts[&op.id()] {
+                1 => String::new(),
+                count => format!(" ({count} nodes)"),
+            };
+            let names = op.siblings().iter().map(|decl| decl.name());
+            let hint = match ir_core::closest_name(op.name(), names).filter(|_| op.is_opaque()) {
+                Some(closest) if closest != op.name() => format!("; did you mean `{closest}`?"),
+                _ => String::new(),
+            };
+            node.diagnostic(Severity::Warning, format!("this operation has no shape rule{others}{hint}"))
+        };
+        firsts.into_iter().map(warn).collect()
+    }
+
+    fn stale_declarations(&self) -> Vec<Diagnostic> {
+        let mut stale: Vec<_> = self
+            .graph
+            .declared_types()
+            .filter_map(|(value, declared)| {
+                let producer = value.producer().filter(|producer| producer.role() == Role::Operation)?;
+                let inferred = self.type_of(value.id());
+                let cause =
+                    || format!("`{value}` is declared as {declared}, but it is {}", self.readable_type(inferred));
+                self.contradicts(inferred, declared)
+                    .then(|| (value.id(), producer.diagnostic(Severity::Warning, cause())))
+            })
+            .collect();
+        stale.sort_by_key(|(value, _)| *value);
+        stale.into_iter().map(|(_, warning)| warning).collect()
+    }
+
+    /// Whether no value can have both types.
+    pub fn contradicts(&self, left: &Type, right: &Type) -> bool {
+        let differ = |(a, b): (&[Dim], &[Dim])| {
+            a.len() != b.len() || a.iter().zip(b).any(|(a, b)| self.state.solver.equal(a, b) == Some(false))
+        };
+        match (left, right) {
+            (Type::Unknown, _) | (_, Type::Unknown) => false,
+            (Type::Variable(a), Type::Variable(b)) => a != b,
+            (Type::Dialect(a), Type::Dialect(b)) if a.name() != b.name() => true,
+            (Type::Tuple(a), Type::Tuple(b)) if a.len() != b.len() => true,
+            _ => {
+                std::mem::discriminant(left) != std::mem::discriminant(right)
+                    || left.dtype().zip(right.dtype()).is_some_and(|(a, b)| a != b)
+                    || left.dims().zip(right.dims()).is_some_and(differ)
+                    || left.parts().zip(right.parts()).any(|(a, b)| self.contradicts(a, b))
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Takes in a new constraint: simplifies it, solves it if it can, and revisits the older ones that it affects.
+
+use std::collections::VecDeque;
+
+use ir_core::internal::Ranges;
+use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
+
+use super::{Contradiction, Entry, Kind, Reasons, Record, Solver, Undo};
+
+/// Two constraints can narrow each other one step at a time. Stopping early only leaves them less simplified.
+const MOST_REVISITS: usize = 4096;
+
+type Agenda = VecDeque<Record>;
+
+impl Solver {
+    pub(crate) fn require(&mut self, record: Record) -> Result<(), Contradiction> {
+        if self.seen.contains(&record.constraint) {
+            return Ok(());
+        }
+        let stated = record.constraint.clone();
+        let mut agenda = Agenda::from([record]);
+        let mut revisits = MOST_REVISITS;
+        while let Some(record) = agenda.pop_front() {
+            let resolved = record.constraint.map_sizes(|size| self.resolve(size));
+            let mut parts = resolved.simplify(&self.ranges).ok_or(Contradiction)?;
+            // Each part was simplified without the others, so all but the first go round again.
+            agenda.extend(parts.drain(parts.len().min(1)..).map(|constraint| Record { constraint, ..record }));
+            if let Some(constraint) = parts.pop() {
+                revisits = revisits.saturating_sub(1);
+                self.learn(Record { constraint, ..record }, &mut agenda, revisits > 0)?;
+            }
+        }
+        self.remember(stated);
+        Ok(())
+    }
+
+    /// Assumes `size >= 1`, unless that is known.
+    pub(crate) fn assume_positive(&mut self, size: &Dim, node: NodeId) -> Result<(), Contradiction> {
+        let size = self.resolve(size);
+        let constraint = Constraint::at_least(&size, 1);
+        let parts = constraint.simplify(&self.ranges).ok_or(Contradiction)?;
+        let as_positive =
+            |part: &Constraint| part.as_range().filter(|(_, range)| range.min() == Some(1) && range.max().is_none());
+        let sizes: Option<Vec<Dim>> = parts.iter().map(|part| as_positive(part).map(|(base, _)| base)).collect();
+        self.assumed.extend(sizes.unwrap_or_else(|| vec![size]).into_iter().map(|size| (size, node)));
+        self.require(Record { constraint, node: Some(node), kind: Kind::Assumption })
+    }
+
+    fn remember(&mut self, constraint: Constraint) -> bool {
+        let is_new = self.seen.insert(constraint.clone());
+        if is_new {
+            self.trail.push(Undo::Seen(constraint));
+        }
+        is_new
+    }
+
+    /// Stores one simplified constraint.
+    fn learn(&mut self, mut record: Record, agenda: &mut Agenda, revisit: bool) -> Result<(), Contradiction> {
+        if record.node.is_some() && self.admits_only_empty_inputs(&record.constraint) {
+            return Err(Contradiction);
+        }
+        let Some((base, mut range)) = record.constraint.as_range() else {
+            if self.remember(record.constraint.clone()) {
+                self.watch(record);
+            }
+            return Ok(());
+        };
+        let bounds = self.ranges.bounds(&base);
+        if let Some(value) = [range.min(), range.max()].into_iter().flatten().find(|&end| {
+            range.min().max(bounds.min()) == Some(end) && range.max().into_iter().chain(bounds.max()).min() == Some(end)
+        }) {
+            record = Record { constraint: Constraint::equal(&base, value), node: record.node, kind: Kind::Requirement };
+            range = record.constraint.as_range().map_or(range, |(_, exact)| exact);
+            if self.admits_only_empty_inputs(&record.constraint) && record.node.is_some() {
+                return Err(Contradiction);
+            }
+            if let Some((symbol, times, product)) = self.choose_unknown(&record.constraint) {
+                self.solve(symbol, times, &product, record, agenda);
+                return Ok(());
+            }
+        }
+        self.narrow(&base, range, record);
+        match base.as_symbol() {
+            Some(symbol) if revisit => self.revisit_watchers(symbol, agenda),
+            _ => Ok(()),
+        }
+    }
+
+    fn admits_only_empty_inputs(&self, constraint: &Constraint) -> bool {
+        let positive = |symbol: &Symbol| self.is_input(symbol).then(|| Dim::from(symbol.clone()) + 1);
+        !self.scopes.contains(&false) && constraint.substitute(positive).decide(&Ranges::default()) == Some(false)
+    }
+
+    /// Picks the symbol to solve an equation for: the most local, and a fresh one before a declared one.
+    fn choose_unknown(&self, equation: &Constraint) -> Option<(Symbol, i64, Dim)> {
+        let standing = |symbol: &Symbol| (self.depth_of(symbol), !self.is_input(symbol), symbol.name().is_none());
+        let symbols = equation.symbols();
+        let weakest @ (depth, _, is_fresh) = symbols.iter().map(standing).max()?;
+        if self.scopes[depth..].contains(&false) {
+            return None;
+        }
+        let solved = symbols.into_iter().filter(|symbol| standing(symbol) == weakest).filter_map(|symbol| {
+            let (times, product) = equation.solve_for(&symbol)?;
+            // A declared name is only traded for something that reads as well.
+            (is_fresh || (times == 1 && self.ranges.is_non_negative(&product))).then_some((symbol, times, product))
+        });
+        solved.max_by_key(|(symbol, times, _)| (*times == 1, self.inputs.get(symbol).copied().unwrap_or(usize::MAX)))
+    }
+
+    /// Solves `times * symbol == product`, and restates what was known of the symbol.
+    fn solve(&mut self, symbol: Symbol, times: i64, product: &Dim, record: Record, agenda: &mut Agenda) {
+        let solution = product / times;
+        let implied = [Constraint::equal(product % times, 0), Constraint::at_least(product, 0)];
+        agenda.extend(implied.map(|constraint| Record { constraint, ..record }));
+        self.reopen_range(&symbol.clone().into(), agenda);
+        for index in self.watchers.get(&symbol).cloned().unwrap_or_default() {
+            self.reopen(index, agenda);
+        }
+        self.solved_mask |= symbol.mask();
+        self.trail.push(Undo::Solution(symbol.clone(), self.solutions.insert(symbol.clone(), solution)));
+        self.entries.push(Entry {
+            record: Record { kind: Kind::Solution, ..record },
+            solves: Some(symbol),
+            is_retired: false,
+        });
+        self.epoch += 1;
+    }
+
+    fn narrow(&mut self, base: &Dim, range: Interval, record: Record) {
+        let index = self.entries.len();
+        match base.as_symbol() {
+            Some(_) => self.entries.push(Entry { record, solves: None, is_retired: false }),
+            None => self.watch(record),
+        }
+        let mut reasons = self.reasons.get(base).copied().unwrap_or_default();
+        for (reason, end) in reasons.iter_mut().zip([range.min(), range.max()]) {
+            if let Some(weaker) = end.and_then(|_| reason.replace(index)) {
+                self.retire(weaker);
+            }
+        }
+        self.set_range(base, Some((self.ranges.narrowed(base, range), reasons)));
+    }
+
+    fn set_range(&mut self, base: &Dim, new: Option<(Interval, Reasons)>) {
+        let old = self.swap_range(base, new);
+        self.trail.push(Undo::Range(base.clone(), old));
+        self.epoch += 1;
+    }
+
+    fn watch(&mut self, record: Record) {
+        for symbol in record.constraint.symbols() {
+            self.watchers.entry(symbol.clone()).or_default().push(self.entries.len());
+            self.trail.push(Undo::Watched(symbol));
+        }
+        self.entries.push(Entry { record, solves: None, is_retired: false });
+    }
+
+    /// Reopens each constraint on `symbol` that its new range makes simpler.
+    fn revisit_watchers(&mut self, symbol: &Symbol, agenda: &mut Agenda) -> Result<(), Contradiction> {
+        for index in self.watchers.get(symbol).cloned().unwrap_or_default() {
+            if self.entries[index].is_retired {
+                continue;
+            }
+            let constraint = self.entries[index].record.constraint.clone();
+            let own_range = constraint.as_range().map(|(base, _)| (self.swap_range(&base, None), base));
+            let simplified = constraint.map_sizes(|size| self.resolve(size)).simplify(&self.ranges);
+            if let Some((range, base)) = own_range {
+                self.swap_range(&base, range);
+            }
+            if simplified.ok_or(Contradiction)? != [constraint] {
+                self.reopen(index, agenda);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes back an entry, and the range that it gave, to be required anew.
+    fn reopen(&mut self, index: usize, agenda: &mut Agenda) {
+        if self.entries[index].is_retired {
+            return;
+        }
+        match self.entries[index].record.constraint.as_range() {
+            Some((base, _)) => self.reopen_range(&base, agenda),
+            None => agenda.extend(self.retire(index)),
+        }
+    }
+
+    fn reopen_range(&mut self, base: &Dim, agenda: &mut Agenda) {
+        if let Some(reasons) = self.reasons.get(base).copied() {
+            agenda.extend(reasons.into_iter().flatten().filter_map(|index| self.retire(index)));
+            self.set_range(base, None);
+        }
+    }
+
+    fn retire(&mut self, index: usize) -> Option<Record> {
+        let entry = &mut self.entries[index];
+        if std::mem::replace(&mut entry.is_retired, true) {
+            return None;
+        }
+        self.trail.push(Undo::Retired(index));
+        Some(entry.record.clone())
+    }
+}
