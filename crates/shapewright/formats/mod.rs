@@ -1,0 +1,105 @@
+//! The file formats, each behind one small adapter.
+
+#[cfg(feature = "nnef")]
+mod nnef;
+#[cfg(feature = "onnx")]
+mod onnx;
+#[cfg(feature = "relay")]
+mod relay;
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use ir_core::{Diagnostic, Graph};
+use ir_syntax::Source;
+use shape_infer::{BindError, Shapes};
+
+use crate::{Error, Loader};
+
+/// A format that this build can read and write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// NNEF: a `.nnef` file, a folder or an archive.
+    #[cfg(feature = "nnef")]
+    Nnef,
+    /// Binary ONNX.
+    #[cfg(feature = "onnx")]
+    Onnx,
+    /// Relay's text format.
+    #[cfg(feature = "relay")]
+    Relay,
+}
+
+impl Format {
+    /// Every format of this build.
+    pub const ALL: &[Format] = &[
+        #[cfg(feature = "nnef")]
+        Self::Nnef,
+        #[cfg(feature = "onnx")]
+        Self::Onnx,
+        #[cfg(feature = "relay")]
+        Self::Relay,
+    ];
+
+    pub(crate) fn adapter(self) -> &'static Adapter {
+        match self {
+            #[cfg(feature = "nnef")]
+            Self::Nnef => &nnef::ADAPTER,
+            #[cfg(feature = "onnx")]
+            Self::Onnx => &onnx::ADAPTER,
+            #[cfg(feature = "relay")]
+            Self::Relay => &relay::ADAPTER,
+        }
+    }
+
+    /// The name that `--format` takes, which is also the usual extension.
+    pub fn name(self) -> &'static str {
+        self.adapter().extensions[0]
+    }
+
+    /// The format that a path's extension stands for. A folder is NNEF.
+    pub fn of_path(path: &Path) -> Option<Format> {
+        let extension = if path.is_dir() { "nnef" } else { path.extension().and_then(OsStr::to_str)? };
+        let matches =
+            |format: &Format| format.adapter().extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
+        Self::ALL.iter().copied().find(matches)
+    }
+}
+
+/// What the facade needs of a format.
+pub(crate) struct Adapter {
+    pub extensions: &'static [&'static str],
+    /// Adds the format's dialects and their rules. It must be cheap, since it runs for every format.
+    pub add_dialects: fn(&mut Loader) -> Result<(), BindError>,
+    /// An invalid model is no `Err`: it is what could be understood, with diagnostics.
+    pub read: fn(Input<'_>, &Loader) -> Result<Loaded, Error>,
+}
+
+/// A model to read.
+pub(crate) struct Input<'a> {
+    /// The name for diagnostics.
+    pub name: &'a str,
+    /// `None` for a model given as bytes.
+    pub path: Option<&'a Path>,
+    /// The file, mapped into memory. Empty for a folder.
+    pub bytes: Bytes,
+}
+
+pub(crate) type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// What a reader understood.
+pub(crate) struct Loaded {
+    pub graph: Graph,
+    /// The text that spans refer to. A binary file has only a name.
+    pub source: Source,
+    pub diagnostics: Vec<Diagnostic>,
+    pub writer: Writer,
+}
+
+/// Writes the model back in its own format with these shapes. It holds whatever of the file the graph does not.
+pub(crate) type Writer = Box<
+    dyn Fn(&Shapes<'_>, &Source, &mut dyn Write) -> Result<(), Box<dyn std::error::Error + Send + Sync>> + Send + Sync,
+>;

@@ -1,0 +1,160 @@
+//! Reads a model of any format, with the built-in dialects and the caller's own.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use ir_core::{Dialect, Graph, Limits, TensorShape, Type, closest_name};
+use shape_infer::{BindError, InferOptions, MultiDialectRule, ShapeRule};
+
+use crate::formats::{Bytes, Input};
+use crate::{Error, Format, Model};
+
+/// Reads a model with the default [`Loader`].
+pub fn load(path: impl AsRef<Path>) -> Result<Model, Error> {
+    Loader::new().load(path)
+}
+
+/// How to read models and infer them. A new one knows every built-in dialect.
+#[derive(Clone)]
+pub struct Loader {
+    pub(crate) dialects: Vec<Arc<dyn Dialect + Send + Sync>>,
+    pub(crate) rules: MultiDialectRule,
+    pub(crate) limits: Limits,
+    pub(crate) inputs: Vec<(String, TensorShape)>,
+    pub(crate) sizes: Vec<(String, usize)>,
+    format: Option<Format>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Loader {
+    /// A loader with the built-in dialects and the default limits.
+    pub fn new() -> Self {
+        let mut loader = Self {
+            dialects: Vec::new(),
+            rules: MultiDialectRule::new(),
+            limits: Limits::default(),
+            inputs: Vec::new(),
+            sizes: Vec::new(),
+            format: None,
+        };
+        for format in Format::ALL {
+            (format.adapter().add_dialects)(&mut loader).expect("the built-in dialects have distinct names");
+        }
+        loader
+    }
+
+    /// Adds a dialect and its rule. Readers use its declarations for the operations of that name.
+    pub fn bind(
+        &mut self,
+        dialect: impl Dialect + Send + Sync + 'static,
+        rule: impl ShapeRule + 'static,
+    ) -> Result<&mut Self, BindError> {
+        self.rules.bind(&dialect, rule)?;
+        self.dialects.push(Arc::new(dialect));
+        Ok(self)
+    }
+
+    /// Sets the limits on reading and inference.
+    pub fn limits(&mut self, limits: Limits) -> &mut Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Sets the format, in place of what a path's extension says.
+    pub fn format(&mut self, format: Format) -> &mut Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// Replaces the declared shape of an input.
+    pub fn input(&mut self, name: &str, shape: impl Into<TensorShape>) -> &mut Self {
+        self.inputs.push((name.to_owned(), shape.into()));
+        self
+    }
+
+    /// Fixes a symbol to a size.
+    pub fn dim(&mut self, symbol: &str, size: usize) -> &mut Self {
+        self.sizes.push((symbol.to_owned(), size));
+        self
+    }
+
+    /// The dialects, the built-in ones first.
+    pub fn dialects(&self) -> impl Iterator<Item = &dyn Dialect> {
+        self.dialects.iter().map(|dialect| &**dialect as &dyn Dialect)
+    }
+
+    /// The rule for all of them.
+    pub fn rules(&self) -> &MultiDialectRule {
+        &self.rules
+    }
+
+    pub(crate) fn infer_options(&self) -> InferOptions {
+        InferOptions::default().with_limits(self.limits.clone())
+    }
+
+    /// Reads a file or folder. A model with faults is no error here: see [`Model::report`].
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let bytes = map(path).map_err(|source| Error::Read { name: name.clone(), source })?;
+        self.read(Input { name: &name, path: Some(path), bytes })
+    }
+
+    /// Reads a model from memory. Unless a format is set, the extension of `name` picks it.
+    pub fn load_bytes(&self, name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Model, Error> {
+        self.read(Input { name, path: None, bytes: Arc::new(bytes) })
+    }
+
+    fn read(&self, input: Input<'_>) -> Result<Model, Error> {
+        let format = self.format.or_else(|| Format::of_path(input.path.unwrap_or(Path::new(input.name))));
+        let format = format.ok_or_else(|| Error::UnknownFormat { name: input.name.to_owned() })?;
+        let mut loaded = (format.adapter().read)(input, self)?;
+        // A reader that gave up may never have reached the input, and its own error is the one to show.
+        let is_complete = !loaded.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
+        self.replace_inputs(&mut loaded.graph).or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
+        Ok(Model { format, loaded, loader: self.clone() })
+    }
+
+    fn replace_inputs(&self, graph: &mut Graph) -> Result<(), Error> {
+        for (name, shape) in &self.inputs {
+            let Some((_, input)) = graph.inputs().find(|(known, _)| known == name) else {
+                let closest = closest_name(name, graph.inputs().map(|(known, _)| known)).map(str::to_owned);
+                return Err(Error::NoSuch { what: "input", name: name.clone(), closest });
+            };
+            let ty = Type::tensor(input.declared_type().and_then(Type::dtype), shape);
+            graph.declare_type(input.id(), ty)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader").field("rules", &self.rules).field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+/// The bytes of a file. Mapping them means that weights are never read.
+fn map(path: &Path) -> io::Result<Bytes> {
+    if path.is_dir() {
+        return Ok(Arc::new([]));
+    }
+    let mut file = File::open(path)?;
+    if !file.metadata()?.is_file() {
+        let mut piped = Vec::new();
+        file.read_to_end(&mut piped)?;
+        return Ok(Arc::new(piped));
+    }
+    // SAFETY: the map is only read, and our own writer replaces a file instead of changing it. Another
+    // process that truncates the file meanwhile is beyond any reader that maps.
+    #[allow(unsafe_code)]
+    Ok(Arc::new(unsafe { memmap2::Mmap::map(&file) }?))
+}
