@@ -1,0 +1,184 @@
+//! The messages that give a model its structure: model, graph, function and node.
+
+use smallvec::SmallVec;
+
+use super::wire::{Decoded, for_each_field};
+
+/// A domain, and the version of it that is imported.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Opset<'a> {
+    pub(crate) domain: &'a str,
+    pub(crate) version: i64,
+}
+
+impl<'a> Opset<'a> {
+    fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut opset = Self::default();
+        for_each_field(message, |field| {
+            match field.number() {
+                1 => opset.domain = field.text()?,
+                2 => opset.version = field.int()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(opset)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct ModelProto<'a> {
+    pub(crate) ir_version: i64,
+    pub(crate) opsets: Vec<Opset<'a>>,
+    /// A valid model has exactly one.
+    pub(crate) graphs: SmallVec<[&'a [u8]; 1]>,
+    pub(crate) functions: Vec<FunctionProto<'a>>,
+}
+
+impl<'a> ModelProto<'a> {
+    pub(crate) const GRAPH: u32 = 7;
+
+    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut model = Self::default();
+        for_each_field(message, |field| {
+            match field.number() {
+                1 => model.ir_version = field.int()?,
+                Self::GRAPH => model.graphs.push(field.bytes()?),
+                8 => model.opsets.push(Opset::decode(field.bytes()?)?),
+                25 => model.functions.push(FunctionProto::decode(field.bytes()?)?),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(model)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct GraphProto<'a> {
+    pub(crate) nodes: Vec<&'a [u8]>,
+    pub(crate) initializers: Vec<&'a [u8]>,
+    pub(crate) sparse_initializers: Vec<&'a [u8]>,
+    pub(crate) inputs: Vec<ValueInfoProto<'a>>,
+    pub(crate) outputs: Vec<ValueInfoProto<'a>>,
+    pub(crate) value_infos: Vec<ValueInfoProto<'a>>,
+}
+
+impl<'a> GraphProto<'a> {
+    pub(crate) const INPUT: u32 = 11;
+    pub(crate) const OUTPUT: u32 = 12;
+    pub(crate) const VALUE_INFO: u32 = 13;
+
+    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut graph = Self::default();
+        for_each_field(message, |field| {
+            match field.number() {
+                1 => graph.nodes.push(field.bytes()?),
+                5 => graph.initializers.push(field.bytes()?),
+                Self::INPUT => graph.inputs.push(ValueInfoProto::decode(field.bytes()?)?),
+                Self::OUTPUT => graph.outputs.push(ValueInfoProto::decode(field.bytes()?)?),
+                Self::VALUE_INFO => graph.value_infos.push(ValueInfoProto::decode(field.bytes()?)?),
+                15 => graph.sparse_initializers.push(field.bytes()?),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(graph)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct FunctionProto<'a> {
+    pub(crate) domain: &'a str,
+    pub(crate) name: &'a str,
+    pub(crate) overload: &'a str,
+    pub(crate) inputs: Vec<&'a str>,
+    pub(crate) outputs: Vec<&'a str>,
+    pub(crate) attribute_defaults: Vec<&'a [u8]>,
+    pub(crate) nodes: Vec<&'a [u8]>,
+    pub(crate) opsets: Vec<Opset<'a>>,
+}
+
+impl<'a> FunctionProto<'a> {
+    fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut function = Self::default();
+        for_each_field(message, |field| {
+            match field.number() {
+                1 => function.name = field.text()?,
+                4 => function.inputs.push(field.text()?),
+                5 => function.outputs.push(field.text()?),
+                7 => function.nodes.push(field.bytes()?),
+                9 => function.opsets.push(Opset::decode(field.bytes()?)?),
+                10 => function.domain = field.text()?,
+                11 => function.attribute_defaults.push(field.bytes()?),
+                13 => function.overload = field.text()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(function)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct NodeProto<'a> {
+    /// Only ever looked up, so not checked to be text. An empty name is an operand left out.
+    pub(crate) inputs: SmallVec<[&'a [u8]; 6]>,
+    pub(crate) outputs: SmallVec<[&'a str; 3]>,
+    pub(crate) name: &'a str,
+    pub(crate) op_type: &'a str,
+    pub(crate) domain: &'a str,
+    pub(crate) overload: &'a str,
+    pub(crate) attributes: SmallVec<[&'a [u8]; 6]>,
+}
+
+impl<'a> NodeProto<'a> {
+    #[inline]
+    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut node = Self::default();
+        for_each_field(message, |field| {
+            match field.number() {
+                1 => node.inputs.push(field.bytes()?),
+                2 => node.outputs.push(field.text()?),
+                3 => node.name = field.text()?,
+                4 => node.op_type = field.text()?,
+                5 => node.attributes.push(field.bytes()?),
+                7 => node.domain = field.text()?,
+                8 => node.overload = field.text()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(node)
+    }
+
+    /// What messages call the node: its name, or else its first result's.
+    pub(crate) fn label(&self) -> &'a str {
+        self.outputs.first().filter(|_| self.name.is_empty()).unwrap_or(&self.name)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ValueInfoProto<'a> {
+    pub(crate) name: &'a str,
+    /// Empty when no type is declared.
+    pub(crate) type_proto: &'a [u8],
+}
+
+impl<'a> ValueInfoProto<'a> {
+    pub(crate) const NAME: u32 = 1;
+    pub(crate) const TYPE: u32 = 2;
+
+    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut info = Self::default();
+        for_each_field(message, |field| {
+            match field.number() {
+                Self::NAME => info.name = field.text()?,
+                Self::TYPE => info.type_proto = field.bytes()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(info)
+    }
+}

@@ -1,0 +1,75 @@
+//! Reads a node's attributes.
+
+use ir_core::{Attribute, RegionId};
+use smallvec::SmallVec;
+
+use super::{Reader, Step, Stop, declared_type};
+use crate::proto::{AttributeProto, AttributeValue, NodeProto, Payload, TensorProto};
+
+/// Attributes of up to this many bytes are remembered. Longer ones seldom repeat, and may be weights.
+const LONGEST_REMEMBERED: usize = 96;
+
+#[derive(Default)]
+pub(super) struct Attributes<'a> {
+    pub(super) values: SmallVec<[(&'a str, Attribute); 6]>,
+    /// The graphs among the attributes. Each attribute holds its graph's index here.
+    pub(super) regions: SmallVec<[RegionId; 2]>,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub(super) fn attributes(&mut self, node: &NodeProto<'a>) -> Step<Attributes<'a>> {
+        let mut attributes = Attributes::default();
+        for &message in &node.attributes {
+            let is_short = message.len() <= LONGEST_REMEMBERED;
+            match is_short.then(|| self.known_attributes.get(message)).flatten() {
+                Some(known) => attributes.values.push(known.clone()),
+                None => self.attribute(message, node, &mut attributes)?,
+            }
+        }
+        Ok(attributes)
+    }
+
+    fn attribute(&mut self, message: &'a [u8], node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<()> {
+        let AttributeProto { name, refers_to, mut value } = AttributeProto::decode(message)?;
+        // Names that start so are the private notes of tools.
+        if name.starts_with("__") {
+            return Ok(());
+        }
+        if let Some(parameter) = refers_to {
+            let Some(argument) = self.functions.argument(parameter)? else { return Ok(()) };
+            self.charge_expansion(argument)?;
+            value = AttributeProto::decode(argument)?.value;
+        }
+        let regions_before = attributes.regions.len();
+        let attribute = match value {
+            AttributeValue::Missing => return Err(Stop::invalid(format_args!("attribute `{name}` has no value"))),
+            AttributeValue::Float(float) => Attribute::Float(float.into()),
+            AttributeValue::Int(int) => Attribute::Int(int),
+            AttributeValue::Floats(floats) => floats.into_iter().map(f64::from).collect(),
+            AttributeValue::Ints(ints) => ints.iter().copied().collect(),
+            AttributeValue::One(payload, item) => self.attribute_item(payload, item, node, attributes)?,
+            AttributeValue::Many(payload, items) => {
+                items.into_iter().map(|item| self.attribute_item(payload, item, node, attributes)).collect::<Step<_>>()?
+            }
+        };
+        if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && attributes.regions.len() == regions_before {
+            self.known_attributes.insert(message, (name, attribute.clone()));
+        }
+        attributes.values.push((name, attribute));
+        Ok(())
+    }
+
+    fn attribute_item(&mut self, payload: Payload, item: &'a [u8], node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<Attribute> {
+        Ok(match payload {
+            Payload::String => String::from_utf8_lossy(item).as_ref().into(),
+            Payload::Tensor => self.tensor(&TensorProto::decode(item)?, None)?.into(),
+            Payload::SparseTensor => self.tensor(&TensorProto::decode_sparse(item)?, None)?.into(),
+            Payload::Type => declared_type(item, self.limits)?.into(),
+            Payload::Graph => {
+                attributes.regions.push(self.nested_graph(item, node)?);
+                (attributes.regions.len() - 1).into()
+            }
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! Reads graphs and their nodes.
+
+use ir_core::{Attribute, RegionId, Role, TensorShape, Type, ValueId};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Reader, Step, Stop, declared_type};
+use crate::proto::{GraphProto, NodeProto, TensorProto, ValueInfoProto};
+
+impl<'a> Reader<'a> {
+    pub(super) fn main_graph(&mut self, message: &'a [u8]) -> Step<()> {
+        let proto = GraphProto::decode(message)?;
+        self.graph.reserve(proto.nodes.len() + proto.initializers.len() + proto.inputs.len() + proto.outputs.len());
+        let results = self.contents(&proto, RegionId::MAIN)?;
+        for (output, value) in proto.outputs.iter().zip(results) {
+            self.graph.output(output.name, value)?;
+        }
+        self.close_scope()
+    }
+
+    /// A graph that is an attribute of a node.
+    pub(super) fn nested_graph(&mut self, message: &'a [u8], owner: &NodeProto<'a>) -> Step<RegionId> {
+        self.open_scope(true)?;
+        let region = self.graph.add_region();
+        let results = self.contents(&GraphProto::decode(message)?, region)?;
+        // No runtime holds a nested graph to its inputs' shapes, and exporters write those of the first trip.
+        // Only a loop's counter and condition are made to the shape that is declared.
+        let parameters = self.graph.region(region)?.parameters().skip(if owner.op_type == "Loop" { 2 } else { 0 });
+        let declared: Vec<_> = parameters.filter_map(|value| Some((value.id(), without_shapes(value.declared_type()?)))).collect();
+        declared.into_iter().try_for_each(|(parameter, ty)| self.graph.declare_type(parameter, ty))?;
+        self.graph.set_results(region, results)?;
+        self.close_scope()?;
+        Ok(region)
+    }
+
+    /// Fills a region, and gives the values that are the graph's outputs.
+    fn contents(&mut self, proto: &GraphProto<'a>, region: RegionId) -> Step<Vec<ValueId>> {
+        self.scopes.reserve(proto.nodes.len() + proto.initializers.len() + proto.inputs.len());
+        self.inputs_and_initializers(proto, region)?;
+        for node in &proto.nodes {
+            self.node(node, region)?;
+        }
+        for declared in proto.value_infos.iter().chain(&proto.outputs) {
+            self.hint(declared)?;
+        }
+        proto.outputs.iter().map(|output| self.result(output.name)).collect()
+    }
+
+    /// The value that a graph gives back under `name`.
+    fn result(&mut self, name: &'a str) -> Step<ValueId> {
+        self.resolve(name.as_bytes())?.ok_or_else(|| Stop::invalid(format_args!("graph output `{name}` is no value")))
+    }
+
+    fn inputs_and_initializers(&mut self, proto: &GraphProto<'a>, region: RegionId) -> Step<()> {
+        let dense = proto.initializers.iter().map(|message| TensorProto::decode(message));
+        let sparse = proto.sparse_initializers.iter().map(|message| TensorProto::decode_sparse(message));
+        let initializers = dense.chain(sparse);
+
+        // An initializer that the caller may override is only a default, and says nothing of a run.
+        let inputs_win = self.inputs_may_be_overridden;
+        let mut constants = FxHashSet::default();
+        if !inputs_win {
+            constants = initializers.clone().map(|tensor| Ok(tensor?.name)).collect::<Step<_>>()?;
+        }
+        let mut inputs = FxHashSet::default();
+        for input in proto.inputs.iter().filter(|input| !constants.contains(input.name)) {
+            self.input(input, region).map_err(|stop| stop.at(format_args!("input `{}`", input.name)))?;
+            inputs.insert(input.name);
+        }
+        for tensor in initializers {
+            let tensor = tensor?;
+            if !inputs.contains(tensor.name) {
+                self.initializer(&tensor, region).map_err(|stop| stop.at(format_args!("initializer `{}`", tensor.name)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn input(&mut self, input: &ValueInfoProto<'a>, region: RegionId) -> Step<()> {
+        let ty = declared_type(input.type_proto, self.limits)?;
+        if region == RegionId::MAIN {
+            let value = self.graph.input(input.name, ty);
+            return self.bind(input.name, Some(value));
+        }
+        let parameter = self.graph.add_parameter(region, ty)?;
+        self.define(input.name, parameter)
+    }
+
+    fn initializer(&mut self, proto: &TensorProto<'a>, region: RegionId) -> Step<()> {
+        let tensor = self.tensor(proto, Some(proto.name).filter(|_| region == RegionId::MAIN))?;
+        let constant = self.default_operator("Constant")?;
+        let value = self.graph.build(constant).within(region).attrs([("value", Attribute::from(tensor))]).value()?;
+        self.define(proto.name, value)
+    }
+
+    /// Records what the file declares of a node's result, which inference weighs but does not trust.
+    fn hint(&mut self, declared: &ValueInfoProto<'a>) -> Step<()> {
+        let Some(value) = self.scopes.local(declared.name).filter(|_| !declared.type_proto.is_empty()) else {
+            return Ok(());
+        };
+        if self.graph.value(value)?.producer().is_some_and(|node| node.role() == Role::Operation) {
+            let ty = declared_type(declared.type_proto, self.limits);
+            self.graph.declare_type(value, ty.map_err(|stop| stop.at(format_args!("value `{}`", declared.name)))?)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn node(&mut self, message: &'a [u8], region: RegionId) -> Step<()> {
+        let node = NodeProto::decode(message)?;
+        let added = self.charge_expansion(message).and_then(|()| match self.callee(&node) {
+            Some(function) => self.expand_call(&node, function, region),
+            None => self.operation(&node, region),
+        });
+        added.map_err(|stop| stop.at(format_args!("{} `{}`", node.op_type, node.label())))
+    }
+
+    fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<()> {
+        let op = self.operator(node)?;
+        let attributes = self.attributes(node)?;
+        let op = self.unless_changed(op, node, &attributes)?;
+        let mut operands = SmallVec::<[Option<ValueId>; 6]>::new();
+        for input in &node.inputs {
+            operands.push(self.resolve(input)?);
+        }
+        // Whether an optional result is asked for can change the others, so unnamed last ones do not count.
+        let mut results = node.outputs.len();
+        while node.outputs[..results].last().is_some_and(|name| name.is_empty())
+            && results > self.graph.operation(op)?.decl().result_count().min()
+        {
+            results -= 1;
+        }
+
+        let name = self.functions.name_in_call(node);
+        let builder = self.graph.build(op).within(region).name(&name).operands(operands).results(results);
+        let builder = attributes.regions.into_iter().fold(builder, |builder, region| builder.region(region));
+        let id = builder.attrs(attributes.values).finish()?;
+        for (index, name) in node.outputs.iter().enumerate() {
+            if let Some(result) = self.graph.node(id)?.result(index) {
+                self.define(name, result.id())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn without_shapes(ty: &Type) -> Type {
+    match ty.as_tensor() {
+        Some(tensor) => Type::tensor(tensor.dtype(), TensorShape::unknown()),
+        None => ty.map_parts(without_shapes),
+    }
+}

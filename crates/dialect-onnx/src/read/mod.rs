@@ -1,0 +1,191 @@
+//! Turns the bytes of an `.onnx` file into a graph.
+//!
+//! The reader resolves names and nothing more: whether a node fits its operator is for the verifier and the
+//! rules. Initializers become `Constant` nodes, graph attributes become regions, and calls of the model's own
+//! functions are expanded in place.
+
+mod attribute;
+mod external;
+mod function;
+mod graph;
+mod opsets;
+mod scope;
+mod tensor;
+mod types;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use ir_core::{Attribute, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, OpTable};
+use rustc_hash::FxHashMap;
+
+use self::external::ExternalFiles;
+use self::function::Functions;
+use self::opsets::Opsets;
+use self::scope::Scopes;
+pub(crate) use self::types::declared_type;
+use crate::proto::{Malformed, ModelProto};
+
+/// How to read a model.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ReadOptions {
+    limits: Limits,
+    folder: Option<PathBuf>,
+    domains: Vec<CustomDomain>,
+}
+
+impl ReadOptions {
+    /// Sets the limits on nesting, rank and the expansion of functions.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Sets the model's folder. Small external tensors are read from inside it, and without it none are.
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Declares the operators of a custom domain. The dialect's name is the domain's, such as `com.example`.
+    pub fn domain(mut self, dialect: &(impl Dialect + ?Sized)) -> Self {
+        self.domains.push(CustomDomain { name: dialect.name().to_owned(), operations: dialect.operations() });
+        self
+    }
+}
+
+#[derive(Clone, Debug)]
+struct CustomDomain {
+    name: String,
+    operations: OpTable,
+}
+
+impl Dialect for CustomDomain {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn operations(&self) -> OpTable {
+        self.operations.clone()
+    }
+}
+
+/// A model that has been read.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Model {
+    /// The main graph, with the file's names on its values.
+    pub graph: Graph,
+    /// What was odd about the file without making it invalid.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Why some bytes are no valid model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", .errors.iter().map(|error| error.message.as_str()).collect::<Vec<_>>().join("\n"))]
+#[non_exhaustive]
+pub struct ReadError {
+    /// Every fault found. There is at least one.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// Reads a model. Weights are neither copied nor looked at, so `file` may well be a memory map.
+pub fn read(file: &[u8], options: &ReadOptions) -> Result<Model, ReadError> {
+    let fatal = |stop: Stop| Diagnostic::error(stop.describe(file));
+    let model = decode_model(file).map_err(|stop| ReadError { errors: vec![fatal(stop)] })?;
+    let mut reader = Reader {
+        file,
+        limits: &options.limits,
+        inputs_may_be_overridden: model.ir_version >= 4,
+        graph: Graph::new(),
+        opsets: Opsets::new(&model, &options.domains),
+        scopes: Scopes::default(),
+        functions: Functions::new(&model.functions),
+        external: ExternalFiles::new(options.folder.as_deref()),
+        known_attributes: FxHashMap::default(),
+        diagnostics: Vec::new(),
+    };
+    if let Err(stop) = reader.main_graph(model.graphs[0]) {
+        reader.diagnostics.push(fatal(stop));
+    }
+    let (errors, warnings): (Vec<_>, _) = reader.diagnostics.into_iter().partition(Diagnostic::is_error);
+    if errors.is_empty() { Ok(Model { graph: reader.graph, warnings }) } else { Err(ReadError { errors }) }
+}
+
+/// The model's outermost message, if it has one graph and says which operators that uses.
+fn decode_model(file: &[u8]) -> Step<ModelProto<'_>> {
+    let model = ModelProto::decode(file)?;
+    match model.graphs.len() {
+        0 => Err(Stop::invalid("not an ONNX model, or a damaged one: it has no graph")),
+        1 if model.opsets.is_empty() => {
+            Err(Stop::invalid("the model imports no opset: it is cut short, or older than IR version 3"))
+        }
+        1 => Ok(model),
+        count => Err(Stop::invalid(format_args!("the model has {count} main graphs"))),
+    }
+}
+
+struct Reader<'a> {
+    file: &'a [u8],
+    limits: &'a Limits,
+    /// Before IR version 4 every initializer had to be listed as an input, and is a constant all the same.
+    inputs_may_be_overridden: bool,
+    graph: Graph,
+    opsets: Opsets<'a>,
+    scopes: Scopes<'a>,
+    functions: Functions<'a>,
+    external: ExternalFiles<'a>,
+    /// Short attributes by their encoding. A model repeats a few dozen of them thousands of times.
+    known_attributes: FxHashMap<&'a [u8], (&'a str, Attribute)>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// A fault past which nothing more can be read.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Malformed(Box<Malformed>),
+    Invalid { place: Option<Box<str>>, cause: Box<str> },
+}
+
+type Step<T> = Result<T, Stop>;
+
+impl Stop {
+    #[cold]
+    fn invalid(cause: impl fmt::Display) -> Self {
+        Self::Invalid { place: None, cause: cause.to_string().into() }
+    }
+
+    /// Says where the fault is, unless a narrower place is known.
+    #[cold]
+    fn at(mut self, here: impl fmt::Display) -> Self {
+        if let Self::Invalid { place, .. } = &mut self {
+            place.get_or_insert_with(|| here.to_string().into());
+        }
+        self
+    }
+
+    pub(crate) fn describe(&self, file: &[u8]) -> String {
+        match self {
+            Self::Malformed(malformed) => malformed.describe(file),
+            Self::Invalid { place: Some(place), cause } => format!("{place}: {cause}"),
+            Self::Invalid { place: None, cause } => cause.to_string(),
+        }
+    }
+}
+
+impl From<Box<Malformed>> for Stop {
+    fn from(malformed: Box<Malformed>) -> Self {
+        Self::Malformed(malformed)
+    }
+}
+
+impl From<LimitExceeded> for Stop {
+    fn from(exceeded: LimitExceeded) -> Self {
+        Self::invalid(exceeded)
+    }
+}
+
+impl From<GraphError> for Stop {
+    fn from(error: GraphError) -> Self {
+        Self::invalid(error)
+    }
+}

@@ -1,0 +1,47 @@
+//! If.
+
+use ir_core::{Constraint, Dim};
+use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
+
+use super::{graph_attr, only_element, require_same_dtype};
+
+pub(super) fn branch(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let (then, _) = graph_attr(cx, "then_branch", 0, cx.result_count())?;
+    let (otherwise, _) = graph_attr(cx, "else_branch", 0, cx.result_count())?;
+    let condition = only_element(cx, 0)?;
+    if let Some(is_false) = cx.equal(&condition, &Dim::ZERO) {
+        let (taken, skipped) = if is_false { (otherwise, then) } else { (then, otherwise) };
+        cx.rule_out_region(skipped)?;
+        return take(cx, taken);
+    }
+    match (cx.infer_region(then, Runs::Maybe, &[])?, cx.infer_region(otherwise, Runs::Maybe, &[])?) {
+        (Some(if_true), Some(if_false)) => {
+            for (result, (if_true, if_false)) in if_true.iter().zip(&if_false).enumerate() {
+                require_same_dtype(&if_true.ty, &if_false.ty).about(format!("result {result} of the two branches"))?;
+                cx.set_fact(result, select(cx, &condition, if_true, if_false))?;
+            }
+            Ok(())
+        }
+        // With one branch unable to run, every successful run takes the other.
+        (Some(_), None) => cx.require(Constraint::not_equal(condition, 0)).and_then(|()| take(cx, then)),
+        (None, _) => cx.require(Constraint::equal(condition, 0)).and_then(|()| take(cx, otherwise)),
+    }
+}
+
+fn take(cx: &mut NodeContext<'_>, region: usize) -> Result<(), ShapeError> {
+    let results = cx.infer_region(region, Runs::Always, &[])?.unwrap_or_default();
+    results.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact))
+}
+
+/// What holds of a result. A size on which the branches differ is still exact if the condition is a formula.
+fn select(cx: &NodeContext<'_>, condition: &Dim, if_true: &Fact, if_false: &Fact) -> Fact {
+    let mut joined = cx.join(if_true, if_false);
+    if let (Some(common), Some(if_true), Some(if_false)) = (joined.ty.dims(), if_true.ty.dims(), if_false.ty.dims()) {
+        let size = |(common, (if_true, if_false)): (&Dim, (&Dim, &Dim))| match common.is_unknown() {
+            true => if_false + condition * (if_true - if_false),
+            false => common.clone(),
+        };
+        joined.ty = joined.ty.with_dims(common.iter().zip(if_true.iter().zip(if_false)).map(size));
+    }
+    joined
+}

@@ -1,0 +1,66 @@
+//! Branches, loops, and the sequences and optionals that flow through them.
+
+mod branch;
+mod loops;
+mod optional;
+mod scan;
+mod sequence;
+
+use ir_core::{DType, Dim, Region, Type};
+use shape_infer::{About, NodeContext, ShapeError};
+
+use super::Rule;
+
+pub(super) const RULES: &[(&str, Rule)] = &[
+    ("ConcatFromSequence", sequence::concat),
+    ("If", branch::branch),
+    ("Loop", loops::repeat),
+    ("Optional", optional::wrap),
+    ("OptionalGetElement", optional::get_element),
+    ("OptionalHasElement", optional::has_element),
+    ("Scan", scan::scan),
+    ("SequenceAt", sequence::at),
+    ("SequenceConstruct", sequence::construct),
+    ("SequenceEmpty", sequence::empty),
+    ("SequenceErase", sequence::erase),
+    ("SequenceInsert", sequence::insert),
+    ("SequenceLength", sequence::length),
+    ("SequenceMap", sequence::map),
+    ("SplitToSequence", sequence::split),
+];
+
+/// The index and the region of a graph attribute, which must take and give so many values.
+fn graph_attr<'a>(cx: &NodeContext<'a>, name: &str, inputs: usize, outputs: usize) -> Result<(usize, Region<'a>), ShapeError> {
+    let index = cx.attr(name)?;
+    let region = cx.node().regions().nth(index).ok_or_else(|| ShapeError::Attribute { name: name.to_owned() })?;
+    for (kind, found, needed) in [("inputs", region.parameters().len(), inputs), ("outputs", region.results().count(), outputs)] {
+        if found != needed {
+            return Err(ShapeError::invalid(format!("the number of {kind} of `{name}` is {found}, but must be {needed}")));
+        }
+    }
+    Ok((index, region))
+}
+
+/// The element of an operand that must have exactly one. It may be unknown.
+fn only_element(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
+    for size in cx.shape(operand)?.dims().unwrap_or_default() {
+        cx.require_equal(size, &Dim::ONE).map_err(|error| error.about(format!("operand {operand} must have one element")))?;
+    }
+    Ok(cx.ints(operand).and_then(|elements| elements.first().cloned()).unwrap_or(Dim::unknown()))
+}
+
+/// The element type of a tensor, or of the tensors in a sequence or optional.
+fn innermost_dtype(ty: &Type) -> Option<DType> {
+    match ty {
+        Type::Sequence(inner) | Type::Optional(inner) => innermost_dtype(inner),
+        _ => ty.dtype(),
+    }
+}
+
+/// Refuses two types that one value is to have in turn, if their element types differ.
+fn require_same_dtype(left: &Type, right: &Type) -> Result<(), ShapeError> {
+    match innermost_dtype(left).zip(innermost_dtype(right)) {
+        Some((left, right)) if left != right => Err(ShapeError::DType { left, right }),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,202 @@
+//! Sequences of tensors.
+//!
+//! A sequence's type says what all its items share. Its contents add each item's own fact while the sequence
+//! is short, or else its length.
+
+use std::sync::Arc;
+
+use ir_core::{Constraint, DType, Dim, TensorShape, Type};
+use shape_infer::{About, Contents, Fact, NodeContext, Runs, ShapeError, common};
+
+use super::{graph_attr, only_element, require_same_dtype};
+use crate::rules::dtype_attr;
+
+/// Longer sequences are not followed item by item, since each insertion copies the list.
+const MOST_ITEMS: usize = 256;
+
+/// The number of items of a sequence, which may be unknown.
+pub(super) fn length_of(sequence: &Fact) -> Dim {
+    match &sequence.contents {
+        Some(Contents::Items(items)) => items.len().into(),
+        Some(Contents::Length(length)) => Dim::clone(length),
+        _ => Dim::unknown(),
+    }
+}
+
+/// What is known of a sequence.
+struct Sequence {
+    element: Type,
+    length: Dim,
+    items: Option<Vec<Fact>>,
+}
+
+impl Sequence {
+    fn operand(cx: &NodeContext<'_>, operand: usize) -> Result<Self, ShapeError> {
+        let element = match cx.operand(operand) {
+            Type::Sequence(element) => Type::clone(element),
+            Type::Unknown => Type::Unknown,
+            other => return Err(ShapeError::invalid(format!("operand {operand} must be a sequence, but is {other}"))),
+        };
+        let items = if let Some(Contents::Items(items)) = cx.contents(operand) { Some(items.to_vec()) } else { None };
+        Ok(Self { element, length: length_of(cx.fact(operand)), items })
+    }
+
+    fn uniform(element: Type, length: Dim) -> Self {
+        Self { element, length, items: None }
+    }
+
+    fn of_items(cx: &NodeContext<'_>, dtype: Option<DType>, items: Vec<Fact>) -> Self {
+        let shared = items.iter().map(|item| Fact::from(item.ty.clone())).reduce(|left, right| cx.join(&left, &right));
+        let shape = shared.and_then(|shared| Some(shared.ty.as_tensor()?.shape().clone())).unwrap_or_default();
+        let (element, length) = (Type::tensor(dtype, shape), items.len().into());
+        Self { element, length, items: Some(items).filter(|items| items.len() <= MOST_ITEMS) }
+    }
+
+    fn state(self, cx: &mut NodeContext<'_>, result: usize) -> Result<(), ShapeError> {
+        let contents = match self.items {
+            Some(items) => Some(Contents::Items(items.into())),
+            None => (!self.length.is_unknown()).then(|| Contents::Length(Arc::new(self.length))),
+        };
+        cx.set_fact(result, Fact::new(Type::sequence(self.element), contents))
+    }
+}
+
+/// Requires `-length <= position <= last` of an operand, and gives its offset from the front if that is a constant.
+fn position(cx: &mut NodeContext<'_>, operand: usize, length: &Dim, last: &Dim) -> Result<Option<usize>, ShapeError> {
+    let position = if cx.has_operand(operand) { only_element(cx, operand)? } else { last.clone() };
+    let outside = || ShapeError::invalid(format!("position {position} is outside a sequence of length {length}"));
+    for inside in [Constraint::at_most(&position, last), Constraint::at_least(&position + length, 0), Constraint::at_least(last, 0)] {
+        cx.require_or(inside, outside)?;
+    }
+    let offset = if position.as_constant().is_some_and(i64::is_negative) { position + length } else { position };
+    Ok(offset.as_constant().and_then(|offset| offset.try_into().ok()))
+}
+
+pub(super) fn empty(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dtype = dtype_attr(cx, "dtype")?.unwrap_or(DType::F32);
+    Sequence::of_items(cx, Some(dtype), Vec::new()).state(cx, 0)
+}
+
+pub(super) fn construct(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let items = (0..cx.operand_count()).map(|operand| cx.fact(operand).clone()).collect();
+    Sequence::of_items(cx, cx.dtype(0), items).state(cx, 0)
+}
+
+pub(super) fn length(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let length = Sequence::operand(cx, 0)?.length;
+    cx.set_fact(0, Fact::new(Type::tensor(None, TensorShape::scalar()), Contents::ints([length])))
+}
+
+pub(super) fn at(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let Sequence { element, length, items } = Sequence::operand(cx, 0)?;
+    let offset = position(cx, 1, &length, &(&length - 1))?;
+    cx.set_dtype(0, element.dtype())?;
+    cx.set_fact(0, items.zip(offset).and_then(|(items, at)| items.into_iter().nth(at)).unwrap_or(element.into()))
+}
+
+pub(super) fn insert(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let Sequence { element, length, items } = Sequence::operand(cx, 0)?;
+    require_same_dtype(&element, cx.operand(1)).about("the sequence and the new item")?;
+    let offset = position(cx, 2, &length, &length)?;
+    let (dtype, item) = (element.dtype().or(cx.dtype(1)), cx.fact(1).clone());
+    let longer = match items.zip(offset) {
+        Some((mut items, at)) if at <= items.len() => {
+            items.insert(at, item);
+            Sequence::of_items(cx, dtype, items)
+        }
+        _ if length == 0 => Sequence::of_items(cx, dtype, vec![item]),
+        _ => Sequence::uniform(Sequence::of_items(cx, dtype, vec![element.into(), item]).element, length + 1),
+    };
+    longer.state(cx, 0)
+}
+
+pub(super) fn erase(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let Sequence { element, length, items } = Sequence::operand(cx, 0)?;
+    let offset = position(cx, 1, &length, &(&length - 1))?;
+    let shorter = match items.zip(offset) {
+        Some((mut items, at)) if at < items.len() => {
+            items.remove(at);
+            Sequence::of_items(cx, element.dtype(), items)
+        }
+        _ => Sequence::uniform(element, length - 1),
+    };
+    shorter.state(cx, 0)
+}
+
+pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let Sequence { element, length, items } = Sequence::operand(cx, 0)?;
+    let (axis, is_stacked): (i64, bool) = (cx.attr("axis")?, cx.attr("new_axis")?);
+    cx.require_at_least(&length, 1).about("the length of the sequence")?;
+    cx.set_dtype(0, element.dtype())?;
+    let piece = |ty: &Type| {
+        let dims = ty.dims().ok_or(ShapeError::NotYetKnown)?;
+        if is_stacked { common::unsqueeze(dims, &[axis]) } else { Ok(dims.to_vec()) }
+    };
+    let dims = if let Some(items) = items {
+        let pieces = items.iter().map(|item| piece(&item.ty)).collect::<Result<Vec<_>, _>>()?;
+        common::concat(cx, &pieces, axis)?
+    } else {
+        let mut dims = piece(&element)?;
+        let axis = common::axis(axis, dims.len())?;
+        dims[axis] = &dims[axis] * length;
+        dims
+    };
+    cx.set_shape(0, dims)
+}
+
+pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dtype = cx.dtype(0);
+    let Some(dims) = cx.shape(0)?.dims().map(<[Dim]>::to_vec) else {
+        return cx.set_type(0, Type::sequence(Type::tensor(dtype, TensorShape::unknown())));
+    };
+    let axis = common::axis(cx.attr("axis")?, dims.len())?;
+    let whole = &dims[axis];
+    let piece = |size: &Dim| {
+        Type::tensor(dtype, dims.iter().enumerate().map(|(at, dim)| if at == axis { size } else { dim }).collect::<TensorShape>())
+    };
+    let of_sizes = |cx: &NodeContext<'_>, sizes: &[Dim]| Sequence::of_items(cx, dtype, sizes.iter().map(|size| piece(size).into()).collect());
+
+    let pieces = match (cx.operand(1).dims().map(<[Dim]>::to_vec).as_deref(), cx.ints(1)) {
+        _ if !cx.has_operand(1) => {
+            Sequence::uniform(Type::tensor(dtype, common::reduce(&dims, &[axis], cx.attr("keepdims")?)), whole.clone())
+        }
+        (Some([]), _) => {
+            let size = only_element(cx, 1)?;
+            cx.require_at_least(&size, 1).about("the size of a piece")?;
+            let count = cx.div_floor(&(whole + &size - 1), &size)?;
+            let last = whole - (&count - 1) * &size;
+            match count.as_constant().and_then(|count| usize::try_from(count).ok()) {
+                _ if cx.equal(&last, &size) == Some(true) => Sequence::uniform(piece(&size), count),
+                Some(count @ 1..=MOST_ITEMS) => of_sizes(cx, &[vec![size; count - 1], vec![last]].concat()),
+                _ => Sequence::uniform(piece(&Dim::unknown()), count),
+            }
+        }
+        (Some([_]), Some(sizes)) => {
+            sizes.iter().try_for_each(|size| cx.require_at_least(size, 0)).about("the size of a piece")?;
+            cx.require_equal(whole, &sizes.iter().sum()).about("the split axis and the sum of the pieces")?;
+            of_sizes(cx, &sizes)
+        }
+        (Some([count]), None) => Sequence::uniform(piece(&Dim::unknown()), count.clone()),
+        (Some(more), _) => return Err(ShapeError::Rank { expected: 1, found: more.len() }.about("the sizes of the pieces")),
+        (None, _) => Sequence::uniform(piece(&Dim::unknown()), Dim::unknown()),
+    };
+    pieces.state(cx, 0)
+}
+
+/// The body runs once for each item. It takes an item of each sequence, and any other operand whole.
+pub(super) fn map(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let (body, _) = graph_attr(cx, "body", cx.operand_count(), cx.result_count())?;
+    let (mut length, mut parameters) = (Dim::unknown(), Vec::new());
+    for operand in 0..cx.operand_count() {
+        parameters.push(if operand == 0 || matches!(cx.operand(operand), Type::Sequence(_)) {
+            let sequence = Sequence::operand(cx, operand)?;
+            length = cx.require_equal(&length, &sequence.length).about("the lengths of the sequences")?;
+            sequence.element.into()
+        } else {
+            cx.fact(operand).clone()
+        });
+    }
+    let runs = if cx.is_non_negative(&(&length - 1)) { Runs::Always } else { Runs::Maybe };
+    let results = cx.infer_region(body, runs, &parameters)?.unwrap_or_else(|| vec![Fact::default(); cx.result_count()]);
+    results.into_iter().enumerate().try_for_each(|(result, item)| Sequence::uniform(item.ty, length.clone()).state(cx, result))
+}

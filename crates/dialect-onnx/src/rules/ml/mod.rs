@@ -1,0 +1,5 @@
+//! The operators of classical machine learning.
+
+use super::Rule;
+
+pub(super) const RULES: &[(&str, Rule)] = &[];

@@ -1,0 +1,94 @@
+//! The shape rules of the standard operators.
+//!
+//! A node's element types are checked, and those of its results stated, from its signature alone. The
+//! operator's own rule then gives shapes and contents, and any element type that an attribute decides.
+
+mod control;
+mod element_types;
+mod ml;
+mod nn;
+mod tensor;
+
+use std::sync::OnceLock;
+
+use ir_core::DType;
+use rustc_hash::FxHashMap;
+use shape_infer::{BindError, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
+
+use crate::Domain;
+use crate::dtype::dtype_from_code;
+
+/// Infers one node of one operator, in any opset.
+type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
+
+/// The rules of each family, by operator. No two domains have an operator of the same name.
+const FAMILIES: [&[(&str, Rule)]; 4] = [control::RULES, tensor::RULES, nn::RULES, ml::RULES];
+
+/// The shape rule of every [`Domain`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct OnnxRule;
+
+impl OnnxRule {
+    /// The rule.
+    pub fn new() -> Self {
+        Self
+    }
+
+    /// Binds the rule to each [`Domain`] in `rules`, to which custom domains can be bound in turn.
+    pub fn bind_all(rules: &mut MultiDialectRule) -> Result<&mut MultiDialectRule, BindError> {
+        Domain::ALL.iter().try_fold(rules, |rules, domain| rules.bind(domain, Self))
+    }
+}
+
+impl ShapeRule for OnnxRule {
+    #[inline]
+    fn recognizes(&self, dialect: &str) -> bool {
+        Domain::of_dialect(dialect).is_some()
+    }
+
+    fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+        let op = cx.node().op();
+        let domain = Domain::of_dialect(op.dialect()).ok_or(ShapeError::NoRule)?;
+        let index = domain.signature_index(op).ok_or(ShapeError::NoRule)?;
+        let signature = &domain.signatures()[index];
+        // A newer opset may allow types that we have not heard of.
+        let known_opset = Some(op.version().unwrap_or(domain.newest_opset())).filter(|&at| at <= domain.newest_opset());
+
+        let is_left_to_rule = element_types::infer(cx, signature, known_opset)?;
+        let outcome = rules_of(domain)[index].ok_or(ShapeError::NoRule)?(cx);
+        if is_left_to_rule {
+            element_types::check_results(cx, signature, known_opset)?;
+        }
+        outcome
+    }
+
+    fn covers(&self, dialect: &str, op: &str) -> bool {
+        Domain::of_dialect(dialect).is_some_and(|domain| {
+            domain.signatures().iter().zip(rules_of(domain)).any(|(signature, rule)| signature.name == op && rule.is_some())
+        })
+    }
+}
+
+/// The rule for each of a domain's signatures.
+#[inline]
+fn rules_of(domain: Domain) -> &'static [Option<Rule>] {
+    static TABLES: [OnceLock<Vec<Option<Rule>>>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
+    TABLES[domain as usize].get_or_init(|| {
+        let by_name: FxHashMap<_, _> = FAMILIES.into_iter().flatten().copied().collect();
+        domain.signatures().iter().map(|signature| by_name.get(signature.name).copied()).collect()
+    })
+}
+
+/// The opset of the node's domain.
+#[inline]
+fn opset(cx: &NodeContext<'_>) -> u32 {
+    cx.node().op().version().unwrap_or(u32::MAX)
+}
+
+/// The element type that an attribute numbers, unless it is left out or 0.
+fn dtype_attr(cx: &NodeContext<'_>, name: &str) -> Result<Option<DType>, ShapeError> {
+    let unknown = |code| ShapeError::invalid(format!("attribute `{name}` is {code}, which is no element type"));
+    let code = cx.attr::<Option<i64>>(name)?.filter(|&code| code != 0);
+    code.map(|code| dtype_from_code(code).ok_or_else(|| unknown(code))).transpose()
+}

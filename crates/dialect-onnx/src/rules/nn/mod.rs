@@ -1,0 +1,5 @@
+//! The operators of neural networks.
+
+use super::Rule;
+
+pub(super) const RULES: &[(&str, Rule)] = &[];

@@ -1,0 +1,138 @@
+//! Reads a table of signatures. The notation is described in the parent module.
+
+use ir_core::DType::*;
+use ir_core::{AttrKind, Attribute, DType};
+use smallvec::SmallVec;
+
+use super::{AttributeSignature, Count, DTypeSet, Element, Parameter, Parameters, Signature, Variable, Versions};
+
+/// The element types that a word stands for: a group, or just one.
+fn dtypes(word: &str) -> Option<DTypeSet> {
+    let group: &[DType] = match word {
+        "signed" => &[I8, I16, I32, I64],
+        "unsigned" => &[U8, U16, U32, U64],
+        "integer" => &[I8, I16, I32, I64, U8, U16, U32, U64],
+        "float" => &[F16, F32, F64],
+        "number" => &[I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64],
+        "classic" => &[I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, Bool, C64, C128, String],
+        "int4" => &[I4, U4],
+        "int2" => &[I2, U2],
+        "float8" => &[F8E4M3Fn, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz],
+        "float6" => &[F6E2M3, F6E3M2],
+        _ => &[word.parse().ok()?],
+    };
+    Some(group.iter().copied().map(DTypeSet::from).collect())
+}
+
+/// The signatures of a table, or the first line that is not understood.
+pub(crate) fn parse_table(table: &'static str) -> Result<Vec<Signature>, &'static str> {
+    let mut signatures: Vec<Signature> = Vec::with_capacity(table.len() / 128);
+    for line in table.lines() {
+        match line.strip_prefix("  ") {
+            None => signatures.push(heading(line).ok_or(line)?),
+            Some(detail) => signatures.last_mut().and_then(|signature| add_detail(signature, detail)).ok_or(line)?,
+        }
+    }
+    Ok(signatures)
+}
+
+/// `Clip@11 (input: T, min?: T) -> (output: T)`
+fn heading(line: &'static str) -> Option<Signature> {
+    let (name, rest) = line.split_once('(')?;
+    let (operands, rest) = rest.split_once(')')?;
+    let results = rest.strip_prefix(" -> (")?.strip_suffix(')')?;
+    let (name, versions) = versioned(name.trim_ascii())?;
+    let mut variables = SmallVec::new();
+    let (operands, results) = (parameters(operands, &mut variables)?, parameters(results, &mut variables)?);
+    let attributes = Vec::new();
+    Some(Signature { name, versions, operands, results, variables, attributes, commutative_in: None, is_impure: false })
+}
+
+/// `name`, `name@6`, `name@..8` or `name@6..8`
+fn versioned(text: &'static str) -> Option<(&'static str, Versions)> {
+    let Some((name, range)) = text.split_once('@') else { return Some((text, 0..=u32::MAX)) };
+    let Some((first, last)) = range.split_once('.') else { return Some((name, range.parse().ok()?..=u32::MAX)) };
+    let first = if first.is_empty() { 0 } else { first.parse().ok()? };
+    Some((name, first..=last.strip_prefix('.')?.parse().ok()?))
+}
+
+fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Option<Parameters> {
+    let parameter = |text: &'static str| {
+        let (name, ty) = text.split_once(':')?;
+        let count = match name.as_bytes().last()? {
+            b'?' => Count::Optional,
+            b'+' => Count::AtLeastOne,
+            b'*' => Count::AnyNumber,
+            _ => Count::One,
+        };
+        let element = match ty.trim_ascii() {
+            "any" => Element::Any,
+            name if name.starts_with(char::is_uppercase) => {
+                Element::Variable(variables.iter().position(|known| known.name == name).unwrap_or_else(|| {
+                    variables.push(Variable { name, choices: SmallVec::new() });
+                    variables.len() - 1
+                }))
+            }
+            dtype => Element::Fixed(dtype.parse().ok()?),
+        };
+        Some(Parameter { name: name.trim_matches([' ', '?', '+', '*']), count, element })
+    };
+    list.split_terminator(',').map(parameter).collect::<Option<_>>().map(Parameters)
+}
+
+fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
+    let (first, rest) = line.split_once(' ')?;
+    if first == "is" {
+        match versioned(rest)? {
+            ("commutative", versions) => signature.commutative_in = Some(versions),
+            ("impure", _) => signature.is_impure = true,
+            _ => return None,
+        }
+    } else if let Some(words) = rest.strip_prefix("in ") {
+        let variable = signature.variables.iter_mut().find(|variable| variable.name == first)?;
+        for word in words.split(' ') {
+            let (word, versions) = versioned(word)?;
+            variable.choices.push((versions, dtypes(word)?));
+        }
+    } else {
+        for text in line.split(',') {
+            signature.attributes.push(attribute(text.trim_ascii())?);
+        }
+    }
+    Some(())
+}
+
+/// `axis@13: int = -1`, `pads?: ints` or `to: int`
+fn attribute(text: &'static str) -> Option<AttributeSignature> {
+    let (head, rest) = text.split_once(':')?;
+    let (name, versions) = versioned(head.trim_end_matches('?'))?;
+    let mut words = rest.split_ascii_whitespace();
+    let kind_name = words.next()?;
+    let kind = match kind_name {
+        "int" | "graph" => AttrKind::Int,
+        "float" => AttrKind::Float,
+        "string" => AttrKind::String,
+        "tensor" => AttrKind::Tensor,
+        "type" => AttrKind::Type,
+        "ints" => AttrKind::INTS,
+        "floats" => AttrKind::FLOATS,
+        "strings" => AttrKind::STRINGS,
+        _ => return None,
+    };
+    let default = match (words.next(), kind) {
+        (None, _) => head.ends_with('?').then_some(Attribute::None),
+        (Some("="), AttrKind::List(&item)) => Some(words.map(|word| literal(item, word)).collect::<Option<_>>()?),
+        (Some("="), _) => Some(literal(kind, words.next().unwrap_or_default())?),
+        (Some(_), _) => return None,
+    };
+    Some(AttributeSignature { name, versions, kind, is_graph: kind_name == "graph", default })
+}
+
+fn literal(kind: AttrKind, word: &str) -> Option<Attribute> {
+    match kind {
+        AttrKind::Int => word.parse::<i64>().ok().map(Attribute::Int),
+        // A file holds an f32, and a default must equal the same number when it is written out.
+        AttrKind::Float => word.parse::<f32>().ok().map(|float| Attribute::Float(float.into())),
+        _ => Some(word.into()),
+    }
+}
