@@ -13,7 +13,8 @@ use shape_infer::Shapes;
 use crate::dtype::{as_map, code_of};
 use crate::proto::edit::{edit_nested, header, integer, nested, replace};
 use crate::proto::{
-    Decoded, Dimension, GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, find_field, for_each_field, nested_in,
+    Decoded, Dimension, GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, find_field, for_each_field,
+    nested_in,
 };
 use crate::read::declared_type;
 
@@ -61,8 +62,10 @@ fn annotated_model<'a>(original: &'a [u8], shapes: &Shapes<'_>) -> Decoded<Piece
 fn annotated_graph<'a>(message: &'a [u8], shapes: &Shapes<'_>) -> Decoded<Pieces<'a>> {
     let graph = shapes.graph();
     let values = graph.main().nodes().flat_map(|node| node.results());
-    let inferred: FxHashMap<_, _> = values.filter_map(|value| Some((value.name()?, shapes.type_of(value.id())))).collect();
-    let inputs: FxHashMap<_, _> = graph.inputs().filter_map(|(name, value)| Some((name, value.declared_type()?))).collect();
+    let inferred: FxHashMap<_, _> =
+        values.filter_map(|value| Some((value.name()?, shapes.type_of(value.id())))).collect();
+    let inputs: FxHashMap<_, _> =
+        graph.inputs().filter_map(|(name, value)| Some((name, value.declared_type()?))).collect();
     let inferred = |name: &str| inferred.get(name).copied().filter(|ty| can_be_declared(ty));
 
     let (mut pieces, mut declared) = (Pieces::new(), FxHashSet::default());
@@ -70,7 +73,8 @@ fn annotated_graph<'a>(message: &'a [u8], shapes: &Shapes<'_>) -> Decoded<Pieces
         let mut piece = Cow::from(field.encoded());
         if let number @ (GraphProto::INPUT | GraphProto::OUTPUT | GraphProto::VALUE_INFO) = field.number() {
             let info = ValueInfoProto::decode(field.bytes()?)?;
-            let is_changed = |ty: &&Type| declared_type(info.type_proto, &Limits::default()).is_ok_and(|old| old != **ty);
+            let is_changed =
+                |ty: &&Type| declared_type(info.type_proto, &Limits::default()).is_ok_and(|old| old != **ty);
             let ty = if number == GraphProto::INPUT { inputs.get(info.name).copied() } else { inferred(info.name) };
             if let Some(ty) = ty.filter(is_changed) {
                 piece = nested(number, &with_type(field.bytes()?, ty)?).into();
@@ -109,8 +113,12 @@ fn type_proto(old: &[u8], ty: &Type) -> Decoded<Vec<u8>> {
     use TypeProto as T;
     let (number, part): (_, &dyn Fn(&[u8]) -> Decoded<Vec<u8>>) = match (ty, as_map(ty)) {
         (Type::Tensor(tensor), _) => (T::TENSOR, &|old| tensor_type(old, tensor)),
-        (Type::Sequence(inner), _) => (T::SEQUENCE, &|old| edit_nested(old, T::ELEM_TYPE, |old| type_proto(old, inner))),
-        (Type::Optional(inner), _) => (T::OPTIONAL, &|old| edit_nested(old, T::ELEM_TYPE, |old| type_proto(old, inner))),
+        (Type::Sequence(inner), _) => {
+            (T::SEQUENCE, &|old| edit_nested(old, T::ELEM_TYPE, |old| type_proto(old, inner)))
+        }
+        (Type::Optional(inner), _) => {
+            (T::OPTIONAL, &|old| edit_nested(old, T::ELEM_TYPE, |old| type_proto(old, inner)))
+        }
         (_, Some((key, value))) => {
             (T::MAP, &move |old| edit_nested(&with_elem_type(old, key)?, T::VALUE_TYPE, |old| type_proto(old, value)))
         }

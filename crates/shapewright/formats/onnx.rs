@@ -1,10 +1,33 @@
 //! Connects `dialect-onnx` to the facade.
 
-use super::Adapter;
-use crate::Error;
+use std::path::Path;
+
+use dialect_onnx::{Domain, OnnxRule, ReadOptions};
+use ir_core::Graph;
+use ir_syntax::Source;
+
+use super::{Adapter, Input, Loaded};
+use crate::{Error, Loader};
 
 pub(super) const ADAPTER: Adapter = Adapter {
     extensions: &["onnx"],
-    add_dialects: |_loader| Ok(()),
-    read: |input, _loader| Err(Error::UnknownFormat { name: input.name.to_owned() }),
+    add_dialects: |loader| Domain::ALL.iter().try_for_each(|&domain| loader.bind(domain, OnnxRule::new()).map(drop)),
+    read,
 };
+
+fn read(Input { name, path, bytes }: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
+    let mut options = loader.dialects().fold(ReadOptions::default(), ReadOptions::domain).limits(loader.limits.clone());
+    if let Some(folder) = path.and_then(Path::parent) {
+        options = options.folder(folder);
+    }
+    let (graph, diagnostics) = match dialect_onnx::read((*bytes).as_ref(), &options) {
+        Ok(model) => (model.graph, model.warnings),
+        Err(refusal) => (Graph::new(), refusal.errors),
+    };
+    Ok(Loaded {
+        graph,
+        source: Source::new(name, ""),
+        diagnostics,
+        writer: Box::new(move |shapes, _, out| Ok(dialect_onnx::write((*bytes).as_ref(), shapes, out)?)),
+    })
+}

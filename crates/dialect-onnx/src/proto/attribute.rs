@@ -41,7 +41,10 @@ impl<'a> AttributeProto<'a> {
         for_each_field(message, |field| {
             match field.number() {
                 1 => name = field.text()?,
-                20 => declared = usize::try_from(field.int()?).ok().and_then(|kind| VALUE_FIELDS.get(kind.checked_sub(1)?)),
+                20 => {
+                    declared =
+                        usize::try_from(field.int()?).ok().and_then(|kind| VALUE_FIELDS.get(kind.checked_sub(1)?))
+                }
                 21 => refers_to = Some(field.text()?).filter(|name| !name.is_empty()),
                 number if VALUE_FIELDS.contains(&number) => present = number,
                 _ => {}

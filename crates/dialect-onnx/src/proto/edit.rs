@@ -36,6 +36,10 @@ pub(crate) fn replace(message: &[u8], numbers: &[u32], mut fields: &[u8]) -> Dec
 }
 
 /// `message` with `edit` applied to the message in one of its fields.
-pub(crate) fn edit_nested(message: &[u8], number: u32, edit: impl FnOnce(&[u8]) -> Decoded<Vec<u8>>) -> Decoded<Vec<u8>> {
+pub(crate) fn edit_nested(
+    message: &[u8],
+    number: u32,
+    edit: impl FnOnce(&[u8]) -> Decoded<Vec<u8>>,
+) -> Decoded<Vec<u8>> {
     replace(message, &[number], &nested(number, &edit(nested_in(message, number)?)?))
 }

@@ -49,9 +49,10 @@ impl<'a> Reader<'a> {
             AttributeValue::Floats(floats) => floats.into_iter().map(f64::from).collect(),
             AttributeValue::Ints(ints) => ints.iter().copied().collect(),
             AttributeValue::One(payload, item) => self.attribute_item(payload, item, node, attributes)?,
-            AttributeValue::Many(payload, items) => {
-                items.into_iter().map(|item| self.attribute_item(payload, item, node, attributes)).collect::<Step<_>>()?
-            }
+            AttributeValue::Many(payload, items) => items
+                .into_iter()
+                .map(|item| self.attribute_item(payload, item, node, attributes))
+                .collect::<Step<_>>()?,
         };
         if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && attributes.regions.len() == regions_before {
             self.known_attributes.insert(message, (name, attribute.clone()));
@@ -60,7 +61,13 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn attribute_item(&mut self, payload: Payload, item: &'a [u8], node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<Attribute> {
+    fn attribute_item(
+        &mut self,
+        payload: Payload,
+        item: &'a [u8],
+        node: &NodeProto<'a>,
+        attributes: &mut Attributes<'a>,
+    ) -> Step<Attribute> {
         Ok(match payload {
             Payload::String => String::from_utf8_lossy(item).as_ref().into(),
             Payload::Tensor => self.tensor(&TensorProto::decode(item)?, None)?.into(),

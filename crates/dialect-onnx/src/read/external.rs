@@ -25,12 +25,18 @@ impl<'a> ExternalFiles<'a> {
     }
 
     /// The first `length` bytes of a tensor. If they cannot be had, that is one warning for each file.
-    pub(super) fn read(&mut self, data: &ExternalData<'a>, length: usize, warnings: &mut Vec<Diagnostic>) -> Option<Vec<u8>> {
+    pub(super) fn read(
+        &mut self,
+        data: &ExternalData<'a>,
+        length: usize,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Option<Vec<u8>> {
         if self.unreadable.contains(data.location) {
             return None;
         }
         let warn = |error: io::Error| {
-            let cause = format!("small tensors in `{}` are not read, so sizes may stay unknown: {error}", data.location);
+            let cause =
+                format!("small tensors in `{}` are not read, so sizes may stay unknown: {error}", data.location);
             warnings.push(Diagnostic::warning(cause));
         };
         let bytes = self.try_read(data, length).map_err(warn).ok();

@@ -34,7 +34,11 @@ struct Call<'a> {
 impl<'a> Functions<'a> {
     pub(super) fn new(functions: &'a [FunctionProto<'a>]) -> Self {
         let key = |function: &FunctionProto<'a>| [dialect_name(function.domain), function.name, function.overload];
-        Self { by_name: functions.iter().map(|function| (key(function), function)).collect(), calls: Vec::new(), steps: 0 }
+        Self {
+            by_name: functions.iter().map(|function| (key(function), function)).collect(),
+            calls: Vec::new(),
+            steps: 0,
+        }
     }
 
     #[inline]
@@ -52,7 +56,9 @@ impl<'a> Functions<'a> {
     #[inline]
     pub(super) fn name_in_call(&self, node: &NodeProto<'a>) -> Cow<'a, str> {
         match (self.calls.first(), self.calls.last()) {
-            (Some(first), Some(last)) => format!("{:.64}/{:.64}/{}", first.label, last.function.name, node.label()).into(),
+            (Some(first), Some(last)) => {
+                format!("{:.64}/{:.64}/{}", first.label, last.function.name, node.label()).into()
+            }
             _ => node.name.into(),
         }
     }
@@ -83,7 +89,12 @@ impl<'a> Reader<'a> {
         Ok(self.limits.check(Limit::Expansion, self.functions.steps)?)
     }
 
-    pub(super) fn expand_call(&mut self, call: &NodeProto<'a>, function: &'a FunctionProto<'a>, region: RegionId) -> Step<()> {
+    pub(super) fn expand_call(
+        &mut self,
+        call: &NodeProto<'a>,
+        function: &'a FunctionProto<'a>,
+        region: RegionId,
+    ) -> Step<()> {
         self.enter_call(call, function)?;
         for node in &function.nodes {
             self.node(node, region)?;
@@ -99,9 +110,10 @@ impl<'a> Reader<'a> {
         if self.functions.calls.iter().any(|outer| std::ptr::eq(outer.function, function)) {
             return Err(Stop::invalid("the function calls itself"));
         }
-        for (kind, given, most) in
-            [("operands", call.inputs.len(), function.inputs.len()), ("results", call.outputs.len(), function.outputs.len())]
-        {
+        for (kind, given, most) in [
+            ("operands", call.inputs.len(), function.inputs.len()),
+            ("results", call.outputs.len(), function.outputs.len()),
+        ] {
             if given > most {
                 return Err(Stop::invalid(format_args!("the call has {given} {kind}, and the function only {most}")));
             }

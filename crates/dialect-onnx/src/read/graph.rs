@@ -26,7 +26,8 @@ impl<'a> Reader<'a> {
         // No runtime holds a nested graph to its inputs' shapes, and exporters write those of the first trip.
         // Only a loop's counter and condition are made to the shape that is declared.
         let parameters = self.graph.region(region)?.parameters().skip(if owner.op_type == "Loop" { 2 } else { 0 });
-        let declared: Vec<_> = parameters.filter_map(|value| Some((value.id(), without_shapes(value.declared_type()?)))).collect();
+        let declared: Vec<_> =
+            parameters.filter_map(|value| Some((value.id(), without_shapes(value.declared_type()?)))).collect();
         declared.into_iter().try_for_each(|(parameter, ty)| self.graph.declare_type(parameter, ty))?;
         self.graph.set_results(region, results)?;
         self.close_scope()?;
@@ -70,7 +71,8 @@ impl<'a> Reader<'a> {
         for tensor in initializers {
             let tensor = tensor?;
             if !inputs.contains(tensor.name) {
-                self.initializer(&tensor, region).map_err(|stop| stop.at(format_args!("initializer `{}`", tensor.name)))?;
+                self.initializer(&tensor, region)
+                    .map_err(|stop| stop.at(format_args!("initializer `{}`", tensor.name)))?;
             }
         }
         Ok(())

@@ -16,7 +16,7 @@ mod types;
 use std::fmt;
 use std::path::PathBuf;
 
-use ir_core::{Attribute, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, OpTable};
+use ir_core::{Attribute, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits};
 use rustc_hash::FxHashMap;
 
 use self::external::ExternalFiles;
@@ -27,15 +27,15 @@ pub(crate) use self::types::declared_type;
 use crate::proto::{Malformed, ModelProto};
 
 /// How to read a model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[must_use]
-pub struct ReadOptions {
+pub struct ReadOptions<'a> {
     limits: Limits,
     folder: Option<PathBuf>,
-    domains: Vec<CustomDomain>,
+    domains: Vec<&'a dyn Dialect>,
 }
 
-impl ReadOptions {
+impl<'a> ReadOptions<'a> {
     /// Sets the limits on nesting, rank and the expansion of functions.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
@@ -47,25 +47,18 @@ impl ReadOptions {
     }
 
     /// Declares the operators of a custom domain. The dialect's name is the domain's, such as `com.example`.
-    pub fn domain(mut self, dialect: &(impl Dialect + ?Sized)) -> Self {
-        self.domains.push(CustomDomain { name: dialect.name().to_owned(), operations: dialect.operations() });
+    pub fn domain(mut self, dialect: &'a dyn Dialect) -> Self {
+        self.domains.push(dialect);
         self
     }
 }
 
-#[derive(Clone, Debug)]
-struct CustomDomain {
-    name: String,
-    operations: OpTable,
-}
-
-impl Dialect for CustomDomain {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn operations(&self) -> OpTable {
-        self.operations.clone()
+impl fmt::Debug for ReadOptions<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReadOptions")
+            .field("limits", &self.limits)
+            .field("folder", &self.folder)
+            .finish_non_exhaustive()
     }
 }
 
@@ -89,7 +82,7 @@ pub struct ReadError {
 }
 
 /// Reads a model. Weights are neither copied nor looked at, so `file` may well be a memory map.
-pub fn read(file: &[u8], options: &ReadOptions) -> Result<Model, ReadError> {
+pub fn read(file: &[u8], options: &ReadOptions<'_>) -> Result<Model, ReadError> {
     let fatal = |stop: Stop| Diagnostic::error(stop.describe(file));
     let model = decode_model(file).map_err(|stop| ReadError { errors: vec![fatal(stop)] })?;
     let mut reader = Reader {

@@ -4,14 +4,14 @@ use ir_core::{Diagnostic, Dialect, DialectId, OpId};
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
-use super::{CustomDomain, Reader, Step};
+use super::{Reader, Step};
 use crate::Domain;
 use crate::proto::{ModelProto, NodeProto};
 
 /// What a model imports, and which of that its graph has come to use.
 pub(super) struct Opsets<'a> {
     versions: FxHashMap<&'a str, i64>,
-    custom: &'a [CustomDomain],
+    custom: &'a [&'a dyn Dialect],
     dialects: FxHashMap<&'a str, DialectId>,
     /// The default domain's, which nearly every node asks for.
     default: Option<DialectId>,
@@ -25,7 +25,7 @@ pub(super) fn dialect_name(domain: &str) -> &str {
 }
 
 impl<'a> Opsets<'a> {
-    pub(super) fn new(model: &ModelProto<'a>, custom: &'a [CustomDomain]) -> Self {
+    pub(super) fn new(model: &ModelProto<'a>, custom: &'a [&'a dyn Dialect]) -> Self {
         // A function's imports must mean the same as the model's, so they count only where the model has none.
         let imports = model.functions.iter().flat_map(|function| &function.opsets).chain(&model.opsets);
         let versions = imports.map(|opset| (dialect_name(opset.domain), opset.version)).collect();
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         let dialect = if let Some(domain) = Domain::of_dialect(name) {
             self.check_opset(domain);
             self.graph.add_dialect(&domain, Some(version.unwrap_or(domain.newest_opset())))
-        } else if let Some(custom) = self.opsets.custom.iter().find(|custom| custom.name == name) {
+        } else if let Some(&custom) = self.opsets.custom.iter().find(|custom| custom.name() == name) {
             self.graph.add_dialect(custom, version)
         } else {
             self.graph.add_opaque_dialect(name, version)

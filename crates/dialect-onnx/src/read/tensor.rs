@@ -26,7 +26,8 @@ impl<'a> Reader<'a> {
         if let Some(size) = proto.dims.iter().find(|&&size| size < 0) {
             return Err(Stop::invalid(format_args!("a tensor cannot have size {size}")));
         }
-        let count = proto.dims.iter().fold(1usize, |count, &size| count.saturating_mul(size.try_into().unwrap_or(usize::MAX)));
+        let count =
+            proto.dims.iter().fold(1usize, |count, &size| count.saturating_mul(size.try_into().unwrap_or(usize::MAX)));
         let is_small = most_elements_read(dtype).is_some_and(|most| count <= most);
         let elements = if is_small { self.elements(proto, dtype, count)? } else { None };
         let data = elements.unwrap_or_else(|| match unique_name {

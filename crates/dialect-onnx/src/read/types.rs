@@ -16,7 +16,9 @@ fn nested_type(message: &[u8], limits: &Limits, depth: usize) -> Step<Type> {
     let inner = |message| nested_type(message, limits, depth + 1);
     Ok(match TypeProto::decode(message)? {
         TypeProto::Unknown => Type::Unknown,
-        TypeProto::Tensor { elem_type, shape: None } => Type::tensor(dtype_from_code(elem_type), TensorShape::unknown()),
+        TypeProto::Tensor { elem_type, shape: None } => {
+            Type::tensor(dtype_from_code(elem_type), TensorShape::unknown())
+        }
         TypeProto::Tensor { elem_type, shape: Some(dims) } => {
             limits.check(Limit::Rank, dims.len())?;
             Type::tensor(dtype_from_code(elem_type), dims.iter().map(size).collect::<TensorShape>())

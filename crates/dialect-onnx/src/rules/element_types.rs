@@ -77,7 +77,12 @@ fn teach_operands(
 }
 
 #[inline]
-fn dtype_of(parameter: &Parameter, signature: &Signature, bound: &[Option<DType>], opset: Option<u32>) -> Option<DType> {
+fn dtype_of(
+    parameter: &Parameter,
+    signature: &Signature,
+    bound: &[Option<DType>],
+    opset: Option<u32>,
+) -> Option<DType> {
     match parameter.element {
         Element::Any => None,
         Element::Fixed(dtype) => Some(dtype),
@@ -108,6 +113,7 @@ fn allow(allowed: DTypeSet, parameter: &Parameter, found: DType) -> Result<(), S
 #[cold]
 fn disagreement(cx: &NodeContext<'_>, signature: &Signature, operand: usize, [left, right]: [DType; 2]) -> ShapeError {
     let element = signature.operands.get(operand).map(|parameter| parameter.element);
-    let first = signature.operands.of(operand).find(|&(at, other)| Some(other.element) == element && cx.dtype(at).is_some());
+    let first =
+        signature.operands.of(operand).find(|&(at, other)| Some(other.element) == element && cx.dtype(at).is_some());
     ShapeError::DType { left, right }.about(format!("operands {} and {operand}", first.map_or(0, |(at, _)| at)))
 }

@@ -65,7 +65,11 @@ impl ShapeRule for OnnxRule {
 
     fn covers(&self, dialect: &str, op: &str) -> bool {
         Domain::of_dialect(dialect).is_some_and(|domain| {
-            domain.signatures().iter().zip(rules_of(domain)).any(|(signature, rule)| signature.name == op && rule.is_some())
+            domain
+                .signatures()
+                .iter()
+                .zip(rules_of(domain))
+                .any(|(signature, rule)| signature.name == op && rule.is_some())
         })
     }
 }

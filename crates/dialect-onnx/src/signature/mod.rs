@@ -162,7 +162,8 @@ impl Signature {
     pub(crate) fn declarations(&self) -> impl Iterator<Item = OpDecl> {
         let spans = self.attributes.iter().map(|attribute| &attribute.versions).chain(&self.commutative_in);
         let changes = spans.flat_map(|versions| [*versions.start(), versions.end().saturating_add(1)]);
-        let mut starts: SmallVec<[u32; 8]> = changes.filter(|at| self.versions.contains(at) && *at != u32::MAX).collect();
+        let mut starts: SmallVec<[u32; 8]> =
+            changes.filter(|at| self.versions.contains(at) && *at != u32::MAX).collect();
         starts.push(*self.versions.start());
         starts.sort_unstable();
         starts.dedup();

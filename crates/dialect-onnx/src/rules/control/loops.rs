@@ -17,7 +17,10 @@ const CONTROLS: usize = 2;
 pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let carried = cx.operand_count().saturating_sub(CONTROLS);
     if cx.result_count() < carried {
-        return Err(ShapeError::invalid(format!("{carried} values are carried, but there are only {} results", cx.result_count())));
+        return Err(ShapeError::invalid(format!(
+            "{carried} values are carried, but there are only {} results",
+            cx.result_count()
+        )));
     }
     let (index, body) = graph_attr(cx, "body", CONTROLS + carried, 1 + cx.result_count())?;
     let (parameters, yielded): (Vec<_>, Vec<_>) = (body.parameters().collect(), body.results().collect());

@@ -30,12 +30,21 @@ pub(super) const RULES: &[(&str, Rule)] = &[
 ];
 
 /// The index and the region of a graph attribute, which must take and give so many values.
-fn graph_attr<'a>(cx: &NodeContext<'a>, name: &str, inputs: usize, outputs: usize) -> Result<(usize, Region<'a>), ShapeError> {
+fn graph_attr<'a>(
+    cx: &NodeContext<'a>,
+    name: &str,
+    inputs: usize,
+    outputs: usize,
+) -> Result<(usize, Region<'a>), ShapeError> {
     let index = cx.attr(name)?;
     let region = cx.node().regions().nth(index).ok_or_else(|| ShapeError::Attribute { name: name.to_owned() })?;
-    for (kind, found, needed) in [("inputs", region.parameters().len(), inputs), ("outputs", region.results().count(), outputs)] {
+    for (kind, found, needed) in
+        [("inputs", region.parameters().len(), inputs), ("outputs", region.results().count(), outputs)]
+    {
         if found != needed {
-            return Err(ShapeError::invalid(format!("the number of {kind} of `{name}` is {found}, but must be {needed}")));
+            return Err(ShapeError::invalid(format!(
+                "the number of {kind} of `{name}` is {found}, but must be {needed}"
+            )));
         }
     }
     Ok((index, region))
@@ -44,7 +53,8 @@ fn graph_attr<'a>(cx: &NodeContext<'a>, name: &str, inputs: usize, outputs: usiz
 /// The element of an operand that must have exactly one. It may be unknown.
 fn only_element(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
     for size in cx.shape(operand)?.dims().unwrap_or_default() {
-        cx.require_equal(size, &Dim::ONE).map_err(|error| error.about(format!("operand {operand} must have one element")))?;
+        cx.require_equal(size, &Dim::ONE)
+            .map_err(|error| error.about(format!("operand {operand} must have one element")))?;
     }
     Ok(cx.ints(operand).and_then(|elements| elements.first().cloned()).unwrap_or(Dim::unknown()))
 }

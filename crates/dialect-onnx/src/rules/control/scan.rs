@@ -70,7 +70,12 @@ fn axes(cx: &NodeContext<'_>, name: &str, count: usize) -> Result<Vec<i64>, Shap
 }
 
 /// `shape` without one axis, whose size must equal `shared` and adds to what is known of it.
-fn without_axis(cx: &mut NodeContext<'_>, shape: &TensorShape, axis: i64, shared: &mut Dim) -> Result<TensorShape, ShapeError> {
+fn without_axis(
+    cx: &mut NodeContext<'_>,
+    shape: &TensorShape,
+    axis: i64,
+    shared: &mut Dim,
+) -> Result<TensorShape, ShapeError> {
     let Some(dims) = shape.dims() else { return Ok(TensorShape::unknown()) };
     let axis = common::axis(axis, dims.len())?;
     *shared = cx.require_equal(shared, &dims[axis])?;

@@ -65,7 +65,11 @@ impl Sequence {
 fn position(cx: &mut NodeContext<'_>, operand: usize, length: &Dim, last: &Dim) -> Result<Option<usize>, ShapeError> {
     let position = if cx.has_operand(operand) { only_element(cx, operand)? } else { last.clone() };
     let outside = || ShapeError::invalid(format!("position {position} is outside a sequence of length {length}"));
-    for inside in [Constraint::at_most(&position, last), Constraint::at_least(&position + length, 0), Constraint::at_least(last, 0)] {
+    for inside in [
+        Constraint::at_most(&position, last),
+        Constraint::at_least(&position + length, 0),
+        Constraint::at_least(last, 0),
+    ] {
         cx.require_or(inside, outside)?;
     }
     let offset = if position.as_constant().is_some_and(i64::is_negative) { position + length } else { position };
@@ -152,9 +156,14 @@ pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let axis = common::axis(cx.attr("axis")?, dims.len())?;
     let whole = &dims[axis];
     let piece = |size: &Dim| {
-        Type::tensor(dtype, dims.iter().enumerate().map(|(at, dim)| if at == axis { size } else { dim }).collect::<TensorShape>())
+        Type::tensor(
+            dtype,
+            dims.iter().enumerate().map(|(at, dim)| if at == axis { size } else { dim }).collect::<TensorShape>(),
+        )
     };
-    let of_sizes = |cx: &NodeContext<'_>, sizes: &[Dim]| Sequence::of_items(cx, dtype, sizes.iter().map(|size| piece(size).into()).collect());
+    let of_sizes = |cx: &NodeContext<'_>, sizes: &[Dim]| {
+        Sequence::of_items(cx, dtype, sizes.iter().map(|size| piece(size).into()).collect())
+    };
 
     let pieces = match (cx.operand(1).dims().map(<[Dim]>::to_vec).as_deref(), cx.ints(1)) {
         _ if !cx.has_operand(1) => {
@@ -177,7 +186,9 @@ pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
             of_sizes(cx, &sizes)
         }
         (Some([count]), None) => Sequence::uniform(piece(&Dim::unknown()), count.clone()),
-        (Some(more), _) => return Err(ShapeError::Rank { expected: 1, found: more.len() }.about("the sizes of the pieces")),
+        (Some(more), _) => {
+            return Err(ShapeError::Rank { expected: 1, found: more.len() }.about("the sizes of the pieces"));
+        }
         (None, _) => Sequence::uniform(piece(&Dim::unknown()), Dim::unknown()),
     };
     pieces.state(cx, 0)
@@ -198,5 +209,8 @@ pub(super) fn map(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     }
     let runs = if cx.is_non_negative(&(&length - 1)) { Runs::Always } else { Runs::Maybe };
     let results = cx.infer_region(body, runs, &parameters)?.unwrap_or_else(|| vec![Fact::default(); cx.result_count()]);
-    results.into_iter().enumerate().try_for_each(|(result, item)| Sequence::uniform(item.ty, length.clone()).state(cx, result))
+    results
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(result, item)| Sequence::uniform(item.ty, length.clone()).state(cx, result))
 }
