@@ -20,6 +20,9 @@ impl<'m> Report<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let shapes = model.infer();
         let mut diagnostics = [model.loaded.diagnostics.clone(), shapes.diagnostics()].concat();
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics.extend(model.format.final_faults(&shapes));
+        }
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start()));
         Self { model, shapes, diagnostics }
     }

@@ -1,1 +1,82 @@
-//! Relay for Shapewright: reader, type rules and printer.
+//! Relay for Shapewright: a reader and a printer for TVM's text format, and the dialect's type rules.
+//!
+//! ```
+//! use dialect_relay::Relay;
+//! use ir_core::Limits;
+//! use ir_syntax::Source;
+//!
+//! let text = "def @main(%x: Tensor[(8, 3), float32], %w) -> Tensor[(5, 3), float32] { %w }";
+//! let module = dialect_relay::read(&Source::new("dense.relay", text), &Limits::default());
+//! assert!(module.diagnostics.is_empty());
+//!
+//! let shapes = shape_infer::infer(&module.graph, &Relay);
+//! let weight = module.graph.find_value("@main/%w").unwrap();
+//! assert_eq!(shapes.type_of(weight.id()).to_string(), "f32[5, 3]");
+//! assert!(dialect_relay::write(&shapes, &module.extras)?.contains("%w: Tensor[(5, 3), float32]"));
+//! # Ok::<(), dialect_relay::WriteError>(())
+//! ```
+//!
+//! Text goes through `syntax` to a tree and through `lower` to a graph. `language` types the constructs of that
+//! graph, `ops` its operators, and `print` writes it back.
+
+mod dtype;
+mod language;
+mod lower;
+mod metadata;
+mod module;
+mod operator_names;
+mod ops;
+mod print;
+mod syntax;
+mod types;
+
+use std::sync::LazyLock;
+
+use ir_core::{Dialect, Limits, OpTable};
+use ir_syntax::Source;
+pub use language::untyped_parameters;
+pub use module::{Extras, Module};
+pub use print::{WriteError, write};
+use shape_infer::{NodeContext, RuleTable, ShapeError, ShapeRule};
+
+const NAME: &str = "relay";
+
+static TABLE: LazyLock<RuleTable> =
+    LazyLock::new(|| ops::add_operators(language::add_constructs(RuleTable::new(NAME))));
+
+/// The `relay` dialect, which is also its own [`ShapeRule`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Relay;
+
+impl Dialect for Relay {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn operations(&self) -> OpTable {
+        TABLE.operations()
+    }
+}
+
+impl ShapeRule for Relay {
+    fn recognizes(&self, dialect: &str) -> bool {
+        dialect == NAME
+    }
+
+    fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+        TABLE.infer(cx)
+    }
+
+    /// The constructs of the language are not listed: a program cannot call them by name.
+    fn covers(&self, dialect: &str, op: &str) -> bool {
+        TABLE.covers(dialect, op) && !language::is_construct(op)
+    }
+}
+
+/// Reads a module, or a bare function or expression as `@main`.
+///
+/// This never fails: what is faulty is reported in [`Module::diagnostics`], and the rest can still be inferred.
+pub fn read(source: &Source, limits: &Limits) -> Module {
+    let (ast, diagnostics) = syntax::parse(source.text(), limits);
+    lower::lower(&ast, source.text(), diagnostics, limits)
+}

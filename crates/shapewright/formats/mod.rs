@@ -55,6 +55,16 @@ impl Format {
         }
     }
 
+    /// The faults that only the finished inference of an otherwise valid model shows.
+    #[allow(unreachable_patterns, unused_variables, reason = "which formats there are depends on the features")]
+    pub(crate) fn final_faults(self, shapes: &Shapes<'_>) -> Vec<Diagnostic> {
+        match self {
+            #[cfg(feature = "relay")]
+            Self::Relay => dialect_relay::untyped_parameters(shapes),
+            _ => Vec::new(),
+        }
+    }
+
     /// The name that `--format` takes, which is also the usual extension.
     pub fn name(self) -> &'static str {
         self.adapter().extensions[0]

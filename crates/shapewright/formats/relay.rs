@@ -1,10 +1,18 @@
 //! Connects `dialect-relay` to the facade.
 
-use super::Adapter;
-use crate::Error;
+use dialect_relay::{Module, Relay};
+use ir_syntax::Source;
 
-pub(super) const ADAPTER: Adapter = Adapter {
-    extensions: &["relay", "rly"],
-    add_dialects: |_loader| Ok(()),
-    read: |input, _loader| Err(Error::UnknownFormat { name: input.name.to_owned() }),
-};
+use super::{Adapter, Input, Loaded, Writer};
+use crate::{Error, Loader};
+
+pub(super) const ADAPTER: Adapter =
+    Adapter { extensions: &["relay", "rly"], add_dialects: |loader| loader.bind(Relay, Relay).map(drop), read };
+
+fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
+    let source = Source::from_bytes(input.name, (*input.bytes).as_ref());
+    let Module { graph, extras, diagnostics, .. } = dialect_relay::read(&source, &loader.limits);
+    let writer: Writer =
+        Box::new(move |shapes, _, out| Ok(out.write_all(dialect_relay::write(shapes, &extras)?.as_bytes())?));
+    Ok(Loaded { graph, source, diagnostics, writer })
+}

@@ -1,0 +1,171 @@
+//! The rules of functions and calls.
+//!
+//! A global is inferred once, by the engine, and each call takes an instance of its signature. A closure is
+//! inferred where it stands, and again whenever a call teaches it the type of a parameter.
+
+use ir_core::{Attribute, Dim, Region, Symbol, Type, Value};
+use rustc_hash::FxHashMap;
+use shape_infer::{About, Fact, NodeContext, ShapeError};
+
+use super::fitting::{Fitting, filled, merged, mismatch, state, static_part, teach};
+use super::op;
+use crate::types::{
+    FunctionType, any_size, counted, is_placeholder, map_own_sizes, of_one_value, shown, size_parameter,
+};
+
+pub(super) fn constructor(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    state(cx, cx.attr::<&Type>("type")?.clone())
+}
+
+fn declared_result(body: Region<'_>) -> &Type {
+    let returning = body.results().next().and_then(Value::producer).filter(|node| node.op().name() == op::RETURN);
+    returning.and_then(|node| node.attr("type")?.get()).unwrap_or(&Type::Unknown)
+}
+
+/// A parameter's declared type, with a placeholder for each `?`.
+fn declared_parameter(parameter: Value) -> Type {
+    let declared = parameter.declared_type().unwrap_or(&Type::Unknown);
+    map_own_sizes(declared, &mut |dim| if dim.is_unknown() { any_size() } else { dim.clone() })
+}
+
+/// `ty` with a `?` for each symbolic size.
+fn for_any_size(ty: &Type) -> Type {
+    ty.map_dims(&mut |dim| if dim.is_symbolic() { any_size() } else { dim.clone() })
+}
+
+pub(super) fn global(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let name: &str = cx.attr("function")?;
+    let (Some(function), Some(signature)) = (cx.node().graph().function(name), cx.signature(name)) else {
+        return Err(ShapeError::NotYetKnown);
+    };
+    let mut sizes = SizeParameters::default();
+    let parameters: Vec<_> = function
+        .body()
+        .parameters()
+        .zip(&signature.parameters)
+        .map(|(parameter, inferred)| sizes.parameter(parameter, inferred))
+        .collect();
+    let inferred = sizes.result(signature.results.first().unwrap_or(&Type::Unknown));
+    let result = filled(&inferred, &sizes.result(declared_result(function.body())));
+
+    let mut type_parameters = Vec::new();
+    parameters.iter().chain([&result]).for_each(|ty| free_variables(ty, &mut type_parameters));
+    type_parameters.sort_unstable();
+    type_parameters.dedup();
+    let type_parameters = Attribute::from(type_parameters);
+    state(cx, FunctionType::build(type_parameters, parameters, result))
+}
+
+/// A global sees no type parameters but its own, so they are the free variables of its signature.
+fn free_variables<'t>(ty: &'t Type, found: &mut Vec<&'t str>) {
+    if let Type::Variable(name) = ty {
+        return found.push(name);
+    }
+    let outer = found.len();
+    ty.parts().for_each(|part| free_variables(part, found));
+    if let Some(function) = FunctionType::of(ty).filter(|function| function.is_polymorphic()) {
+        let (bound, inner) = (function.type_parameter_names(), found.split_off(outer));
+        found.extend(inner.into_iter().filter(|name| !bound.contains(name)));
+    }
+}
+
+/// Numbers the open sizes of a global's parameters, and restates its result in those numbers.
+#[derive(Default)]
+struct SizeParameters {
+    numbered: FxHashMap<Symbol, Dim>,
+    count: usize,
+}
+
+impl SizeParameters {
+    /// A size that the body alone demands is not demanded of callers: Relay's typing would let them pass.
+    fn parameter(&mut self, parameter: Value, inferred: &Type) -> Type {
+        let declared = declared_parameter(parameter);
+        // Each open size, as the body knows it. One with a name keeps that, so that its repeats share a number.
+        let seen = merged(&declared, &for_any_size(inferred), true, &|declared, _, _| declared.clone());
+        let seen = merged(&seen, inferred, true, &|declared, inferred, is_own| match *declared == any_size() {
+            true if is_own && inferred.as_symbol().is_some() => inferred.clone(),
+            false if !is_own && declared.is_symbolic() => any_size(),
+            _ => declared.clone(),
+        });
+        map_own_sizes(&seen, &mut |size| match size.as_symbol().filter(|symbol| !is_placeholder(symbol)) {
+            Some(symbol) if symbol.name().is_some() && self.numbered.contains_key(symbol) => {
+                self.numbered[symbol].clone()
+            }
+            Some(symbol) => {
+                self.count += 1;
+                self.numbered.entry(symbol.clone()).or_insert_with(|| size_parameter(self.count));
+                size_parameter(self.count)
+            }
+            None if size.is_symbolic() => any_size(),
+            None => size.clone(),
+        })
+    }
+
+    fn result(&self, ty: &Type) -> Type {
+        ty.map_dims(&mut |size| match size.mentions(is_placeholder) {
+            true => any_size(),
+            false => size.substitute(|symbol| Some(self.numbered.get(symbol).cloned().unwrap_or_else(Dim::unknown))),
+        })
+    }
+}
+
+pub(super) fn closure(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    // A round can only fill holes that the last one left, so a few are enough.
+    const MOST_ROUNDS: usize = 8;
+    let Some(body) = cx.node().regions().next() else { return Ok(()) };
+    let is_recursive: bool = cx.attr("recursive")?;
+    let type_parameters = Attribute::from(cx.attr::<Option<Vec<&str>>>("type_parameters")?.unwrap_or_default());
+    let own = usize::from(is_recursive);
+    let declared = body.parameters().skip(own).map(declared_parameter);
+    let declared = FunctionType::build(type_parameters, declared, declared_result(body).clone());
+
+    let mut ty = filled(&declared, cx.result(0));
+    for _ in 0..MOST_ROUNDS {
+        let Some(function) = FunctionType::of(&ty) else { break };
+        let given = is_recursive.then(|| ty.clone()).into_iter().chain(function.parameters().map(of_one_value));
+        let facts = cx.check_region(0, &Vec::from_iter(given.map(Fact::from)), &[constants_of(function.result)])?;
+        let parameters = facts.parameters.iter().skip(own).map(|parameter| parameter.ty.clone());
+        let result = facts.results.first().map(|result| result.ty.clone()).unwrap_or_default();
+        let mut found = filled(&ty, &FunctionType::build(Attribute::None, parameters, result));
+        if let Some(itself) = facts.parameters[..own.min(facts.parameters.len())].first() {
+            found = filled(&found, &itself.ty);
+        }
+        if std::mem::replace(&mut ty, found) == ty || !is_recursive {
+            break;
+        }
+    }
+    state(cx, ty)
+}
+
+/// What may be demanded of a region's result, to fill its holes.
+pub(super) fn constants_of(ty: &Type) -> Type {
+    ty.map_dims(&mut |dim| if dim.is_symbolic() { Dim::unknown() } else { dim.clone() })
+}
+
+pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let arguments: Vec<_> = (1..cx.operand_count()).map(|operand| cx.operand(operand).clone()).collect();
+    let known = cx.result(0).clone();
+    teach(cx, 0, &FunctionType::build(Attribute::None, arguments.iter().map(for_any_size), static_part(&known)))?;
+
+    let callee = cx.operand(0).clone();
+    let no_function = || ShapeError::invalid(format!("expected a function, found {}", shown(&callee)));
+    let function = FunctionType::of(&callee).ok_or_else(no_function)?;
+    if function.parameters().len() != arguments.len() {
+        let wanted = counted(function.parameters().len(), "argument");
+        return Err(ShapeError::invalid(format!("the function takes {wanted}, found {}", arguments.len())));
+    }
+    let mut fitting = Fitting::new(function);
+    if let Err(position) = fitting.fit_arguments(function, &arguments, true) {
+        let expected = function.parameters().nth(position).map(|parameter| fitting.instance(parameter));
+        let error = mismatch(cx, &expected.unwrap_or_default(), &arguments[position]);
+        return Err(error.about(format!("argument {}", position + 1)));
+    }
+    fitting.require_sizes(cx)?;
+    fitting.learn_from_result(function, &known);
+    for (operand, parameter) in (1..).zip(function.parameters()) {
+        teach(cx, operand, &fitting.instance(parameter))?;
+    }
+    let result = fitting.instance(function.result);
+    result.check_limits(cx.limits())?;
+    state(cx, of_one_value(&result))
+}

@@ -1,0 +1,75 @@
+//! The rules of constants, annotations, tuples and references.
+
+use ir_core::{Tensor, Type};
+use shape_infer::{Contents, Fact, NodeContext, ShapeError};
+
+use super::fitting::{require, state, static_part, teach, viewed_as};
+use crate::types::{has_holes, of_one_value, reference, referent, shown};
+
+pub(super) fn constant(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let value: Option<&Tensor> = cx.attr("value")?;
+    value.map_or(Ok(()), |value| cx.set_fact(0, Fact::new(value.ty(), Contents::of(value))))
+}
+
+/// `let` and `return`: the operand, under its declared type.
+pub(super) fn annotation(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let declared = cx.attr::<Option<&Type>>("type")?.unwrap_or(&Type::Unknown);
+    if *declared != Type::Unknown {
+        require(cx, 0, declared)?;
+    }
+    learn_from_result(cx, 0, &cx.result(0).clone())?;
+    cx.set_contents(0, cx.contents(0).cloned());
+    state(cx, viewed_as(declared, cx.operand(0)))
+}
+
+fn learn_from_result(cx: &mut NodeContext, operand: usize, known: &Type) -> Result<(), ShapeError> {
+    if *known == Type::Unknown || known == cx.operand(operand) { Ok(()) } else { teach(cx, operand, known) }
+}
+
+pub(super) fn tuple(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    if let Type::Tuple(known) = cx.result(0).clone() {
+        known.iter().enumerate().try_for_each(|(field, known)| learn_from_result(cx, field, known))?;
+    }
+    state(cx, Type::tuple((0..cx.operand_count()).map(|field| cx.operand(field).clone())))
+}
+
+pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let index: usize = cx.attr("index")?;
+    let fields = match cx.operand(0) {
+        Type::Tuple(fields) => fields.clone(),
+        Type::Unknown => return Err(ShapeError::NotYetKnown),
+        other => return Err(ShapeError::invalid(format!("expected a tuple, found {}", shown(other)))),
+    };
+    let absent = || ShapeError::invalid(format!("a tuple of {} has no field {index}", fields.len()));
+    let field = fields.get(index).ok_or_else(absent)?;
+    state(cx, field.clone())?;
+    if has_holes(field) && cx.result(0) != field {
+        let lesson = (0..fields.len()).map(|at| if at == index { cx.result(0).clone() } else { Type::Unknown });
+        teach(cx, 0, &Type::tuple(lesson))?;
+    }
+    Ok(())
+}
+
+/// A cell may come to hold another value, so only the sizes that its type fixes are known of what it holds.
+pub(super) fn new_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    learn_from_result(cx, 0, &referent(cx.result(0)).cloned().unwrap_or_default())?;
+    state(cx, reference(static_part(cx.operand(0))))
+}
+
+pub(super) fn read_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let held = held(cx, &cx.result(0).clone())?;
+    state(cx, of_one_value(&held))
+}
+
+pub(super) fn write_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
+    let held = held(cx, &cx.operand(1).clone())?;
+    require(cx, 1, &held)?;
+    state(cx, Type::tuple([]))
+}
+
+/// What the first operand holds, given one value that it holds.
+fn held(cx: &mut NodeContext, example: &Type) -> Result<Type, ShapeError> {
+    teach(cx, 0, &reference(static_part(example)))?;
+    let no_reference = || ShapeError::invalid(format!("expected a reference, found {}", shown(cx.operand(0))));
+    referent(cx.operand(0)).map(static_part).ok_or_else(no_reference)
+}

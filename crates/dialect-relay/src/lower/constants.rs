@@ -1,0 +1,187 @@
+//! Literals, and the constants and sizes that the metadata holds.
+
+use ir_core::{DType, Diagnostic, Dim, Limit, Span, Tensor, TensorData, TensorShape, ValueId};
+
+use super::{Lowered, Lowering};
+use crate::language::op;
+use crate::metadata::{Array, Metadata, MetadataError};
+use crate::syntax::ast::{ExprKind, MetaRef};
+use crate::syntax::number::Scalar;
+use crate::syntax::parse_type_comment;
+use crate::{dtype, types};
+
+const CONSTANT: &str = "relay.Constant";
+
+impl<'a> Lowering<'a> {
+    pub(super) fn read_metadata(&mut self) {
+        let Some(span) = self.ast.metadata else { return };
+        let json = self.text(span);
+        self.extras.metadata = Some(json.to_owned());
+        match Metadata::parse(json) {
+            Ok(metadata) => self.metadata = Some(metadata),
+            Err(error) => {
+                let lines_before = json.split_inclusive('\n').take(error.line().saturating_sub(1));
+                let at = span.start() + lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+                // The library's own place counts from the start of the JSON.
+                let cause = error.to_string();
+                let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+                self.error(Span::new(at, at + 1), format!("the metadata is not valid: {cause}"));
+            }
+        }
+    }
+
+    /// Without metadata, the comment after a constant's first use is all that gives its type.
+    pub(super) fn read_type_comments(&mut self) {
+        if self.ast.metadata.is_some() {
+            return;
+        }
+        for expr in &self.ast.exprs {
+            if let ExprKind::Constant(reference) = expr.kind
+                && !self.constants.contains_key(&reference.index)
+                && let Some(written) = parse_type_comment(self.text, reference.span.end(), self.limits)
+                && let Some(tensor) = types::of_one_value(&self.type_of(&written)).as_tensor()
+                && let Some(dtype) = tensor.dtype()
+            {
+                let data = TensorData::reference(&self.spelling(reference));
+                self.constants.insert(reference.index, Tensor::new(dtype, tensor.shape(), data));
+            }
+        }
+    }
+
+    fn spelling(&self, reference: MetaRef) -> String {
+        format!("meta[{}][{}]", self.text(reference.key), reference.index)
+    }
+
+    /// Reads the node that `reference` stands for. A fault is reported, but missing metadata is not.
+    pub(super) fn resolve<T>(
+        &mut self,
+        reference: MetaRef,
+        read: impl FnOnce(&mut Self, &Metadata<'a>, usize) -> Result<T, MetadataError>,
+    ) -> Option<T> {
+        self.extras.lacks_metadata |= self.ast.metadata.is_none();
+        let metadata = self.metadata.take()?;
+        let entry = metadata.entry(self.text(reference.key), reference.index as usize);
+        let read = entry.and_then(|index| read(self, &metadata, index));
+        self.metadata = Some(metadata);
+        read.map_err(|error| self.error(reference.span, error.to_string())).ok()
+    }
+
+    /// Warns that a type is left open for want of metadata, unless the file has a section for it.
+    pub(super) fn missing_metadata(&mut self, span: Span, consequence: &str) {
+        if self.ast.metadata.is_none() {
+            self.diagnostics.push(Diagnostic::warning(format!("the file has no metadata, so {consequence}")).at(span));
+        }
+    }
+
+    pub(super) fn literal(&mut self, scalar: Scalar, span: Span) -> Lowered<ValueId> {
+        let (dtype, data) = match scalar {
+            Scalar::Bool(value) => (DType::Bool, TensorData::Ints(vec![value.into()])),
+            Scalar::Int { value, bits: 16 } => (DType::I16, TensorData::Ints(vec![value])),
+            Scalar::Int { value, bits: 32 } => (DType::I32, TensorData::Ints(vec![value])),
+            Scalar::Int { value, .. } => (DType::I64, TensorData::Ints(vec![value])),
+            Scalar::Float { value, bits: 16 } => (DType::F16, TensorData::Floats(vec![value])),
+            Scalar::Float { value, bits: 32 } => (DType::F32, TensorData::Floats(vec![value])),
+            Scalar::Float { value, .. } => (DType::F64, TensorData::Floats(vec![value])),
+        };
+        let value = Tensor::new(dtype, TensorShape::scalar(), data);
+        Ok(self.node(op::CONSTANT, &[], span)?.attr("value", value).value()?)
+    }
+
+    pub(super) fn constant(&mut self, reference: MetaRef) -> Lowered<ValueId> {
+        if self.text(reference.key) != CONSTANT {
+            self.error(reference.span, format!("only a `{CONSTANT}` of the metadata can stand for a value"));
+            return self.invalid(reference.span);
+        }
+        let spelling = self.spelling(reference);
+        let stored = self.resolve(reference, |_, metadata, index| tensor(metadata, index, &spelling));
+        let value = stored.or_else(|| self.constants.get(&reference.index).cloned());
+        if value.is_none() {
+            self.missing_metadata(reference.span, "this constant's type is left to its uses");
+        }
+        Ok(self.node(op::CONSTANT, &[], reference.span)?.attr("value", value).attr("meta", spelling).value()?)
+    }
+
+    /// A named or computed size. Without metadata, a variable is at least equal to itself.
+    pub(super) fn size(&mut self, reference: MetaRef) -> Dim {
+        let stored = self.resolve(reference, |lowering, metadata, index| lowering.size_at(metadata, index, &mut 0));
+        let size = stored.unwrap_or_else(|| {
+            Dim::named(&format!("{}{}", self.text(reference.key).trim_start_matches("tir."), reference.index))
+        });
+        if size.is_symbolic() {
+            self.extras.size_texts.insert(size.clone(), self.spelling(reference));
+        }
+        size
+    }
+
+    /// `visited` bounds the work, since nodes may share their operands or form a cycle.
+    pub(super) fn size_at(
+        &mut self,
+        metadata: &Metadata,
+        index: usize,
+        visited: &mut usize,
+    ) -> Result<Dim, MetadataError> {
+        *visited += 1;
+        if self.limits.check(Limit::Nesting, *visited).is_err() {
+            return Ok(Dim::unknown());
+        }
+        let node = metadata.node(index)?;
+        let mut operand = |field| self.size_at(metadata, node.number(field)?, visited);
+        Ok(match node.kind() {
+            "IntImm" => Dim::constant(node.number("value")?),
+            "tir.Var" | "tir.SizeVar" => self.size_variable(&metadata.node(node.number("name")?)?.text, index),
+            "tir.Cast" => operand("value")?,
+            "tir.Add" => operand("a")? + operand("b")?,
+            "tir.Sub" => operand("a")? - operand("b")?,
+            "tir.Mul" => operand("a")? * operand("b")?,
+            "tir.FloorDiv" => operand("a")? / operand("b")?,
+            "tir.FloorMod" => operand("a")? % operand("b")?,
+            "tir.Min" => Dim::min(&operand("a")?, operand("b")?),
+            "tir.Max" => Dim::max(&operand("a")?, operand("b")?),
+            kind if kind.starts_with("tir.") => Dim::unknown(),
+            _ => return Err(node.is_not("a size")),
+        })
+    }
+
+    /// To TVM, two variables of one name are two variables.
+    fn size_variable(&mut self, name: &str, node: usize) -> Dim {
+        let mut name = name.trim_start_matches('?').to_owned();
+        while *self.size_names.entry(name.clone()).or_insert(node) != node {
+            name = format!("{name}_{node}");
+        }
+        Dim::named(&name)
+    }
+}
+
+/// The constant at node `index`, with its elements if they are few and of a plain type.
+pub(super) fn tensor(metadata: &Metadata, index: usize, name: &str) -> Result<Tensor, MetadataError> {
+    let node = metadata.node(index)?;
+    if node.kind() != CONSTANT {
+        return Err(node.is_not("a constant"));
+    }
+    let Array { dtype, dims, bytes } = metadata.array(node)?;
+    let dtype = dtype::parse(&dtype).ok_or(MetadataError::ElementType(dtype))?;
+    let shape = TensorShape::from(dims);
+    let data = bytes.and_then(|bytes| elements(dtype, &bytes)).unwrap_or_else(|| TensorData::reference(name));
+    match data.count() {
+        Some(count) if shape.element_count() != Dim::from(count) => Err(MetadataError::Array),
+        _ => Ok(Tensor::new(dtype, shape, data)),
+    }
+}
+
+fn elements(dtype: DType, bytes: &[u8]) -> Option<TensorData> {
+    fn each<const N: usize, T, U: From<T>>(bytes: &[u8], decode: fn([u8; N]) -> T) -> Vec<U> {
+        bytes.as_chunks().0.iter().map(|&chunk| decode(chunk).into()).collect()
+    }
+    Some(match dtype {
+        DType::Bool | DType::U8 => TensorData::Ints(each(bytes, u8::from_le_bytes)),
+        DType::I8 => TensorData::Ints(each(bytes, i8::from_le_bytes)),
+        DType::I16 => TensorData::Ints(each(bytes, i16::from_le_bytes)),
+        DType::U16 => TensorData::Ints(each(bytes, u16::from_le_bytes)),
+        DType::I32 => TensorData::Ints(each(bytes, i32::from_le_bytes)),
+        DType::U32 => TensorData::Ints(each(bytes, u32::from_le_bytes)),
+        DType::I64 => TensorData::Ints(each(bytes, i64::from_le_bytes)),
+        DType::F32 => TensorData::Floats(each(bytes, f32::from_le_bytes)),
+        DType::F64 => TensorData::Floats(each(bytes, f64::from_le_bytes)),
+        _ => return None,
+    })
+}

@@ -1,0 +1,224 @@
+//! Turns the syntax tree into a graph, and resolves operators, globals, types and metadata on the way.
+//!
+//! A fault is reported and leaves a value of unknown type, so the rest of the module is still checked. Only a
+//! limit stops the work.
+
+mod attributes;
+mod constants;
+mod coverage;
+mod expressions;
+mod functions;
+mod matches;
+mod types;
+
+use ir_core::{
+    Diagnostic, DialectId, Graph, GraphError, Limit, Limits, NodeBuilder, RegionId, Span, Tensor, Type, ValueId,
+};
+use rustc_hash::FxHashMap;
+
+use crate::Relay;
+use crate::metadata::Metadata;
+use crate::module::{Extras, Module};
+use crate::syntax::ast::{self, Ast, Block, ExprId, Statement};
+
+/// Why the rest of a module cannot be lowered.
+struct Stop(Box<Diagnostic>);
+
+impl From<GraphError> for Stop {
+    fn from(error: GraphError) -> Self {
+        Self(Box::new(Diagnostic::error(error.to_string())))
+    }
+}
+
+type Lowered<T> = Result<T, Stop>;
+
+/// Lowers a module, and adds its faults to the parser's.
+pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits: &Limits) -> Module {
+    let mut graph = Graph::new();
+    graph.reserve(ast.exprs.len());
+    let mut lowering = Lowering {
+        ast,
+        text,
+        limits,
+        dialect: graph.add_dialect(&Relay, None),
+        graph,
+        extras: Extras::default(),
+        diagnostics,
+        metadata: None,
+        constants: FxHashMap::default(),
+        size_names: FxHashMap::default(),
+        globals: FxHashMap::default(),
+        data_types: FxHashMap::default(),
+        constructors: FxHashMap::default(),
+        type_variables: FxHashMap::default(),
+        live: ast.liveness(),
+        values: vec![None; ast.exprs.len()],
+        lowered: Vec::new(),
+        pending: Vec::new(),
+        region: RegionId::MAIN,
+        depth: 0,
+        steps: 0,
+        name: String::new(),
+    };
+    if let Err(Stop(reason)) = lowering.module() {
+        lowering.diagnostics.push(*reason);
+        lowering.graph = Graph::new();
+    }
+    let Lowering { graph, extras, mut diagnostics, .. } = lowering;
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(Span::start));
+    diagnostics.dedup();
+    Module { graph, extras, diagnostics }
+}
+
+struct Lowering<'a> {
+    ast: &'a Ast,
+    text: &'a str,
+    limits: &'a Limits,
+    graph: Graph,
+    dialect: DialectId,
+    extras: Extras,
+    diagnostics: Vec<Diagnostic>,
+
+    metadata: Option<Metadata<'a>>,
+    /// By index, the constants whose type a comment gives.
+    constants: FxHashMap<u32, Tensor>,
+    /// The metadata node that each name of a size belongs to.
+    size_names: FxHashMap<String, usize>,
+    globals: FxHashMap<&'a str, &'a ast::Function>,
+    data_types: FxHashMap<&'a str, &'a ast::DataType>,
+    /// Each constructor's data type, and its own type as a function.
+    constructors: FxHashMap<&'a str, (&'a ast::DataType, Type)>,
+    /// The type parameters in scope.
+    type_variables: FxHashMap<&'a str, Type>,
+
+    live: Vec<bool>,
+    /// The value of each expression, if it has one that `region` can read.
+    values: Vec<Option<ValueId>>,
+    /// The expressions that have a value, oldest first.
+    lowered: Vec<ExprId>,
+    /// The expressions that wait for their operands.
+    pending: Vec<ExprId>,
+    region: RegionId,
+    depth: usize,
+    /// How many expressions have been lowered, repeats included.
+    steps: usize,
+    /// `@f`, the function at hand, with which the names of its values start.
+    name: String,
+}
+
+impl<'a> Lowering<'a> {
+    fn module(&mut self) -> Lowered<()> {
+        self.read_metadata();
+        self.declare_data_types();
+        self.read_type_comments();
+        self.globals()
+    }
+
+    fn text(&self, span: Span) -> &'a str {
+        &self.text[span.range()]
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(message).at(span));
+    }
+
+    /// Reports a name that means nothing, with the candidate that it may stand for.
+    fn unknown_name<'c>(&mut self, span: Span, message: String, candidates: impl FnOnce(&Self) -> Vec<&'c str>) {
+        // A suggestion looks at every candidate, which a file full of faults must not pay for each time.
+        const MOST_SUGGESTIONS: usize = 20;
+        let mut error = Diagnostic::error(message).at(span);
+        if self.diagnostics.len() < MOST_SUGGESTIONS
+            && let Some(close) = ir_core::closest_name(self.text(span), candidates(self))
+        {
+            error = error.note(None, format!("did you mean `{close}`?"));
+        }
+        self.diagnostics.push(error);
+    }
+
+    fn check(&self, limit: Limit, amount: usize, span: Span) -> Lowered<()> {
+        self.limits
+            .check(limit, amount)
+            .map_err(|exceeded| Stop(Diagnostic::error(exceeded.to_string()).at(span).into()))
+    }
+
+    /// Starts a node in the region at hand, on the values of expressions that have been lowered.
+    fn node(&mut self, operation: &str, operands: &[ExprId], span: Span) -> Lowered<NodeBuilder<'_>> {
+        let operation = self.graph.op_id_or_opaque(self.dialect, operation)?;
+        let operands = operands.iter().map(|operand| self.values[operand.index()]);
+        Ok(self.graph.build(operation).within(self.region).span(span).operands(operands))
+    }
+
+    /// Records the value of an expression, and gives it the expression's name.
+    fn define(&mut self, id: ExprId, value: ValueId) -> Lowered<()> {
+        self.values[id.index()] = Some(value);
+        self.lowered.push(id);
+        if let Some(name) = self.ast[id].name {
+            let function = self.name.len();
+            self.name.push('/');
+            self.name.push_str(&self.text[name.range()]);
+            self.graph.set_name(value, &self.name)?;
+            self.name.truncate(function);
+        }
+        Ok(())
+    }
+
+    /// The value of an expression. What it needs is lowered first, by a loop.
+    ///
+    /// A graph name can be used outside the block that binds it. Its expression is then lowered once more.
+    fn value(&mut self, root: ExprId) -> Lowered<ValueId> {
+        let outer = self.pending.len();
+        let mut id = root;
+        loop {
+            if self.values[id.index()].is_none() {
+                let expr = &self.ast[id];
+                let is_missing = |operand: &&ExprId| self.values[operand.index()].is_none();
+                if expr.operands.iter().any(|operand| is_missing(&operand)) {
+                    self.pending.push(id);
+                    self.pending.extend(expr.operands.iter().rev().filter(is_missing));
+                } else {
+                    self.steps += 1;
+                    self.check(Limit::Expansion, self.steps.saturating_sub(self.ast.exprs.len()), expr.span)?;
+                    let value = self.expression(expr)?;
+                    self.define(id, value)?;
+                }
+            }
+            match (self.pending.len() > outer).then(|| self.pending.pop()).flatten() {
+                Some(next) => id = next,
+                None => return self.values[root.index()].ok_or_else(|| GraphError::ForeignId.into()),
+            }
+        }
+    }
+
+    fn block(&mut self, block: &Block) -> Lowered<ValueId> {
+        self.depth += 1;
+        self.check(Limit::Nesting, self.depth - 1, self.ast[block.result].span)?;
+        for &(Statement::Evaluate(id) | Statement::Name(id)) in &block.statements {
+            if self.live[id.index()] {
+                self.value(id)?;
+            } else if let Some(name) = self.ast[id].name {
+                let message = format!("`{}` is never used, so it is dropped unchecked", self.text(name));
+                self.diagnostics.push(Diagnostic::warning(message).at(name));
+            }
+        }
+        let result = self.value(block.result)?;
+        self.depth -= 1;
+        Ok(result)
+    }
+
+    /// Runs `fill` inside `region`, whose values are then out of scope.
+    fn within<T>(&mut self, region: RegionId, fill: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        let (outer, visible) = (std::mem::replace(&mut self.region, region), self.lowered.len());
+        let filled = fill(self)?;
+        self.lowered.drain(visible..).for_each(|id| self.values[id.index()] = None);
+        self.region = outer;
+        Ok(filled)
+    }
+
+    /// A new region, whose one result `fill` gives.
+    fn new_region(&mut self, fill: impl FnOnce(&mut Self) -> Lowered<ValueId>) -> Lowered<RegionId> {
+        let region = self.graph.add_region();
+        let result = self.within(region, fill)?;
+        self.graph.set_results(region, [result])?;
+        Ok(region)
+    }
+}

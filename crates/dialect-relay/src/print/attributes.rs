@@ -1,0 +1,59 @@
+//! The attributes of calls, and literals.
+
+use ir_core::{AttrKind, Attribute, DType, Node, Tensor, TensorData};
+
+use super::{Printed, Printer, WriteError};
+use crate::dtype;
+use crate::language::op;
+use crate::syntax::number::Scalar;
+
+impl Printer<'_> {
+    /// `NAME=VALUE, ...` for those attributes that the node sets.
+    pub(super) fn attributes(&self, node: Node) -> Printed<String> {
+        let is_unread = node.op().is_opaque() || node.op().name() == op::UNCHECKED;
+        let unread = node.attr("attributes").and_then(Attribute::get::<&str>).filter(|_| is_unread);
+        if let Some(text) = unread.or_else(|| self.extras.attribute_texts.get(&node.id()).map(String::as_str)) {
+            return Ok(text.to_owned());
+        }
+        let attribute = |(name, value): (&str, &Attribute)| {
+            let is_dtype = node.op().decl().find_attr(name).is_some_and(|declared| declared.kind() == AttrKind::DType);
+            let written =
+                if is_dtype && *value == Attribute::None { Some("\"\"".into()) } else { self.attribute_value(value) };
+            written.map(|value| format!("{name}={value}")).ok_or_else(|| WriteError::new(format!("`{name}` of {node}")))
+        };
+        Ok(node.attrs().map(attribute).collect::<Printed<Vec<_>>>()?.join(", "))
+    }
+
+    /// Nothing if Relay has no syntax for the value.
+    pub(super) fn attribute_value(&self, value: &Attribute) -> Option<String> {
+        Some(match value {
+            Attribute::None => "None".to_owned(),
+            &Attribute::Bool(value) => Scalar::Bool(value).to_string(),
+            &Attribute::Int(value) => Scalar::int(value).to_string(),
+            &Attribute::Float(value) => Scalar::float(value).to_string(),
+            Attribute::String(text) if !text.contains('"') => format!("\"{text}\""),
+            Attribute::Dim(size) => self.size_texts.get(size).cloned().unwrap_or_else(|| "?".to_owned()),
+            &Attribute::DType(dtype) => format!("\"{}\"", dtype::name(dtype)?),
+            Attribute::Tensor(tensor) => literal(tensor)?.to_string(),
+            Attribute::List(items) => {
+                let items: Option<Vec<_>> = items.iter().map(|item| self.attribute_value(item)).collect();
+                format!("[{}]", items?.join(", "))
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn literal(tensor: &Tensor) -> Option<Scalar> {
+    let bits = u8::try_from(tensor.dtype().bits()?).ok().filter(|_| tensor.shape().rank() == Some(0))?;
+    Some(match (tensor.dtype(), tensor.data()) {
+        (DType::Bool, TensorData::Ints(values)) => Scalar::Bool(*values.first()? != 0),
+        (DType::I16 | DType::I32 | DType::I64, TensorData::Ints(values)) => {
+            Scalar::Int { value: *values.first()?, bits }
+        }
+        (DType::F16 | DType::F32 | DType::F64, TensorData::Floats(values)) => {
+            Scalar::Float { value: *values.first()?, bits }
+        }
+        _ => return None,
+    })
+}

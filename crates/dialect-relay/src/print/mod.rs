@@ -1,0 +1,152 @@
+//! Writes a graph as a Relay module, with the types that inference found.
+//!
+//! Signatures carry their types as annotations, and bindings as `/* ty=... */` comments, as TVM prints them.
+
+mod attributes;
+mod expressions;
+mod names;
+mod sizes;
+
+use ir_core::{Dim, Region, Type, Value};
+use rustc_hash::FxHashMap;
+use shape_infer::Shapes;
+
+use crate::language::op;
+use crate::module::{DataType, Extras, Header, MAIN};
+use crate::syntax::VERSION;
+use crate::types::{Written, commas, has_holes, shown, type_parameter_list};
+use names::Names;
+
+/// Why a graph cannot be written as Relay.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{what} cannot be written in Relay")]
+pub struct WriteError {
+    what: String,
+}
+
+impl WriteError {
+    fn new(what: impl ToString) -> Self {
+        Self { what: what.to_string() }
+    }
+}
+
+type Printed<T = ()> = Result<T, WriteError>;
+
+/// The text of the graph that `shapes` are of, which [`read`](crate::read) gives the same types.
+///
+/// `extras` is what was read with the graph, or the default for a graph that was built.
+///
+/// # Errors
+///
+/// If the graph holds another dialect's operation, or a stand-in for faulty text.
+pub fn write(shapes: &Shapes, extras: &Extras) -> Result<String, WriteError> {
+    let graph = shapes.graph();
+    let (size_texts, metadata) = sizes::with_named_inputs(graph, extras);
+    let out = format!("#[version = \"{VERSION}\"]\n");
+    let mut printer = Printer { extras, shapes, size_texts, names: Names::new(graph), out, indent: 0 };
+
+    // TVM reads a constructor only after its type, and an extern type only last.
+    extras.data_types.iter().filter(|data| !data.is_extern).for_each(|data| printer.data_type(data));
+    let outputs: Vec<_> = graph.outputs().map(|(_, value)| value).collect();
+    if graph.function(MAIN).is_none() && !outputs.is_empty() {
+        let inputs: Vec<_> = graph.inputs().map(|(_, value)| value).collect();
+        printer.global(MAIN, graph.main(), &inputs, &outputs)?;
+    }
+    for function in graph.functions() {
+        let body = function.body();
+        printer.global(function.name(), body, &Vec::from_iter(body.parameters()), &Vec::from_iter(body.results()))?;
+    }
+    extras.data_types.iter().filter(|data| data.is_extern).for_each(|data| printer.data_type(data));
+    if let Some(json) = metadata {
+        printer.out.extend(["\n#[metadata]\n", json.trim(), "\n"]);
+    }
+    // Parts are kept as they were written, with their own line ends.
+    Ok(printer.out.replace("\r\n", "\n"))
+}
+
+struct Printer<'a> {
+    extras: &'a Extras,
+    shapes: &'a Shapes<'a>,
+    size_texts: FxHashMap<Dim, String>,
+    names: Names,
+    out: String,
+    indent: usize,
+}
+
+impl Printer<'_> {
+    fn new_line(&mut self) {
+        self.out.push('\n');
+        self.out.extend(std::iter::repeat_n("  ", self.indent));
+    }
+
+    fn written(&self, ty: &Type) -> String {
+        Written { ty, spell: &|size| self.size_texts.get(size).cloned() }.to_string()
+    }
+
+    fn inferred(&self, value: Value) -> Type {
+        self.shapes.type_of(value.id()).clone()
+    }
+
+    /// A declared `?` stays one, although inference may know more: other calls may need it.
+    fn annotation(&self, value: Value, declared: Option<&Type>) -> Option<String> {
+        let ty = declared.filter(|declared| !has_holes(declared)).cloned().unwrap_or_else(|| self.inferred(value));
+        Some(self.written(&ty)).filter(|written| written != "_")
+    }
+
+    fn type_comment(&mut self, value: Value) {
+        let ty = shown(&self.inferred(value)).to_string();
+        if ty != "_" {
+            // The name of a size is any text, and must not end the comment or open another.
+            self.out.extend([" /* ty=", &ty.replace("*/", "* /").replace("/*", "/ *"), " */"]);
+        }
+    }
+
+    fn data_type(&mut self, data: &DataType) {
+        let keyword = if data.is_extern { "\nextern type " } else { "\ntype " };
+        self.out.extend([keyword, &data.name, &type_parameter_list(&data.type_parameters)]);
+        if !data.is_extern {
+            self.out.push_str(" {");
+            for (name, fields) in &data.constructors {
+                let fields = commas(fields.iter().map(|field| self.written(field)));
+                let fields = if fields.is_empty() { fields } else { format!("({fields})") };
+                self.out.extend(["\n  ", name, &fields, ","]);
+            }
+            self.out.push_str("\n}");
+        }
+        self.out.push('\n');
+    }
+
+    fn global(&mut self, name: &str, body: Region, parameters: &[Value], results: &[Value]) -> Printed {
+        self.names.start_function();
+        self.out.extend(["\ndef ", &names::global(name)?]);
+        self.function(body, parameters, results)?;
+        self.out.push('\n');
+        Ok(())
+    }
+
+    fn function(&mut self, body: Region, parameters: &[Value], results: &[Value]) -> Printed {
+        let no_header = Header::default();
+        let header = self.extras.headers.get(&body.id()).unwrap_or(&no_header);
+        let mut items: Vec<_> = parameters.iter().map(|&parameter| self.parameter(parameter)).collect();
+        items.extend(header.attributes.iter().cloned());
+        self.out.extend([&type_parameter_list(&header.type_parameters), "(", &items.join(", "), ") "]);
+        if let &[result] = results {
+            let returning = result.producer().filter(|node| node.op().name() == op::RETURN);
+            if let Some(ty) = self.annotation(result, returning.and_then(|node| node.attr("type")?.get())) {
+                self.out.extend(["-> ", &ty, " "]);
+            }
+        }
+        self.block(body, results)
+    }
+
+    fn parameter(&mut self, parameter: Value) -> String {
+        let mut text = self.names.bind_local(parameter);
+        if let Some(placement) = self.extras.placements.get(&parameter.id()) {
+            text.extend([" ", placement]);
+        }
+        if let Some(ty) = self.annotation(parameter, parameter.declared_type()) {
+            text.extend([": ", &ty]);
+        }
+        text
+    }
+}
