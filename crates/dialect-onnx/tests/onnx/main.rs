@@ -1,0 +1,62 @@
+//! Tests of reading, inferring and writing ONNX models. Each model is a line of text: see [`model`].
+
+mod control;
+mod ml;
+mod model;
+mod nn;
+mod tensor;
+
+use dialect_onnx::{OnnxRule, ReadOptions};
+use ir_core::Diagnostic;
+use shape_infer::Shapes;
+
+/// Infers each model at `opset`, and compares what is found with the text beside it.
+///
+/// That is the outputs' types, then any ` where ` constraints, ` assuming ` sizes and `; warning: ` messages.
+/// For an invalid model it is `error: ` and any part of the first message.
+#[track_caller]
+fn check(opset: i64, cases: &[(&str, &str)]) {
+    let mut failures = String::new();
+    for (text, expected) in cases {
+        let found = outcome(&model::model(opset, text), &ReadOptions::default());
+        if !agrees(&found, expected) {
+            failures += &format!("\n{text}\n  expected {expected}\n     found {found}");
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+fn agrees(found: &str, expected: &str) -> bool {
+    match (found.strip_prefix("error: "), expected.strip_prefix("error: ")) {
+        (Some(message), Some(part)) => message.contains(part),
+        _ => found == expected,
+    }
+}
+
+fn outcome(file: &[u8], options: &ReadOptions<'_>) -> String {
+    match dialect_onnx::read(file, options) {
+        Ok(model) => summary(&shape_infer::infer(&model.graph, &OnnxRule::new()), model.warnings),
+        Err(refusal) => refusal.errors[0].to_string(),
+    }
+}
+
+fn summary(shapes: &Shapes<'_>, mut diagnostics: Vec<Diagnostic>) -> String {
+    diagnostics.extend(shapes.diagnostics());
+    if let Some(error) = diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+        return format!("error: {}", error.message);
+    }
+    let types = shapes.graph().outputs().map(|(_, value)| shapes.readable_type(shapes.type_of(value.id())).to_string());
+    let constraints = shapes.constraints();
+    let constraints = constraints.iter().map(|demand| demand.constraint.map_sizes(|size| shapes.readable(size)));
+    let sections: [(&str, Vec<String>); 4] = [
+        ("", types.collect()),
+        (" where ", constraints.map(|constraint| constraint.to_string()).collect()),
+        (" assuming ", shapes.assumptions().iter().map(|size| shapes.readable(size).to_string()).collect()),
+        ("; warning: ", diagnostics.into_iter().map(|warning| warning.message).collect()),
+    ];
+    sections
+        .iter()
+        .filter(|(_, items)| !items.is_empty())
+        .map(|(head, items)| format!("{head}{}", items.join(", ")))
+        .collect()
+}

@@ -1,0 +1,1 @@
+//! Elementwise operators, and those that make, measure and rearrange tensors.
