@@ -1,0 +1,115 @@
+//! Building and editing graphs.
+
+use ir_core::{AttrKind, Dialect, Graph, GraphError, OpDecl, OpTable, Type, ValueId};
+
+pub(crate) struct Toy;
+
+impl Dialect for Toy {
+    fn name(&self) -> &str {
+        "toy"
+    }
+
+    fn operations(&self) -> OpTable {
+        OpTable::from_iter([
+            OpDecl::new("relu").operands(1),
+            OpDecl::new("add").operands(2),
+            OpDecl::new("pool").operands(1).attr("window", AttrKind::INTS).attr_or("stride", AttrKind::Int, 1),
+            OpDecl::new("constant").attr("value", AttrKind::Any),
+            OpDecl::new("block").regions(1),
+            OpDecl::new("clip").operands(1).versions(..11),
+            OpDecl::new("clip").operands(1..=3).versions(11..),
+        ])
+    }
+}
+
+fn users(graph: &Graph, value: ValueId) -> Vec<(String, usize)> {
+    let mut users: Vec<_> =
+        graph.value(value).unwrap().uses().map(|used| (used.node().op().name().to_owned(), used.position())).collect();
+    users.sort();
+    users
+}
+
+#[test]
+fn use_lists_follow_edits() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    let sum = graph.op(&Toy, "add", [x, x]).finish()?;
+    let inserted = graph.op(&Toy, "relu", [x]).value()?;
+    graph.replace_uses(x, inserted)?;
+    assert_eq!(users(&graph, x), [("relu".into(), 0)]);
+    assert_eq!(users(&graph, inserted), [("add".into(), 0), ("add".into(), 1)]);
+    assert_eq!(graph.main().schedule().last(), Some(&sum));
+
+    graph.set_operand(sum, 0, x)?;
+    assert_eq!(users(&graph, inserted), [("add".into(), 1)]);
+    graph.erase(sum)?;
+    assert_eq!((users(&graph, x).len(), users(&graph, inserted).len(), graph.node_count()), (1, 0, 2));
+    Ok(())
+}
+
+#[test]
+fn stale_ids_and_used_values_are_refused() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    let y = graph.op(&Toy, "relu", [x]).value()?;
+    let (relu, push) = (graph.value(y)?.producer().unwrap().id(), graph.output("y", y)?);
+    assert_eq!(graph.erase(relu), Err(GraphError::StillUsed(y)));
+    graph.erase(push)?;
+    graph.erase(relu)?;
+    assert_eq!(graph.erase(relu), Err(GraphError::StaleNode(relu)));
+    assert_eq!(graph.op(&Toy, "relu", [y]).value(), Err(GraphError::StaleValue(y)));
+    assert_eq!((graph.node_count(), graph.outputs().count()), (1, 0));
+    Ok(())
+}
+
+#[test]
+fn erasing_a_node_releases_what_its_regions_read() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    let body = graph.add_region();
+    let inner = graph.op(&Toy, "relu", [x]).within(body).value()?;
+    graph.set_results(body, [inner])?;
+    let block = graph.op(&Toy, "block", []).region(body).finish()?;
+    assert_eq!(graph.op(&Toy, "block", []).region(body).finish(), Err(GraphError::RegionInUse(body)));
+    graph.erase(block)?;
+    assert!(users(&graph, x).is_empty() && graph.value(inner).is_err() && graph.region(body).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_region_cannot_contain_its_own_node() {
+    let mut graph = Graph::new();
+    let body = graph.add_region();
+    assert_eq!(graph.op(&Toy, "block", []).region(body).within(body).finish(), Err(GraphError::RegionInUse(body)));
+}
+
+#[test]
+fn the_version_picks_the_declaration() -> Result<(), GraphError> {
+    for (version, most) in [(Some(6), 1), (Some(11), 3), (None, 3)] {
+        let mut graph = Graph::new();
+        let toy = graph.add_dialect(&Toy, version);
+        let clip = graph.op_id(toy, "clip")?;
+        assert_eq!(graph.operation(clip)?.decl().operand_count().max(), Some(most));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_misspelt_operation_gets_a_suggestion() {
+    let error = Graph::new().op(&Toy, "rleu", []).finish().unwrap_err();
+    assert_eq!(error.to_string(), "dialect `toy` has no operation `rleu`; did you mean `relu`?");
+}
+
+#[test]
+fn petgraph_runs_on_the_graph_itself() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    let first = graph.op(&Toy, "relu", [x]).finish()?;
+    let y = graph.node(first)?.result(0).unwrap().id();
+    let z = graph.op(&Toy, "relu", [y]).value()?;
+    assert!(!petgraph::algo::is_cyclic_directed(&graph));
+    assert_eq!(format!("{:?}", petgraph::dot::Dot::new(&graph)).matches("->").count(), 2);
+    graph.set_operand(first, 0, z)?;
+    assert_eq!(petgraph::algo::kosaraju_scc(&graph).iter().map(Vec::len).max(), Some(2));
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! Tests of `ir-core` through its public API.
+
+mod algebra_laws;
+mod graph;
+mod sizes;
+mod text;
+mod verify;

@@ -1,0 +1,97 @@
+//! The forms that sizes and constraints take.
+
+use ir_core::internal::Ranges;
+use ir_core::{Constraint, Dim};
+
+fn dim(text: &str) -> Dim {
+    text.parse().unwrap()
+}
+
+#[test]
+fn sizes_normalise_and_print_as_a_person_would_write_them() {
+    let cases = [
+        ("2*n + n", "3*n"),
+        ("(h - 1) // 2 + 1", "(h + 1) // 2"),
+        ("(h - 7) // 2 + 1", "(h - 5) // 2"),
+        ("((h + 1) // 2 + 1) // 2", "(h + 3) // 4"),
+        ("(4*n + 6) // 2", "2*n + 3"),
+        ("(6*n + 3) // 4", "(3*n + 1) // 2"),
+        ("h + (7 - h % 7) % 7", "7*((h + 6) // 7)"),
+        ("h - 32*(h // 32)", "h % 32"),
+        ("(2*n + 1) % 2", "1"),
+        ("-7 // 2", "-4"),
+        ("0 - n // 2", "-(n // 2)"),
+        ("5 - n", "5 - n"),
+        ("64*b*(past + seq)", "64*b*(past + seq)"),
+        ("(h - 2)*(w - 2)", "(h - 2)*(w - 2)"),
+        ("min(n, n + 1)", "n"),
+        ("min(min(n, 9), 5)", "min(n, 5)"),
+        ("max(n - 3, 0)", "max(n - 3, 0)"),
+        ("max(n, n // 2)", "n"),
+        ("min(n, 9223372036854775807)", "n"),
+        ("broadcast(broadcast(b, a), a, 1)", "broadcast(a, b)"),
+        ("broadcast(0, 1)", "0"),
+        ("broadcast(n, 5)", "5"),
+        ("broadcast(n, m + 2)", "m + 2"),
+        ("'past + seq' + 'in'", "'in' + 'past + seq'"),
+        ("a*b // a", "a*b // a"), // `a` may be 0.
+        ("n // 0", "?"),
+        ("9223372036854775807 + 1", "?"),
+        ("0 * ?", "?"),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(dim(text).to_string(), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_broadcast_is_spelled_out_for_python() {
+    assert_eq!(format!("{:#}", dim("2 * broadcast(a, b)")), "2*(max(a, b) * min(1, a, b))");
+}
+
+#[test]
+fn provable_equality_has_three_answers() {
+    let cases = [
+        ("3*h // 2", "h + h // 2", Some(true)),
+        ("n - min(n, 1)", "max(n - 1, 0)", Some(true)),
+        ("h // 2 + (h + 1) // 2", "h", Some(true)),
+        ("n + 1", "n", Some(false)),
+        ("2*n", "2*m + 1", Some(false)),
+        ("n", "m", None),
+        ("?", "?", None),
+    ];
+    for (left, right, expected) in cases {
+        assert_eq!(dim(left).provably_equal(&dim(right)), expected, "{left} and {right}");
+    }
+}
+
+#[test]
+fn an_expression_that_keeps_growing_becomes_unknown() {
+    let grown = (0..40).fold(dim("a + b"), |size, step| &size * &size + step);
+    assert!(grown.is_unknown());
+}
+
+#[test]
+fn constraints_simplify_to_statements_about_symbols() {
+    let cases = [
+        ("(h + 1) // 2 >= 4", "h >= 7"),
+        ("(h + 31) // 32 == 7", "h >= 193; h <= 224"),
+        ("min(n, 512) == n", "n <= 512"),
+        ("min(n, 512) == n or n == 1 or min(n, 512) == 1", "n <= 512"),
+        ("n == 5 or n == 1 or 5 == 1", "n == 1 or n == 5"),
+        ("32*(h // 32) == h", "h % 32 == 0"),
+        ("6*n == 24", "n == 4"),
+        ("6*n == 25", "false"),
+        ("a*b >= 1", "a >= 1; b >= 1"),
+        ("n*h == 4*n", "h == 4 or n == 0"),
+        ("n != 0", "n >= 1"),
+        ("n >= 1 or n == 0", ""),
+        ("? == 3", ""),
+    ];
+    for (text, expected) in cases {
+        let parts = text.parse::<Constraint>().unwrap().simplify(&Ranges::default());
+        let found = parts
+            .map_or("false".into(), |parts| parts.iter().map(Constraint::to_string).collect::<Vec<_>>().join("; "));
+        assert_eq!(found, expected, "{text}");
+    }
+}

@@ -1,0 +1,72 @@
+//! The verifier reports every fault.
+
+use ir_core::{Attribute, DType, Graph, GraphError, Limits, Tensor, TensorData, Type, verify};
+
+use crate::graph::Toy;
+
+fn faults(graph: &Graph) -> Vec<String> {
+    verify(graph, &Limits::default()).iter().map(|fault| fault.kind.to_string()).collect()
+}
+
+#[test]
+fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    graph.op(&Toy, "add", [x]).results(2).finish()?;
+    graph.op(&Toy, "add", [x]).operands([None]).finish()?;
+    graph.op(&Toy, "pool", [x]).attr("strid", 2).attr("stride", "two").attr("stride", 2).finish()?;
+    graph.op(&Toy, "block", []).finish()?;
+    graph.op(&Toy, "constant", []).attr("value", Tensor::new(DType::I64, [3], TensorData::Ints(vec![1]))).finish()?;
+    graph.op(&Toy, "constant", []).attr("value", Attribute::function("f")).finish()?;
+    let expected = [
+        "expected 2 operands, found 1",
+        "expected 1 result, found 2",
+        "operand 1 is required but absent",
+        "there is no attribute `strid`; did you mean `stride`?",
+        "attribute `stride` must be an integer",
+        "attribute `stride` is given twice",
+        "attribute `window` is required",
+        "expected 1 region, found 0",
+        "attribute `value` has 1 elements, but its shape needs 3",
+        "there is no function `f`",
+    ];
+    assert_eq!(faults(&graph), expected);
+    Ok(())
+}
+
+#[test]
+fn a_value_does_not_leave_its_region() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let body = graph.add_region();
+    let inner = graph.add_parameter(body, Type::Unknown)?;
+    let block = graph.op(&Toy, "block", []).region(body).finish()?;
+    graph.op(&Toy, "relu", [inner]).finish()?;
+    assert_eq!(faults(&graph), ["operand 0 reads a value from a region that does not enclose this one"]);
+    graph.erase(block)?;
+    assert_eq!(faults(&graph), ["operand 0 reads a value that was erased"]);
+    Ok(())
+}
+
+#[test]
+fn a_cycle_through_a_region_is_found() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let body = graph.add_region();
+    let block = graph.op(&Toy, "block", []).region(body).value()?;
+    let after = graph.op(&Toy, "relu", [block]).value()?;
+    graph.op(&Toy, "relu", [after]).within(body).finish()?;
+    assert_eq!(faults(&graph), ["it depends on its own result, through a cycle of length 2"]);
+    Ok(())
+}
+
+#[test]
+fn regions_nested_past_the_limit_are_refused() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let mut inner = graph.add_region();
+    for _ in 0..10_000 {
+        let outer = graph.add_region();
+        graph.op(&Toy, "block", []).region(inner).within(outer).finish()?;
+        inner = outer;
+    }
+    assert_eq!(faults(&graph), ["the nesting limit of 128 is exceeded"]);
+    Ok(())
+}
