@@ -121,6 +121,11 @@ impl<'g> Shapes<'g> {
         self.state.signatures.get(self.graph.function(function)?.index())
     }
 
+    /// The size that [`InferOptions::with_size`] gave to a symbol.
+    pub fn fixed_size(&self, symbol: &str) -> Option<usize> {
+        self.state.options.sizes.get(symbol).copied()
+    }
+
     /// Whether a node's operation had no rule.
     pub fn lacks_rule(&self, node: NodeId) -> bool {
         self.state.without_rule.contains(&node)
