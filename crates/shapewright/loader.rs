@@ -45,6 +45,7 @@ impl Loader {
             sizes: Vec::new(),
             format: None,
         };
+        loader.bind(dialects::Canonical, dialects::CanonicalRule).expect("no dialect is bound yet");
         for format in Format::ALL {
             (format.adapter().add_dialects)(&mut loader).expect("the built-in dialects have distinct names");
         }

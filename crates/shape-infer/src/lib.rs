@@ -35,9 +35,11 @@ mod engine;
 mod error;
 mod explain;
 mod fact;
+mod given;
 mod rule;
 mod shapes;
 mod solver;
+pub mod testing;
 
 pub use contents::{Contents, Real};
 pub use context::{LoopFacts, NodeContext, RegionFacts, Runs};

@@ -1,0 +1,166 @@
+//! Tests a rule from a table of calls and what each should give.
+//!
+//! ```
+//! use ir_core::OpDecl;
+//! use shape_infer::{RuleTable, testing::check_rule};
+//!
+//! let mine = RuleTable::new("mine").op(OpDecl::new("dot").operands(2), |cx| {
+//!     let dtype = cx.common_dtype([0, 1])?;
+//!     let ([left], [right]) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
+//!     cx.require_equal(&left, &right)?;
+//!     cx.set_result(0, dtype, ir_core::TensorShape::scalar())
+//! });
+//! check_rule(&mine, &mine, &[
+//!     ("dot(f32[3], f32[3])", "f32[]"),
+//!     ("dot(f32[n], f32[3])", "f32[] if n == 3"),
+//!     ("dot(_, f32[3])", "f32[] with operand 0: f32[3]"),
+//!     ("dot(f32[2], f32[3])", "error: sizes 2 and 3 must be equal"),
+//! ]);
+//! ```
+//!
+//! | In a call | Means |
+//! | --- | --- |
+//! | `f32[n, 3]`, `?[*]`, `_` | an operand of that [`Type`] |
+//! | `i64[2] {n, -1}`, `f32[] {0.5}` | an operand whose elements are known |
+//! | `none` | an absent operand |
+//! | `axes = [0, 1]` | an [`Attribute`] |
+//! | `split@13(...)` | the operation in version 13 of its dialect |
+//! | `split(...) -> 3` | a node with three results |
+//!
+//! | In an outcome, in this order | Means |
+//! | --- | --- |
+//! | `f32[n, ?], i64[1] {n}` | the results, with their integer elements; a size that is open is `?` |
+//! | `with operand 0: f32[3]` | what the rule taught an operand that was not fully known |
+//! | `if n >= 2 and m == 3` | the constraints |
+//! | `assuming n >= 1` | the assumptions |
+//! | `error: TEXT`, alone | the node is refused with a message that contains the text |
+
+use std::error::Error;
+
+use ir_core::internal::Scanner;
+use ir_core::{Attribute, Dialect, Dim, Graph, Limits, NodeId, ParseError, Role, Type, Value};
+
+use crate::given::{self, WithGiven};
+use crate::{Contents, ShapeRule, Shapes, infer};
+
+/// Infers each call, written as the [module](self) describes, and compares it with the outcome beside it.
+///
+/// # Panics
+/// If any call is malformed or has another outcome. The message lists them all.
+#[track_caller]
+pub fn check_rule(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases: &[(&str, &str)]) {
+    let mut failures = Vec::new();
+    for &(call, expected) in cases {
+        let mut graph = Graph::new();
+        let found = match add_call(&mut graph, dialect, call) {
+            Ok(node) => outcome(&infer(&graph, &WithGiven(rule)), node),
+            Err(error) => format!("a malformed call: {error}"),
+        };
+        let is_met = match (expected.strip_prefix("error:"), found.strip_prefix("error:")) {
+            (Some(part), Some(message)) => message.contains(part.trim()),
+            _ => found == expected,
+        };
+        if !is_met {
+            failures.push(format!("{call}\n  expected {expected}\n     found {found}"));
+        }
+    }
+    assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
+}
+
+/// The part of a call that is still to be read.
+struct Rest<'t>(&'t str);
+
+impl<'t> Rest<'t> {
+    fn eat(&mut self, token: &str) -> bool {
+        self.0.trim_start().strip_prefix(token).inspect(|&rest| self.0 = rest).is_some()
+    }
+
+    fn scan<T>(&mut self, item: impl FnOnce(&mut Scanner<'t>) -> Result<T, ParseError>) -> Result<T, ParseError> {
+        let mut scanner = Scanner::new(self.0, 0, &Limits::default());
+        item(&mut scanner).inspect(|_| self.0 = &self.0[scanner.offset()..])
+    }
+
+    fn attribute_name(&mut self) -> Option<&'t str> {
+        let (name, rest) = self.0.split_once('=')?;
+        name.trim().chars().all(|c| c.is_alphanumeric() || c == '_').then(|| self.0 = rest)?;
+        Some(name.trim())
+    }
+
+    fn elements(&mut self, ty: &Type) -> Result<Option<Attribute>, ParseError> {
+        if !self.eat("{") {
+            return Ok(None);
+        }
+        let mut elements = Vec::new();
+        while !self.eat("}") {
+            let is_float = ty.dtype().is_some_and(|dtype| dtype.is_float());
+            elements.push(if is_float { self.scan(Scanner::attribute)? } else { self.scan(Scanner::dim)?.into() });
+            self.eat(",");
+        }
+        Ok(Some(elements.into()))
+    }
+}
+
+fn add_call(graph: &mut Graph, dialect: &(impl Dialect + ?Sized), call: &str) -> Result<NodeId, Box<dyn Error>> {
+    let (head, arguments) = call.split_once('(').ok_or("expected `(`")?;
+    let (name, version) = head.split_once('@').map_or((head, None), |(name, version)| (name, Some(version)));
+    let dialect = graph.add_dialect(dialect, version.map(str::parse).transpose()?);
+    let op = graph.op_id(dialect, name.trim())?;
+
+    let (mut rest, mut operands, mut attributes) = (Rest(arguments), Vec::new(), Vec::new());
+    while !rest.eat(")") {
+        if let Some(name) = rest.attribute_name() {
+            attributes.push((name, rest.scan(Scanner::attribute)?));
+        } else if rest.eat("none") {
+            operands.push(None);
+        } else {
+            let ty = rest.scan(Scanner::ty)?;
+            let elements = rest.elements(&ty)?;
+            operands.push(Some(given::operand(graph, &format!("x{}", operands.len()), ty, elements)));
+        }
+        rest.eat(",");
+    }
+    let node = graph.build(op).operands(operands).attrs(attributes);
+    let node = match rest.eat("->") {
+        true => node.results(rest.0.trim().parse()?).finish()?,
+        false if rest.0.trim().is_empty() => node.finish()?,
+        false => return Err("expected `->` or the end".into()),
+    };
+    given::declare_symbols(graph);
+    Ok(node)
+}
+
+/// A size as a table spells it: fresh symbols have no lasting names.
+fn spelt(size: &Dim) -> Dim {
+    if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() }
+}
+
+fn outcome(shapes: &Shapes<'_>, node: NodeId) -> String {
+    if let Some(error) = shapes.diagnostics().iter().find(|diagnostic| diagnostic.is_error()) {
+        return format!("error: {error}");
+    }
+    let node = shapes.graph().node(node).expect("the node was just added");
+    let type_of = |value: Value<'_>| shapes.type_of(value.id()).map_dims(&mut spelt);
+    let result = |value: Value<'_>| match shapes.contents(value.id()) {
+        Some(Contents::Ints(elements)) => {
+            let elements: Vec<_> = elements.iter().map(|element| spelt(element).to_string()).collect();
+            format!("{} {{{}}}", type_of(value), elements.join(", "))
+        }
+        _ => type_of(value).to_string(),
+    };
+    let taught = node.operands().enumerate().filter_map(|(at, operand)| {
+        let input = operand.filter(|operand| operand.producer().is_some_and(|node| node.role() == Role::Pull))?;
+        let (declared, inferred) = (input.declared_type().unwrap_or(&Type::Unknown), type_of(input));
+        (!declared.is_exact() && inferred != *declared).then(|| format!("operand {at}: {inferred}"))
+    });
+    let constraints = shapes.constraints().into_iter().map(|demand| demand.constraint);
+    let constraints =
+        constraints.filter(|constraint| constraint.symbols().iter().all(|symbol| symbol.name().is_some()));
+    let parts: [(&str, Vec<String>, &str); 4] = [
+        ("", node.results().map(result).collect(), ", "),
+        (" with ", taught.collect(), ", "),
+        (" if ", constraints.map(|constraint| constraint.to_string()).collect(), " and "),
+        (" assuming ", shapes.assumptions().iter().map(|size| format!("{} >= 1", spelt(size))).collect(), " and "),
+    ];
+    let present = parts.into_iter().filter(|(_, items, _)| !items.is_empty());
+    present.map(|(opening, items, separator)| format!("{opening}{}", items.join(separator))).collect()
+}
