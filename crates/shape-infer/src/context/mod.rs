@@ -1,5 +1,6 @@
 //! What a rule sees of its node, and how it states types.
 
+mod calls;
 mod regions;
 mod sizes;
 
