@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use crate::{Attribute, Constraint, DType, DialectType, Dim, Limit, Limits, TensorShape, Type};
+use crate::{
+    Attribute, Constraint, DType, DialectType, Dim, Limit, Limits, Tensor, TensorData, TensorShape, TensorType, Type,
+};
 
 /// Text that is not the size, constraint or type that it should be.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -273,8 +275,32 @@ impl<'t> Scanner<'t> {
             () if self.eat("@\"") => self.quoted('"').map(|name| Attribute::function(&name)),
             () if self.eat("[") => self.list("]", Self::attribute).map(Attribute::from),
             () if self.eat("dim(") => self.dim().and_then(|dim| self.expect(")").map(|()| dim.into())),
-            () => self.ty().map(Attribute::Type),
+            () => match self.ty()? {
+                Type::Tensor(ty) if ty.dtype().is_some() && self.rest().starts_with(['{', '@']) => self.tensor(&ty),
+                ty => Ok(ty.into()),
+            },
         }
+    }
+
+    /// Reads the elements of a constant, or the name under which they are kept.
+    fn tensor(&mut self, ty: &TensorType) -> Parsed<Attribute> {
+        let dtype = ty.dtype().unwrap_or(DType::F32);
+        let data = if self.eat("@\"") {
+            TensorData::reference(&self.quoted('"')?)
+        } else {
+            self.expect("{")?;
+            let start = self.offset;
+            let elements = Attribute::from(self.list("}", Self::attribute)?);
+            let strings =
+                || Some(TensorData::Strings(elements.get::<Vec<&str>>()?.into_iter().map(Into::into).collect()));
+            let data = match dtype {
+                DType::String => strings(),
+                _ if dtype.is_float() => elements.get().map(TensorData::Floats),
+                _ => elements.get().map(TensorData::Ints).or_else(|| elements.get().map(TensorData::Floats)),
+            };
+            data.ok_or_else(|| ParseError::new(start, format!("expected elements of type {dtype}")))?
+        };
+        Ok(Tensor::new(dtype, ty.shape(), data).into())
     }
 }
 

@@ -3,6 +3,7 @@
 mod cursor;
 mod render;
 mod source;
+pub mod swir;
 
 pub use cursor::{Cursor, Reported, Token, TokenKind};
 pub use render::{Style, plain_text, render};

@@ -11,6 +11,7 @@ fn types_and_attributes_round_trip() {
         "f8e4m3fn[n, ?, (h + 1) // 2]",
         "(i64[1], (), sequence<optional<bool[*]>>)",
         "$T",
+        "[i64[2] {3, -4}, f32[] {0.5}, string[1] {\"a\"}, f32[64, 3] @\"weights\", f32[0] {}]",
         "canonical.feature<f32>[1, 2, h, w]",
         "relay.fn<(f32[2]), none, \"a\\\"b\\n\">",
         "!\"odd name\"",
