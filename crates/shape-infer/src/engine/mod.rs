@@ -378,8 +378,13 @@ impl NodeContext<'_> {
     #[inline]
     fn infer_operation(&mut self) -> Result<(), ShapeError> {
         let rules = self.engine.rules;
-        let outcome =
+        let changes = self.engine.state.trail.len();
+        let mut outcome =
             if rules.recognizes(self.node.op().dialect()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
+        // What a rule stated last may be what its first statement needed in order to teach an operand.
+        if outcome.is_ok() && self.has_untaught_operand() && self.engine.state.trail.len() > changes {
+            outcome = rules.infer(self);
+        }
         if !matches!(outcome, Err(ShapeError::NoRule)) {
             return outcome;
         }
@@ -388,6 +393,15 @@ impl NodeContext<'_> {
             self.infer_region(region, crate::Runs::Maybe, &[])?;
         }
         self.take_declared_types()
+    }
+
+    #[inline]
+    fn has_untaught_operand(&self) -> bool {
+        let is_incomplete = |operand| match &self.engine.fact(operand).ty {
+            Type::Tensor(tensor) => tensor.dtype().is_none() || tensor.shape().rank().is_none(),
+            ty => matches!(ty, Type::Unknown),
+        };
+        self.node.operands().flatten().any(is_incomplete) && self.node.regions().len() == 0
     }
 
     fn infer_structural(&mut self) -> Result<(), ShapeError> {

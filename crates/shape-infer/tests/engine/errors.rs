@@ -1,0 +1,54 @@
+//! Independent errors are all reported, with their origins and without echoes.
+
+use ir_core::{Limit, Limits};
+use shape_infer::{InferOptions, infer, infer_with};
+
+use crate::toy::toy;
+use crate::{check, graph, summary};
+
+#[test]
+fn inference_goes_on_after_an_error() {
+    check(&[(
+        "input %x: f32[2]; input %y: f32[3]; %a = t.add(%x, %y); %B = t.add(%a, %x); %C = t.pool(%y, size = 4); %D = t.id(%y)",
+        "B: Errored; C: Errored; D: f32[3]; error: t.add `a`: cannot broadcast 2 with 3 on axis 0; \
+         error: t.pool `C`: the window does not fit the padded input: 3 must be at least 4",
+    )]);
+}
+
+#[test]
+fn a_failed_visit_leaves_nothing_behind() {
+    check(&[(
+        "input %X: f32[n, 2]; input %Y: ?[4, 3]; %z = t.same(%X, %Y)",
+        "X: f32[n, 2]; Y: ?[4, 3]; error: t.same `z`: sizes 2 and 3 must be equal",
+    )]);
+}
+
+#[test]
+fn a_model_that_only_runs_when_empty_is_invalid() {
+    check(&[(
+        "input %x: f32[n, 3]; %y = t.reshape(%x, to = [dim(n), 4])",
+        "error: t.reshape `y`: the number of elements: sizes 3*n and 4*n must be equal",
+    )]);
+}
+
+#[test]
+fn a_conflict_shows_both_origins_and_the_constraint_in_the_way() {
+    let graph = graph(
+        "input %x: f32[n]; input %four: f32[4]; input %five: f32[5]; %a = t.same(%x, %four); %b = t.id(%x); %c = t.same(%b, %five)",
+    );
+    let said = infer(&graph, &toy()).diagnostics().remove(0).to_string();
+    for part in ["4 is axis 0 of input `x`", "5 is axis 0 of input `five`", "t.same `a` demands n == 4"] {
+        assert!(said.contains(part), "{part:?} is missing from\n{said}");
+    }
+}
+
+#[test]
+fn a_type_that_doubles_is_refused() {
+    let doubling: String = (0..60).map(|at| format!("; %{} = t.pair(%{at}, %{at})", at + 1)).collect();
+    let graph = graph(&format!("input %0: f32[1]{doubling}"));
+    let options = InferOptions::default().with_limits(Limits::default().with(Limit::TypeSize, 1000));
+    assert!(
+        summary(&infer_with(&graph, &toy(), &options))
+            .starts_with("error: t.pair: the type-size limit of 1000 is exceeded")
+    );
+}
