@@ -1,1 +1,41 @@
-//! NNEF for Shapewright: reader, shape rules and writer.
+//! NNEF 1.0.5 for Shapewright, as Khronos' tools and tract write it: a reader, shape rules and a writer.
+//!
+//! ```
+//! use dialect_nnef::{Container, ReadOptions, read, rules};
+//! use ir_syntax::Source;
+//!
+//! let text = "version 1.0;
+//!     graph halve(x) -> (y) {
+//!         x = external(shape = [N, 3, H, 32]);
+//!         y = max_pool(x, size = [1, 1, 2, 2], stride = [1, 1, 2, 2]);
+//!     }";
+//! let model = read(&Container::from(Source::new("halve.nnef", text)), &ReadOptions::default());
+//! assert!(model.diagnostics.is_empty());
+//!
+//! let shapes = shape_infer::infer(&model.graph, &rules());
+//! let y = model.graph.find_value("y").unwrap();
+//! assert_eq!(shapes.type_of(y.id()).to_string(), "f32[N, 3, (H + 1) // 2, 16]");
+//! ```
+
+pub mod ast;
+mod catalog;
+mod check;
+mod container;
+mod declare;
+mod expand;
+mod fault;
+mod flavour;
+mod library;
+mod quantization;
+mod read;
+mod scope;
+mod signature;
+mod standard;
+mod syntax;
+mod tract;
+
+pub use catalog::{Nnef, TractCore, TractTransformers, rules};
+pub use container::{Container, ContainerError};
+pub use declare::CustomDialect;
+pub use quantization::Quantization;
+pub use read::{Model, ReadOptions, read};

@@ -1,0 +1,142 @@
+//! The standard's static rules: declarations, types, and the use of identifiers.
+//!
+//! Every fragment is checked once, called or not, and so is the branch that an `if` does not take.
+//! Documents in tract's flavour follow few of these rules and are not checked here.
+
+mod declaration;
+mod expression;
+mod types;
+
+use ir_core::{Diagnostic, Limits};
+use rustc_hash::FxHashMap;
+
+use self::types::Ty;
+use crate::ast::{Assignment, ExprKind, Fragment, Name, Pattern, Primitive, TypeSpec};
+use crate::fault::{Fault, Outcome};
+use crate::library::Library;
+use crate::scope::Scope;
+
+/// What `?` was deduced to be in calls that need to know, by the offset of the operation's name.
+pub(crate) type Deductions = FxHashMap<usize, Primitive>;
+
+/// Checks the library's fragments, and marks the faulty ones so that nothing expands them.
+pub(crate) fn check_fragments<'s>(
+    fragments: &[Fragment<'s>],
+    library: &mut Library<'_, 's>,
+    limits: &Limits,
+    errors: &mut Vec<Diagnostic>,
+) -> Deductions {
+    let mut checker = Checker::new(library, Scope::default(), limits);
+    let mut faulty = Vec::new();
+    for fragment in fragments {
+        checker.scope = Scope::default();
+        let faults = match checker.declaration(&fragment.declaration) {
+            Ok(()) => checker.fragment_body(fragment),
+            Err(fault) => vec![fault],
+        };
+        if !faults.is_empty() {
+            faulty.push(&fragment.declaration.name);
+        }
+        errors.extend(faults.into_iter().filter_map(Fault::into_diagnostic));
+    }
+    let deductions = checker.deductions;
+    faulty.into_iter().for_each(|name| library.mark_faulty(name));
+    deductions
+}
+
+/// Checks one body after another, a statement at a time.
+pub(crate) struct Checker<'a, 's> {
+    library: &'a Library<'a, 's>,
+    limits: &'a Limits,
+    scope: Scope<'s, Ty>,
+    /// `None` in the graph's body.
+    fragment: Option<FragmentFacts<'a>>,
+    /// The parts of large types copied so far, which the expansion limit bounds.
+    copied: usize,
+    /// Whether the statement in hand uses a name whose own statement was faulty.
+    uses_faulty_name: bool,
+    pub(crate) deductions: Deductions,
+}
+
+struct FragmentFacts<'a> {
+    is_generic: bool,
+    results: FxHashMap<&'a str, &'a TypeSpec>,
+}
+
+impl<'a, 's> Checker<'a, 's> {
+    fn new(library: &'a Library<'a, 's>, scope: Scope<'s, Ty>, limits: &'a Limits) -> Self {
+        Self { library, limits, scope, fragment: None, copied: 0, uses_faulty_name: false, deductions: Deductions::default() }
+    }
+
+    /// A checker for the body of the graph in `text`, which adds to the fragments' `deductions`.
+    pub(crate) fn for_graph(library: &'a Library<'a, 's>, text: &str, deductions: Deductions, limits: &'a Limits) -> Self {
+        Self { deductions, ..Self::new(library, Scope::for_text(text), limits) }
+    }
+
+    fn fragment_body(&mut self, fragment: &'a Fragment<'s>) -> Vec<Fault> {
+        let Fragment { declaration, body: Some(body) } = fragment else { return Vec::new() };
+        let results = declaration.results.iter().map(|result| (result.name.node.as_ref(), &result.ty)).collect();
+        self.fragment = Some(FragmentFacts { is_generic: declaration.generic.is_some(), results });
+        for parameter in &declaration.parameters {
+            self.scope.bind(parameter.name.node.clone(), Ty::instance(&parameter.ty, Primitive::Generic));
+        }
+        let mut faults: Vec<_> = body.iter().filter_map(|assignment| self.statement(assignment).err()).collect();
+        let names = declaration.results.iter().map(|result| &result.name);
+        faults.extend(names.filter(|name| self.scope.get(&name.node).is_none()).map(Fault::unassigned));
+        faults
+    }
+
+    /// Checks a statement and brings its names into scope, faulty or not.
+    pub(crate) fn statement(&mut self, assignment: &Assignment<'s>) -> Outcome<()> {
+        self.uses_faulty_name = false;
+        let checked = match assignment.value.node {
+            ExprKind::Invalid => Err(Fault::Echo),
+            _ => self.type_of(&assignment.value).and_then(|ty| self.assign(&assignment.target, ty)),
+        };
+        if checked.is_err() {
+            assignment.target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Ty::Unknown));
+        }
+        checked
+    }
+
+    fn assign(&mut self, target: &Pattern<'s>, ty: Ty) -> Outcome<()> {
+        match (target, ty) {
+            (Pattern::Name(name), ty) => self.define(name, ty),
+            (Pattern::Array(parts) | Pattern::Tuple(parts), Ty::Unknown) => {
+                parts.node.iter().try_for_each(|part| self.assign(part, Ty::Unknown))
+            }
+            (Pattern::Array(parts), Ty::Array(item)) => parts.node.iter().try_for_each(|part| {
+                let item = self.bounded(item.as_ref().clone(), part.span())?;
+                self.assign(part, item)
+            }),
+            (Pattern::Tuple(parts), Ty::Tuple(items)) if parts.node.len() == items.len() => {
+                parts.node.iter().zip(items).try_for_each(|(part, item)| self.assign(part, item))
+            }
+            (_, ty) => Err(Fault::at(target.span(), format!("this cannot be assigned a value of type {ty}"))),
+        }
+    }
+
+    fn define(&mut self, name: &Name<'s>, mut ty: Ty) -> Outcome<()> {
+        match &self.fragment {
+            None if !matches!(ty, Ty::Tensor(_) | Ty::Unknown) => {
+                return Err(Fault::at(name.span, format!("a name in the graph must be one tensor, but `{name}` is {ty}")));
+            }
+            None => {}
+            Some(fragment) => {
+                if let Some(&declared) = fragment.results.get(name.node.as_ref()) {
+                    if !ty.fits(declared, &mut Some(Primitive::Generic)) {
+                        return Err(Fault::at(name.span, format!("`{name}` is declared as {declared}, but given {ty}")));
+                    }
+                    ty = Ty::instance(declared, Primitive::Generic);
+                }
+            }
+        }
+        match self.scope.bind(name.node.clone(), ty) {
+            None | Some(Ty::Unknown) => Ok(()),
+            previous => {
+                self.scope.restore(name.node.clone(), previous);
+                Err(Fault::at(name.span, format!("`{name}` already has a value")))
+            }
+        }
+    }
+}

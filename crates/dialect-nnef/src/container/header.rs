@@ -1,0 +1,70 @@
+//! The 128 bytes that open a tensor's `.dat` file. The data after them is never read.
+
+use std::io::Read;
+
+use ir_core::DType;
+
+const LENGTH: usize = 128;
+const MAGIC: [u8; 2] = [0x4e, 0xef];
+const MOST_AXES: usize = 8;
+const KHRONOS: u32 = 0;
+
+/// Why a `.dat` file has no usable header.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum HeaderError {
+    #[error("its header cannot be read: {0}")]
+    Unreadable(std::io::ErrorKind),
+    #[error("it is no NNEF tensor file")]
+    Magic,
+    #[error("it claims rank {0}, and the format allows {MOST_AXES}")]
+    Rank(u32),
+}
+
+/// What a tensor file says about its tensor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Header {
+    pub(crate) shape: Vec<u32>,
+    /// `None` for a vendor's own item type or an odd width.
+    pub(crate) dtype: Option<DType>,
+}
+
+impl Header {
+    pub(super) fn read(mut file: impl Read) -> Result<Self, HeaderError> {
+        let mut bytes = [0; LENGTH];
+        file.read_exact(&mut bytes).map_err(|error| HeaderError::Unreadable(error.kind()))?;
+        if !bytes.starts_with(&MAGIC) {
+            return Err(HeaderError::Magic);
+        }
+        let (words, _) = bytes.as_chunks::<4>();
+        let word = |index: usize| u32::from_le_bytes(words[index]);
+        let (rank, bits, code, has_sign) = (word(2), word(11), word(12), word(13) != 0);
+        let axes = usize::try_from(rank).ok().filter(|&axes| axes <= MOST_AXES).ok_or(HeaderError::Rank(rank))?;
+        let dtype = if code >> 16 == KHRONOS { item_type(code, bits, has_sign) } else { None };
+        Ok(Self { shape: (3..3 + axes).map(word).collect(), dtype })
+    }
+}
+
+/// `has_sign` is the deprecated way to mark code 1 as signed.
+fn item_type(code: u32, bits: u32, has_sign: bool) -> Option<DType> {
+    match (code, bits) {
+        (0, 16) => Some(DType::F16),
+        (0, 32) => Some(DType::F32),
+        (0, 64) => Some(DType::F64),
+        (1, _) => integer_type(has_sign, bits.into()),
+        (2, _) => integer_type(false, bits.into()),
+        (3 | 4, _) => integer_type(true, bits.into()),
+        (5, _) => Some(DType::Bool),
+        _ => None,
+    }
+}
+
+pub(crate) fn integer_type(is_signed: bool, bits: i64) -> Option<DType> {
+    let (signed, unsigned) = match bits {
+        8 => (DType::I8, DType::U8),
+        16 => (DType::I16, DType::U16),
+        32 => (DType::I32, DType::U32),
+        64 => (DType::I64, DType::U64),
+        _ => return None,
+    };
+    Some(if is_signed { signed } else { unsigned })
+}

@@ -1,0 +1,189 @@
+//! A model as it is shipped: a lone document, a folder, or a tar archive, gzipped or not.
+//!
+//! Nothing is unpacked to disk, and of the weights only the headers are read.
+
+mod header;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::{Component, Path, PathBuf};
+
+use flate2::bufread::MultiGzDecoder;
+use ir_core::{Limit, LimitExceeded, Limits};
+use ir_syntax::Source;
+
+pub(crate) use self::header::{Header, HeaderError, integer_type};
+
+const DOCUMENT: &str = "graph.nnef";
+const QUANTIZATION: &str = "graph.quant";
+
+/// Why a [`Container`] could not be opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ContainerError {
+    /// A file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: io::Error,
+    },
+    /// The archive is truncated or corrupt.
+    #[error("the archive is damaged: {0}")]
+    Damaged(#[source] io::Error),
+    /// The archive holds no document.
+    #[error("the archive holds no {DOCUMENT}")]
+    NoDocument,
+    /// The archive unpacks to too much.
+    #[error(transparent)]
+    Limit(#[from] LimitExceeded),
+}
+
+/// The parts of a model that bear on its shapes.
+#[derive(Clone, Debug)]
+pub struct Container {
+    document: Source,
+    quantization: Option<Source>,
+    weights: Weights,
+}
+
+#[derive(Clone, Debug)]
+enum Weights {
+    Absent,
+    /// Files are opened when a variable names them.
+    Folder(PathBuf),
+    Archive { root: PathBuf, headers: BTreeMap<PathBuf, Result<Header, HeaderError>> },
+}
+
+impl From<Source> for Container {
+    fn from(document: Source) -> Self {
+        Self { document, quantization: None, weights: Weights::Absent }
+    }
+}
+
+impl Container {
+    /// Opens a document, a folder with a `graph.nnef`, or an archive of such a folder.
+    pub fn open(path: impl AsRef<Path>, limits: &Limits) -> Result<Self, ContainerError> {
+        let path = path.as_ref();
+        if path.is_dir() {
+            let quantization = path.join(QUANTIZATION);
+            return Ok(Self {
+                document: read_source(&path.join(DOCUMENT))?,
+                quantization: quantization.exists().then(|| read_source(&quantization)).transpose()?,
+                weights: Weights::Folder(path.to_owned()),
+            });
+        }
+        let file = File::open(path).map_err(unreadable(path))?;
+        Self::from_reader(path, BufReader::new(file), limits)
+    }
+
+    /// Reads a document or an archive. `name` is for diagnostics: the first bytes tell which it is.
+    pub fn from_reader(
+        name: impl AsRef<Path>,
+        mut reader: impl BufRead + Seek,
+        limits: &Limits,
+    ) -> Result<Self, ContainerError> {
+        const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+        let name = name.as_ref();
+        let start = reader.fill_buf().map_err(unreadable(name))?;
+        if start.starts_with(GZIP_MAGIC) {
+            let most = u64::try_from(limits.get(Limit::ArchiveSize)).unwrap_or(u64::MAX);
+            let mut archive = tar::Archive::new(MultiGzDecoder::new(reader).take(most.saturating_add(1)));
+            let container = Self::from_entries(name, archive.entries(), true, limits);
+            if archive.into_inner().limit() == 0 {
+                limits.check(Limit::ArchiveSize, usize::MAX)?;
+            }
+            container
+        } else if is_tar(start) {
+            Self::from_entries(name, tar::Archive::new(reader).entries_with_seek(), false, limits)
+        } else {
+            let mut bytes = Vec::new();
+            reader.read_to_end(&mut bytes).map_err(unreadable(name))?;
+            Ok(source(name, &bytes).into())
+        }
+    }
+
+    /// The graph's description. The spans of the graph and of its diagnostics refer to this text.
+    pub fn document(&self) -> &Source {
+        &self.document
+    }
+
+    /// The `graph.quant` beside the document.
+    pub fn quantization(&self) -> Option<&Source> {
+        self.quantization.as_ref()
+    }
+
+    /// The header of the file for a variable's label, if there is such a file.
+    pub(crate) fn header(&self, label: &str) -> Option<Result<Header, HeaderError>> {
+        let file = || inside(Path::new(&format!("{}.dat", label.replace('\\', "/"))));
+        match &self.weights {
+            Weights::Absent => None,
+            Weights::Folder(root) => {
+                let path = Some(root.join(file()?)).filter(|path| path.is_file())?;
+                Some(File::open(path).map_err(|error| HeaderError::Unreadable(error.kind())).and_then(Header::read))
+            }
+            Weights::Archive { root, headers } => headers.get(&root.join(file()?)).cloned(),
+        }
+    }
+
+    /// The weights count towards the limit only if they are compressed, since otherwise they are skipped unread.
+    fn from_entries<R: Read>(
+        name: &Path,
+        entries: io::Result<tar::Entries<'_, R>>,
+        is_compressed: bool,
+        limits: &Limits,
+    ) -> Result<Self, ContainerError> {
+        let (mut texts, mut headers, mut unpacked) = (BTreeMap::new(), BTreeMap::new(), 0_usize);
+        for entry in entries.map_err(ContainerError::Damaged)? {
+            let mut entry = entry.map_err(ContainerError::Damaged)?;
+            let path = inside(&entry.path().map_err(ContainerError::Damaged)?).unwrap_or_default();
+            let is_text = path.ends_with(DOCUMENT) || path.ends_with(QUANTIZATION);
+            if is_text || is_compressed {
+                unpacked = unpacked.saturating_add(usize::try_from(entry.size()).unwrap_or(usize::MAX));
+                limits.check(Limit::ArchiveSize, unpacked)?;
+            }
+            if !entry.header().entry_type().is_file() {
+                continue;
+            }
+            if is_text {
+                let mut bytes = Vec::new();
+                entry.read_to_end(&mut bytes).map_err(ContainerError::Damaged)?;
+                texts.insert(path, bytes);
+            } else if path.extension().is_some_and(|extension| extension == "dat") {
+                headers.insert(path, Header::read(entry));
+            }
+        }
+        // A deeper document is one of tract's submodels.
+        let outermost = texts.keys().filter(|path| path.ends_with(DOCUMENT)).min_by_key(|path| path.components().count());
+        let root = outermost.and_then(|path| path.parent()).map(Path::to_owned).unwrap_or_default();
+        let mut take = |file| texts.remove_entry(&root.join(file)).map(|(path, bytes)| source(&name.join(path), &bytes));
+        let (document, quantization) = (take(DOCUMENT).ok_or(ContainerError::NoDocument)?, take(QUANTIZATION));
+        Ok(Self { document, quantization, weights: Weights::Archive { root, headers } })
+    }
+}
+
+fn is_tar(start: &[u8]) -> bool {
+    const MAGIC: std::ops::Range<usize> = 257..263;
+    matches!(start.get(MAGIC), Some(b"ustar\0" | b"ustar ")) && start.contains(&0)
+}
+
+/// `path` as a plain relative path, unless it leads out of the model's folder.
+fn inside(path: &Path) -> Option<PathBuf> {
+    let parts = path.components().filter(|part| !matches!(part, Component::CurDir | Component::RootDir));
+    parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect()
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> ContainerError {
+    move |source| ContainerError::Io { path: path.to_owned(), source }
+}
+
+fn source(path: &Path, bytes: &[u8]) -> Source {
+    Source::from_bytes(path.to_string_lossy(), bytes)
+}
+
+fn read_source(path: &Path) -> Result<Source, ContainerError> {
+    Ok(source(path, &fs::read(path).map_err(unreadable(path))?))
+}

@@ -1,0 +1,87 @@
+//! Turns arguments into attributes.
+//!
+//! A standard document's arguments already have the right types. The conversions here are tract's: arrays for
+//! pairs, one item for an array, integers for logicals, and tensors for whatever they are known to hold.
+
+use ir_core::{Attribute, Span};
+use smallvec::SmallVec;
+
+use super::Expander;
+use super::evaluate::mismatch;
+use super::value::Value;
+use crate::ast::{Expr, ExprKind, Primitive, TypeSpec};
+use crate::fault::Outcome;
+
+const INTEGER: TypeSpec = TypeSpec::Primitive(Primitive::Integer);
+
+/// The attribute that a literal of integers spells, found without making a [`Value`]. Most arguments are such.
+fn plain_integers(expr: &Expr<'_>, ty: &TypeSpec) -> Option<Attribute> {
+    let items: Option<SmallVec<[Attribute; 6]>> = match (&expr.node, ty) {
+        (&ExprKind::Integer(value), &INTEGER) => return Some(Attribute::Int(value)),
+        (ExprKind::Array(items), TypeSpec::Array(ty)) => items.iter().map(|item| plain_integers(item, ty)).collect(),
+        (ExprKind::Tuple(items), TypeSpec::Tuple(types)) if items.len() == types.len() => {
+            items.iter().zip(types).map(|(item, ty)| plain_integers(item, ty)).collect()
+        }
+        _ => None,
+    };
+    Some(Attribute::List(items?.as_slice().into()))
+}
+
+impl<'s> Expander<'_, 's> {
+    pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &TypeSpec) -> Outcome<Attribute> {
+        if self.frame.calls + self.loops == 0
+            && let Some(attribute) = plain_integers(expr, ty)
+        {
+            return Ok(attribute);
+        }
+        let value = self.evaluate(expr)?;
+        if value.list().is_some() && !expr.node.is_plain(|_| false) {
+            self.spend(value.size(), expr.span)?;
+        }
+        self.convert(&value, ty, expr.span)
+    }
+
+    pub(super) fn convert(&mut self, value: &Value, ty: &TypeSpec, span: Span) -> Outcome<Attribute> {
+        use Primitive::{Generic, Integer, Logical, Scalar, String};
+        let converted = match (value, ty) {
+            (&Value::Tensor(tensor), _) => {
+                let contents = self.contents(tensor, span)?;
+                return self.convert(&contents, ty, span);
+            }
+            (Value::Array(list) | Value::Tuple(list), _) => return self.convert_items(&list.items, ty, span),
+            (_, TypeSpec::Array(_)) => return self.convert_items(std::slice::from_ref(value), ty, span),
+            (Value::Integer(_) | Value::Symbolic(_), TypeSpec::Primitive(Integer))
+            | (Value::Logical(_), TypeSpec::Primitive(Logical))
+            | (Value::String(_), TypeSpec::Primitive(String))
+            | (_, TypeSpec::Primitive(Generic)) => value.as_attribute(),
+            (&Value::Scalar(real), TypeSpec::Primitive(Integer)) if real.fract() == 0.0 => Some((real as i64).into()),
+            (&Value::Integer(flag), TypeSpec::Primitive(Logical)) => Some((flag != 0).into()),
+            (_, TypeSpec::Primitive(Scalar)) => value.scalar().map(Attribute::from),
+            _ => None,
+        };
+        converted.ok_or_else(|| mismatch(span, ty, value))
+    }
+
+    fn convert_items(&mut self, items: &[Value], ty: &TypeSpec, span: Span) -> Outcome<Attribute> {
+        match (items, ty) {
+            (_, TypeSpec::Array(item_type)) if matches!(**item_type, TypeSpec::Primitive(_)) => {
+                let mut attributes = Vec::with_capacity(items.len());
+                for item in items {
+                    if let Value::Tensor(_) = item {
+                        // `shape = [1, sizes, 3]` splices the tensor's items in.
+                        attributes.extend_from_slice(self.convert(item, ty, span)?.get().unwrap_or_default());
+                    } else {
+                        attributes.push(self.convert(item, item_type, span)?);
+                    }
+                }
+                Ok(attributes.into())
+            }
+            (_, TypeSpec::Array(item_type)) => items.iter().map(|item| self.convert(item, item_type, span)).collect(),
+            (_, TypeSpec::Tuple(types)) if types.len() == items.len() => {
+                items.iter().zip(types).map(|(item, ty)| self.convert(item, ty, span)).collect()
+            }
+            ([only], TypeSpec::Primitive(_)) => self.convert(only, ty, span),
+            _ => Err(crate::fault::Fault::at(span, format!("expected {ty}, found a list of {}", items.len()))),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The graph's own body: its inputs, its statements and the names that they give, and its outputs.
+
+use ir_core::{Constraint, DType, Diagnostic, Dim, Graph, Span, Type, ValueId};
+
+use super::Expander;
+use super::value::Value;
+use crate::ast::{Assignment, Call, Expr, ExprKind, Name, Pattern, Primitive};
+use crate::catalog::{Operation, Special};
+use crate::fault::{Fault, Outcome};
+use crate::library::Callee;
+use crate::tract::parse_dtype;
+
+impl<'s> Expander<'_, 's> {
+    /// Makes the inputs first, so that their order is that of the declaration.
+    pub(super) fn add_inputs(&mut self) {
+        for name in self.setting.head.graph.iter().flat_map(|graph| &graph.inputs) {
+            if self.pending_inputs.contains_key(&name.node) {
+                self.report(Fault::at(name.span, format!("the input `{name}` is listed twice")));
+            } else {
+                self.pending_inputs.insert(name.node.clone(), self.graph.input(&name.node, Type::Unknown));
+            }
+        }
+    }
+
+    fn report(&mut self, fault: Fault) {
+        self.diagnostics.extend(fault.into_diagnostic());
+    }
+
+    /// Checks and expands one statement. If it fails, its names stand for nothing, and their uses are skipped.
+    pub(crate) fn statement(&mut self, assignment: &Assignment<'s>) {
+        let checked = self.checker.as_mut().map_or(Ok(()), |checker| checker.statement(assignment));
+        if let Err(fault) = checked.and_then(|()| self.expand_statement(assignment)) {
+            self.report(fault);
+            assignment.target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Value::Faulty));
+        }
+    }
+
+    fn expand_statement(&mut self, Assignment { target, value }: &Assignment<'s>) -> Outcome<()> {
+        if let (Pattern::Name(name), ExprKind::Call(call)) = (target, &value.node)
+            && call.name.node.ends_with("external")
+            && let Some(Ok(Callee::Builtin(operation))) = self.setting.library.get(&call.name.node)
+            && operation.special == Some(Special::Input)
+        {
+            return self.external(name, call, operation);
+        }
+        let value = self.right_side(target, value)?;
+        self.destructure(target, value, Self::name_tensor)
+    }
+
+    fn name_tensor(&mut self, name: &Name<'s>, value: Value) -> Outcome<()> {
+        if self.pending_inputs.remove(&name.node).is_some() {
+            return Err(Fault::at(name.span, format!("`{name}` is an input of the graph, so it must be an `external`")));
+        }
+        let mut tensor = self.tensor(&value, name.span)?;
+        if let Some(dtype) = self.quantized_type(name) {
+            tensor = self.cast(tensor, dtype, name.span)?;
+        } else if self.graph.value(tensor)?.name().is_some() {
+            // A value has one name, and `y = x;` must give `y` a type too.
+            let original = tensor;
+            tensor = self.single("copy", [original], name.span)?;
+            self.literals.extend(self.literals.get(&original).cloned().map(|literal| (tensor, literal)));
+        }
+        self.graph.set_name(tensor, &name.node)?;
+        self.bind_tensor(name, tensor)
+    }
+
+    /// tract lets a name be assigned again, and then it names only the later tensor.
+    fn bind_tensor(&mut self, name: &Name<'s>, tensor: ValueId) -> Outcome<()> {
+        if let Some(Value::Tensor(earlier)) = self.scope.bind(name.node.clone(), Value::Tensor(tensor)) {
+            self.graph.set_name(earlier, "")?;
+        }
+        Ok(())
+    }
+
+    /// In tract, quantization changes a tensor's element type. In the standard it is only a hint.
+    fn quantized_type(&self, name: &Name<'_>) -> Option<DType> {
+        self.is_tract().then(|| self.setting.quantizations.get(&name.node)?.storage()).flatten()
+    }
+
+    fn external(&mut self, name: &Name<'s>, call: &Call<'s>, operation: &Operation) -> Outcome<()> {
+        let input = match self.pending_inputs.remove(&name.node) {
+            Some(input) => input,
+            None if self.setting.head.graph.is_none() => self.graph.input(&name.node, Type::Unknown),
+            None => return Err(Fault::at(name.span, format!("`{name}` is an `external`, but no input of the graph"))),
+        };
+        let mut dtype = operation.signature.stated_generic(call).and_then(Primitive::dtype);
+        let mut declared = Vec::new();
+        for (parameter, argument) in operation.signature.parameters().iter().zip(self.arguments(&operation.signature, call)?) {
+            let Some(argument) = argument else { continue };
+            let attribute = self.with_new_symbols(|expander| expander.attribute(argument, &parameter.ty))?;
+            match attribute.get::<&str>() {
+                Some(text) => dtype = Some(parse_dtype(text).ok_or_else(|| unknown_dtype(text, argument))?),
+                None => declared = self.extents(attribute.get().unwrap_or_default(), argument.span)?,
+            }
+        }
+        let shape = match self.setting.options.inputs.get(name.node.as_ref()) {
+            Some(replacement) => {
+                self.tie_symbols(&declared, replacement.dims().unwrap_or_default());
+                replacement.clone()
+            }
+            None => declared.into(),
+        };
+        self.graph.declare_type(input, Type::tensor(self.quantized_type(name).or(dtype), shape))?;
+        if let Some(pull) = self.graph.value(input)?.producer().map(|pull| pull.id()) {
+            self.graph.set_span(pull, name.span)?;
+        }
+        self.bind_tensor(name, input)
+    }
+
+    /// The standard has no empty tensors. tract does.
+    pub(super) fn extents(&self, shape: Vec<Dim>, span: Span) -> Outcome<Vec<Dim>> {
+        let least = i64::from(!self.is_tract());
+        match shape.iter().filter_map(Dim::as_constant).find(|&extent| extent < least) {
+            Some(extent) => Err(Fault::at(span, format!("an extent must be at least {least}, but one is {extent}"))),
+            None => Ok(shape),
+        }
+    }
+
+    /// Attributes may mention the symbols of an input's shape, so those must follow when the caller replaces it.
+    fn tie_symbols(&mut self, declared: &[Dim], replacement: &[Dim]) {
+        for (old, new) in declared.iter().zip(replacement).filter(|_| declared.len() == replacement.len()) {
+            let is_declared = |symbol: &ir_core::Symbol| symbol.name().is_some_and(|name| self.symbols.contains(name));
+            if old.is_symbolic() && !new.mentions(is_declared) {
+                self.graph.add_precondition(Constraint::equal(old, new));
+            }
+        }
+    }
+
+    /// Adds the outputs, and gives the graph with everything that was reported.
+    pub(crate) fn finish(mut self) -> (Graph, Vec<Diagnostic>) {
+        let declaration = self.setting.head.graph.as_ref();
+        for name in declaration.iter().flat_map(|graph| &graph.inputs) {
+            if self.pending_inputs.remove(&name.node).is_some() && self.scope.get(&name.node).is_none() {
+                self.report(Fault::unassigned(name));
+            }
+        }
+        for name in declaration.iter().flat_map(|graph| &graph.outputs) {
+            self.output(name).unwrap_or_else(|fault| self.report(fault));
+        }
+        let unmatched = self.setting.quantizations.iter().filter(|each| self.scope.get(each.tensor()).is_none());
+        let warnings = unmatched.map(|each| format!("graph.quant describes `{}`, which is no tensor", each.tensor()));
+        self.diagnostics.extend(warnings.map(Diagnostic::warning));
+        (self.graph, self.diagnostics)
+    }
+
+    fn output(&mut self, name: &Name<'s>) -> Outcome<()> {
+        match self.scope.get(&name.node) {
+            Some(&Value::Tensor(tensor)) => {
+                let push = self.graph.output(&name.node, tensor)?;
+                Ok(self.graph.set_span(push, name.span)?)
+            }
+            Some(_) => Err(Fault::Echo),
+            None => Err(Fault::unassigned(name)),
+        }
+    }
+}
+
+fn unknown_dtype(text: &str, argument: &Expr<'_>) -> Fault {
+    Fault::at(argument.span, format!("tract has no element type `{text}`"))
+}

@@ -1,0 +1,325 @@
+//! Expands calls: a fragment into its body, and any other operation into one node.
+
+use ir_core::{Attribute, Diagnostic, OpId, Severity, Span, Type, TensorShape, ValueId};
+use smallvec::SmallVec;
+
+use super::evaluate::mismatch;
+use super::value::Value;
+use super::{Expander, Frame};
+use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Pattern, Primitive, TypeSpec};
+use crate::catalog::{Operation, Special};
+use crate::fault::{Fault, Outcome};
+use crate::flavour::TRACT_PREFIX;
+use crate::library::Callee;
+use crate::scope::Scope;
+use crate::signature::{Arguments, Signature};
+
+/// The calls at each end of a long chain that an error shows.
+const SHOWN_CALLS: usize = 8;
+
+/// The operands and attributes of a node that is about to be made.
+#[derive(Default)]
+pub(super) struct Parts<'n> {
+    pub(super) operands: SmallVec<[Option<ValueId>; 4]>,
+    pub(super) attributes: Vec<(&'n str, Attribute)>,
+}
+
+impl Parts<'_> {
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|(known, _)| *known == name).map(|(_, attribute)| attribute)
+    }
+}
+
+impl<'a, 's> Expander<'a, 's> {
+    /// Evaluates the right side of an assignment, whose left side may tell how many results a call has.
+    pub(super) fn right_side(&mut self, target: &Pattern<'s>, value: &Expr<'s>) -> Outcome<Value> {
+        match &value.node {
+            ExprKind::Call(call) => self.deeper(value.span, |expander| expander.call(call, Some(target))),
+            _ => self.evaluate(value),
+        }
+    }
+
+    pub(super) fn destructure(
+        &mut self,
+        target: &Pattern<'s>,
+        value: Value,
+        bind: fn(&mut Self, &Name<'s>, Value) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let parts = match target {
+            Pattern::Name(name) => return bind(self, name, value),
+            Pattern::Array(parts) | Pattern::Tuple(parts) => parts,
+        };
+        let items = value.list().map_or(std::slice::from_ref(&value), |list| &list.items);
+        let (wanted, found) = (parts.node.len(), items.len());
+        if wanted != found {
+            return Err(Fault::at(parts.span, format!("this takes {wanted} values, but is given {found}")));
+        }
+        self.spend_if_repeated(found, parts.span)?;
+        parts.node.iter().zip(items).try_for_each(|(part, item)| self.destructure(part, item.clone(), bind))
+    }
+
+    pub(super) fn call(&mut self, call: &Call<'s>, target: Option<&Pattern<'s>>) -> Outcome<Value> {
+        let library = self.setting.library;
+        let callee = match library.get(&call.name.node) {
+            Some(callee) => callee?,
+            None if self.is_tract() && call.name.node.starts_with(TRACT_PREFIX) => return self.opaque(call, target),
+            None => library.find(&call.name)?,
+        };
+        match callee {
+            Callee::Defined(signature, body) => self.inline(call, signature, body),
+            Callee::Builtin(Operation { special: Some(Special::Scan), signature, .. }) => self.scan(call, signature),
+            _ => {
+                let parts = self.parts(call, callee.signature())?;
+                self.operation(call, callee, parts, target)
+            }
+        }
+    }
+
+    /// tract ignores an argument that it does not know, and newer versions write some.
+    pub(super) fn arguments<'c>(&mut self, signature: &Signature<'_>, call: &'c Call<'s>) -> Outcome<Arguments<'c, 's>> {
+        self.spend_if_repeated(signature.parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
+        signature.arguments(call, |unknown| {
+            let mut warning = unknown.into_diagnostic().ok_or(Fault::Echo)?;
+            warning.severity = Severity::Warning;
+            if self.frame.calls + self.loops == 0 {
+                self.diagnostics.push(warning);
+            }
+            Ok(())
+        })
+    }
+
+    fn generic(&self, call: &Call<'_>, signature: &Signature<'_>) -> Option<Primitive> {
+        let deduced = || self.checker.as_ref()?.deductions.get(&call.name.span.start()).copied();
+        match signature.stated_generic(call).or_else(deduced) {
+            Some(Primitive::Generic) => self.frame.generic,
+            other => other,
+        }
+    }
+
+    fn inline(&mut self, call: &Call<'s>, signature: &Signature<'s>, body: &[Assignment<'s>]) -> Outcome<Value> {
+        let mut scope = Scope::default();
+        for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
+            if let Some(expr) = argument.or(parameter.default.as_ref()) {
+                scope.bind(parameter.name.node.clone(), self.evaluate(expr)?);
+            }
+        }
+        let frame = Frame { generic: self.generic(call, signature), ..self.frame };
+        self.expand_body(&signature.declaration, body, scope, frame, call.name.span).map(Value::results)
+    }
+
+    /// Runs a fragment's body, called at `span`, and gives its results.
+    pub(super) fn expand_body(
+        &mut self,
+        declaration: &Declaration<'s>,
+        body: &[Assignment<'s>],
+        scope: Scope<'s, Value>,
+        mut frame: Frame,
+        span: Span,
+    ) -> Outcome<Vec<Value>> {
+        frame.calls += 1;
+        self.check_nesting(frame.calls, span)?;
+        self.spend(1, span)?;
+        frame.call_site = Some(self.graph.add_call_site(&declaration.name.node, span, frame.call_site));
+        let outer = (std::mem::replace(&mut self.scope, scope), std::mem::replace(&mut self.frame, frame));
+        let results = self.run_body(declaration, body);
+        (self.scope, self.frame) = outer;
+        results.map_err(|fault| called_from(fault, &declaration.name, span))
+    }
+
+    fn run_body(&mut self, declaration: &Declaration<'s>, body: &[Assignment<'s>]) -> Outcome<Vec<Value>> {
+        for Assignment { target, value } in body {
+            let value = self.right_side(target, value)?;
+            self.destructure(target, value, |expander, name, value| {
+                expander.scope.bind(name.node.clone(), value);
+                Ok(())
+            })?;
+        }
+        let names = declaration.results.iter().map(|result| &result.name);
+        names.map(|name| self.scope.get(&name.node).cloned().ok_or_else(|| Fault::unassigned(name))).collect()
+    }
+
+    fn parts(&mut self, call: &Call<'s>, signature: &'a Signature<'s>) -> Outcome<Parts<'a>> {
+        let mut parts = Parts::default();
+        for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
+            match (argument, &parameter.ty) {
+                (Some(argument), ty) if ty.has_tensor() => {
+                    let value = self.evaluate(argument)?;
+                    self.operands(&value, ty, argument.span, &mut parts)?;
+                }
+                (Some(argument), ty) => parts.attributes.push((&parameter.name.node, self.attribute(argument, ty)?)),
+                (None, TypeSpec::Tensor(_)) => parts.operands.push(None),
+                (None, _) => {}
+            }
+        }
+        Ok(parts)
+    }
+
+    fn operands(&mut self, value: &Value, ty: &TypeSpec, span: Span, parts: &mut Parts<'_>) -> Outcome<()> {
+        if let (Some(list), TypeSpec::Array(_) | TypeSpec::Tuple(_)) = (value.list(), ty) {
+            self.spend_if_repeated(list.items.len(), span)?;
+        }
+        match (value.list(), ty) {
+            (Some(list), TypeSpec::Array(item)) => list.items.iter().try_for_each(|each| self.operands(each, item, span, parts)),
+            (Some(list), TypeSpec::Tuple(types)) => {
+                list.items.iter().zip(types).try_for_each(|(each, ty)| self.operands(each, ty, span, parts))
+            }
+            (None, TypeSpec::Tuple(_)) => Err(mismatch(span, ty, value)),
+            _ => self.tensor(value, span).map(|tensor| parts.operands.push(Some(tensor))),
+        }
+    }
+
+    fn operation(
+        &mut self,
+        call: &Call<'s>,
+        callee: Callee<'a, 's>,
+        mut parts: Parts<'a>,
+        target: Option<&Pattern<'s>>,
+    ) -> Outcome<Value> {
+        let (declaration, span) = (&callee.signature().declaration, call.name.span);
+        let generic = || self.generic(call, callee.signature());
+        if let Some(attribute) = declaration.generic_attribute() {
+            let dtype = generic().and_then(Primitive::dtype).ok_or_else(|| Fault::undeduced(&call.name))?;
+            parts.attributes.push((attribute, dtype.into()));
+        }
+        let custom_generic = matches!(callee, Callee::Custom(_)).then(generic);
+        let op = match callee {
+            Callee::Builtin(operation) => {
+                self.special(operation, &mut parts, span)?;
+                self.builtin_id(operation)?
+            }
+            _ => {
+                let dialect = self.graph.add_dialect(self.setting.custom, None);
+                self.graph.op_id(dialect, &call.name.node)?
+            }
+        };
+        if let ([result], None) = (declaration.results.as_slice(), custom_generic)
+            && matches!(result.ty, TypeSpec::Tensor(_))
+        {
+            return Ok(Value::Tensor(self.node(op, parts, span)?.value()?));
+        }
+        let length = self.array_length(callee, &parts, target, span)?;
+        let mut items = Vec::new();
+        let slots = declaration.results.iter().map(|result| self.result_slots(&result.ty, length, &mut items, span));
+        let layout = slots.collect::<Outcome<Vec<_>>>()?;
+        let tensors = self.results(op, parts, items.len(), span)?;
+        if let Some(generic) = custom_generic {
+            for (&tensor, item) in tensors.iter().zip(items) {
+                let item = if item == Some(Primitive::Generic) { generic } else { item };
+                self.graph.declare_type(tensor, Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown()))?;
+            }
+        }
+        Ok(Value::results(layout.iter().map(|slots| fill(slots, &tensors)).collect()))
+    }
+
+    fn special(&mut self, operation: &Operation, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
+        match operation.special {
+            Some(Special::Input) => Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph")),
+            Some(Special::Variable) => self.variable(parts, span),
+            Some(Special::Update) => self.update(parts, span),
+            Some(Special::Scan) | None => Ok(()),
+        }
+    }
+
+    /// How many tensors an array among the results has, if the call or its left side shows that.
+    fn array_length(
+        &mut self,
+        callee: Callee<'_, 's>,
+        parts: &Parts<'_>,
+        target: Option<&Pattern<'s>>,
+        span: Span,
+    ) -> Outcome<Option<usize>> {
+        let integer = |name| parts.attribute(name).and_then(Attribute::get::<usize>);
+        let written = || target.and_then(|target| written_length(target, callee.signature().declaration.results.len()));
+        let Callee::Builtin(operation) = callee else { return Ok(written()) };
+        Ok(match (operation.name, parts.operands.as_slice()) {
+            ("split", _) => parts.attribute("ratios").and_then(Attribute::get::<&[Attribute]>).map(<[_]>::len),
+            ("copy_n", _) => integer("times").or_else(written),
+            ("unstack", &[Some(tensor)]) if written().is_none() => {
+                let shape = self.shape_of(tensor, span)?;
+                integer("axis").and_then(|axis| usize::try_from(shape.get(axis)?.as_constant()?).ok())
+            }
+            _ => written(),
+        })
+    }
+
+    /// A value in the form of `ty` with a result's position for each tensor. `items` grows by their item types.
+    fn result_slots(
+        &mut self,
+        ty: &TypeSpec,
+        length: Option<usize>,
+        items: &mut Vec<Option<Primitive>>,
+        span: Span,
+    ) -> Outcome<Value> {
+        let types: Vec<&TypeSpec> = match ty {
+            TypeSpec::Tuple(types) => types.iter().collect(),
+            TypeSpec::Array(item) => {
+                let unknown = || Fault::at(span, "the number of results is not known: assign them as `[a, b, ...]`");
+                let length = length.ok_or_else(unknown)?;
+                self.spend(length, span)?;
+                vec![item; length]
+            }
+            TypeSpec::Tensor(_) | TypeSpec::Primitive(_) => {
+                items.push(if let TypeSpec::Tensor(item) = ty { *item } else { None });
+                return Ok(Value::count(items.len() - 1));
+            }
+        };
+        let slots = types.into_iter().map(|ty| self.result_slots(ty, length, items, span));
+        slots.collect::<Outcome<Vec<_>>>().map(Value::array)
+    }
+
+    pub(super) fn results(&mut self, op: OpId, parts: Parts<'_>, count: usize, span: Span) -> Outcome<Vec<ValueId>> {
+        let node = self.node(op, parts, span)?.results(count).finish()?;
+        Ok(self.graph.node(node)?.results().map(|result| result.id()).collect())
+    }
+
+    /// An operation of tract's that this crate does not know. It is kept, and inference warns of it.
+    fn opaque(&mut self, call: &Call<'s>, target: Option<&Pattern<'s>>) -> Outcome<Value> {
+        let (mut parts, span) = (Parts::default(), call.name.span);
+        for argument in &call.arguments {
+            let value = self.evaluate(&argument.value)?;
+            self.spend_if_repeated(value.size(), span)?;
+            match argument.name.as_ref().zip(value.as_attribute()) {
+                Some((name, attribute)) => parts.attributes.push((&name.node, attribute)),
+                None => self.operands(&value, &TypeSpec::Array(Box::new(TypeSpec::Tensor(None))), span, &mut parts)?,
+            }
+        }
+        let dialect = self.graph.add_opaque_dialect("tract", None);
+        let op = self.graph.op_id_or_opaque(dialect, call.name.node.strip_prefix(TRACT_PREFIX).unwrap_or_default())?;
+        let count = target.and_then(|target| written_length(target, 1)).unwrap_or(1);
+        Ok(Value::results(self.results(op, parts, count, span)?.into_iter().map(Value::Tensor).collect()))
+    }
+}
+
+/// The length of the array on the left of a call that has this many declared results.
+fn written_length(target: &Pattern<'_>, results: usize) -> Option<usize> {
+    match target {
+        Pattern::Tuple(parts) if results > 1 => {
+            parts.node.iter().filter(|part| matches!(part, Pattern::Array(_))).find_map(|part| written_length(part, 1))
+        }
+        Pattern::Array(parts) | Pattern::Tuple(parts) => Some(parts.node.len()),
+        Pattern::Name(_) => None,
+    }
+}
+
+fn fill(slots: &Value, tensors: &[ValueId]) -> Value {
+    match (slots, slots.list()) {
+        (_, Some(list)) => Value::array(list.items.iter().map(|slot| fill(slot, tensors))),
+        (&Value::Integer(position), _) => {
+            usize::try_from(position).ok().and_then(|at| tensors.get(at)).map_or(Value::Faulty, |&each| Value::Tensor(each))
+        }
+        _ => Value::Faulty,
+    }
+}
+
+/// Moves a fault out to the call that led to it, and keeps its old place as a note.
+#[cold]
+fn called_from(fault: Fault, fragment: &Name<'_>, call: Span) -> Fault {
+    let Some(inner) = fault.into_diagnostic() else { return Fault::Echo };
+    let mut outer = Diagnostic::error(inner.message).at(call).note(inner.span, format!("in `{fragment}`"));
+    outer.notes.extend(inner.notes);
+    if outer.notes.len() > 2 * SHOWN_CALLS {
+        outer.notes.remove(SHOWN_CALLS);
+        outer.notes[SHOWN_CALLS].message = "and after further calls".to_owned();
+    }
+    outer.into()
+}

@@ -1,0 +1,118 @@
+//! Expands a document's statements into the nodes of a graph.
+//!
+//! A built-in or custom operation becomes one node, however the standard defines it. A fragment with a body is
+//! replaced by that body, and its nodes remember the call. Element types and shapes are left to inference.
+
+mod attribute;
+mod body;
+mod call;
+mod evaluate;
+mod operators;
+mod probe;
+mod scan;
+mod symbols;
+mod tensor;
+mod value;
+mod variable;
+
+use std::borrow::Cow;
+
+use ir_core::{CallSiteId, Diagnostic, Graph, RegionId, ValueId};
+use rustc_hash::FxHashMap;
+
+use self::probe::Facts;
+use self::symbols::Symbols;
+use self::value::Value;
+use self::variable::Variables;
+use crate::ast::{Document, Primitive};
+use crate::check::{Checker, Deductions};
+use crate::flavour::Flavour;
+use crate::library::Library;
+use crate::quantization::Quantizations;
+use crate::scope::Scope;
+use crate::{Container, CustomDialect, ReadOptions, TractCore};
+
+/// What stays the same while one document is expanded.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a, 's> {
+    pub(crate) container: &'a Container,
+    pub(crate) head: &'a Document<'s>,
+    pub(crate) library: &'a Library<'a, 's>,
+    pub(crate) custom: &'a CustomDialect,
+    pub(crate) quantizations: &'a Quantizations,
+    pub(crate) options: &'a ReadOptions,
+}
+
+/// Where the nodes being made belong.
+#[derive(Clone, Copy)]
+struct Frame {
+    region: RegionId,
+    call_site: Option<CallSiteId>,
+    /// What `?` stands for.
+    generic: Option<Primitive>,
+    /// The fragment calls in progress.
+    calls: usize,
+}
+
+pub(crate) struct Expander<'a, 's> {
+    setting: Setting<'a, 's>,
+    /// `None` in tract's flavour.
+    checker: Option<Checker<'a, 's>>,
+    graph: Graph,
+    diagnostics: Vec<Diagnostic>,
+    scope: Scope<'s, Value>,
+    frame: Frame,
+    symbols: Symbols,
+    variables: Variables,
+    /// The inputs that no `external` has described yet.
+    pending_inputs: FxHashMap<Cow<'s, str>, ValueId>,
+    /// The literals that tensors were made from, since tract takes such a tensor for an attribute.
+    literals: FxHashMap<ValueId, Value>,
+    /// Facts about the nodes so far. Only a document that asks for a shape pays for them.
+    facts: Facts,
+    /// The comprehensions in progress.
+    loops: usize,
+    /// The expressions in progress, in all frames.
+    depth: usize,
+    /// What has been charged to the expansion limit.
+    spent: usize,
+}
+
+impl<'a, 's> Expander<'a, 's> {
+    /// `deductions` are those made in checking the fragments.
+    pub(crate) fn new(setting: Setting<'a, 's>, deductions: Deductions) -> Self {
+        let (text, library) = (setting.container.document().text(), setting.library);
+        let (mut graph, mut diagnostics) = (Graph::new(), Vec::new());
+        graph.reserve(crate::scope::likely_statements(text));
+        let checker = match library.flavour {
+            Flavour::Standard => Some(Checker::for_graph(library, text, deductions, &setting.options.limits)),
+            Flavour::Tract => {
+                graph.add_dialect(&TractCore, None);
+                None
+            }
+        };
+        let symbols = Symbols::declared_by(&setting.head.extensions, &mut graph, &mut diagnostics);
+        let mut expander = Self {
+            setting,
+            checker,
+            graph,
+            diagnostics,
+            scope: Scope::for_text(text),
+            frame: Frame { region: RegionId::MAIN, call_site: None, generic: None, calls: 0 },
+            symbols,
+            variables: Variables::default(),
+            pending_inputs: FxHashMap::default(),
+            literals: FxHashMap::default(),
+            facts: Facts::default(),
+            loops: 0,
+            depth: 0,
+            spent: 0,
+        };
+        expander.add_inputs();
+        expander
+    }
+
+    fn is_tract(&self) -> bool {
+        self.setting.library.flavour == Flavour::Tract
+    }
+}

@@ -1,0 +1,126 @@
+//! Makes nodes, and turns literals into tensors where an operation needs one.
+
+use ir_core::{Attribute, DType, Limit, NodeBuilder, OpId, Span, ValueId};
+
+use super::Expander;
+use super::call::Parts;
+use super::value::Value;
+use crate::catalog::Operation;
+use crate::fault::{Fault, Outcome};
+use crate::{Nnef, TractCore};
+
+impl Expander<'_, '_> {
+    pub(super) fn builtin_id(&mut self, operation: &Operation) -> Outcome<OpId> {
+        let dialect = self.graph.add_dialect(operation.dialect(), None);
+        Ok(self.graph.op_id(dialect, operation.name)?)
+    }
+
+    /// Starts a node in the current frame.
+    pub(super) fn node(&mut self, op: OpId, parts: Parts<'_>, span: Span) -> Outcome<NodeBuilder<'_>> {
+        self.spend_if_repeated(1, span)?;
+        let Parts { mut operands, attributes } = parts;
+        while operands.last() == Some(&None) {
+            operands.pop();
+        }
+        let node = self.graph.build(op).operands(operands).attrs(attributes);
+        Ok(node.within(self.frame.region).called_from(self.frame.call_site).span(span))
+    }
+
+    fn standard(&mut self, name: &str, parts: Parts<'_>, span: Span) -> Outcome<ValueId> {
+        let dialect = self.graph.add_dialect(&Nnef, None);
+        let op = self.graph.op_id(dialect, name)?;
+        Ok(self.node(op, parts, span)?.value()?)
+    }
+
+    /// A standard operation with no attributes.
+    pub(super) fn single(&mut self, name: &str, operands: impl IntoIterator<Item = ValueId>, span: Span) -> Outcome<ValueId> {
+        self.standard(name, Parts { operands: operands.into_iter().map(Some).collect(), ..Parts::default() }, span)
+    }
+
+    /// What an operator means for tensors.
+    pub(super) fn apply_operation(&mut self, name: &str, operands: &[Value], span: Span) -> Outcome<Value> {
+        let operands: Vec<_> = operands.iter().map(|operand| self.tensor(operand, span)).collect::<Outcome<_>>()?;
+        self.single(name, operands, span).map(Value::Tensor)
+    }
+
+    pub(super) fn cast(&mut self, tensor: ValueId, dtype: DType, span: Span) -> Outcome<ValueId> {
+        let dialect = self.graph.add_dialect(&TractCore, None);
+        let op = self.graph.op_id(dialect, "cast")?;
+        let parts = Parts { operands: [Some(tensor)].into_iter().collect(), attributes: vec![("to", dtype.name().into())] };
+        Ok(self.node(op, parts, span)?.value()?)
+    }
+
+    /// A literal is a tensor of rank 0. In tract, an array is one of a higher rank.
+    #[inline]
+    pub(super) fn tensor(&mut self, value: &Value, span: Span) -> Outcome<ValueId> {
+        match value {
+            &Value::Tensor(tensor) => Ok(tensor),
+            Value::Faulty => Err(Fault::Echo),
+            Value::Tuple(_) => Err(Fault::at(span, "expected a tensor, found a tuple")),
+            _ => self.literal_tensor(value, span),
+        }
+    }
+
+    fn literal_tensor(&mut self, value: &Value, span: Span) -> Outcome<ValueId> {
+        self.spend(value.size() - 1, span)?;
+        let mut shape = Vec::new();
+        let mut first = Some(value);
+        while let Some(list) = first.and_then(Value::list) {
+            shape.push(list.items.len());
+            first = list.items.first();
+        }
+        self.setting.options.limits.check(Limit::Rank, shape.len()).map_err(|exceeded| Fault::at(span, exceeded))?;
+        let mut items = Vec::new();
+        if !flatten(value, &shape, &mut items) {
+            return self.stacked(value, span);
+        }
+        let dtype = literal_dtype(&items, shape.len()).ok_or_else(|| Fault::at(span, "the items differ in type"))?;
+        let attribute = |item: &Value| if dtype.is_float() { item.scalar().into() } else { item.as_attribute().into() };
+        let items: Attribute = items.into_iter().map(|item| -> Attribute { attribute(item) }).collect();
+        let attributes = vec![("shape", shape.into()), ("value", items), ("dtype", dtype.into())];
+        let tensor = self.standard("constant", Parts { attributes, ..Parts::default() }, span)?;
+        if self.is_tract() {
+            self.literals.insert(tensor, value.clone());
+        }
+        Ok(tensor)
+    }
+
+    /// An array that holds tensors, or is ragged. Inference finds out which.
+    fn stacked(&mut self, array: &Value, span: Span) -> Outcome<ValueId> {
+        let items = array.list().map_or(&[][..], |list| &list.items);
+        let operands = items.iter().map(|item| self.tensor(item, span).map(Some)).collect::<Outcome<_>>()?;
+        self.standard("stack", Parts { operands, attributes: vec![("axis", 0.into())] }, span)
+    }
+}
+
+/// Appends the items in row-major order. Fails unless `value` is literals in just this shape.
+fn flatten<'v>(value: &'v Value, shape: &[usize], items: &mut Vec<&'v Value>) -> bool {
+    match (value.list(), shape.split_first()) {
+        (Some(list), Some((&length, inner))) => {
+            list.items.len() == length && list.items.iter().all(|item| flatten(item, inner, items))
+        }
+        (None, None) if !matches!(value, Value::Tensor(_) | Value::Faulty) => {
+            items.push(value);
+            true
+        }
+        _ => false,
+    }
+}
+
+/// An array of plain integers is `i32` in tract. Other integers are its symbolic sizes, which are 64 bits wide.
+fn literal_dtype(items: &[&Value], rank: usize) -> Option<DType> {
+    let all = |test: fn(&Value) -> bool| items.iter().all(|item| test(item));
+    if items.is_empty() {
+        Some(DType::F32)
+    } else if rank > 0 && all(|item| matches!(item, &Value::Integer(whole) if i32::try_from(whole).is_ok())) {
+        Some(DType::I32)
+    } else if all(|item| matches!(item, Value::Integer(_) | Value::Symbolic(_))) {
+        Some(DType::I64)
+    } else if all(|item| item.scalar().is_some()) {
+        Some(DType::F32)
+    } else if all(|item| matches!(item, Value::Logical(_))) {
+        Some(DType::Bool)
+    } else {
+        all(|item| matches!(item, Value::String(_))).then_some(DType::String)
+    }
+}

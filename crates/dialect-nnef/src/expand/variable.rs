@@ -1,0 +1,64 @@
+//! The rules for `variable` and `update` that reach beyond one node: shared labels, and the files of the weights.
+
+use ir_core::{Attribute, DType, Dim, Span, TensorShape, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::{SmolStr, StrExt};
+
+use super::Expander;
+use super::call::Parts;
+use crate::ast::Primitive;
+use crate::container::Header;
+use crate::fault::{Fault, Outcome};
+
+#[derive(Default)]
+pub(super) struct Variables {
+    /// The shape of each label, in lower case.
+    shapes: FxHashMap<SmolStr, Attribute>,
+    updated: FxHashSet<ValueId>,
+}
+
+impl Expander<'_, '_> {
+    pub(super) fn variable(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
+        let [(_, shape), (_, Attribute::String(label)), (_, Attribute::DType(dtype))] = parts.attributes.as_mut_slice() else {
+            return Ok(());
+        };
+        if label.is_empty() {
+            return Err(Fault::at(span, "a variable's label must not be empty"));
+        }
+        // tract's labels differ by case, and the standard's do not.
+        let key = if self.is_tract() { label.clone() } else { label.to_ascii_lowercase_smolstr() };
+        let earlier = self.variables.shapes.entry(key).or_insert_with(|| shape.clone());
+        if earlier != shape {
+            return Err(Fault::at(span, format!("the label `{label}` has the shape {earlier} elsewhere, and {shape} here")));
+        }
+        let refuse = |why: String| Fault::at(span, format!("`{label}.dat` does not fit: {why}"));
+        let Some(header) = self.setting.container.header(label) else { return Ok(()) };
+        let Header { shape: stored, dtype: stored_type } = header.map_err(|error| refuse(error.to_string()))?;
+        let stored: TensorShape = stored.into_iter().map(i64::from).collect();
+        if shape.get::<Vec<Dim>>().as_deref() != stored.dims() {
+            return Err(refuse(format!("it has the shape {stored}, and the variable {shape}")));
+        }
+        match stored_type {
+            // tract declares every variable `scalar`, and goes by the file.
+            Some(stored) if self.is_tract() => *dtype = stored,
+            Some(stored) if !can_store(stored, *dtype) => {
+                return Err(refuse(format!("it holds {stored}, and the variable is {}", Primitive::stored_as(*dtype))));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn update(&mut self, parts: &Parts<'_>, span: Span) -> Outcome<()> {
+        let Some(&Some(variable)) = parts.operands.first() else { return Ok(()) };
+        if self.graph.value(variable)?.producer().is_none_or(|producer| producer.op().name() != "variable") {
+            return Err(Fault::at(span, "only a `variable` can be updated"));
+        }
+        if self.variables.updated.insert(variable) { Ok(()) } else { Err(Fault::at(span, "this variable is updated twice")) }
+    }
+}
+
+/// Scalars may be stored as quantized integers.
+fn can_store(stored: DType, declared: DType) -> bool {
+    Primitive::stored_as(stored) == Primitive::stored_as(declared) || declared.is_float() && stored.is_integer()
+}

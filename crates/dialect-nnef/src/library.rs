@@ -1,0 +1,92 @@
+//! The operations that one document can call: its own fragments, and the built-in ones.
+
+use std::borrow::Cow;
+
+use ir_core::Diagnostic;
+use rustc_hash::FxHashMap;
+
+use crate::ast::{Assignment, Fragment, Name};
+use crate::catalog::{Catalog, Operation};
+use crate::fault::{Fault, Outcome};
+use crate::flavour::Flavour;
+use crate::signature::Signature;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Callee<'a, 's> {
+    Builtin(&'static Operation),
+    /// A fragment without a body.
+    Custom(&'a Signature<'s>),
+    Defined(&'a Signature<'s>, &'a [Assignment<'s>]),
+}
+
+impl<'a, 's> Callee<'a, 's> {
+    pub(crate) fn signature(self) -> &'a Signature<'s> {
+        match self {
+            Self::Builtin(operation) => &operation.signature,
+            Self::Custom(signature) | Self::Defined(signature, _) => signature,
+        }
+    }
+}
+
+pub(crate) struct Library<'d, 's> {
+    pub(crate) flavour: Flavour,
+    /// `None` for a fragment whose fault has been reported.
+    fragments: FxHashMap<Cow<'s, str>, Option<(Signature<'s>, Option<&'d [Assignment<'s>]>)>>,
+}
+
+impl<'d, 's> Library<'d, 's> {
+    pub(crate) fn new(fragments: &'d [Fragment<'s>], flavour: Flavour, errors: &mut Vec<Diagnostic>) -> Self {
+        let mut library = Self { flavour, fragments: FxHashMap::default() };
+        for Fragment { declaration, body } in fragments {
+            let name = &declaration.name;
+            let mut refuse = |why| errors.push(Diagnostic::error(format!("`{name}` {why}")).at(name.span));
+            match (library.builtin(&name.node), flavour) {
+                _ if library.fragments.contains_key(&name.node) => refuse("is declared twice"),
+                (Some(_), Flavour::Standard) => refuse("is a standard operation, and cannot be declared again"),
+                // tract lets a definition hide a built-in operation, and ignores a bare declaration.
+                (Some(_), Flavour::Tract) if body.is_none() => {}
+                _ => {
+                    library.fragments.insert(name.node.clone(), Some((Signature::new(declaration.clone()), body.as_deref())));
+                }
+            }
+        }
+        library
+    }
+
+    /// Makes calls of a fragment fail without a further report.
+    pub(crate) fn mark_faulty(&mut self, name: &Name<'s>) {
+        self.fragments.insert(name.node.clone(), None);
+    }
+
+    fn catalogs(&self) -> impl Iterator<Item = &'static Catalog> {
+        Catalog::all().take(if self.flavour == Flavour::Tract { usize::MAX } else { 1 })
+    }
+
+    fn builtin(&self, name: &str) -> Option<&'static Operation> {
+        self.catalogs().find_map(|catalog| catalog.find(name))
+    }
+
+    /// `None` if nothing has this name.
+    pub(crate) fn get(&self, name: &str) -> Option<Outcome<Callee<'_, 's>>> {
+        match self.fragments.get(name) {
+            Some(Some((signature, Some(body)))) => Some(Ok(Callee::Defined(signature, body))),
+            Some(Some((signature, None))) => Some(Ok(Callee::Custom(signature))),
+            Some(None) => Some(Err(Fault::Echo)),
+            None => self.builtin(name).map(|operation| Ok(Callee::Builtin(operation))),
+        }
+    }
+
+    pub(crate) fn find(&self, name: &Name<'_>) -> Outcome<Callee<'_, 's>> {
+        self.get(&name.node).unwrap_or_else(|| Err(self.missing(name)))
+    }
+
+    #[cold]
+    fn missing(&self, name: &Name<'_>) -> Fault {
+        if Catalog::all().any(|catalog| catalog.find(&name.node).is_some()) {
+            return Fault::at(name.span, format!("`{name}` is tract's: it needs `extension tract_registry tract_core;`"));
+        }
+        let builtins = self.catalogs().flat_map(|catalog| catalog.operations()).map(|each| each.nnef_name());
+        let known = builtins.map(|name| -> &str { name }).chain(self.fragments.keys().map(AsRef::as_ref));
+        Fault::unknown(name.span, "operation", &name.node, known)
+    }
+}

@@ -1,0 +1,96 @@
+//! Reads `graph.quant`, which says how each tensor was quantized.
+
+use std::collections::BTreeMap;
+
+use ir_core::{DType, Diagnostic, Limits};
+use ir_syntax::Source;
+
+use crate::ast::{Argument, Call, Expr, ExprKind, INFINITY, Spanned};
+use crate::container::integer_type;
+use crate::fault::{Fault, Outcome};
+use crate::flavour::Flavour;
+use crate::library::Library;
+use crate::syntax::parse_quantization;
+
+/// One line of `graph.quant`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quantization {
+    tensor: String,
+    algorithm: String,
+    storage: Option<DType>,
+}
+
+impl Quantization {
+    /// The name of the tensor in the graph's body.
+    pub fn tensor(&self) -> &str {
+        &self.tensor
+    }
+
+    /// The call that quantizes it, such as `linear_quantize(min = 0.0, max = 1.0, bits = 8)`.
+    pub fn algorithm(&self) -> &str {
+        &self.algorithm
+    }
+
+    /// The integer type that the call's `bits` and `signed` describe, if there is one of that width.
+    pub fn storage(&self) -> Option<DType> {
+        self.storage
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Quantizations(BTreeMap<String, Quantization>);
+
+impl Quantizations {
+    /// A diagnostic's span refers to the document, so a fault in this file has its place in its message.
+    pub(crate) fn read(source: &Source, library: &Library<'_, '_>, limits: &Limits, errors: &mut Vec<Diagnostic>) -> Self {
+        let parsed = parse_quantization(source.text(), limits);
+        let (mut table, mut faults) = (BTreeMap::new(), parsed.errors);
+        for (tensor, algorithm) in parsed.tree {
+            let entry = storage(&algorithm, library).and_then(|storage| {
+                let entry = Quantization { tensor: tensor.node.to_string(), algorithm: algorithm.to_string(), storage };
+                let earlier = table.insert(entry.tensor.clone(), entry);
+                earlier.map_or(Ok(()), |_| Err(Fault::at(tensor.span, format!("`{tensor}` is quantized twice"))))
+            });
+            faults.extend(entry.err().and_then(Fault::into_diagnostic));
+        }
+        errors.extend(faults.into_iter().map(|mut fault| {
+            let place = source.position(fault.span.take().unwrap_or_default().start());
+            fault.message = format!("{}:{}:{}: {}", source.name(), place.line, place.column, fault.message);
+            fault
+        }));
+        Self(table)
+    }
+
+    pub(crate) fn get(&self, tensor: &str) -> Option<&Quantization> {
+        self.0.get(tensor)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Quantization> {
+        self.0.values()
+    }
+}
+
+/// Checks an algorithm, and gives the type that it stores its levels in.
+fn storage(algorithm: &Expr<'_>, library: &Library<'_, '_>) -> Outcome<Option<DType>> {
+    let ExprKind::Call(call) = &algorithm.node else { return Err(Fault::at(algorithm.span, "expected a call")) };
+    let signature = library.find(&call.name)?.signature();
+    if let Some(argument) = call.arguments.iter().find(|argument| !argument.value.node.is_plain(|name| name == INFINITY)) {
+        return Err(Fault::at(argument.value.span, "an argument here must be made of literals"));
+    }
+    // tract leaves out `symmetric`.
+    if library.flavour == Flavour::Standard {
+        let tensor = Argument { name: None, value: Spanned { node: ExprKind::Invalid, span: call.name.span } };
+        let arguments = std::iter::once(tensor).chain(call.arguments.iter().cloned()).collect();
+        signature.arguments(&Call { name: call.name.clone(), generic: None, arguments }, Err)?;
+    }
+    let argument = |wanted: &str| {
+        let found = call.arguments.iter().find(|argument| argument.name.as_ref().is_some_and(|name| name.node == wanted));
+        found.map(|argument| &argument.value.node)
+    };
+    let is_signed = match argument("signed") {
+        Some(&ExprKind::Logical(is_signed)) => is_signed,
+        // The standard's `linear_quantize` is unsigned, and tract's is signed.
+        _ => library.flavour == Flavour::Tract,
+    };
+    Ok(if let Some(&ExprKind::Integer(bits)) = argument("bits") { integer_type(is_signed, bits) } else { None })
+}

@@ -1,0 +1,98 @@
+//! From a container to a graph: parse, check and expand, one statement at a time.
+
+use std::collections::BTreeMap;
+
+use ir_core::{Diagnostic, Graph, Limits, TensorShape};
+
+use crate::check::{Deductions, check_fragments};
+use crate::expand::{Expander, Setting};
+use crate::flavour::{Flavour, is_flat};
+use crate::library::Library;
+use crate::quantization::Quantizations;
+use crate::syntax::Parser;
+use crate::{Container, CustomDialect, Quantization};
+
+/// How to [`read`] a model.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub(crate) limits: Limits,
+    pub(crate) inputs: BTreeMap<String, TensorShape>,
+}
+
+impl ReadOptions {
+    /// Sets the bounds on nesting and expansion.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Gives an input another shape than the document declares.
+    ///
+    /// Do this here and not on the graph afterwards: `shape_of`, and tensors that tract uses as attributes, are
+    /// evaluated while reading.
+    #[must_use]
+    pub fn input(mut self, name: &str, shape: impl Into<TensorShape>) -> Self {
+        self.inputs.insert(name.to_owned(), shape.into());
+        self
+    }
+}
+
+/// What [`read`] understood of a model, and what was wrong with it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Model {
+    /// The graph, less the faulty statements and those that depend on them.
+    pub graph: Graph,
+    /// Errors and warnings, in the order of the text. Errors of shape are for inference to find.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The document's fragments that have no body.
+    pub custom_dialect: CustomDialect,
+    /// The entries of `graph.quant`, by the tensor's name.
+    pub quantization: Vec<Quantization>,
+}
+
+/// Reads a model. Every independent fault is reported, and the rest of the graph is still built.
+pub fn read(container: &Container, options: &ReadOptions) -> Model {
+    let mut assumed = Flavour::Standard;
+    loop {
+        match read_as(assumed, container, options) {
+            Some(model) => return model,
+            None => assumed = Flavour::Tract,
+        }
+    }
+}
+
+/// Reads a document in the flavour that it announces, or else in `assumed`. Gives up if it proves to be tract's.
+fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Option<Model> {
+    let (limits, mut diagnostics) = (&options.limits, Vec::new());
+    let mut parser = Parser::new(container.document().text(), limits);
+    let head = parser.head();
+    if let Some(version) = head.version.as_ref().filter(|version| version.node > (1, 0)) {
+        diagnostics.push(Diagnostic::error("only version 1.0 of NNEF can be read").at(version.span));
+    }
+    let announced = Flavour::announced_by(&head);
+    let flavour = announced.unwrap_or(assumed);
+    let must_be_flat = announced.is_none() && flavour == Flavour::Standard;
+
+    let mut library = Library::new(&head.fragments, flavour, &mut diagnostics);
+    parser.unreadable_fragments.iter().for_each(|name| library.mark_faulty(name));
+    let deductions = match flavour {
+        Flavour::Standard => check_fragments(&head.fragments, &mut library, limits, &mut diagnostics),
+        Flavour::Tract => Deductions::default(),
+    };
+    let quantizations = container.quantization().map(|file| Quantizations::read(file, &library, limits, &mut diagnostics));
+    let (quantizations, custom) = (quantizations.unwrap_or_default(), CustomDialect::new(&head.fragments));
+
+    let setting = Setting { container, head: &head, library: &library, custom: &custom, quantizations: &quantizations, options };
+    let mut expander = Expander::new(setting, deductions);
+    while let Some(assignment) = parser.next_assignment() {
+        if must_be_flat && !is_flat(&assignment) {
+            return None;
+        }
+        expander.statement(&assignment);
+    }
+    let (graph, faults) = expander.finish();
+    diagnostics.extend(parser.finish().into_iter().chain(faults));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    Some(Model { graph, diagnostics, custom_dialect: custom, quantization: quantizations.iter().cloned().collect() })
+}

@@ -1,0 +1,70 @@
+//! The identifiers of one body. The type checker keeps types in one, and the expander values.
+
+use std::borrow::Cow;
+
+use ir_core::Span;
+use rustc_hash::FxHashMap;
+
+use crate::ast::Name;
+use crate::fault::Fault;
+
+type Hidden<'n, 's, T> = Vec<(&'n Name<'s>, Option<T>)>;
+
+pub(crate) fn likely_statements(text: &str) -> usize {
+    const BYTES_A_STATEMENT: usize = 64;
+    text.len() / BYTES_A_STATEMENT
+}
+
+pub(crate) struct Scope<'s, T> {
+    names: FxHashMap<Cow<'s, str>, T>,
+}
+
+impl<T> Default for Scope<'_, T> {
+    fn default() -> Self {
+        Self { names: FxHashMap::default() }
+    }
+}
+
+impl<'s, T> Scope<'s, T> {
+    /// Makes room for the names that the graph in `text` is likely to assign.
+    pub(crate) fn for_text(text: &str) -> Self {
+        Self { names: FxHashMap::with_capacity_and_hasher(likely_statements(text), Default::default()) }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, name: &str) -> Option<&T> {
+        self.names.get(name)
+    }
+
+    /// Gives what the name meant before.
+    #[inline]
+    pub(crate) fn bind(&mut self, name: Cow<'s, str>, meaning: T) -> Option<T> {
+        self.names.insert(name, meaning)
+    }
+
+    pub(crate) fn bind_if_new(&mut self, name: Cow<'s, str>, meaning: T) {
+        self.names.entry(name).or_insert(meaning);
+    }
+
+    /// Undoes a [`Scope::bind`], given what that returned.
+    pub(crate) fn restore(&mut self, name: Cow<'s, str>, previous: Option<T>) {
+        match previous {
+            Some(meaning) => self.names.insert(name, meaning),
+            None => self.names.remove(&name),
+        };
+    }
+
+    /// Brings loop variables into scope, and gives what they hide.
+    pub(crate) fn shadow<'n>(&mut self, variables: impl IntoIterator<Item = (&'n Name<'s>, T)>) -> Hidden<'n, 's, T> {
+        variables.into_iter().map(|(name, meaning)| (name, self.bind(name.node.clone(), meaning))).collect()
+    }
+
+    pub(crate) fn unshadow(&mut self, hidden: Hidden<'_, 's, T>) {
+        hidden.into_iter().rev().for_each(|(name, previous)| self.restore(name.node.clone(), previous));
+    }
+
+    /// The fault of using a name that is not in scope.
+    pub(crate) fn missing(&self, name: &str, span: Span) -> Fault {
+        Fault::unknown(span, "value", name, self.names.keys().map(AsRef::as_ref))
+    }
+}

@@ -1,0 +1,100 @@
+//! Matches the arguments of a call to the parameters of a declaration.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::ast::{Call, Declaration, Expr, Name, Parameter, Primitive, TypeSpec};
+use crate::fault::{Fault, Outcome};
+
+/// Up to this many parameters, searching beats hashing.
+const FEW_PARAMETERS: usize = 12;
+
+/// For each parameter, the argument that a call gives it. `None` leaves it to its default.
+pub(crate) type Arguments<'c, 's> = SmallVec<[Option<&'c Expr<'s>>; FEW_PARAMETERS]>;
+
+/// A declaration, ready to be called.
+#[derive(Clone, Debug)]
+pub(crate) struct Signature<'s> {
+    pub(crate) declaration: Declaration<'s>,
+    /// Empty if the parameters are few.
+    positions: FxHashMap<Cow<'s, str>, usize>,
+}
+
+impl<'s> Signature<'s> {
+    pub(crate) fn new(declaration: Declaration<'s>) -> Self {
+        let mut positions = FxHashMap::default();
+        if declaration.parameters.len() > FEW_PARAMETERS {
+            positions.extend(declaration.parameters.iter().map(|parameter| parameter.name.node.clone()).zip(0..));
+        }
+        Self { declaration, positions }
+    }
+
+    pub(crate) fn parameters(&self) -> &[Parameter<'s>] {
+        &self.declaration.parameters
+    }
+
+    /// What `?` stands for in `call`, unless that is left to be deduced from the arguments.
+    pub(crate) fn stated_generic(&self, call: &Call<'_>) -> Option<Primitive> {
+        call.generic.or(self.declaration.generic?.default)
+    }
+
+    fn position(&self, name: &Name<'_>) -> Outcome<usize> {
+        let names = || self.parameters().iter().map(|parameter| parameter.name.node.as_ref());
+        let position = if self.positions.is_empty() {
+            names().position(|known| known == name.node)
+        } else {
+            self.positions.get(name.node.as_ref()).copied()
+        };
+        position.ok_or_else(|| Fault::unknown(name.span, "parameter", &name.node, names()))
+    }
+
+    /// `on_unknown` decides whether an argument that names no parameter is a fault or is skipped.
+    pub(crate) fn arguments<'c, 't>(&self, call: &'c Call<'t>, mut on_unknown: impl FnMut(Fault) -> Outcome<()>) -> Outcome<Arguments<'c, 't>> {
+        let (operation, count) = (&call.name, self.parameters().len());
+        let mut slots: Arguments<'c, 't> = smallvec![None; count];
+        let mut seen_a_name = false;
+        for (index, argument) in call.arguments.iter().enumerate() {
+            let span = argument.name.as_ref().map_or(argument.value.span, |name| name.span);
+            let position = match &argument.name {
+                Some(name) => match self.position(name) {
+                    Ok(position) => position,
+                    Err(unknown) => {
+                        on_unknown(unknown)?;
+                        continue;
+                    }
+                },
+                None if seen_a_name => return Err(Fault::at(span, "an argument without a name follows a named one")),
+                None => index,
+            };
+            seen_a_name |= argument.name.is_some();
+            let Some((slot, parameter)) = slots.get_mut(position).zip(self.parameters().get(position)) else {
+                return Err(Fault::at(span, format!("too many arguments: `{operation}` takes {count}")));
+            };
+            if slot.replace(&argument.value).is_some() {
+                return Err(Fault::at(span, format!("`{}` is given twice", parameter.name)));
+            }
+        }
+        match self.parameters().iter().zip(&slots).find(|(parameter, slot)| slot.is_none() && parameter.default.is_none()) {
+            Some((missing, _)) => Err(Fault::at(operation.span, format!("`{operation}` needs the argument `{missing}`"))),
+            None => Ok(slots),
+        }
+    }
+}
+
+impl TypeSpec {
+    /// Whether any tensor or primitive type in this one passes `test`.
+    pub(crate) fn has_leaf(&self, test: fn(&TypeSpec) -> bool) -> bool {
+        match self {
+            Self::Array(item) => item.has_leaf(test),
+            Self::Tuple(items) => items.iter().any(|item| item.has_leaf(test)),
+            leaf => test(leaf),
+        }
+    }
+
+    /// Whether a parameter of this type takes operands, and not an attribute.
+    pub(crate) fn has_tensor(&self) -> bool {
+        self.has_leaf(|leaf| matches!(leaf, Self::Tensor(_)))
+    }
+}

@@ -1,0 +1,64 @@
+//! The element type that an operation computes in.
+//!
+//! In the standard, the operands all have that type. tract converts them as it needs.
+
+use std::ops::Range;
+
+use ir_core::{DType, Role, Value};
+use shape_infer::{NodeContext, ShapeError};
+
+use super::attributes::is_tract;
+
+/// The type of the present ones among `operands`.
+pub(crate) fn shared(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result<Option<DType>, ShapeError> {
+    if !is_tract(cx) {
+        return cx.common_dtype(operands);
+    }
+    let present = operands.filter(|&operand| cx.has_operand(operand));
+    let dominant = present.map(Some).reduce(|left, right| dominant(cx, left?, right?));
+    Ok(dominant.flatten().and_then(|operand| cx.dtype(operand)))
+}
+
+/// The type of a sum of products. tract widens narrow integers if they are quantized, which no type here shows.
+pub(crate) fn accumulated(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result<Option<DType>, ShapeError> {
+    Ok(shared(cx, operands)?.filter(|dtype| dtype.is_float() || dtype.bits() > Some(16)))
+}
+
+/// The operand whose type tract converts the other to, if that can be told. A constant gives way.
+fn dominant(cx: &NodeContext<'_>, left: usize, right: usize) -> Option<usize> {
+    let (left_type, right_type) = (cx.dtype(left)?, cx.dtype(right)?);
+    if left_type == right_type {
+        return Some(left);
+    }
+    let firmness = |operand| {
+        let is_single = cx.operand(operand).dims().is_some_and(|dims| dims.iter().all(|size| *size == 1));
+        if cx.node().operand(operand).is_some_and(is_constant) { u8::from(!is_single) } else { 2 }
+    };
+    let (firm, yielding) = match (firmness(left), firmness(right)) {
+        (2, 2) if left_type.is_float() != right_type.is_float() => return None,
+        (2, 2) => return Some(if left_type.bits() > right_type.bits() { left } else { right }),
+        (left_firmness, right_firmness) if left_firmness > right_firmness => (left, right),
+        _ => (right, left),
+    };
+    // An `i64` may be one of tract's symbolic sizes, which follow other rules.
+    match (cx.dtype(firm)?, cx.dtype(yielding)?) {
+        (DType::I64, other) if other.is_float() => None,
+        (firm_type, DType::I64) if firm_type.is_integer() && cx.ints(yielding).is_some() => Some(yielding),
+        _ => Some(firm),
+    }
+}
+
+/// Whether tract folds a value while it loads the model. A long computation is taken to depend on an input.
+fn is_constant(value: Value<'_>) -> bool {
+    const MOST_STEPS: usize = 32;
+    let mut pending = vec![value];
+    for _ in 0..MOST_STEPS {
+        let Some(value) = pending.pop() else { return true };
+        match value.producer() {
+            Some(node) if node.op().name() == "shape_of" => {}
+            Some(node) if node.role() == Role::Operation => pending.extend(node.operands().flatten().take(MOST_STEPS)),
+            _ => return false,
+        }
+    }
+    false
+}

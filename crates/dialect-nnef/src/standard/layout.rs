@@ -1,0 +1,192 @@
+//! Operations that introduce tensors, or move their items without computing any.
+
+use std::sync::Arc;
+
+use ir_core::{Attribute, DType, Dim, TensorShape};
+use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
+
+use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_tract, list, positive};
+use super::window::sides;
+use crate::catalog::Inferred;
+
+/// The sizes of operand 0. While its rank is unknown, the results at least get its element type.
+pub(crate) fn input_dims(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeError> {
+    cx.dims(0).or_else(|pending| (0..cx.result_count()).try_for_each(|result| cx.set_dtype(result, cx.dtype(0))).and(Err(pending)))
+}
+
+/// States a result with the items of operand 0, in their order.
+fn rearranged(cx: &mut NodeContext<'_>, shape: impl Into<TensorShape>) -> Inferred {
+    cx.set_result(0, cx.dtype(0), shape)?;
+    cx.set_contents(0, cx.contents(0).cloned());
+    Ok(())
+}
+
+/// Requires each item of `name` to be positive. tract has empty tensors, and allows 0.
+fn extents(cx: &mut NodeContext<'_>, name: &'static str) -> Result<PerAxis<Dim>, ShapeError> {
+    let (items, least) = (list::<Dim>(cx, name)?, i64::from(!is_tract(cx)));
+    items.iter().try_for_each(|item| cx.require_at_least(item, least)).map_err(|error| error.about(format!("`{name}`")))?;
+    Ok(items)
+}
+
+pub(super) fn declared(cx: &mut NodeContext<'_>) -> Inferred {
+    let shape = extents(cx, "shape")?;
+    cx.set_result(0, cx.attr::<DType>("dtype")?, &shape[..])
+}
+
+pub(super) fn constant(cx: &mut NodeContext<'_>) -> Inferred {
+    /// Floats matter to shapes only as the scales of a resize or the bounds of a range.
+    const MOST_REALS: usize = 8;
+    declared(cx)?;
+    let (items, dtype): (&[Attribute], DType) = (cx.attr("value")?, cx.attr("dtype")?);
+    let (count, volume): (Dim, Dim) = (items.len().into(), list::<Dim>(cx, "shape")?.into_iter().product());
+    if count != 1 {
+        cx.require_equal(&count, &volume).about("the length of `value`, against the volume of `shape`")?;
+    }
+    let contents = if count != volume {
+        None
+    } else if dtype.is_integer() && items.len() <= Contents::MOST_ELEMENTS {
+        items.iter().map(Attribute::get).collect::<Option<_>>().map(Contents::Ints)
+    } else if dtype.is_float() && items.len() <= MOST_REALS && is_tract(cx) {
+        items.iter().map(|item| item.get().map(Real::Constant)).collect::<Option<_>>().map(Contents::Reals)
+    } else {
+        None
+    };
+    cx.set_contents(0, contents);
+    Ok(())
+}
+
+/// A literal 0 copies a size. A symbolic size that comes to 0 is an empty axis, as in tract.
+pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
+    let (start, count, shape): (i64, i64, _) = (cx.attr("axis_start")?, cx.attr("axis_count")?, list::<Dim>(cx, "shape")?);
+    if (start, count) == (0, -1) {
+        let stated = |size: &Dim| if size.as_constant().is_some_and(|size| size < 1) { Dim::unknown() } else { size.clone() };
+        if cx.shape(0)?.rank().is_none() {
+            return rearranged(cx, shape.iter().map(stated).collect::<TensorShape>());
+        }
+    }
+    let dims = input_dims(cx)?;
+    let outside = || ShapeError::invalid(format!("{count} axes from axis {start} do not lie within rank {}", dims.len()));
+    let (before, rest) = usize::try_from(start).ok().and_then(|start| dims.split_at_checked(start)).ok_or_else(outside)?;
+    let length = if count == -1 { Some(rest.len()) } else { usize::try_from(count).ok() };
+    let (reshaped, after) = length.and_then(|length| rest.split_at_checked(length)).ok_or_else(outside)?;
+    let target = |(axis, size): (usize, &Dim)| match size.as_constant() {
+        Some(-1) => Ok(None),
+        Some(0) => rest.get(axis).cloned().map(Some).ok_or(ShapeError::invalid("a 0 in `shape` has no size to copy")),
+        Some(size @ ..0) => Err(ShapeError::invalid(format!("an item of `shape` must be at least -1, but one is {size}"))),
+        _ => Ok(Some(size.clone())),
+    };
+    let target = shape.iter().enumerate().map(target).collect::<Result<PerAxis<_>, _>>()?;
+    let middle = common::reshape(cx, reshaped, &target)?;
+    rearranged(cx, [before, &middle, after].concat())
+}
+
+pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Inferred {
+    let dims = input_dims(cx)?;
+    let squeezed = common::squeeze(cx, &dims, &forward_axes(cx)?)?;
+    rearranged(cx, squeezed)
+}
+
+pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Inferred {
+    let dims = common::unsqueeze(&input_dims(cx)?, &forward_axes(cx)?)?;
+    rearranged(cx, dims)
+}
+
+/// `axes` permutes the leading axes, and the others stay.
+pub(super) fn transpose(cx: &mut NodeContext<'_>) -> Inferred {
+    let (dims, axes) = (input_dims(cx)?, forward_axes(cx)?);
+    let (leading, others) = dims.split_at(axes.len().min(dims.len()));
+    let mut permuted = common::transpose(leading, &axes)?;
+    permuted.extend_from_slice(others);
+    cx.set_result(0, cx.dtype(0), permuted)
+}
+
+pub(super) fn split(cx: &mut NodeContext<'_>) -> Inferred {
+    let (mut dims, ratios) = (input_dims(cx)?.to_vec(), positive(cx, "ratios")?);
+    check_length("ratios", ratios.len(), cx.result_count())?;
+    let axis = axis(cx, dims.len())?;
+    let unit = cx.div_exact(&dims[axis], &ratios.iter().sum()).about("the axis, over the sum of `ratios`")?;
+    ratios.iter().enumerate().try_for_each(|(result, &ratio)| {
+        dims[axis] = &unit * ratio;
+        cx.set_result(result, cx.dtype(0), &dims[..])
+    })
+}
+
+/// States the element type of joined tensors. tract converts them to the first one's.
+fn joined_dtype(cx: &mut NodeContext<'_>) -> Inferred {
+    if cx.operand_count() == 0 {
+        return Err(ShapeError::invalid("`values` must not be empty"));
+    }
+    let dtype = if is_tract(cx) { cx.dtype(0) } else { cx.common_dtype(0..cx.operand_count())? };
+    cx.set_dtype(0, dtype)
+}
+
+/// States that the result's items are those of each operand in turn.
+fn chain_contents(cx: &mut NodeContext<'_>) {
+    let fits = || cx.result(0).as_tensor()?.shape().element_count().as_constant().filter(|&count| count <= 64);
+    let parts = fits().and_then(|_| (0..cx.operand_count()).map(|operand| cx.ints(operand)).collect::<Option<Vec<_>>>());
+    cx.set_contents(0, parts.map(|parts| Contents::ints(parts.concat())));
+}
+
+pub(super) fn concat(cx: &mut NodeContext<'_>) -> Inferred {
+    joined_dtype(cx)?;
+    let axis = axis(cx, usize::MAX)?;
+    let shape = common::concat_operands(cx, 0..cx.operand_count(), cx.attr("axis")?)?;
+    cx.set_shape(0, shape)?;
+    if axis == 0 {
+        chain_contents(cx);
+    }
+    Ok(())
+}
+
+pub(super) fn stack(cx: &mut NodeContext<'_>) -> Inferred {
+    joined_dtype(cx)?;
+    let count = cx.operand_count();
+    let shape = (0..count).find_map(|operand| cx.dims(operand).ok()).ok_or(ShapeError::NotYetKnown)?;
+    (0..count).try_for_each(|operand| cx.require_shape(operand, &shape[..]))?;
+    let (mut dims, axis) = (shape.to_vec(), axis(cx, shape.len() + 1)?);
+    dims.insert(axis, count.into());
+    cx.set_shape(0, dims)?;
+    if axis == 0 {
+        chain_contents(cx);
+    }
+    Ok(())
+}
+
+pub(super) fn unstack(cx: &mut NodeContext<'_>) -> Inferred {
+    let mut dims = input_dims(cx)?.to_vec();
+    let size = dims.remove(axis(cx, dims.len())?);
+    cx.require_equal(&size, &cx.result_count().into()).about("the axis, against the number of results")?;
+    (0..cx.result_count()).try_for_each(|result| cx.set_result(result, cx.dtype(0), &dims[..]))
+}
+
+/// The sizes of operand 0, for which the attribute `name` has one item each.
+fn dims_for(cx: &mut NodeContext<'_>, name: &str, items: usize) -> Result<Arc<[Dim]>, ShapeError> {
+    check_length(name, items, cx.shape(0)?.rank().unwrap_or(items))?;
+    cx.operand_of_rank(0, items)
+}
+
+pub(super) fn pad(cx: &mut NodeContext<'_>) -> Inferred {
+    check_choice(cx, "border", BORDERS)?;
+    let padding = list::<&[Attribute]>(cx, "padding")?;
+    let dims = dims_for(cx, "padding", padding.len())?;
+    let padded = dims.iter().zip(padding).map(|(size, pair)| sides(pair).map(|[before, after]| size + before + after));
+    cx.set_result(0, cx.dtype(0), padded.collect::<Result<TensorShape, _>>()?)
+}
+
+pub(super) fn tile(cx: &mut NodeContext<'_>) -> Inferred {
+    let repeats = extents(cx, "repeats")?;
+    let dims = dims_for(cx, "repeats", repeats.len())?;
+    cx.set_result(0, cx.dtype(0), dims.iter().zip(repeats).map(|(size, times)| size * times).collect::<TensorShape>())
+}
+
+pub(crate) fn gather(cx: &mut NodeContext<'_>) -> Inferred {
+    cx.set_dtype(0, cx.dtype(0))?;
+    let dims = cx.dims(0)?;
+    let axis = axis(cx, dims.len())?;
+    cx.set_shape(0, [&dims[..axis], &cx.dims(1)?, &dims[axis + 1..]].concat())?;
+    if let (Some(items), Some(indices), 1) = (cx.ints(0), cx.constant_ints(1), dims.len()) {
+        let item = |index| common::axis(index, items.len()).map_or(Dim::unknown(), |index| items[index].clone());
+        cx.set_contents(0, Contents::ints(indices.into_iter().map(item)));
+    }
+    Ok(())
+}
