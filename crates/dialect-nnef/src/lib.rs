@@ -33,9 +33,11 @@ mod signature;
 mod standard;
 mod syntax;
 mod tract;
+mod write;
 
 pub use catalog::{Nnef, TractCore, TractTransformers, rules};
 pub use container::{Container, ContainerError};
 pub use declare::CustomDialect;
 pub use quantization::Quantization;
 pub use read::{Model, ReadOptions, read};
+pub use write::{WriteError, write};

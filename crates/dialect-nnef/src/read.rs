@@ -22,7 +22,7 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// Sets the bounds on nesting and expansion.
     #[must_use]
-    pub fn limits(self, limits: Limits) -> Self {
+    pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
@@ -31,7 +31,7 @@ impl ReadOptions {
     /// Do this here and not on the graph afterwards: `shape_of`, and tensors that tract uses as attributes, are
     /// evaluated while reading.
     #[must_use]
-    pub fn input(mut self, name: &str, shape: impl Into<TensorShape>) -> Self {
+    pub fn with_input(mut self, name: &str, shape: impl Into<TensorShape>) -> Self {
         self.inputs.insert(name.to_owned(), shape.into());
         self
     }

@@ -111,6 +111,11 @@ impl Container {
         &self.document
     }
 
+    /// Gives up the rest, for a caller that only has diagnostics left to show.
+    pub fn into_document(self) -> Source {
+        self.document
+    }
+
     /// The `graph.quant` beside the document.
     pub fn quantization(&self) -> Option<&Source> {
         self.quantization.as_ref()

@@ -5,7 +5,6 @@ use shape_infer::{NodeContext, ShapeError, common};
 
 use super::attributes::{PerAxis, axes};
 use super::dtype;
-use super::layout::input_dims;
 use crate::catalog::Inferred;
 
 fn reduce_to(cx: &mut NodeContext<'_>, dtype: Option<DType>) -> Inferred {
@@ -26,7 +25,7 @@ pub(crate) fn arg_reduce(cx: &mut NodeContext<'_>) -> Inferred {
 /// Divides by something reduced over `axes`.
 pub(crate) fn normalize(cx: &mut NodeContext<'_>) -> Inferred {
     cx.same_type(0, 0)?;
-    axes(cx, input_dims(cx)?.len()).map(drop)
+    axes(cx, cx.dims(0)?.len()).map(drop)
 }
 
 /// The shape of the product of operands 0 and 1, which have one rank.
