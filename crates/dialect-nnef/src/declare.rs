@@ -10,7 +10,8 @@ use crate::ast::{Declaration, ExprKind, Fragment, Parameter, Primitive, TypeSpec
 pub(crate) const DECLARATION: &str = "fragment";
 
 /// The integer attributes that tract may give symbolically.
-const SIZES: &[&str] = &["shape", "begin", "end", "len", "repeats", "output_shape", "past_sequence_shape", "input_sequence_shape"];
+const SIZES: &[&str] =
+    &["shape", "begin", "end", "len", "repeats", "output_shape", "past_sequence_shape", "input_sequence_shape"];
 
 /// The dialect `nnef_custom`: the fragments that one document declares without a body.
 ///
@@ -81,7 +82,8 @@ pub(crate) fn builtin_op_decl(name: &str, declaration: &Declaration<'_>) -> OpDe
 
 fn op_decl(name: &str, declaration: &Declaration<'_>, is_size: fn(&str) -> bool) -> OpDecl {
     let (tensors, attributes): (Vec<_>, Vec<_>) = declaration.parameters.iter().partition(|each| each.ty.has_tensor());
-    let mut decl = OpDecl::new(name).operands(arity(&tensors)).results(arity(&declaration.results.iter().collect::<Vec<_>>()));
+    let mut decl =
+        OpDecl::new(name).operands(arity(&tensors)).results(arity(&declaration.results.iter().collect::<Vec<_>>()));
     for (position, _) in tensors.iter().enumerate().filter(|(_, tensor)| tensor.default.is_some()) {
         decl = decl.omissible(position);
     }

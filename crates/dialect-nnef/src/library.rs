@@ -46,7 +46,9 @@ impl<'d, 's> Library<'d, 's> {
                 // tract lets a definition hide a built-in operation, and ignores a bare declaration.
                 (Some(_), Flavour::Tract) if body.is_none() => {}
                 _ => {
-                    library.fragments.insert(name.node.clone(), Some((Signature::new(declaration.clone()), body.as_deref())));
+                    library
+                        .fragments
+                        .insert(name.node.clone(), Some((Signature::new(declaration.clone()), body.as_deref())));
                 }
             }
         }
@@ -83,7 +85,10 @@ impl<'d, 's> Library<'d, 's> {
     #[cold]
     fn missing(&self, name: &Name<'_>) -> Fault {
         if Catalog::all().any(|catalog| catalog.find(&name.node).is_some()) {
-            return Fault::at(name.span, format!("`{name}` is tract's: it needs `extension tract_registry tract_core;`"));
+            return Fault::at(
+                name.span,
+                format!("`{name}` is tract's: it needs `extension tract_registry tract_core;`"),
+            );
         }
         let builtins = self.catalogs().flat_map(|catalog| catalog.operations()).map(|each| each.nnef_name());
         let known = builtins.map(|name| -> &str { name }).chain(self.fragments.keys().map(AsRef::as_ref));

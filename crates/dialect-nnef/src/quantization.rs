@@ -42,7 +42,12 @@ pub(crate) struct Quantizations(BTreeMap<String, Quantization>);
 
 impl Quantizations {
     /// A diagnostic's span refers to the document, so a fault in this file has its place in its message.
-    pub(crate) fn read(source: &Source, library: &Library<'_, '_>, limits: &Limits, errors: &mut Vec<Diagnostic>) -> Self {
+    pub(crate) fn read(
+        source: &Source,
+        library: &Library<'_, '_>,
+        limits: &Limits,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Self {
         let parsed = parse_quantization(source.text(), limits);
         let (mut table, mut faults) = (BTreeMap::new(), parsed.errors);
         for (tensor, algorithm) in parsed.tree {
@@ -74,7 +79,9 @@ impl Quantizations {
 fn storage(algorithm: &Expr<'_>, library: &Library<'_, '_>) -> Outcome<Option<DType>> {
     let ExprKind::Call(call) = &algorithm.node else { return Err(Fault::at(algorithm.span, "expected a call")) };
     let signature = library.find(&call.name)?.signature();
-    if let Some(argument) = call.arguments.iter().find(|argument| !argument.value.node.is_plain(|name| name == INFINITY)) {
+    if let Some(argument) =
+        call.arguments.iter().find(|argument| !argument.value.node.is_plain(|name| name == INFINITY))
+    {
         return Err(Fault::at(argument.value.span, "an argument here must be made of literals"));
     }
     // tract leaves out `symmetric`.
@@ -84,7 +91,8 @@ fn storage(algorithm: &Expr<'_>, library: &Library<'_, '_>) -> Outcome<Option<DT
         signature.arguments(&Call { name: call.name.clone(), generic: None, arguments }, Err)?;
     }
     let argument = |wanted: &str| {
-        let found = call.arguments.iter().find(|argument| argument.name.as_ref().is_some_and(|name| name.node == wanted));
+        let found =
+            call.arguments.iter().find(|argument| argument.name.as_ref().is_some_and(|name| name.node == wanted));
         found.map(|argument| &argument.value.node)
     };
     let is_signed = match argument("signed") {

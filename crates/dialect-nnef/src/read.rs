@@ -80,10 +80,12 @@ fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Op
         Flavour::Standard => check_fragments(&head.fragments, &mut library, limits, &mut diagnostics),
         Flavour::Tract => Deductions::default(),
     };
-    let quantizations = container.quantization().map(|file| Quantizations::read(file, &library, limits, &mut diagnostics));
+    let quantizations =
+        container.quantization().map(|file| Quantizations::read(file, &library, limits, &mut diagnostics));
     let (quantizations, custom) = (quantizations.unwrap_or_default(), CustomDialect::new(&head.fragments));
 
-    let setting = Setting { container, head: &head, library: &library, custom: &custom, quantizations: &quantizations, options };
+    let setting =
+        Setting { container, head: &head, library: &library, custom: &custom, quantizations: &quantizations, options };
     let mut expander = Expander::new(setting, deductions);
     while let Some(assignment) = parser.next_assignment() {
         if must_be_flat && !is_flat(&assignment) {

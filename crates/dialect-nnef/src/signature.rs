@@ -51,7 +51,11 @@ impl<'s> Signature<'s> {
     }
 
     /// `on_unknown` decides whether an argument that names no parameter is a fault or is skipped.
-    pub(crate) fn arguments<'c, 't>(&self, call: &'c Call<'t>, mut on_unknown: impl FnMut(Fault) -> Outcome<()>) -> Outcome<Arguments<'c, 't>> {
+    pub(crate) fn arguments<'c, 't>(
+        &self,
+        call: &'c Call<'t>,
+        mut on_unknown: impl FnMut(Fault) -> Outcome<()>,
+    ) -> Outcome<Arguments<'c, 't>> {
         let (operation, count) = (&call.name, self.parameters().len());
         let mut slots: Arguments<'c, 't> = smallvec![None; count];
         let mut seen_a_name = false;
@@ -76,8 +80,15 @@ impl<'s> Signature<'s> {
                 return Err(Fault::at(span, format!("`{}` is given twice", parameter.name)));
             }
         }
-        match self.parameters().iter().zip(&slots).find(|(parameter, slot)| slot.is_none() && parameter.default.is_none()) {
-            Some((missing, _)) => Err(Fault::at(operation.span, format!("`{operation}` needs the argument `{missing}`"))),
+        match self
+            .parameters()
+            .iter()
+            .zip(&slots)
+            .find(|(parameter, slot)| slot.is_none() && parameter.default.is_none())
+        {
+            Some((missing, _)) => {
+                Err(Fault::at(operation.span, format!("`{operation}` needs the argument `{missing}`")))
+            }
             None => Ok(slots),
         }
     }

@@ -24,7 +24,9 @@ fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     };
     let container = match opened {
         Ok(container) => container,
-        Err(ContainerError::Io { path, source, .. }) => return Err(Error::Read { name: path.display().to_string(), source }),
+        Err(ContainerError::Io { path, source, .. }) => {
+            return Err(Error::Read { name: path.display().to_string(), source });
+        }
         Err(fault) => {
             let diagnostics = vec![Diagnostic::error(fault.to_string())];
             return Ok(Loaded { graph: Graph::new(), source: Source::new(input.name, ""), diagnostics, writer });

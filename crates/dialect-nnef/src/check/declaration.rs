@@ -11,9 +11,9 @@ fn has_primitive(ty: &TypeSpec) -> bool {
 }
 
 fn is_generic(parameter: &Parameter<'_>) -> bool {
-    parameter
-        .ty
-        .has_leaf(|leaf| matches!(leaf, TypeSpec::Primitive(Primitive::Generic) | TypeSpec::Tensor(Some(Primitive::Generic))))
+    parameter.ty.has_leaf(|leaf| {
+        matches!(leaf, TypeSpec::Primitive(Primitive::Generic) | TypeSpec::Tensor(Some(Primitive::Generic)))
+    })
 }
 
 /// A fault if `culprit` is some parameter.

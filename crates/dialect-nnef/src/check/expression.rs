@@ -205,9 +205,10 @@ impl<'s> Checker<'_, 's> {
         }
         let mut positional = call.arguments.iter().take_while(|each| each.name.is_none()).zip(signature.parameters());
         match positional.find(|(_, parameter)| !parameter.ty.has_tensor()) {
-            Some((argument, parameter)) => {
-                Err(Fault::at(argument.value.span, format!("an attribute must be named: write `{} = ...`", parameter.name)))
-            }
+            Some((argument, parameter)) => Err(Fault::at(
+                argument.value.span,
+                format!("an attribute must be named: write `{} = ...`", parameter.name),
+            )),
             None => Ok(()),
         }
     }

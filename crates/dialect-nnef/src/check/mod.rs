@@ -65,11 +65,24 @@ struct FragmentFacts<'a> {
 
 impl<'a, 's> Checker<'a, 's> {
     fn new(library: &'a Library<'a, 's>, scope: Scope<'s, Ty>, limits: &'a Limits) -> Self {
-        Self { library, limits, scope, fragment: None, copied: 0, uses_faulty_name: false, deductions: Deductions::default() }
+        Self {
+            library,
+            limits,
+            scope,
+            fragment: None,
+            copied: 0,
+            uses_faulty_name: false,
+            deductions: Deductions::default(),
+        }
     }
 
     /// A checker for the body of the graph in `text`, which adds to the fragments' `deductions`.
-    pub(crate) fn for_graph(library: &'a Library<'a, 's>, text: &str, deductions: Deductions, limits: &'a Limits) -> Self {
+    pub(crate) fn for_graph(
+        library: &'a Library<'a, 's>,
+        text: &str,
+        deductions: Deductions,
+        limits: &'a Limits,
+    ) -> Self {
         Self { deductions, ..Self::new(library, Scope::for_text(text), limits) }
     }
 
@@ -119,13 +132,19 @@ impl<'a, 's> Checker<'a, 's> {
     fn define(&mut self, name: &Name<'s>, mut ty: Ty) -> Outcome<()> {
         match &self.fragment {
             None if !matches!(ty, Ty::Tensor(_) | Ty::Unknown) => {
-                return Err(Fault::at(name.span, format!("a name in the graph must be one tensor, but `{name}` is {ty}")));
+                return Err(Fault::at(
+                    name.span,
+                    format!("a name in the graph must be one tensor, but `{name}` is {ty}"),
+                ));
             }
             None => {}
             Some(fragment) => {
                 if let Some(&declared) = fragment.results.get(name.node.as_ref()) {
                     if !ty.fits(declared, &mut Some(Primitive::Generic)) {
-                        return Err(Fault::at(name.span, format!("`{name}` is declared as {declared}, but given {ty}")));
+                        return Err(Fault::at(
+                            name.span,
+                            format!("`{name}` is declared as {declared}, but given {ty}"),
+                        ));
                     }
                     ty = Ty::instance(declared, Primitive::Generic);
                 }

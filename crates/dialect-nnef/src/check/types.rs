@@ -68,7 +68,8 @@ impl Ty {
             (Self::Unknown, known) | (known, Self::Unknown) => Some(known.clone()),
             (Self::Primitive(_) | Self::Tensor(_), Self::Tensor(None))
             | (Self::Tensor(None), Self::Primitive(_) | Self::Tensor(_)) => Some(Self::Tensor(None)),
-            (Self::Primitive(primitive), Self::Tensor(Some(item))) | (Self::Tensor(Some(item)), Self::Primitive(primitive)) => {
+            (Self::Primitive(primitive), Self::Tensor(Some(item)))
+            | (Self::Tensor(Some(item)), Self::Primitive(primitive)) => {
                 (primitive == item).then_some(Self::Tensor(Some(*item)))
             }
             (Self::Array(left), Self::Array(right)) => left.common(right).map(Self::array),
@@ -106,7 +107,9 @@ impl Ty {
     pub(super) fn is_numeric(&self) -> bool {
         matches!(
             self,
-            Self::Unknown | Self::Primitive(Primitive::Integer | Primitive::Scalar) | Self::Tensor(Some(Primitive::Scalar))
+            Self::Unknown
+                | Self::Primitive(Primitive::Integer | Primitive::Scalar)
+                | Self::Tensor(Some(Primitive::Scalar))
         )
     }
 }

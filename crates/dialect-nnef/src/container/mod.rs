@@ -55,7 +55,10 @@ enum Weights {
     Absent,
     /// Files are opened when a variable names them.
     Folder(PathBuf),
-    Archive { root: PathBuf, headers: BTreeMap<PathBuf, Result<Header, HeaderError>> },
+    Archive {
+        root: PathBuf,
+        headers: BTreeMap<PathBuf, Result<Header, HeaderError>>,
+    },
 }
 
 impl From<Source> for Container {
@@ -162,9 +165,11 @@ impl Container {
             }
         }
         // A deeper document is one of tract's submodels.
-        let outermost = texts.keys().filter(|path| path.ends_with(DOCUMENT)).min_by_key(|path| path.components().count());
+        let outermost =
+            texts.keys().filter(|path| path.ends_with(DOCUMENT)).min_by_key(|path| path.components().count());
         let root = outermost.and_then(|path| path.parent()).map(Path::to_owned).unwrap_or_default();
-        let mut take = |file| texts.remove_entry(&root.join(file)).map(|(path, bytes)| source(&name.join(path), &bytes));
+        let mut take =
+            |file| texts.remove_entry(&root.join(file)).map(|(path, bytes)| source(&name.join(path), &bytes));
         let (document, quantization) = (take(DOCUMENT).ok_or(ContainerError::NoDocument)?, take(QUANTIZATION));
         Ok(Self { document, quantization, weights: Weights::Archive { root, headers } })
     }

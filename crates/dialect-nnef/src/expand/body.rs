@@ -49,7 +49,10 @@ impl<'s> Expander<'_, 's> {
 
     fn name_tensor(&mut self, name: &Name<'s>, value: Value) -> Outcome<()> {
         if self.pending_inputs.remove(&name.node).is_some() {
-            return Err(Fault::at(name.span, format!("`{name}` is an input of the graph, so it must be an `external`")));
+            return Err(Fault::at(
+                name.span,
+                format!("`{name}` is an input of the graph, so it must be an `external`"),
+            ));
         }
         let mut tensor = self.tensor(&value, name.span)?;
         if let Some(dtype) = self.quantized_type(name) {
@@ -85,7 +88,9 @@ impl<'s> Expander<'_, 's> {
         };
         let mut dtype = operation.signature.stated_generic(call).and_then(Primitive::dtype);
         let mut declared = Vec::new();
-        for (parameter, argument) in operation.signature.parameters().iter().zip(self.arguments(&operation.signature, call)?) {
+        for (parameter, argument) in
+            operation.signature.parameters().iter().zip(self.arguments(&operation.signature, call)?)
+        {
             let Some(argument) = argument else { continue };
             let attribute = self.with_new_symbols(|expander| expander.attribute(argument, &parameter.ty))?;
             match attribute.get::<&str>() {

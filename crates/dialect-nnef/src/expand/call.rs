@@ -1,6 +1,6 @@
 //! Expands calls: a fragment into its body, and any other operation into one node.
 
-use ir_core::{Attribute, Diagnostic, OpId, Severity, Span, Type, TensorShape, ValueId};
+use ir_core::{Attribute, Diagnostic, OpId, Severity, Span, TensorShape, Type, ValueId};
 use smallvec::SmallVec;
 
 use super::evaluate::mismatch;
@@ -76,7 +76,11 @@ impl<'a, 's> Expander<'a, 's> {
     }
 
     /// tract ignores an argument that it does not know, and newer versions write some.
-    pub(super) fn arguments<'c>(&mut self, signature: &Signature<'_>, call: &'c Call<'s>) -> Outcome<Arguments<'c, 's>> {
+    pub(super) fn arguments<'c>(
+        &mut self,
+        signature: &Signature<'_>,
+        call: &'c Call<'s>,
+    ) -> Outcome<Arguments<'c, 's>> {
         self.spend_if_repeated(signature.parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
         signature.arguments(call, |unknown| {
             let mut warning = unknown.into_diagnostic().ok_or(Fault::Echo)?;
@@ -159,7 +163,9 @@ impl<'a, 's> Expander<'a, 's> {
             self.spend_if_repeated(list.items.len(), span)?;
         }
         match (value.list(), ty) {
-            (Some(list), TypeSpec::Array(item)) => list.items.iter().try_for_each(|each| self.operands(each, item, span, parts)),
+            (Some(list), TypeSpec::Array(item)) => {
+                list.items.iter().try_for_each(|each| self.operands(each, item, span, parts))
+            }
             (Some(list), TypeSpec::Tuple(types)) => {
                 list.items.iter().zip(types).try_for_each(|(each, ty)| self.operands(each, ty, span, parts))
             }
@@ -205,7 +211,8 @@ impl<'a, 's> Expander<'a, 's> {
         if let Some(generic) = custom_generic {
             for (&tensor, item) in tensors.iter().zip(items) {
                 let item = if item == Some(Primitive::Generic) { generic } else { item };
-                self.graph.declare_type(tensor, Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown()))?;
+                self.graph
+                    .declare_type(tensor, Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown()))?;
             }
         }
         Ok(Value::results(layout.iter().map(|slots| fill(slots, &tensors)).collect()))
@@ -213,7 +220,9 @@ impl<'a, 's> Expander<'a, 's> {
 
     fn special(&mut self, operation: &Operation, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
         match operation.special {
-            Some(Special::Input) => Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph")),
+            Some(Special::Input) => {
+                Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph"))
+            }
             Some(Special::Variable) => self.variable(parts, span),
             Some(Special::Update) => self.update(parts, span),
             Some(Special::Scan) | None => Ok(()),
@@ -304,9 +313,10 @@ fn written_length(target: &Pattern<'_>, results: usize) -> Option<usize> {
 fn fill(slots: &Value, tensors: &[ValueId]) -> Value {
     match (slots, slots.list()) {
         (_, Some(list)) => Value::array(list.items.iter().map(|slot| fill(slot, tensors))),
-        (&Value::Integer(position), _) => {
-            usize::try_from(position).ok().and_then(|at| tensors.get(at)).map_or(Value::Faulty, |&each| Value::Tensor(each))
-        }
+        (&Value::Integer(position), _) => usize::try_from(position)
+            .ok()
+            .and_then(|at| tensors.get(at))
+            .map_or(Value::Faulty, |&each| Value::Tensor(each)),
         _ => Value::Faulty,
     }
 }

@@ -163,7 +163,13 @@ impl<'s> Expander<'_, 's> {
         Ok(value.list().and_then(|list| list.items.get(position).cloned()).unwrap_or_else(|| part(&value, position, 1)))
     }
 
-    fn range(&mut self, sequence: &Expr<'s>, begin: Option<&Expr<'s>>, end: Option<&Expr<'s>>, span: Span) -> Outcome<Value> {
+    fn range(
+        &mut self,
+        sequence: &Expr<'s>,
+        begin: Option<&Expr<'s>>,
+        end: Option<&Expr<'s>>,
+        span: Span,
+    ) -> Outcome<Value> {
         let (value, length) = self.sequence(sequence)?;
         let begin = begin.map_or(Ok(0), |begin| self.position(begin, length + 1, length))?;
         let count = end.map_or(Ok(length), |end| self.position(end, length + 1, length))?.saturating_sub(begin);
@@ -249,6 +255,8 @@ impl<'s> Expander<'_, 's> {
 fn part(sequence: &Value, begin: usize, count: usize) -> Value {
     match sequence {
         Value::String(text) => Value::String(text.chars().skip(begin).take(count).collect()),
-        _ => Value::array(sequence.list().and_then(|list| list.items.get(begin..begin + count)).unwrap_or_default().to_vec()),
+        _ => Value::array(
+            sequence.list().and_then(|list| list.items.get(begin..begin + count)).unwrap_or_default().to_vec(),
+        ),
     }
 }

@@ -44,7 +44,9 @@ impl UnaryOp {
     pub(super) fn apply(self, operand: Value) -> Computed {
         match (self, operand) {
             (Self::Plus, number @ (Value::Integer(_) | Value::Symbolic(_) | Value::Scalar(_))) => Ok(number),
-            (Self::Minus, Value::Integer(value)) => value.checked_neg().map(Value::Integer).ok_or(OperatorError::Overflow),
+            (Self::Minus, Value::Integer(value)) => {
+                value.checked_neg().map(Value::Integer).ok_or(OperatorError::Overflow)
+            }
             (Self::Minus, Value::Symbolic(dim)) => Ok((-dim).into()),
             (Self::Minus, Value::Scalar(value)) => Ok(Value::Scalar(-value)),
             (Self::Not, Value::Logical(value)) => Ok(Value::Logical(!value)),
@@ -97,7 +99,9 @@ impl BinaryOp {
             (Value::Logical(a), _, Value::Logical(b)) if compares => Some(self.compare(Some(a.cmp(b)))),
             (Value::String(a), _, Value::String(b)) if compares => Some(self.compare(Some(a.cmp(b)))),
             (Value::String(a), Self::Add, Value::String(b)) => Some(Value::String([a.as_str(), b].concat().into())),
-            (Value::Array(a), Self::Add, Value::Array(b)) => Some(Value::array(a.items.iter().chain(&b.items).cloned())),
+            (Value::Array(a), Self::Add, Value::Array(b)) => {
+                Some(Value::array(a.items.iter().chain(&b.items).cloned()))
+            }
             (Value::String(text), Self::Multiply, &Value::Integer(times)) => {
                 Some(Value::String(text.repeat(count(times)?).into()))
             }

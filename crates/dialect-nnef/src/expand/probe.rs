@@ -28,7 +28,8 @@ impl Expander<'_, '_> {
             return self.spend(literal.size(), span).map(|()| literal);
         }
         let Fact { ty, contents, .. } = self.fact(tensor)?;
-        let count = ty.as_tensor().and_then(|tensor| usize::try_from(tensor.shape().element_count().as_constant()?).ok());
+        let count =
+            ty.as_tensor().and_then(|tensor| usize::try_from(tensor.shape().element_count().as_constant()?).ok());
         let items = match (contents, count) {
             (Some(Contents::Ints(items)), _) => items.to_vec(),
             (_, Some(count @ ..=Contents::MOST_ELEMENTS)) => vec![Dim::unknown(); count],
@@ -81,7 +82,8 @@ impl Expander<'_, '_> {
 
         let mut rules = crate::rules();
         rules.bind(&known, known.clone()).ok();
-        let shapes = infer_with(&copy.graph, &rules, &InferOptions::default().with_limits(self.setting.options.limits.clone()));
+        let shapes =
+            infer_with(&copy.graph, &rules, &InferOptions::default().with_limits(self.setting.options.limits.clone()));
         for (&original, &value) in &copy.values {
             self.facts.entry(original).or_insert_with(|| portable_fact(&shapes, value));
         }
@@ -99,13 +101,15 @@ fn known_facts(facts: Vec<Option<Fact>>) -> RuleTable {
 
 /// What is known of a value, less the fresh symbols, which mean nothing outside the scratch graph.
 fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
-    let mut portable = |size: &Dim| if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() };
+    let mut portable =
+        |size: &Dim| if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() };
     let contents = match shapes.contents(value) {
         Some(Contents::Ints(items)) => Some(Contents::ints(items.iter().map(portable))),
         Some(Contents::Extremes(ends)) => Some(Contents::Extremes(ends.each_ref().map(portable).into())),
         other => other.cloned(),
     };
-    (shapes.status(value) != Status::Errored).then(|| Fact::new(shapes.type_of(value).map_dims(&mut portable), contents))
+    (shapes.status(value) != Status::Errored)
+        .then(|| Fact::new(shapes.type_of(value).map_dims(&mut portable), contents))
 }
 
 /// The scratch graph, and its value for each of the original's.
@@ -124,7 +128,8 @@ impl Scratch {
         };
         let op = self.graph.op_id_or_opaque(dialect, node.op().name())?;
         let operands = node.operands().map(|operand| self.values.get(&operand?.id()).copied());
-        let builder = self.graph.build(op).operands(operands).attrs(node.attrs().map(|(name, value)| (name, value.clone())));
+        let builder =
+            self.graph.build(op).operands(operands).attrs(node.attrs().map(|(name, value)| (name, value.clone())));
         let builder = regions.into_iter().fold(builder, |builder, region| builder.region(region));
         let copy = builder.results(node.results().len()).within(within).finish()?;
         self.values.extend(node.results().zip(self.graph.node(copy)?.results()).map(|(old, new)| (old.id(), new.id())));
@@ -137,7 +142,10 @@ impl Scratch {
         for parameter in region.parameters() {
             self.values.insert(parameter.id(), self.graph.add_parameter(copy, Type::Unknown)?);
         }
-        region.nodes().filter(|node| node.role() == ir_core::Role::Operation).try_for_each(|node| self.node(node, copy))?;
+        region
+            .nodes()
+            .filter(|node| node.role() == ir_core::Role::Operation)
+            .try_for_each(|node| self.node(node, copy))?;
         self.graph.set_results(copy, region.results().filter_map(|result| self.values.get(&result.id()).copied()))?;
         Ok(copy)
     }

@@ -39,7 +39,8 @@ impl<'d> Positions<'d> {
 
     fn find(&self, name: &str, what: &str, span: Span) -> Outcome<usize> {
         let prefix = (!name.starts_with(|c: char| c.is_alphabetic() || c == '_')).then_some('_');
-        let mangled: String = prefix.into_iter().chain(name.chars().map(|c| if c.is_alphanumeric() { c } else { '_' })).collect();
+        let mangled: String =
+            prefix.into_iter().chain(name.chars().map(|c| if c.is_alphanumeric() { c } else { '_' })).collect();
         let position = self.0.get(name).or_else(|| self.0.get(mangled.as_str()));
         position.copied().ok_or_else(|| Fault::unknown(span, what, name, self.0.keys().copied()))
     }
@@ -49,7 +50,9 @@ impl<'a, 's> Expander<'a, 's> {
     pub(super) fn scan(&mut self, call: &Call<'s>, signature: &'static Signature<'static>) -> Outcome<Value> {
         let span = call.name.span;
         let (parts, wiring) = self.scan_arguments(call, signature)?;
-        let Callee::Defined(body_signature, body) = self.setting.library.get(&wiring.body).transpose()?.ok_or_else(|| no_body(&wiring, span))? else {
+        let Callee::Defined(body_signature, body) =
+            self.setting.library.get(&wiring.body).transpose()?.ok_or_else(|| no_body(&wiring, span))?
+        else {
             return Err(no_body(&wiring, span));
         };
         let declaration = &body_signature.declaration;
@@ -64,7 +67,10 @@ impl<'a, 's> Expander<'a, 's> {
         let values = self.expand_body(declaration, body, scope, frame, span)?;
         let outer = std::mem::replace(&mut self.frame, frame);
         let results = Positions::new(&declaration.results);
-        let yielded = wiring.results.iter().map(|name| self.tensor(&values[results.find(name, "result of the body", span)?], span));
+        let yielded = wiring
+            .results
+            .iter()
+            .map(|name| self.tensor(&values[results.find(name, "result of the body", span)?], span));
         let yielded: Outcome<Vec<ValueId>> = yielded.collect();
         self.frame = outer;
         self.graph.set_results(region, yielded?)?;
@@ -75,7 +81,11 @@ impl<'a, 's> Expander<'a, 's> {
         Ok(Value::results(self.graph.node(node)?.results().map(|result| Value::Tensor(result.id())).collect()))
     }
 
-    fn scan_arguments(&mut self, call: &Call<'s>, signature: &'static Signature<'static>) -> Outcome<(Parts<'static>, Wiring)> {
+    fn scan_arguments(
+        &mut self,
+        call: &Call<'s>,
+        signature: &'static Signature<'static>,
+    ) -> Outcome<(Parts<'static>, Wiring)> {
         let (mut parts, mut wiring) = (Parts::default(), Wiring::default());
         for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
             let Some(argument) = argument else { continue };
@@ -84,11 +94,17 @@ impl<'a, 's> Expander<'a, 's> {
             match (name, &value) {
                 ("body", Value::String(body)) => wiring.body = body.clone(),
                 ("scan" | "full" | "state" | "output", Value::Array(entries)) => {
-                    let entries = entries.items.iter().map(|entry| self.scan_entry(name, entry, &mut parts, &mut wiring, span));
+                    let entries =
+                        entries.items.iter().map(|entry| self.scan_entry(name, entry, &mut parts, &mut wiring, span));
                     let entries = entries.collect::<Outcome<Vec<_>>>()?;
-                    parts.attributes.push((name, if matches!(name, "full" | "state") { entries.len().into() } else { entries.into() }));
+                    parts.attributes.push((
+                        name,
+                        if matches!(name, "full" | "state") { entries.len().into() } else { entries.into() },
+                    ));
                 }
-                ("body" | "scan" | "full" | "state" | "output", _) => return Err(mismatch(span, &parameter.ty, &value)),
+                ("body" | "scan" | "full" | "state" | "output", _) => {
+                    return Err(mismatch(span, &parameter.ty, &value));
+                }
                 _ => parts.attributes.push((name, self.convert(&value, &parameter.ty, span)?)),
             }
         }
@@ -96,11 +112,20 @@ impl<'a, 's> Expander<'a, 's> {
     }
 
     /// Files the names and the tensor of one entry of `list`, and gives the rest of it.
-    fn scan_entry(&mut self, list: &str, entry: &Value, parts: &mut Parts<'_>, wiring: &mut Wiring, span: Span) -> Outcome<Attribute> {
+    fn scan_entry(
+        &mut self,
+        list: &str,
+        entry: &Value,
+        parts: &mut Parts<'_>,
+        wiring: &mut Wiring,
+        span: Span,
+    ) -> Outcome<Attribute> {
         let fields = entry.list().map_or(&[][..], |entry| &entry.items);
         let mut integer = |value: &Value| self.convert(value, &TypeSpec::Primitive(Primitive::Integer), span);
         let (name, tensor, rest) = match (list, fields) {
-            ("scan", [Value::String(name), tensor, axis, step]) => (name, tensor, [integer(axis)?, integer(step)?].into()),
+            ("scan", [Value::String(name), tensor, axis, step]) => {
+                (name, tensor, [integer(axis)?, integer(step)?].into())
+            }
             ("full", [Value::String(name), tensor]) => (name, tensor, Attribute::None),
             ("state", [Value::String(name), tensor, Value::String(next)]) => {
                 wiring.results.push(next.clone());

@@ -16,7 +16,11 @@ pub(super) struct Symbols {
 
 impl Symbols {
     /// Reads `tract_symbol` lines, and makes each `tract_assert` a precondition of `graph`.
-    pub(super) fn declared_by(extensions: &[Extension<'_>], graph: &mut Graph, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub(super) fn declared_by(
+        extensions: &[Extension<'_>],
+        graph: &mut Graph,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
         let mut symbols = Self::default();
         for Extension { name, text } in extensions {
             match name.node.as_ref() {
@@ -27,10 +31,13 @@ impl Symbols {
                 "tract_assert" if text.node.contains(':') => {}
                 "tract_assert" => match assertion(text.node) {
                     Some(constraint) => {
-                        symbols.names.extend(constraint.symbols().iter().filter_map(|symbol| symbol.name()).map(SmolStr::from));
+                        symbols
+                            .names
+                            .extend(constraint.symbols().iter().filter_map(|symbol| symbol.name()).map(SmolStr::from));
                         graph.add_precondition(constraint);
                     }
-                    None => diagnostics.push(Diagnostic::warning("this assertion is not understood, and is ignored").at(text.span)),
+                    None => diagnostics
+                        .push(Diagnostic::warning("this assertion is not understood, and is ignored").at(text.span)),
                 },
                 _ => {}
             }

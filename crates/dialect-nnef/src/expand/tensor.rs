@@ -33,7 +33,12 @@ impl Expander<'_, '_> {
     }
 
     /// A standard operation with no attributes.
-    pub(super) fn single(&mut self, name: &str, operands: impl IntoIterator<Item = ValueId>, span: Span) -> Outcome<ValueId> {
+    pub(super) fn single(
+        &mut self,
+        name: &str,
+        operands: impl IntoIterator<Item = ValueId>,
+        span: Span,
+    ) -> Outcome<ValueId> {
         self.standard(name, Parts { operands: operands.into_iter().map(Some).collect(), ..Parts::default() }, span)
     }
 
@@ -46,7 +51,8 @@ impl Expander<'_, '_> {
     pub(super) fn cast(&mut self, tensor: ValueId, dtype: DType, span: Span) -> Outcome<ValueId> {
         let dialect = self.graph.add_dialect(&TractCore, None);
         let op = self.graph.op_id(dialect, "cast")?;
-        let parts = Parts { operands: [Some(tensor)].into_iter().collect(), attributes: vec![("to", dtype.name().into())] };
+        let parts =
+            Parts { operands: [Some(tensor)].into_iter().collect(), attributes: vec![("to", dtype.name().into())] };
         Ok(self.node(op, parts, span)?.value()?)
     }
 

@@ -19,7 +19,8 @@ pub(super) struct Variables {
 
 impl Expander<'_, '_> {
     pub(super) fn variable(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
-        let [(_, shape), (_, Attribute::String(label)), (_, Attribute::DType(dtype))] = parts.attributes.as_mut_slice() else {
+        let [(_, shape), (_, Attribute::String(label)), (_, Attribute::DType(dtype))] = parts.attributes.as_mut_slice()
+        else {
             return Ok(());
         };
         if label.is_empty() {
@@ -29,7 +30,10 @@ impl Expander<'_, '_> {
         let key = if self.is_tract() { label.clone() } else { label.to_ascii_lowercase_smolstr() };
         let earlier = self.variables.shapes.entry(key).or_insert_with(|| shape.clone());
         if earlier != shape {
-            return Err(Fault::at(span, format!("the label `{label}` has the shape {earlier} elsewhere, and {shape} here")));
+            return Err(Fault::at(
+                span,
+                format!("the label `{label}` has the shape {earlier} elsewhere, and {shape} here"),
+            ));
         }
         let refuse = |why: String| Fault::at(span, format!("`{label}.dat` does not fit: {why}"));
         let Some(header) = self.setting.container.header(label) else { return Ok(()) };
@@ -54,7 +58,11 @@ impl Expander<'_, '_> {
         if self.graph.value(variable)?.producer().is_none_or(|producer| producer.op().name() != "variable") {
             return Err(Fault::at(span, "only a `variable` can be updated"));
         }
-        if self.variables.updated.insert(variable) { Ok(()) } else { Err(Fault::at(span, "this variable is updated twice")) }
+        if self.variables.updated.insert(variable) {
+            Ok(())
+        } else {
+            Err(Fault::at(span, "this variable is updated twice"))
+        }
     }
 }
 

@@ -34,7 +34,8 @@ fn finish(cx: &mut NodeContext<'_>, filters: usize, output: &[Dim]) -> Inferred 
         let channels = if is_tract(cx) { bias.element_count() } else { channels_of_bias(cx, dims)? };
         if channels != output[1] {
             let fits = Constraint::equal(&channels, &output[1]).or(Constraint::equal(&channels, 1));
-            let message = || ShapeError::invalid(format!("the bias has {channels} channels, and the output {}", output[1]));
+            let message =
+                || ShapeError::invalid(format!("the bias has {channels} channels, and the output {}", output[1]));
             cx.require_or(fits, message)?;
         }
     }
@@ -68,7 +69,13 @@ fn check_channels(cx: &mut NodeContext<'_>, channels: &Dim, filter: &[Dim], grou
     Ok(())
 }
 
-fn convolve(cx: &mut NodeContext<'_>, input: &[Dim], filter: &[Dim], groups: Option<Dim>, windows: &Windows) -> Result<Dims, ShapeError> {
+fn convolve(
+    cx: &mut NodeContext<'_>,
+    input: &[Dim],
+    filter: &[Dim],
+    groups: Option<Dim>,
+    windows: &Windows,
+) -> Result<Dims, ShapeError> {
     check_channels(cx, &input[1], filter, groups)?;
     Ok([input[0].clone(), filter[0].clone()].into_iter().chain(windows.slide(cx, &input[2..])?).collect())
 }
@@ -124,7 +131,8 @@ pub(super) fn separable_conv(cx: &mut NodeContext<'_>) -> Inferred {
 pub(super) fn separable_deconv(cx: &mut NodeContext<'_>) -> Inferred {
     let [input, plane, point] = operands(cx)?;
     let (windows, wanted) = (Windows::of_node(cx, &plane[2..])?, list(cx, "output_shape")?);
-    let filtered = deconvolve(cx, (&input, &point), groups(cx)?, &Windows::plain(&point[2..]), &[]).about("`point_filter`")?;
+    let filtered =
+        deconvolve(cx, (&input, &point), groups(cx)?, &Windows::plain(&point[2..]), &[]).about("`point_filter`")?;
     let output = deconvolve(cx, (&filtered, &plane), None, &windows, &wanted).about("`plane_filter`")?;
     finish(cx, 2, &output)
 }

@@ -51,7 +51,8 @@ pub(crate) fn convert(cx: &mut NodeContext<'_>, to: DType) -> Inferred {
     cx.set_dtype(0, to)?;
     cx.same_shape(0, 0)?;
     let survives = |item: &Dim| to == DType::I64 || item.as_constant().is_some_and(|item| i32::try_from(item).is_ok());
-    let items = whole_numbers(cx, 0).filter(|items| matches!(to, DType::I32 | DType::I64) && items.iter().all(survives));
+    let items =
+        whole_numbers(cx, 0).filter(|items| matches!(to, DType::I32 | DType::I64) && items.iter().all(survives));
     cx.set_contents(0, items.map(Contents::ints));
     Ok(())
 }
@@ -109,7 +110,8 @@ pub(crate) fn comparison(cx: &mut NodeContext<'_>) -> Inferred {
 
 pub(super) fn select(cx: &mut NodeContext<'_>) -> Inferred {
     let (dtype, shape) = (dtype::shared(cx, 1..3)?, broadcast_shape(cx)?);
-    let is_either = cx.ints(1) == cx.ints(2) && [1, 2].iter().all(|&operand| cx.operand(operand).dims() == shape.dims());
+    let is_either =
+        cx.ints(1) == cx.ints(2) && [1, 2].iter().all(|&operand| cx.operand(operand).dims() == shape.dims());
     cx.set_result(0, dtype, shape)?;
     cx.set_contents(0, cx.ints(1).filter(|_| is_either).map(Contents::Ints));
     Ok(())

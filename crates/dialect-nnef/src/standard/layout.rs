@@ -11,7 +11,9 @@ use crate::catalog::Inferred;
 
 /// The sizes of operand 0. While its rank is unknown, the results at least get its element type.
 pub(crate) fn input_dims(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeError> {
-    cx.dims(0).or_else(|pending| (0..cx.result_count()).try_for_each(|result| cx.set_dtype(result, cx.dtype(0))).and(Err(pending)))
+    cx.dims(0).or_else(|pending| {
+        (0..cx.result_count()).try_for_each(|result| cx.set_dtype(result, cx.dtype(0))).and(Err(pending))
+    })
 }
 
 /// States a result with the items of operand 0, in their order.
@@ -24,7 +26,10 @@ fn rearranged(cx: &mut NodeContext<'_>, shape: impl Into<TensorShape>) -> Inferr
 /// Requires each item of `name` to be positive. tract has empty tensors, and allows 0.
 fn extents(cx: &mut NodeContext<'_>, name: &'static str) -> Result<PerAxis<Dim>, ShapeError> {
     let (items, least) = (list::<Dim>(cx, name)?, i64::from(!is_tract(cx)));
-    items.iter().try_for_each(|item| cx.require_at_least(item, least)).map_err(|error| error.about(format!("`{name}`")))?;
+    items
+        .iter()
+        .try_for_each(|item| cx.require_at_least(item, least))
+        .map_err(|error| error.about(format!("`{name}`")))?;
     Ok(items)
 }
 
@@ -57,22 +62,28 @@ pub(super) fn constant(cx: &mut NodeContext<'_>) -> Inferred {
 
 /// A literal 0 copies a size. A symbolic size that comes to 0 is an empty axis, as in tract.
 pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
-    let (start, count, shape): (i64, i64, _) = (cx.attr("axis_start")?, cx.attr("axis_count")?, list::<Dim>(cx, "shape")?);
+    let (start, count, shape): (i64, i64, _) =
+        (cx.attr("axis_start")?, cx.attr("axis_count")?, list::<Dim>(cx, "shape")?);
     if (start, count) == (0, -1) {
-        let stated = |size: &Dim| if size.as_constant().is_some_and(|size| size < 1) { Dim::unknown() } else { size.clone() };
+        let stated =
+            |size: &Dim| if size.as_constant().is_some_and(|size| size < 1) { Dim::unknown() } else { size.clone() };
         if cx.shape(0)?.rank().is_none() {
             return rearranged(cx, shape.iter().map(stated).collect::<TensorShape>());
         }
     }
     let dims = input_dims(cx)?;
-    let outside = || ShapeError::invalid(format!("{count} axes from axis {start} do not lie within rank {}", dims.len()));
-    let (before, rest) = usize::try_from(start).ok().and_then(|start| dims.split_at_checked(start)).ok_or_else(outside)?;
+    let outside =
+        || ShapeError::invalid(format!("{count} axes from axis {start} do not lie within rank {}", dims.len()));
+    let (before, rest) =
+        usize::try_from(start).ok().and_then(|start| dims.split_at_checked(start)).ok_or_else(outside)?;
     let length = if count == -1 { Some(rest.len()) } else { usize::try_from(count).ok() };
     let (reshaped, after) = length.and_then(|length| rest.split_at_checked(length)).ok_or_else(outside)?;
     let target = |(axis, size): (usize, &Dim)| match size.as_constant() {
         Some(-1) => Ok(None),
         Some(0) => rest.get(axis).cloned().map(Some).ok_or(ShapeError::invalid("a 0 in `shape` has no size to copy")),
-        Some(size @ ..0) => Err(ShapeError::invalid(format!("an item of `shape` must be at least -1, but one is {size}"))),
+        Some(size @ ..0) => {
+            Err(ShapeError::invalid(format!("an item of `shape` must be at least -1, but one is {size}")))
+        }
         _ => Ok(Some(size.clone())),
     };
     let target = shape.iter().enumerate().map(target).collect::<Result<PerAxis<_>, _>>()?;
@@ -123,7 +134,8 @@ fn joined_dtype(cx: &mut NodeContext<'_>) -> Inferred {
 /// States that the result's items are those of each operand in turn.
 fn chain_contents(cx: &mut NodeContext<'_>) {
     let fits = || cx.result(0).as_tensor()?.shape().element_count().as_constant().filter(|&count| count <= 64);
-    let parts = fits().and_then(|_| (0..cx.operand_count()).map(|operand| cx.ints(operand)).collect::<Option<Vec<_>>>());
+    let parts =
+        fits().and_then(|_| (0..cx.operand_count()).map(|operand| cx.ints(operand)).collect::<Option<Vec<_>>>());
     cx.set_contents(0, parts.map(|parts| Contents::ints(parts.concat())));
 }
 

@@ -19,58 +19,33 @@ use crate::catalog::{Family, Special, family};
 pub(crate) const OPERATIONS: &[Family] = &[
     // Tensors that come from outside.
     Family::input("external", "fragment _<? = scalar>(shape: integer[]) -> (output: tensor<?>)"),
-    family(
-        "constant",
-        "fragment _<? = scalar>(shape: integer[], value: ?[]) -> (output: tensor<?>)",
-        layout::constant,
-    ),
+    family("constant", "fragment _<? = scalar>(shape: integer[], value: ?[]) -> (output: tensor<?>)", layout::constant),
     family(
         "variable",
         "fragment _<? = scalar>(shape: integer[], label: string) -> (output: tensor<?>)",
         layout::declared,
-    ).special(Special::Variable),
+    )
+    .special(Special::Variable),
     family(
         "update",
         "fragment _<?>(variable: tensor<?>, value: tensor<?>) -> (result: tensor<?>)",
         elementwise::update,
-    ).special(Special::Update).refined(OpDecl::impure),
+    )
+    .special(Special::Update)
+    .refined(OpDecl::impure),
     // Element by element.
-    family(
-        "copy",
-        "fragment _<?>(x: tensor<?>) -> (y: tensor<?>)",
-        elementwise::keeps_integers,
-    ),
-    family(
-        "floor ceil round",
-        "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)",
-        elementwise::keeps_integers,
-    ),
-    family(
-        "neg",
-        "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)",
-        elementwise::neg,
-    ),
+    family("copy", "fragment _<?>(x: tensor<?>) -> (y: tensor<?>)", elementwise::keeps_integers),
+    family("floor ceil round", "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)", elementwise::keeps_integers),
+    family("neg", "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)", elementwise::neg),
     family(
         "rcp exp log log2 sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh abs sign sqr sqrt rsqr rsqrt
          sigmoid relu gelu silu softplus",
         "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)",
         elementwise::unary,
     ),
-    family(
-        "not",
-        "fragment _(x: tensor<logical>) -> (y: tensor<logical>)",
-        elementwise::unary,
-    ),
-    family(
-        "leaky_relu",
-        "fragment _(x: tensor<scalar>, alpha: scalar) -> (y: tensor<scalar>)",
-        elementwise::unary,
-    ),
-    family(
-        "elu",
-        "fragment _(x: tensor<scalar>, alpha: scalar = 1.0) -> (y: tensor<scalar>)",
-        elementwise::unary,
-    ),
+    family("not", "fragment _(x: tensor<logical>) -> (y: tensor<logical>)", elementwise::unary),
+    family("leaky_relu", "fragment _(x: tensor<scalar>, alpha: scalar) -> (y: tensor<scalar>)", elementwise::unary),
+    family("elu", "fragment _(x: tensor<scalar>, alpha: scalar = 1.0) -> (y: tensor<scalar>)", elementwise::unary),
     family(
         "selu",
         "fragment _(x: tensor<scalar>, alpha: scalar = 1.67326319, lambda: scalar = 1.05070102)
@@ -78,21 +53,14 @@ pub(crate) const OPERATIONS: &[Family] = &[
         elementwise::unary,
     ),
     // Not in the specification's text, but in the libraries of both Khronos and tract.
-    family(
-        "softabs",
-        "fragment _(x: tensor<scalar>, epsilon: scalar) -> (y: tensor<scalar>)",
-        elementwise::unary,
-    ),
-    family(
-        "cast",
-        "fragment _<?>(input: tensor<>) -> (output: tensor<?>)",
-        elementwise::cast,
-    ),
+    family("softabs", "fragment _(x: tensor<scalar>, epsilon: scalar) -> (y: tensor<scalar>)", elementwise::unary),
+    family("cast", "fragment _<?>(input: tensor<>) -> (output: tensor<?>)", elementwise::cast),
     family(
         "add mul",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<scalar>)",
         elementwise::arithmetic,
-    ).refined(OpDecl::commutative),
+    )
+    .refined(OpDecl::commutative),
     family(
         "sub div pow min max",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<scalar>)",
@@ -102,7 +70,8 @@ pub(crate) const OPERATIONS: &[Family] = &[
         "eq ne",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<logical>)",
         elementwise::comparison,
-    ).refined(OpDecl::commutative),
+    )
+    .refined(OpDecl::commutative),
     family(
         "lt gt le ge",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<logical>)",
@@ -112,7 +81,8 @@ pub(crate) const OPERATIONS: &[Family] = &[
         "and or",
         "fragment _(x: tensor<logical>, y: tensor<logical>) -> (z: tensor<logical>)",
         elementwise::comparison,
-    ).refined(OpDecl::commutative),
+    )
+    .refined(OpDecl::commutative),
     family(
         "select",
         "fragment _<?>(condition: tensor<logical>, true_value: tensor<?>, false_value: tensor<?>)
@@ -135,16 +105,8 @@ pub(crate) const OPERATIONS: &[Family] = &[
             offset: tensor<scalar>, scale: tensor<scalar>, epsilon: scalar) -> (output: tensor<scalar>)",
         elementwise::broadcasting,
     ),
-    family(
-        "add_n",
-        "fragment _(x: tensor<scalar>[]) -> (y: tensor<scalar>)",
-        elementwise::add_n,
-    ),
-    family(
-        "copy_n",
-        "fragment _<?>(x: tensor<?>, times: integer) -> (y: tensor<?>[])",
-        elementwise::copy_n,
-    ),
+    family("add_n", "fragment _(x: tensor<scalar>[]) -> (y: tensor<scalar>)", elementwise::add_n),
+    family("copy_n", "fragment _<?>(x: tensor<?>, times: integer) -> (y: tensor<?>[])", elementwise::copy_n),
     family(
         "linear_quantize",
         "fragment _(x: tensor<scalar>, min: tensor<scalar>, max: tensor<scalar>, bits: integer)
@@ -356,41 +318,17 @@ pub(crate) const OPERATIONS: &[Family] = &[
             -> (output: tensor<?>)",
         layout::reshape,
     ),
-    family(
-        "squeeze",
-        "fragment _<?>(input: tensor<?>, axes: integer[]) -> (output: tensor<?>)",
-        layout::squeeze,
-    ),
-    family(
-        "unsqueeze",
-        "fragment _<?>(input: tensor<?>, axes: integer[]) -> (output: tensor<?>)",
-        layout::unsqueeze,
-    ),
-    family(
-        "transpose",
-        "fragment _<?>(input: tensor<?>, axes: integer[]) -> (output: tensor<?>)",
-        layout::transpose,
-    ),
+    family("squeeze", "fragment _<?>(input: tensor<?>, axes: integer[]) -> (output: tensor<?>)", layout::squeeze),
+    family("unsqueeze", "fragment _<?>(input: tensor<?>, axes: integer[]) -> (output: tensor<?>)", layout::unsqueeze),
+    family("transpose", "fragment _<?>(input: tensor<?>, axes: integer[]) -> (output: tensor<?>)", layout::transpose),
     family(
         "split",
         "fragment _<?>(value: tensor<?>, axis: integer, ratios: integer[]) -> (values: tensor<?>[])",
         layout::split,
     ),
-    family(
-        "concat",
-        "fragment _<?>(values: tensor<?>[], axis: integer) -> (value: tensor<?>)",
-        layout::concat,
-    ),
-    family(
-        "stack",
-        "fragment _<?>(values: tensor<?>[], axis: integer) -> (value: tensor<?>)",
-        layout::stack,
-    ),
-    family(
-        "unstack",
-        "fragment _<?>(value: tensor<?>, axis: integer) -> (values: tensor<?>[])",
-        layout::unstack,
-    ),
+    family("concat", "fragment _<?>(values: tensor<?>[], axis: integer) -> (value: tensor<?>)", layout::concat),
+    family("stack", "fragment _<?>(values: tensor<?>[], axis: integer) -> (value: tensor<?>)", layout::stack),
+    family("unstack", "fragment _<?>(value: tensor<?>, axis: integer) -> (values: tensor<?>[])", layout::unstack),
     family(
         "slice",
         "fragment _<?>(input: tensor<?>, axes: integer[], begin: integer[], end: integer[],
@@ -403,11 +341,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
             value: scalar = 0.0) -> (output: tensor<scalar>)",
         layout::pad,
     ),
-    family(
-        "tile",
-        "fragment _<?>(input: tensor<?>, repeats: integer[]) -> (output: tensor<?>)",
-        layout::tile,
-    ),
+    family("tile", "fragment _<?>(input: tensor<?>, repeats: integer[]) -> (output: tensor<?>)", layout::tile),
     family(
         "gather",
         "fragment _<?>(input: tensor<?>, indices: tensor<integer>, axis: integer = 0) -> (output: tensor<?>)",

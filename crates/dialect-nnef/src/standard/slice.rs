@@ -23,9 +23,17 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         let (size, begin, end, stride) = (&dims[axis], &begins[at], &ends[at], strides.get(at).copied().unwrap_or(1));
         let (start, length) = match begin.as_constant().zip(end.as_constant()) {
             Some((0, 0)) if is_tract(cx) => (Dim::ZERO, Dim::ZERO),
-            Some((begin, end)) => clamped(cx, size, begin, Some(end).filter(|&end| end != 0 || !zero_is_the_end), stride)?,
+            Some((begin, end)) => {
+                clamped(cx, size, begin, Some(end).filter(|&end| end != 0 || !zero_is_the_end), stride)?
+            }
             None => {
-                let from_start = |bound: &Dim| if bound.as_constant() < Some(0) && bound.as_constant().is_some() { bound + size } else { bound.clone() };
+                let from_start = |bound: &Dim| {
+                    if bound.as_constant() < Some(0) && bound.as_constant().is_some() {
+                        bound + size
+                    } else {
+                        bound.clone()
+                    }
+                };
                 let start = from_start(begin);
                 let end = if *end == 0 { size.clone() } else { from_start(end) };
                 let length = between(cx, size, &start, &end)?.div_ceil(Dim::from(stride).max(-Dim::from(stride)));
@@ -51,7 +59,13 @@ pub(crate) fn between(cx: &mut NodeContext<'_>, size: &Dim, start: &Dim, end: &D
 }
 
 /// The first index and the length. Unlike in Python, a range that runs against its stride is a fault.
-fn clamped(cx: &mut NodeContext<'_>, size: &Dim, begin: i64, end: Option<i64>, stride: i64) -> Result<(Dim, Dim), ShapeError> {
+fn clamped(
+    cx: &mut NodeContext<'_>,
+    size: &Dim,
+    begin: i64,
+    end: Option<i64>,
+    stride: i64,
+) -> Result<(Dim, Dim), ShapeError> {
     let taken = common::slice(cx, size, Some(&begin.into()), end.map(Dim::from).as_ref(), stride)?;
     if let Some(end) = end {
         let (first, last) = if stride > 0 { (begin, end) } else { (end, begin) };
@@ -66,7 +80,8 @@ fn clamped(cx: &mut NodeContext<'_>, size: &Dim, begin: i64, end: Option<i64>, s
 
 /// The items that a slice takes of a vector, if they are few and known.
 fn taken_items(cx: &NodeContext<'_>, start: &Dim, length: &Dim, stride: i64) -> Option<Contents> {
-    let length = usize::try_from(cx.simplify(length).as_constant()?).ok().filter(|&length| length <= Contents::MOST_ELEMENTS)?;
+    let length =
+        usize::try_from(cx.simplify(length).as_constant()?).ok().filter(|&length| length <= Contents::MOST_ELEMENTS)?;
     match cx.contents(0)? {
         Contents::Ints(items) => {
             let (start, stride) = (usize::try_from(start.as_constant()?).ok()?, usize::try_from(stride).ok()?);

@@ -46,7 +46,12 @@ impl Windows {
     }
 
     /// The up-scaled sizes: `wanted` if that is not empty, and then they must scale down to `input`.
-    pub(super) fn spread(&self, cx: &mut NodeContext<'_>, input: &[Dim], wanted: &[Dim]) -> Result<PerAxis<Dim>, ShapeError> {
+    pub(super) fn spread(
+        &self,
+        cx: &mut NodeContext<'_>,
+        input: &[Dim],
+        wanted: &[Dim],
+    ) -> Result<PerAxis<Dim>, ShapeError> {
         if wanted.is_empty() {
             return self.0.iter().zip(input).map(|(window, size)| window.spread(cx, size)).collect();
         }
@@ -122,7 +127,10 @@ pub(super) fn normalization(cx: &mut NodeContext<'_>) -> Inferred {
 }
 
 /// Scales each spatial axis by its item of `factor`.
-fn resample(cx: &mut NodeContext<'_>, scale: fn(&mut NodeContext<'_>, &Dim, i64) -> Result<Dim, ShapeError>) -> Inferred {
+fn resample(
+    cx: &mut NodeContext<'_>,
+    scale: fn(&mut NodeContext<'_>, &Dim, i64) -> Result<Dim, ShapeError>,
+) -> Inferred {
     let factors = positive(cx, "factor")?;
     let mut dims = cx.operand_of_rank(0, 2 + factors.len()).about("`factor` is for the spatial axes")?.to_vec();
     for (size, factor) in dims.iter_mut().skip(2).zip(factors) {

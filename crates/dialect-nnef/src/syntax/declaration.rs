@@ -6,7 +6,8 @@ use ir_syntax::Cursor;
 use super::lexer::Kind;
 use super::{Parse, Parser};
 use crate::ast::{
-    Declaration, Document, Extension, Fragment, Generic, GraphDeclaration, Name, Parameter, Primitive, Spanned, TypeSpec,
+    Declaration, Document, Extension, Fragment, Generic, GraphDeclaration, Name, Parameter, Primitive, Spanned,
+    TypeSpec,
 };
 
 fn starts_a_section(kind: Kind) -> bool {

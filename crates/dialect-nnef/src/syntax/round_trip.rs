@@ -94,11 +94,16 @@ fn body() -> impl Strategy<Value = Vec<Assignment<'static>>> {
 }
 
 fn fragment() -> impl Strategy<Value = Fragment<'static>> {
-    let leaf = prop_oneof![primitive().prop_map(TypeSpec::Primitive), option::of(primitive()).prop_map(TypeSpec::Tensor)];
+    let leaf =
+        prop_oneof![primitive().prop_map(TypeSpec::Primitive), option::of(primitive()).prop_map(TypeSpec::Tensor)];
     let ty = leaf.prop_recursive(3, 6, 3, |inner| {
-        prop_oneof![inner.clone().prop_map(Box::new).prop_map(TypeSpec::Array), vec(inner, 2..4).prop_map(TypeSpec::Tuple)]
+        prop_oneof![
+            inner.clone().prop_map(Box::new).prop_map(TypeSpec::Array),
+            vec(inner, 2..4).prop_map(TypeSpec::Tuple)
+        ]
     });
-    let parameter = (name(), ty.clone(), option::of(expr())).prop_map(|(name, ty, default)| Parameter { name, ty, default });
+    let parameter =
+        (name(), ty.clone(), option::of(expr())).prop_map(|(name, ty, default)| Parameter { name, ty, default });
     let result = (name(), ty).prop_map(|(name, ty)| Parameter { name, ty, default: None });
     let generic = option::of(option::of(primitive()).prop_map(|default| Generic { default }));
     (name(), generic, vec(parameter, 0..3), vec(result, 1..3), option::of(body())).prop_map(
@@ -112,8 +117,11 @@ fn fragment() -> impl Strategy<Value = Fragment<'static>> {
 fn document() -> impl Strategy<Value = Document<'static>> {
     let lines = &[("KHR_one", ""), ("VENDOR_two", ""), ("tract_symbol", "S"), ("tract_assert", "tg: S >= 1")][..];
     let extension = select(lines).prop_map(|(name, text)| Extension { name: placed(name.into()), text: placed(text) });
-    let graph = (name(), vec(name(), 0..3), vec(name(), 1..3))
-        .prop_map(|(name, inputs, outputs)| GraphDeclaration { name, inputs, outputs });
+    let graph = (name(), vec(name(), 0..3), vec(name(), 1..3)).prop_map(|(name, inputs, outputs)| GraphDeclaration {
+        name,
+        inputs,
+        outputs,
+    });
     ((0..3_u32, 0..12_u32), vec(extension, 0..3), vec(fragment(), 0..2), graph, body()).prop_map(
         |(version, extensions, fragments, graph, body)| Document {
             version: Some(placed(version)),

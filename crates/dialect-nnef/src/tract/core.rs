@@ -66,7 +66,9 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
     let length = cx.simplify(&length.max(0));
     cx.set_result(0, cx.dtype(0), [&length])?;
     let contents = match length.as_constant().and_then(|length| usize::try_from(length).ok()) {
-        Some(length @ ..=Contents::MOST_ELEMENTS) => Some(Contents::ints((0..length).map(|at| &start + Dim::from(at) * &step))),
+        Some(length @ ..=Contents::MOST_ELEMENTS) => {
+            Some(Contents::ints((0..length).map(|at| &start + Dim::from(at) * &step)))
+        }
         _ => (step == 1).then(|| Contents::Extremes(Arc::new([start, end - 1]))),
     };
     cx.set_contents(0, contents.filter(|_| cx.dtype(0).is_some_and(DType::is_integer)));
@@ -86,17 +88,25 @@ pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Inferred {
     let (inputs, output) = equation.split_once("->").ok_or(ShapeError::invalid("`expr` has no `->`"))?;
     let terms: Vec<&str> = inputs.split(',').map(str::trim).collect();
     if terms.len() != cx.operand_count() {
-        return Err(ShapeError::invalid(format!("`expr` has {} inputs, but there are {}", terms.len(), cx.operand_count())));
+        return Err(ShapeError::invalid(format!(
+            "`expr` has {} inputs, but there are {}",
+            terms.len(),
+            cx.operand_count()
+        )));
     }
     let mut sizes = BTreeMap::new();
     for (operand, term) in terms.into_iter().enumerate() {
         let dims = cx.operand_of_rank(operand, term.chars().count())?;
         for (axis, (label, size)) in term.chars().zip(dims.iter()).enumerate() {
             let known = sizes.entry(label).or_insert(Dim::ONE);
-            *known = common::broadcast_dim(cx, known, size, axis).map_err(|error| error.about(format!("label `{label}`")))?;
+            *known = common::broadcast_dim(cx, known, size, axis)
+                .map_err(|error| error.about(format!("label `{label}`")))?;
         }
     }
-    cx.set_shape(0, output.trim().chars().map(|label| sizes.get(&label).cloned().unwrap_or(Dim::ONE)).collect::<Vec<_>>())
+    cx.set_shape(
+        0,
+        output.trim().chars().map(|label| sizes.get(&label).cloned().unwrap_or(Dim::ONE)).collect::<Vec<_>>(),
+    )
 }
 
 pub(super) fn topk(cx: &mut NodeContext<'_>) -> Inferred {

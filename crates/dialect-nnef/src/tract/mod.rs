@@ -28,11 +28,7 @@ pub(crate) fn parse_dtype(name: &str) -> Option<DType> {
 pub(crate) const CORE: &[Family] = &[
     Family::input("tract_core_external", "fragment _(datum_type: string, shape: integer[]) -> (output: tensor<>)"),
     // tract adds these to the standard's names.
-    family(
-        "recip square",
-        "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)",
-        elementwise::unary,
-    ),
+    family("recip square", "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)", elementwise::unary),
     family(
         "tract_shl tract_shr tract_core_bitand tract_core_bitor tract_core_bitxor",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<scalar>)",
@@ -58,27 +54,15 @@ pub(crate) const CORE: &[Family] = &[
         "fragment _(input: tensor<scalar>, exponent: scalar) -> (output: tensor<scalar>)",
         elementwise::unary,
     ),
-    family(
-        "tract_core_is_nan",
-        "fragment _(x: tensor<scalar>) -> (y: tensor<logical>)",
-        core::test,
-    ),
+    family("tract_core_is_nan", "fragment _(x: tensor<scalar>) -> (y: tensor<logical>)", core::test),
     family(
         "tract_core_is_inf",
         "fragment _(input: tensor<scalar>, detect_positive: logical = true, detect_negative: logical = true)
             -> (output: tensor<logical>)",
         core::test,
     ),
-    family(
-        "tract_core_cast",
-        "fragment _(input: tensor<scalar>, to: string) -> (output: tensor<scalar>)",
-        core::cast,
-    ),
-    family(
-        "tract_core_shape_of",
-        "fragment _(input: tensor<scalar>) -> (output: tensor<integer>)",
-        core::shape_of,
-    ),
+    family("tract_core_cast", "fragment _(input: tensor<scalar>, to: string) -> (output: tensor<scalar>)", core::cast),
+    family("tract_core_shape_of", "fragment _(input: tensor<scalar>) -> (output: tensor<integer>)", core::shape_of),
     family(
         "tract_core_range",
         "fragment _(start: tensor<integer>, end: tensor<integer>, step: tensor<integer>)
@@ -222,15 +206,13 @@ pub(crate) const CORE: &[Family] = &[
             output: (string, string, integer, integer)[], skip: integer = 0, reset_every_turn: logical = false,
             external_state: logical = false) -> (outputs: tensor<scalar>[])",
         recurrent::scan,
-    ).special(Special::Scan).refined(recurrent::scan_declaration),
+    )
+    .special(Special::Scan)
+    .refined(recurrent::scan_declaration),
 ];
 
 pub(crate) const TRANSFORMERS: &[Family] = &[
-    family(
-        "tract_transformers_silu",
-        "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)",
-        elementwise::unary,
-    ),
+    family("tract_transformers_silu", "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)", elementwise::unary),
     family(
         "tract_transformers_gelu_approx",
         "fragment _(input: tensor<scalar>, fast_impl: logical = false) -> (output: tensor<scalar>)",
@@ -264,7 +246,8 @@ pub(crate) const TRANSFORMERS: &[Family] = &[
         "fragment _(input: tensor<scalar>, name: string, axis: integer, datum_type: string,
             past_sequence_shape: integer[], input_sequence_shape: integer[]) -> (output: tensor<scalar>)",
         transformers::kv_cache,
-    ).refined(ir_core::OpDecl::impure),
+    )
+    .refined(ir_core::OpDecl::impure),
     family(
         "tract_transformers_gdn_recurrent tract_qwen35_gdn_recurrent",
         "fragment _(query: tensor<scalar>, key: tensor<scalar>, value: tensor<scalar>, log_decay: tensor<scalar>,

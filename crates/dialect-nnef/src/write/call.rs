@@ -13,7 +13,11 @@ use crate::catalog::{Catalog, Special};
 use crate::declare::DECLARATION;
 use crate::{Nnef, TractTransformers};
 
-pub(super) fn call<'g>(name: impl Into<Cow<'g, str>>, generic: Option<Primitive>, arguments: Vec<Argument<'g>>) -> Expr<'g> {
+pub(super) fn call<'g>(
+    name: impl Into<Cow<'g, str>>,
+    generic: Option<Primitive>,
+    arguments: Vec<Argument<'g>>,
+) -> Expr<'g> {
     Spanned::unplaced(ExprKind::Call(Box::new(Call { name: named(name), generic, arguments })))
 }
 
@@ -92,7 +96,8 @@ impl<'g> Writer<'_, 'g> {
         let dtype = declaration.generic_attribute().and_then(|name| node.attr(name)?.get::<DType>());
         // A declared default would win over what the operands say.
         let has_default = declaration.generic.is_some_and(|generic| generic.default.is_some());
-        let deduced = || node.results().chain(node.operands().flatten()).find_map(|each| self.shapes.type_of(each.id()).dtype());
+        let deduced =
+            || node.results().chain(node.operands().flatten()).find_map(|each| self.shapes.type_of(each.id()).dtype());
         let generic = dtype.or_else(|| deduced().filter(|_| has_default)).map(Primitive::stored_as);
         let mut value = call(declaration.name.node.clone(), generic, arguments);
         if let Some(dtype) = dtype.filter(|&dtype| standard_item(dtype).is_none()) {
@@ -106,10 +111,15 @@ impl<'g> Writer<'_, 'g> {
         let parameters: Vec<_> = declaration.parameters.iter().filter(|parameter| parameter.ty.has_tensor()).collect();
         let operands: Vec<_> = node.operands().collect();
         let (mut arguments, mut has_skipped) = (Vec::new(), false);
-        for (parameter, operands) in parameters.iter().zip(deal(&parameters, &operands).ok_or_else(|| inexpressible(node))?) {
-            let mut items = operands.iter().flatten().map(|&operand| self.operand(operand)).collect::<Written<Vec<_>>>()?;
+        for (parameter, operands) in
+            parameters.iter().zip(deal(&parameters, &operands).ok_or_else(|| inexpressible(node))?)
+        {
+            let mut items =
+                operands.iter().flatten().map(|&operand| self.operand(operand)).collect::<Written<Vec<_>>>()?;
             let value = match parameter.ty {
-                TypeSpec::Array(_) if !items.is_empty() || parameter.default.is_none() => Some(Spanned::unplaced(ExprKind::Array(items))),
+                TypeSpec::Array(_) if !items.is_empty() || parameter.default.is_none() => {
+                    Some(Spanned::unplaced(ExprKind::Array(items)))
+                }
                 _ => items.pop(),
             };
             has_skipped |= value.is_none();

@@ -37,17 +37,23 @@ impl<'g> Writer<'_, 'g> {
         let Some((shape, items, dtype)) = constant(node).filter(|_| Flavour::of(node.graph()) == Flavour::Tract) else {
             return Ok(None);
         };
-        let is_wide = shape.is_empty() || items.iter().any(|item| item.get().is_none_or(|item: i64| i32::try_from(item).is_err()));
-        let is_natural = matches!((dtype, is_wide), (DType::F32 | DType::Bool, _) | (DType::I64, true) | (DType::I32, false));
+        let is_wide = shape.is_empty()
+            || items.iter().any(|item| item.get().is_none_or(|item: i64| i32::try_from(item).is_err()));
+        let is_natural =
+            matches!((dtype, is_wide), (DType::F32 | DType::Bool, _) | (DType::I64, true) | (DType::I32, false));
         let volume = shape.iter().try_fold(1_usize, |volume, &size| volume.checked_mul(size));
         if !is_natural || items.is_empty() || volume != Some(items.len()) {
             return Ok(None);
         }
         let ty = TypeSpec::Primitive(Primitive::stored_as(dtype));
-        let mut level = items.iter().map(|item| self.literal(item, &ty, node).map(Spanned::unplaced)).collect::<Written<Vec<_>>>()?;
+        let mut level = items
+            .iter()
+            .map(|item| self.literal(item, &ty, node).map(Spanned::unplaced))
+            .collect::<Written<Vec<_>>>()?;
         for &size in shape.iter().rev() {
             let (rows, mut items) = (level.len() / size, level.into_iter());
-            level = (0..rows).map(|_| Spanned::unplaced(ExprKind::Array(items.by_ref().take(size).collect()))).collect();
+            level =
+                (0..rows).map(|_| Spanned::unplaced(ExprKind::Array(items.by_ref().take(size).collect()))).collect();
         }
         Ok(level.pop())
     }
@@ -58,7 +64,9 @@ impl<'g> Writer<'_, 'g> {
             items.iter().zip(types).map(|(item, ty)| self.literal(item, ty, node).map(Spanned::unplaced)).collect()
         };
         Ok(match (attribute, ty) {
-            (Attribute::List(list), TypeSpec::Array(item)) => ExprKind::Array(items(list, &mut std::iter::repeat(&**item))?),
+            (Attribute::List(list), TypeSpec::Array(item)) => {
+                ExprKind::Array(items(list, &mut std::iter::repeat(&**item))?)
+            }
             (Attribute::List(list), TypeSpec::Tuple(types)) if types.len() == list.len() => {
                 ExprKind::Tuple(items(list, &mut types.iter())?)
             }
@@ -109,7 +117,11 @@ impl<'g> Writer<'_, 'g> {
             return Ok(None);
         }
         let is_one_comparison = !text.contains(" or ") && !text.contains("!=");
-        if is_one_comparison && self.declare(&symbols) { Ok(Some(text)) } else { Err(WriteError::Precondition(precondition)) }
+        if is_one_comparison && self.declare(&symbols) {
+            Ok(Some(text))
+        } else {
+            Err(WriteError::Precondition(precondition))
+        }
     }
 }
 
@@ -120,10 +132,13 @@ fn arithmetic<'g>(expr: &Expr<'_>) -> Option<Expr<'g>> {
         &ExprKind::Integer(whole) => ExprKind::Integer(whole),
         ExprKind::Name(name) => ExprKind::Name(name.to_string().into()),
         // tract has no prefix operators.
-        ExprKind::Unary(_, operand) => {
-            ExprKind::Binary(Box::new(Spanned::unplaced(ExprKind::Integer(-1))), vec![(BinaryOp::Multiply, arithmetic(operand)?)])
+        ExprKind::Unary(_, operand) => ExprKind::Binary(
+            Box::new(Spanned::unplaced(ExprKind::Integer(-1))),
+            vec![(BinaryOp::Multiply, arithmetic(operand)?)],
+        ),
+        ExprKind::Binary(first, rest) => {
+            ExprKind::Binary(Box::new(arithmetic(first)?), rest.iter().map(step).collect::<Option<_>>()?)
         }
-        ExprKind::Binary(first, rest) => ExprKind::Binary(Box::new(arithmetic(first)?), rest.iter().map(step).collect::<Option<_>>()?),
         _ => return None,
     }))
 }

@@ -14,7 +14,9 @@ use ir_core::{Constraint, Dim, Node, Region, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::Shapes;
 
-use crate::ast::{Assignment, Declaration, Document, Expr, ExprKind, Extension, Fragment, GraphDeclaration, Name, Pattern, Spanned};
+use crate::ast::{
+    Assignment, Declaration, Document, Expr, ExprKind, Extension, Fragment, GraphDeclaration, Name, Pattern, Spanned,
+};
 use crate::flavour::Flavour;
 use crate::syntax::is_identifier;
 use crate::{TractTransformers, tract};

@@ -4,7 +4,9 @@ use ir_core::{Attribute, Node};
 
 use super::call::{call, keyword, tuple_or_only};
 use super::{Writer, Written, inexpressible, named};
-use crate::ast::{Assignment, Declaration, Expr, ExprKind, Fragment, Name, Parameter, Pattern, Primitive, Spanned, TypeSpec};
+use crate::ast::{
+    Assignment, Declaration, Expr, ExprKind, Fragment, Name, Parameter, Pattern, Primitive, Spanned, TypeSpec,
+};
 
 fn tensor_parameter<'g>(name: &Name<'g>) -> Parameter<'g> {
     Parameter { name: name.clone(), ty: TypeSpec::Tensor(Some(Primitive::Scalar)), default: None }
@@ -17,7 +19,8 @@ fn quoted<'g>(name: &Name<'g>) -> Expr<'g> {
 impl<'g> Writer<'_, 'g> {
     pub(super) fn scan(&mut self, node: Node<'g>, declaration: &Declaration<'g>) -> Written<Assignment<'g>> {
         let (body, parameters, results) = self.scan_body(node)?;
-        let entries = |name| node.attr(name).and_then(Attribute::get::<Vec<&[Attribute]>>).ok_or_else(|| inexpressible(node));
+        let entries =
+            |name| node.attr(name).and_then(Attribute::get::<Vec<&[Attribute]>>).ok_or_else(|| inexpressible(node));
         let count = |name| node.attr(name).and_then(Attribute::get::<usize>).ok_or_else(|| inexpressible(node));
         let (scanned, outputs, full, states) = (entries("scan")?, entries("output")?, count("full")?, count("state")?);
         let (next_states, results) = results.split_at_checked(states).ok_or_else(|| inexpressible(node))?;
@@ -58,7 +61,8 @@ impl<'g> Writer<'_, 'g> {
     /// Adds the loop's fragment. Gives its name, and those of its parameters and results.
     fn scan_body(&mut self, node: Node<'g>) -> Written<(Name<'g>, Vec<Name<'g>>, Vec<Name<'g>>)> {
         let region = node.regions().next().ok_or_else(|| inexpressible(node))?;
-        let reads_outside = |inner: Node<'g>| inner.operands().flatten().any(|value| value.region().id() != region.id());
+        let reads_outside =
+            |inner: Node<'g>| inner.operands().flatten().any(|value| value.region().id() != region.id());
         if region.nodes().any(reads_outside) {
             return Err(inexpressible(node));
         }
