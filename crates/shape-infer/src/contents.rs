@@ -50,6 +50,10 @@ pub enum Contents {
     Reals(Arc<[Real]>),
     /// The least and the greatest element of an integer tensor of any size. Both occur, unless it is empty.
     Extremes(Arc<[Dim; 2]>),
+    /// The first element of an integer tensor of any size, and the step from each to the next in row-major order.
+    Progression(Arc<[Dim; 2]>),
+    /// The [`Extremes`](Self::Extremes) at each position of the last axis, as for a list of coordinates.
+    ColumnExtremes(Arc<[[Dim; 2]]>),
     /// Each item of a sequence or tuple, or the zero or one of an optional.
     Items(Arc<[Fact]>),
     /// The number of items of a sequence.
@@ -85,7 +89,8 @@ impl Contents {
             Self::Reals(elements) => {
                 elements.iter().any(|real| matches!(real, Real::Ratio(a, b) if test(a) || test(b)))
             }
-            Self::Extremes(ends) => ends.iter().any(test),
+            Self::Extremes(pair) | Self::Progression(pair) => pair.iter().any(test),
+            Self::ColumnExtremes(columns) => columns.iter().flatten().any(test),
             Self::Items(items) => items.iter().any(|item| item.any_dim(test)),
             Self::Length(length) => test(length),
         }
@@ -102,6 +107,10 @@ impl Contents {
                 Self::Reals(elements.iter().map(real).collect())
             }
             Self::Extremes(ends) => Self::Extremes(Arc::new(ends.each_ref().map(map))),
+            Self::Progression(pair) => Self::Progression(Arc::new(pair.each_ref().map(map))),
+            Self::ColumnExtremes(columns) => {
+                Self::ColumnExtremes(columns.iter().map(|ends| ends.each_ref().map(&mut *map)).collect())
+            }
             Self::Items(items) => Self::Items(items.iter().map(|item| item.map_dims(map)).collect()),
             Self::Length(length) => Self::Length(Arc::new(map(length))),
         }

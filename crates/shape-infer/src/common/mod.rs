@@ -7,6 +7,7 @@ mod axes;
 mod broadcast;
 mod concat;
 mod contraction;
+pub mod elements;
 mod reshape;
 mod slice;
 mod window;

@@ -12,6 +12,15 @@ pub struct Slice {
     pub start: Dim,
     /// The number of indices taken.
     pub length: Dim,
+    /// The distance from each index taken to the next.
+    pub step: i64,
+}
+
+impl Slice {
+    /// The `length` consecutive indices from `start` on.
+    pub fn consecutive(start: Dim, length: Dim) -> Self {
+        Self { start, length, step: 1 }
+    }
 }
 
 /// Slices an axis of `size` as Python does. A negative index counts from the end, and `None` is no bound.
@@ -43,7 +52,7 @@ pub fn slice(
     };
     let length = cx.simplify(&cx.simplify(&span).max(0)).div_ceil(stride);
     // The axis itself keeps its origin.
-    Ok(Slice { start, length: if length == *size { size.clone() } else { length } })
+    Ok(Slice { start, length: if length == *size { size.clone() } else { length }, step })
 }
 
 /// No tensor that fits in a 64-bit address space has an axis this long.

@@ -1,0 +1,174 @@
+//! Binary operations on single elements, as ONNX defines them: Div truncates, and narrow integers wrap.
+//!
+//! A boolean is 0 or 1. One that sizes decide is an expression with those two values, so it stays exact.
+
+use ir_core::{DType, Dim};
+use shape_infer::{NodeContext, Real, ShapeError};
+
+use super::real;
+
+/// An operation on two elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// The remainder with the sign of the divisor.
+    Mod,
+    /// The remainder with the sign of the dividend.
+    FMod,
+    Pow,
+    Min,
+    Max,
+    Equal,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    And,
+    Or,
+    Xor,
+    BitwiseAnd,
+    BitwiseOr,
+    BitwiseXor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+impl Binary {
+    pub(super) fn is_comparison(self) -> bool {
+        matches!(self, Self::Equal | Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual)
+    }
+
+    /// The result for two integers or booleans, before it wraps.
+    pub(super) fn on_ints(self, cx: &mut NodeContext<'_>, a: &Dim, b: &Dim) -> Result<Dim, ShapeError> {
+        let on_constants = |operation: fn(i64, i64) -> i64| {
+            a.as_constant().zip(b.as_constant()).map_or(Dim::unknown(), |(a, b)| operation(a, b).into())
+        };
+        Ok(match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+            Self::Div => divide(cx, a, b)?,
+            Self::Mod => a - cx.div_floor(a, b)? * b,
+            Self::FMod => a - divide(cx, a, b)? * b,
+            Self::Pow => power(a, b),
+            Self::And if *a == 0 || *b == 0 => Dim::ZERO,
+            Self::Or if *a == 1 || *b == 1 => Dim::ONE,
+            Self::Min | Self::And => a.min(b),
+            Self::Max | Self::Or => a.max(b),
+            Self::Xor => is_non_zero(cx, &(a - b)),
+            Self::Equal => 1 - is_non_zero(cx, &(a - b)),
+            Self::Less => is_positive(cx, &(b - a)),
+            Self::LessOrEqual => 1 - is_positive(cx, &(a - b)),
+            Self::Greater => is_positive(cx, &(a - b)),
+            Self::GreaterOrEqual => 1 - is_positive(cx, &(b - a)),
+            Self::BitwiseAnd => on_constants(|a, b| a & b),
+            Self::BitwiseOr => on_constants(|a, b| a | b),
+            Self::BitwiseXor => on_constants(|a, b| a ^ b),
+            Self::ShiftLeft => a * power(&Dim::constant(2), b),
+            Self::ShiftRight => a / power(&Dim::constant(2), b),
+        })
+    }
+
+    /// The result for two floats of `dtype`, unless this is a comparison.
+    pub(super) fn on_reals(self, cx: &mut NodeContext<'_>, a: &Real, b: &Real, dtype: DType) -> Real {
+        match (self, a, b) {
+            (Self::Add, ..) => real::add(a, b, dtype),
+            (Self::Sub, ..) => real::add(a, &real::negate(b), dtype),
+            (Self::Mul, ..) => real::multiply(a, b, dtype),
+            (Self::Div, ..) => real::divide(a, b, dtype, |divisor| is_non_negative_unless_empty(cx, &(divisor - 1))),
+            (Self::Min, ..) => real::extremum(a, b, dtype, Dim::min),
+            (Self::Max, ..) => real::extremum(a, b, dtype, Dim::max),
+            (Self::FMod, Real::Constant(a), Real::Constant(b)) => real::constant(a % b, dtype),
+            (Self::Pow, Real::Constant(a), Real::Constant(b)) => real::constant(a.powf(*b), dtype),
+            (Self::Pow, _, Real::Constant(2.0)) => real::multiply(a, a, dtype),
+            (Self::Mod | Self::FMod, ..) => match (real::fraction(a), real::fraction(b)) {
+                ([a, one], [b, also_one]) if one == 1 && also_one == 1 && b.as_constant() > Some(0) => {
+                    real::from_int(&self.on_ints(cx, &a, &b).unwrap_or(Dim::unknown()), dtype)
+                }
+                _ => Real::unknown(),
+            },
+            _ => Real::unknown(),
+        }
+    }
+}
+
+/// The boolean `value > 0`.
+pub(super) fn is_positive(cx: &NodeContext<'_>, value: &Dim) -> Dim {
+    cx.simplify(&value.max(0).min(1))
+}
+
+/// The boolean `value != 0`.
+pub(super) fn is_non_zero(cx: &NodeContext<'_>, value: &Dim) -> Dim {
+    match cx.equal(value, &Dim::ZERO) {
+        Some(is_zero) => Dim::constant((!is_zero).into()),
+        None => cx.simplify(&value.max(-value).min(1)),
+    }
+}
+
+/// Whether `value >= 0`. If that fails only where one input size is 0, as for `n - 1`, that size is assumed not to be.
+pub(super) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim) -> bool {
+    if cx.is_non_negative(value) {
+        return true;
+    }
+    let value = cx.simplify(value);
+    let [symbol] = &value.symbols()[..] else { return false };
+    let size = Dim::from(symbol.clone());
+    symbol.name().is_some()
+        && value.substitute(|_| Some(&size + 1)).bounds().min() >= Some(0)
+        && cx.assume_positive(&size).is_ok()
+}
+
+/// Division that rounds towards 0.
+fn divide(cx: &mut NodeContext<'_>, dividend: &Dim, divisor: &Dim) -> Result<Dim, ShapeError> {
+    if !cx.is_non_negative(divisor) {
+        let is_negative = cx.is_non_negative(&-divisor);
+        return if is_negative { divide(cx, &-dividend, &-divisor) } else { Ok(Dim::unknown()) };
+    }
+    if is_non_negative_unless_empty(cx, dividend) {
+        return cx.div_floor(dividend, divisor);
+    }
+    if let Some(exact) = dividend.cancel(divisor) {
+        return Ok(exact);
+    }
+    Ok(cx.div_floor(&dividend.max(0), divisor)? - cx.div_floor(&(-dividend).max(0), divisor)?)
+}
+
+fn power(base: &Dim, exponent: &Dim) -> Dim {
+    // A higher power of anything but 0 or 1 overflows.
+    let exponent =
+        exponent.as_constant().and_then(|exponent| usize::try_from(exponent).ok()).filter(|&times| times < 64);
+    exponent.map_or(Dim::unknown(), |times| std::iter::repeat_n(base, times).product())
+}
+
+/// The value that an integer of `dtype` holds when it is given `value`. Sizes are taken to fit 32 bits.
+#[inline]
+pub(super) fn wrap(cx: &NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
+    if matches!(dtype, DType::I64 | DType::Bool) || fits(cx, &value, dtype) {
+        return value;
+    }
+    match range_of(dtype) {
+        Some([least, greatest]) if greatest < i64::MAX => (value - least) % (greatest - least + 1) + least,
+        _ => Dim::unknown(),
+    }
+}
+
+/// Whether an integer of `dtype` holds `value` as it is.
+pub(super) fn fits(cx: &NodeContext<'_>, value: &Dim, dtype: DType) -> bool {
+    let Some([least, greatest]) = range_of(dtype) else { return dtype == DType::Bool };
+    let bounds = cx.bounds(value);
+    let is_within = |end: Option<i64>| match end {
+        Some(end) => (least..=greatest).contains(&end),
+        None => greatest >= i32::MAX.into() && value.evaluate(|_| Some(1)).is_none_or(|at| i32::try_from(at).is_ok()),
+    };
+    dtype == DType::I64 || (is_within(bounds.min()) && is_within(bounds.max()) && (least < 0 || bounds.min().is_some()))
+}
+
+/// The least and the greatest value of an integer type, as far as an `i64` reaches.
+fn range_of(dtype: DType) -> Option<[i64; 2]> {
+    let unused = 64 - dtype.bits().filter(|_| dtype.is_integer())?;
+    let signed = [i64::MIN >> unused, i64::MAX >> unused];
+    Some(if dtype.is_unsigned() { [0, signed[1].saturating_sub(signed[0])] } else { signed })
+}

@@ -1,0 +1,128 @@
+//! Operators that make a tensor from attributes, from sizes, or from the shape of another.
+
+use std::sync::Arc;
+
+use ir_core::{Attribute, Constraint, DType, Dim, Tensor, TensorData, TensorShape};
+use shape_infer::common::{self, elements};
+use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
+
+use super::arithmetic::Binary;
+use super::operands::{list, require_scalar, scalar, set_tensor};
+use super::real;
+use crate::rules::dtype_attr;
+
+pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let mut given = cx.node().attrs().filter(|(_, value)| !matches!(value, Attribute::None));
+    let (Some((name, value)), None) = (given.next(), given.next()) else {
+        return Err(ShapeError::invalid("exactly one attribute must give the value"));
+    };
+    if let Some(tensor) = value.get::<&Tensor>() {
+        cx.set_type(0, tensor.ty())?;
+        cx.set_contents(0, Contents::of(tensor));
+        return Ok(());
+    }
+    let (items, shape) = match value {
+        Attribute::List(items) => (&items[..], TensorShape::from([items.len()])),
+        single => (std::slice::from_ref(single), TensorShape::scalar()),
+    };
+    let (dtype, data) = match name {
+        "value_int" | "value_ints" => (DType::I64, TensorData::Ints(items.iter().filter_map(Attribute::get).collect())),
+        "value_float" | "value_floats" => {
+            (DType::F32, TensorData::Floats(items.iter().filter_map(Attribute::get).collect()))
+        }
+        _ => return cx.set_result(0, DType::String, shape),
+    };
+    cx.set_result(0, dtype, &shape)?;
+    cx.set_contents(0, Contents::of(&Tensor::new(dtype, shape, data)));
+    Ok(())
+}
+
+pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let value = cx.attr::<Option<&Tensor>>("value")?;
+    if let Some(value) = value {
+        cx.require_equal(&value.shape().element_count(), &Dim::ONE).about("the number of elements of `value`")?;
+    }
+    cx.set_dtype(0, value.map_or(DType::F32, Tensor::dtype))?;
+    let dims = list(cx, 0)?;
+    let repeated = |value: f64| {
+        let count = elements::count(&dims).filter(|&count| count <= MOST_FILLED_FLOATS)?;
+        Some(Contents::Reals(std::iter::repeat_n(Real::Constant(value), count).collect()))
+    };
+    let contents = match value.map(Tensor::data) {
+        Some(TensorData::Ints(value)) => {
+            value.first().map(|value| elements::progression(&value.into(), &Dim::ZERO, &dims))
+        }
+        Some(TensorData::Floats(value)) => value.first().copied().and_then(repeated),
+        Some(_) => None,
+        None => repeated(0.0),
+    };
+    set_tensor(cx, dims, contents)
+}
+
+/// Floats take part in shapes as a scale or two for each axis. More are weights.
+const MOST_FILLED_FLOATS: usize = 16;
+
+pub(super) fn eye_like(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.set_dtype(0, dtype_attr(cx, "dtype")?.or(cx.dtype(0)))?;
+    let dims = cx.operand_of_rank(0, 2)?;
+    cx.set_shape(0, dims)
+}
+
+pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let depth = scalar(cx, 1)?;
+    cx.require_at_least(&depth, 1).about("the depth")?;
+    cx.require_shape(2, [2]).about("`values`")?;
+    let mut dims = cx.dims(0)?.to_vec();
+    dims.insert(common::axis(cx.attr("axis")?, dims.len() + 1)?, depth);
+    cx.set_shape(0, dims)
+}
+
+pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    if let Some(dtype) = cx.dtype(0).filter(|dtype| dtype.is_float()) {
+        return float_range(cx, dtype);
+    }
+    let (start, limit, delta) = (scalar(cx, 0)?, scalar(cx, 1)?, scalar(cx, 2)?);
+    if delta != 1 {
+        cx.require_or(Constraint::not_equal(&delta, 0), zero_delta)?;
+    }
+    let length = match (cx.is_non_negative(&delta), cx.is_non_negative(&-&delta)) {
+        (true, _) => (limit - &start).max(0).div_ceil(&delta),
+        (_, true) => (&start - limit).max(0).div_ceil(-&delta),
+        _ => Dim::unknown(),
+    };
+    let dims = [cx.simplify(&length)];
+    let contents = (!start.is_unknown() && !delta.is_unknown()).then(|| elements::progression(&start, &delta, &dims));
+    set_tensor(cx, dims, contents)
+}
+
+fn float_range(cx: &mut NodeContext<'_>, dtype: DType) -> Result<(), ShapeError> {
+    (0..3).try_for_each(|operand| require_scalar(cx, operand))?;
+    let [start, limit, delta] = [0, 1, 2].map(|operand| {
+        elements::reals(cx.fact(operand)).and_then(|values| values.first().cloned()).unwrap_or(Real::unknown())
+    });
+    if real::compare(&delta, &Real::Constant(0.0)) == 0 {
+        return Err(zero_delta());
+    }
+    // Execution counts the elements in double precision, from a span that is at least single.
+    let span = Binary::Sub.on_reals(cx, &limit, &start, if dtype == DType::F64 { dtype } else { DType::F32 });
+    let steps = Binary::Div.on_reals(cx, &span, &delta, DType::F64);
+    cx.set_shape(0, [real::ceil(&steps).max(0)])
+}
+
+fn zero_delta() -> ShapeError {
+    ShapeError::invalid("`delta` must not be 0")
+}
+
+pub(super) fn shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let Some(dims) = cx.shape(0)?.into_dims() else { return cx.set_shape(0, [Dim::unknown()]) };
+    let clamped = |axis: i64| common::axis(axis, dims.len()).unwrap_or(if axis < 0 { 0 } else { dims.len() });
+    let start = cx.attr::<Option<i64>>("start")?.map_or(0, clamped);
+    let end = cx.attr::<Option<i64>>("end")?.map_or(dims.len(), clamped).max(start);
+    let sizes = if end - start == dims.len() { dims } else { Arc::from(&dims[start..end]) };
+    set_tensor(cx, [sizes.len()], Some(Contents::Ints(sizes)))
+}
+
+pub(super) fn size(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let count = cx.shape(0)?.element_count();
+    set_tensor(cx, TensorShape::scalar(), Some(Contents::ints([count])))
+}

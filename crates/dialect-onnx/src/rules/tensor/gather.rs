@@ -1,0 +1,69 @@
+//! Operators that read a tensor at the positions that another one lists.
+
+use std::sync::Arc;
+
+use ir_core::Dim;
+use shape_infer::common::{self, elements};
+use shape_infer::{About, NodeContext, ShapeError};
+
+use super::operands::{dims_of_rank_at_least, set_tensor};
+
+pub(super) fn gather(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let data = cx.dims(0)?;
+    let axis = common::axis(cx.attr("axis")?, data.len())?;
+    let indices = cx.dims(1)?;
+    elements::require_indices(cx, 1, &data[axis])?;
+    let dims: Arc<[Dim]> = data[..axis].iter().chain(&*indices).chain(&data[axis + 1..]).cloned().collect();
+    let contents = elements::gathered(cx.fact(0), axis, cx.fact(1), &dims);
+    set_tensor(cx, dims, contents)
+}
+
+pub(super) fn gather_elements(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(1, 0)?;
+    let indices = require_element_indices(cx)?;
+    if indices.len() == 1 {
+        cx.set_contents(0, elements::gathered(cx.fact(0), 0, cx.fact(1), &indices));
+    }
+    Ok(())
+}
+
+/// Requires operand 1 to hold, for positions within operand 0, an index along `axis`. Gives its sizes.
+pub(super) fn require_element_indices(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeError> {
+    let rank = cx.dims(0).or_else(|_| cx.dims(1))?.len();
+    let (data, indices) = (cx.operand_of_rank(0, rank)?, cx.operand_of_rank(1, rank)?);
+    let axis = common::axis(cx.attr("axis")?, rank)?;
+    for other in (0..rank).filter(|&other| other != axis) {
+        let within = cx.require_at_most(&indices[other], &data[other]);
+        within.map_err(|error| error.about(format!("axis {other} of the indices")))?;
+    }
+    elements::require_indices(cx, 1, &data[axis]).map(|()| indices)
+}
+
+pub(super) fn gather_nd(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let batch_dims = cx.attr::<Option<i64>>("batch_dims")?.unwrap_or(0);
+    let batch_dims =
+        usize::try_from(batch_dims).map_err(|_| ShapeError::invalid("`batch_dims` must not be negative"))?;
+    let dims = addressed_shape(cx, batch_dims)?;
+    let contents = match cx.operand(0).dims() {
+        Some([_]) if cx.dims(1)?.last() == Some(&Dim::ONE) => elements::gathered(cx.fact(0), 0, cx.fact(1), &dims),
+        _ => None,
+    };
+    set_tensor(cx, dims, contents)
+}
+
+/// The shape of the slices of operand 0 that the coordinates in operand 1 address, after `batch_dims` shared axes.
+pub(super) fn addressed_shape(cx: &mut NodeContext<'_>, batch_dims: usize) -> Result<Arc<[Dim]>, ShapeError> {
+    let data = dims_of_rank_at_least(cx, 0, batch_dims + 1)?;
+    let indices = dims_of_rank_at_least(cx, 1, batch_dims + 1)?;
+    let (lists, depth) = (&indices[..indices.len() - 1], &indices[indices.len() - 1]);
+    for (own, listed) in data.iter().zip(lists).take(batch_dims).filter(|(own, _)| **own != 1) {
+        cx.require_equal(own, listed).about("a batch axis")?;
+    }
+    let addressable = &data[batch_dims..];
+    cx.require_at_most(depth, addressable.len()).about("the length of an index tuple")?;
+    let depth = depth.as_constant().and_then(|depth| usize::try_from(depth).ok());
+    let (addressed, rest) =
+        depth.and_then(|depth| addressable.split_at_checked(depth)).ok_or(ShapeError::NotYetKnown)?;
+    elements::require_coordinates(cx, 1, addressed)?;
+    Ok(lists.iter().chain(rest).cloned().collect())
+}

@@ -1,0 +1,171 @@
+//! Operators that keep every element and change only where it stands.
+
+use ir_core::{Attribute, Dim, Limit, TensorShape};
+use shape_infer::common::{self, elements};
+use shape_infer::{About, NodeContext, ShapeError};
+use smallvec::SmallVec;
+
+use super::operands::{Constants, constants, dims_of_rank_at_least, parameter, set_rank, set_tensor};
+
+/// States that the result holds the elements of the first operand, in their order, under new sizes.
+#[inline]
+fn set_reshaped(cx: &mut NodeContext<'_>, dims: Vec<Dim>) -> Result<(), ShapeError> {
+    let contents = elements::reshaped(cx.fact(0), &dims);
+    set_tensor(cx, dims, contents)
+}
+
+pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    if cx.operand(1).dims().is_some() {
+        cx.operand_of_rank(1, 1)?;
+    }
+    let asked = parameter(cx, "shape", 1)?.ok_or_else(|| ShapeError::Attribute { name: "shape".into() })?;
+    cx.limits().check(Limit::Rank, asked.len())?;
+    let zero_copies = cx.attr::<Option<i64>>("allowzero")?.unwrap_or(0) == 0;
+    let input = cx.shape(0)?;
+
+    let mut target: SmallVec<[Option<Dim>; 6]> = SmallVec::with_capacity(asked.len());
+    for (axis, size) in asked.iter().enumerate() {
+        target.push(target_size(cx, size, axis, zero_copies.then_some(&input))?);
+    }
+    let unknown = [Dim::unknown()];
+    let from = input.dims().unwrap_or(&unknown);
+    let is_inferred = target.contains(&None);
+    if is_inferred && !zero_copies && target.contains(&Some(Dim::ZERO)) {
+        // The specification forbids this, but execution solves it from the sizes that are not 0.
+        return cx.set_shape(0, target.into_iter().map(|size| size.unwrap_or(Dim::unknown())).collect::<TensorShape>());
+    }
+    // One size that the data decides can only be what the others leave.
+    let mut open = target.iter_mut().filter(|size| size.as_ref().is_some_and(Dim::is_unknown));
+    if let (Some(only), None, false) = (open.next(), open.next(), is_inferred)
+        && !from.contains(&Dim::ZERO)
+        && !asked.contains(&Dim::ZERO)
+    {
+        *only = None;
+    }
+    let dims = common::reshape(cx, from, &target)?;
+    set_reshaped(cx, dims)
+}
+
+/// What one element of Reshape's target asks for. `copied` is the shape that a 0 copies from, if it does.
+#[inline]
+fn target_size(
+    cx: &mut NodeContext<'_>,
+    asked: &Dim,
+    axis: usize,
+    copied: Option<&TensorShape>,
+) -> Result<Option<Dim>, ShapeError> {
+    let own = copied.and_then(|shape| shape.dims()?.get(axis));
+    Ok(Some(match (asked.as_constant(), copied.map(TensorShape::rank)) {
+        (Some(-1), _) => return Ok(None),
+        (Some(..-1), _) => return Err(ShapeError::NegativeSize { axis, size: asked.clone() }),
+        (Some(0), Some(Some(rank))) if axis >= rank => {
+            return Err(ShapeError::invalid(format!(
+                "the 0 at axis {axis} copies a size, but the input has rank {rank}"
+            )));
+        }
+        (Some(0), Some(_)) => own.cloned().unwrap_or(Dim::unknown()),
+        (Some(_), _) => asked.clone(),
+        // If this is 0, copying changes nothing.
+        _ if own == Some(asked) || asked.is_unknown() => asked.clone(),
+        (_, None) if cx.is_non_negative(asked) => asked.clone(),
+        // Neither 0 nor -1 is meant, unless the size can never be positive.
+        _ if cx.is_non_negative(&-asked) => Dim::unknown(),
+        (_, None) => cx.assume_positive(&(asked + 1)).map(|()| asked.clone())?,
+        (_, Some(_)) => cx.assume_positive(asked).map(|()| asked.clone())?,
+    }))
+}
+
+pub(super) fn flatten(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let axis: i64 = cx.attr("axis")?;
+    let Some(dims) = cx.shape(0)?.into_dims() else {
+        return cx.set_shape(0, [if axis == 0 { Dim::ONE } else { Dim::unknown() }, Dim::unknown()]);
+    };
+    let at = if usize::try_from(axis) == Ok(dims.len()) { dims.len() } else { common::axis(axis, dims.len())? };
+    set_reshaped(cx, vec![dims[..at].iter().product(), dims[at..].iter().product()])
+}
+
+pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dims = cx.dims(0)?;
+    let kept = match parameter(cx, "axes", 1)?.filter(|axes| !axes.is_empty()) {
+        Some(axes) => match constants(&axes) {
+            Some(mut axes) => {
+                // Execution lets an axis be listed twice.
+                axes.sort_unstable();
+                axes.dedup();
+                common::squeeze(cx, &dims, &axes)?
+            }
+            None => return dims.len().checked_sub(axes.len()).map_or(Ok(()), |rank| set_rank(cx, rank)),
+        },
+        None => {
+            // A size that may or may not be 1 leaves the rank open.
+            let are_ones: Option<Vec<bool>> = dims.iter().map(|size| cx.equal(size, &Dim::ONE)).collect();
+            let sizes = dims.iter().zip(are_ones.ok_or(ShapeError::NotYetKnown)?);
+            sizes.filter(|(_, is_one)| !is_one).map(|(size, _)| size.clone()).collect()
+        }
+    };
+    set_reshaped(cx, kept)
+}
+
+pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let axes = parameter(cx, "axes", 1)?.unwrap_or_default();
+    let dims = match (cx.shape(0)?.into_dims(), cx.result(0).dims()) {
+        (Some(dims), _) => dims,
+        (None, Some(result)) => cx.operand_of_rank(0, result.len().saturating_sub(axes.len()))?,
+        (None, None) => return Ok(()),
+    };
+    match constants(&axes) {
+        Some(axes) => set_reshaped(cx, common::unsqueeze(&dims, &axes)?),
+        None => set_rank(cx, dims.len() + axes.len()),
+    }
+}
+
+pub(super) fn transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let given = cx.attr::<Option<&[Attribute]>>("perm")?.filter(|axes| !axes.is_empty());
+    let given: Option<Constants> = given.map(|axes| axes.iter().filter_map(|axis| axis.get()).collect());
+    let dims = match (cx.shape(0)?.into_dims(), &given) {
+        (Some(dims), _) => dims,
+        (None, Some(axes)) => cx.operand_of_rank(0, axes.len())?,
+        (None, None) => return Ok(()),
+    };
+    let permutation = given.unwrap_or_else(|| (0..).take(dims.len()).map(|axis| -1 - axis).collect());
+    let result = common::transpose(&dims, &permutation)?;
+    let contents = match cx.contents(0) {
+        Some(_) => elements::transposed(cx.fact(0), &common::axes(&permutation, dims.len())?, &result),
+        None => None,
+    };
+    set_tensor(cx, result, contents)
+}
+
+fn block_size(cx: &mut NodeContext<'_>) -> Result<Dim, ShapeError> {
+    if let Some(mode) = cx.attr::<Option<&str>>("mode")?.filter(|mode| !matches!(*mode, "DCR" | "CRD")) {
+        return Err(ShapeError::invalid(format!("`mode` is {mode:?}, but must be DCR or CRD")));
+    }
+    let block = Dim::constant(cx.attr("blocksize")?);
+    cx.require_at_least(&block, 1).about("`blocksize`").map(|()| block)
+}
+
+pub(super) fn depth_to_space(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let block = block_size(cx)?;
+    let [batch, channels, height, width] = cx.operand_dims(0)?;
+    let channels = cx.div_exact(&channels, &(&block * &block)).about("the channels")?;
+    cx.set_shape(0, [batch, channels, height * &block, width * &block])
+}
+
+pub(super) fn space_to_depth(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let block = block_size(cx)?;
+    let [batch, channels, height, width] = cx.operand_dims(0)?;
+    let height = cx.div_exact(&height, &block).about("the height")?;
+    let width = cx.div_exact(&width, &block).about("the width")?;
+    cx.set_shape(0, [batch, channels * &block * &block, height, width])
+}
+
+pub(super) fn reverse_sequence(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let batch_axis = match (cx.attr("batch_axis")?, cx.attr("time_axis")?) {
+        (0i64, 1i64) => 0,
+        (1, 0) => 1,
+        _ => return Err(ShapeError::invalid("one of `batch_axis` and `time_axis` must be 0, and the other 1")),
+    };
+    cx.same_shape(0, 0)?;
+    let dims = dims_of_rank_at_least(cx, 0, 2)?;
+    cx.require_shape(1, [&dims[batch_axis]]).about("`sequence_lens`")
+}

@@ -1,0 +1,102 @@
+//! Reads the operands that hold sizes, axes and other parameters, and states a result with its contents.
+
+use std::sync::Arc;
+
+use ir_core::{Attribute, DType, Dim, Limit, TensorShape};
+use shape_infer::common::elements;
+use shape_infer::{About, Contents, NodeContext, ShapeError};
+use smallvec::SmallVec;
+
+use super::real;
+
+/// Axes or other small numbers.
+pub(super) type Constants = SmallVec<[i64; 8]>;
+
+/// The elements of an operand that lists integers. Where only their number is known, they are unknown.
+#[inline]
+pub(crate) fn list(cx: &NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
+    if let Some(Contents::Reals(reals)) = cx.contents(operand) {
+        return Ok(reals.iter().map(real::truncate).collect());
+    }
+    elements::ints(cx.fact(operand)).ok_or(ShapeError::NotYetKnown)
+}
+
+/// The value of an operand that must have one element. It may be unknown, as it is for an absent operand.
+pub(crate) fn scalar(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
+    require_scalar(cx, operand)?;
+    Ok(list(cx, operand).ok().and_then(|list| list.first().cloned()).unwrap_or(Dim::unknown()))
+}
+
+/// Requires an operand to have one element. Its rank is free, since execution does not insist on 0.
+pub(super) fn require_scalar(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> {
+    for size in cx.shape(operand)?.dims().unwrap_or_default() {
+        cx.require_equal(size, &Dim::ONE)
+            .map_err(|error| error.about(format!("operand {operand} must be a scalar")))?;
+    }
+    Ok(())
+}
+
+/// A list of integers that older opsets give as an attribute, and newer ones as an operand. `None` if it is left out.
+#[inline]
+pub(super) fn parameter(
+    cx: &NodeContext<'_>,
+    attribute: &str,
+    operand: usize,
+) -> Result<Option<Arc<[Dim]>>, ShapeError> {
+    if cx.has_operand(operand) {
+        return list(cx, operand).map(Some);
+    }
+    let Some(Attribute::List(items)) = cx.node().attr(attribute) else { return Ok(None) };
+    Ok(Some(items.iter().map(|item| item.get().map_or(Dim::unknown(), Dim::constant)).collect()))
+}
+
+/// The values of a list, if all are constants.
+#[inline]
+pub(super) fn constants(list: &[Dim]) -> Option<Constants> {
+    list.iter().map(Dim::as_constant).collect()
+}
+
+/// Requires a list to have one element for each of `expected` things.
+pub(super) fn require_length(name: &str, list: &[Dim], expected: usize) -> Result<(), ShapeError> {
+    if list.len() == expected {
+        return Ok(());
+    }
+    Err(ShapeError::invalid(format!("`{name}` has {} elements, but must have {expected}", list.len())))
+}
+
+/// The sizes of an operand that must have at least `least` axes.
+pub(super) fn dims_of_rank_at_least(
+    cx: &NodeContext<'_>,
+    operand: usize,
+    least: usize,
+) -> Result<Arc<[Dim]>, ShapeError> {
+    let dims = cx.dims(operand)?;
+    if dims.len() >= least {
+        return Ok(dims);
+    }
+    Err(ShapeError::invalid(format!("operand {operand} has rank {}, but must have at least {least}", dims.len())))
+}
+
+/// States that the first result has this rank, which is all that is known of its shape.
+pub(super) fn set_rank(cx: &mut NodeContext<'_>, rank: usize) -> Result<(), ShapeError> {
+    cx.limits().check(Limit::Rank, rank)?;
+    cx.set_shape(0, TensorShape::of_rank(rank))
+}
+
+/// States the sizes and the contents of the first result.
+#[inline]
+pub(super) fn set_tensor(
+    cx: &mut NodeContext<'_>,
+    dims: impl Into<TensorShape>,
+    contents: Option<Contents>,
+) -> Result<(), ShapeError> {
+    cx.set_shape(0, dims)?;
+    cx.set_contents(0, contents);
+    Ok(())
+}
+
+/// The element type of the first result, which the signature or the rule has already stated.
+#[inline]
+pub(super) fn result_dtype(cx: &NodeContext<'_>) -> Option<DType> {
+    cx.result(0).dtype()
+}
