@@ -1,4 +1,25 @@
 //! A graph IR for tensor programs, with shape inference that any dialect plugs into.
+//!
+//! This crate loads a model of any format and infers it. It also re-exports the crates that it is made of.
+//!
+//! ```no_run
+//! # #[cfg(feature = "model")] {
+//! let model = shapewright::load("model.onnx")?;
+//! let shapes = model.infer();
+//! model.graph().outputs().for_each(|(name, value)| println!("{name}: {}", shapes.type_of(value.id())));
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | none | [`ir`], [`infer`], [`rewrite`] and [`dialects`], with no parser, protobuf or argument library |
+//! | `model` | loading, saving and reports, and the `.swir` format |
+//! | `onnx`, `nnef`, `relay` | that format, and `model` |
+//! | `cli` | the `shapewright` command |
+//! | `proptest` | the law kit for dialect authors, `infer::laws` |
+//!
+//! All but `proptest` are on by default.
 
 #[cfg(feature = "nnef")]
 pub use dialect_nnef as nnef;
@@ -11,6 +32,8 @@ pub use ir_syntax as syntax;
 pub use {dialects, ir_core as ir, ir_rewrite as rewrite, shape_infer as infer};
 
 #[cfg(feature = "model")]
+mod error;
+#[cfg(feature = "model")]
 mod formats;
 #[cfg(feature = "model")]
 mod loader;
@@ -18,11 +41,14 @@ mod loader;
 mod model;
 #[cfg(feature = "model")]
 mod report;
+#[cfg(feature = "model")]
+mod save;
 
 #[cfg(feature = "model")]
 pub use {
+    error::Error,
     formats::Format,
     loader::{Loader, load},
-    model::{Error, Model},
-    report::Report,
+    model::Model,
+    report::{DrawOptions, Report},
 };

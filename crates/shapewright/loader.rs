@@ -1,12 +1,13 @@
 //! Reads a model of any format, with the built-in dialects and the caller's own.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use ir_core::{Dialect, Graph, Limits, TensorShape, Type, closest_name};
+use ir_core::{Attribute, Dialect, Dim, Graph, Limits, Node, TensorShape, Type};
 use shape_infer::{BindError, InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::{Bytes, Input};
@@ -24,7 +25,7 @@ pub struct Loader {
     pub(crate) rules: MultiDialectRule,
     pub(crate) limits: Limits,
     pub(crate) inputs: Vec<(String, TensorShape)>,
-    pub(crate) sizes: Vec<(String, usize)>,
+    pub(crate) sizes: BTreeMap<String, usize>,
     format: Option<Format>,
 }
 
@@ -42,7 +43,7 @@ impl Loader {
             rules: MultiDialectRule::new(),
             limits: Limits::default(),
             inputs: Vec::new(),
-            sizes: Vec::new(),
+            sizes: BTreeMap::new(),
             format: None,
         };
         loader.bind(dialects::Canonical, dialects::CanonicalRule).expect("no dialect is bound yet");
@@ -64,27 +65,44 @@ impl Loader {
     }
 
     /// Sets the limits on reading and inference.
-    pub fn limits(&mut self, limits: Limits) -> &mut Self {
-        self.limits = limits;
-        self
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
     }
 
     /// Sets the format, in place of what a path's extension says.
-    pub fn format(&mut self, format: Format) -> &mut Self {
-        self.format = Some(format);
-        self
+    #[must_use]
+    pub fn with_format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
     }
 
     /// Replaces the declared shape of an input.
-    pub fn input(&mut self, name: &str, shape: impl Into<TensorShape>) -> &mut Self {
+    #[must_use]
+    pub fn with_input(mut self, name: &str, shape: impl Into<TensorShape>) -> Self {
         self.inputs.push((name.to_owned(), shape.into()));
         self
     }
 
     /// Fixes a symbol to a size.
-    pub fn dim(&mut self, symbol: &str, size: usize) -> &mut Self {
-        self.sizes.push((symbol.to_owned(), size));
+    #[must_use]
+    pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
+        self.sizes.insert(symbol.to_owned(), size);
         self
+    }
+
+    /// The operations that have a rule, sorted: those of one dialect by their own names, or all as `dialect.name`.
+    pub fn operations(&self, dialect: Option<&str>) -> Result<Vec<String>, Error> {
+        if let Some(unknown) = dialect.filter(|&name| self.dialects().all(|known| known.name() != name)) {
+            return Err(Error::no_such("dialect", unknown, self.dialects().map(Dialect::name)));
+        }
+        let mut names = BTreeSet::new();
+        for listed in self.dialects().filter(|known| dialect.is_none_or(|name| known.name() == name)) {
+            let prefix = if dialect.is_some() { String::new() } else { format!("{}.", listed.name()) };
+            let table = listed.operations();
+            let covered = table.iter().filter(|op| self.rules.covers(listed.name(), op.name()));
+            names.extend(covered.map(|op| format!("{prefix}{}", op.name())));
+        }
+        Ok(names.into_iter().collect())
     }
 
     /// The dialects, the built-in ones first.
@@ -120,15 +138,37 @@ impl Loader {
         let mut loaded = (format.adapter().read)(input, self)?;
         // A reader that gave up may never have reached the input, and its own error is the one to show.
         let is_complete = !loaded.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
-        self.replace_inputs(&mut loaded.graph).or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
-        Ok(Model { format, loaded, loader: self.clone() })
+        let applied = self.replace_inputs(&mut loaded.graph).and_then(|()| self.check_symbols(&loaded.graph));
+        applied.or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
+        Ok(Model { format, loaded, loader: self.clone(), is_edited: false })
+    }
+
+    /// Refuses to fix a symbol that the model does not have, which is most likely a misspelling.
+    fn check_symbols(&self, graph: &Graph) -> Result<(), Error> {
+        if self.sizes.is_empty() {
+            return Ok(());
+        }
+        let mut symbols = BTreeSet::new();
+        let mut note = |dim: &Dim| {
+            symbols.extend(dim.symbols());
+            false
+        };
+        let mut attributes: Vec<&Attribute> = graph.nodes().flat_map(Node::attrs).map(|(_, value)| value).collect();
+        while let Some(attribute) = attributes.pop() {
+            attributes.extend(attribute.get::<&[Attribute]>().unwrap_or_default());
+            attribute.get::<Dim>().iter().any(&mut note);
+            attribute.get::<&Type>().map(|ty| ty.any_dim(&mut note));
+        }
+        graph.declared_types().for_each(|(_, ty)| _ = ty.any_dim(&mut note));
+        let names = || symbols.iter().filter_map(|symbol| symbol.name());
+        let missing = self.sizes.keys().find(|&fixed| names().all(|name| name != fixed));
+        missing.map_or(Ok(()), |fixed| Err(Error::no_such("symbol", fixed, names())))
     }
 
     fn replace_inputs(&self, graph: &mut Graph) -> Result<(), Error> {
         for (name, shape) in &self.inputs {
             let Some((_, input)) = graph.inputs().find(|(known, _)| known == name) else {
-                let closest = closest_name(name, graph.inputs().map(|(known, _)| known)).map(str::to_owned);
-                return Err(Error::NoSuch { what: "input", name: name.clone(), closest });
+                return Err(Error::no_such("input", name, graph.inputs().map(|(known, _)| known)));
             };
             let ty = Type::tensor(input.declared_type().and_then(Type::dtype), shape);
             graph.declare_type(input.id(), ty)?;

@@ -3,9 +3,9 @@
 //! Each size carries a small tag that indexes [`Origins`]. A rule that only passes a size on passes its tag
 //! on too, so an explanation skips those nodes for free, and arithmetic leaves the tag of one of its inputs.
 
-use std::fmt::Write;
-
-use ir_core::{Diagnostic, Dim, Graph, Node, Role, Severity, Symbol, Type, Value, ValueId};
+use ir_core::{
+    Attribute, Diagnostic, Dim, Graph, Node, NodeId, RegionId, Role, Severity, Symbol, Type, Value, ValueId,
+};
 
 use crate::engine::State;
 use crate::solver::Kind;
@@ -63,11 +63,9 @@ impl Origin {
 /// The name under which a fresh symbol is shown: `?value.axis`.
 pub(crate) fn readable(graph: &Graph, symbol: &Symbol) -> Option<Dim> {
     let (value, field, axis) = symbol.place()?;
-    let value = graph.value(value).ok()?;
-    // Names inside regions may repeat, and two symbols must never share one.
-    let name = value.name().filter(|_| value.region().id() == ir_core::RegionId::MAIN)?;
+    let value = graph.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN);
     let field = field.map(|field| format!(".{field}")).unwrap_or_default();
-    Some(Dim::named(&format!("?{name}{field}.{axis}")))
+    Some(value.and_then(Value::name).map_or(Dim::unknown(), |name| Dim::named(&format!("?{name}{field}.{axis}"))))
 }
 
 impl State {
@@ -107,24 +105,95 @@ impl State {
 
 impl Shapes<'_> {
     /// Says in a few lines where each size of a value came from, skipping the nodes that only pass it on.
-    pub fn explain(&self, value: ValueId) -> String {
-        const MOST_STEPS: usize = 6;
-        let Ok(value) = self.graph().value(value) else { return String::new() };
+    ///
+    /// The wording is for people and may improve. Names are as the model has them, control characters included.
+    pub fn explain(&self, value: ValueId) -> Vec<String> {
+        let Ok(value) = self.graph().value(value) else { return Vec::new() };
         let ty = self.type_of(value.id());
-        let mut text = format!("{value}: {}\n", self.readable_type(ty));
-        for (axis, size) in ty.dims().unwrap_or_default().iter().enumerate() {
-            let _ = writeln!(text, "  axis {axis} = {}", self.readable(size));
-            let steps: Vec<_> = self.state.origins.trace(self.graph(), size).collect();
-            for (step, &(source, origin)) in steps.iter().enumerate() {
-                if step >= MOST_STEPS && step + 1 < steps.len() {
-                    continue;
-                }
-                let is_input = source.producer().is_some_and(|producer| producer.role() == Role::Pull);
-                let there = origin.size_in(self.type_of(source.id())).filter(|_| step > 0 || is_input);
-                let there = there.map(|size| format!(" = {}", self.readable(size))).unwrap_or_default();
-                let _ = writeln!(text, "    from {}{there}", origin.describe(source));
+        let mut lines = vec![format!("{value}: {}", self.readable_type(ty))];
+        let fields = ty.parts().enumerate().map(|(field, part)| (format!("field {field}, "), part));
+        let mut symbols = Vec::new();
+        for (field, part) in std::iter::once((String::new(), ty)).chain(fields) {
+            for (axis, size) in part.dims().unwrap_or_default().iter().enumerate() {
+                lines.push(format!("  {field}axis {axis} = {}", self.readable(size)));
+                lines.extend(self.explain_size(size, &mut symbols).into_iter().map(|line| format!("    {line}")));
             }
         }
-        text
+        if ty.dims().is_none() && ty.parts().next().is_none() {
+            lines.push(self.explain_unknown(value));
+        }
+        for demand in self.constraints() {
+            if demand.constraint.symbols().iter().any(|symbol| symbols.contains(symbol)) {
+                let constraint = self.readable_constraint(&demand.constraint);
+                lines.push(format!("  {} demands {constraint}", demander(self.graph(), demand.node)));
+            }
+        }
+        lines
     }
+
+    /// The steps back from one size. The symbols met on the way are added to `symbols`.
+    fn explain_size(&self, size: &Dim, symbols: &mut Vec<Symbol>) -> Vec<String> {
+        const FIRST_SHOWN: usize = 3;
+        let steps: Vec<_> = self.state.origins.trace(self.graph(), size).collect();
+        let is_input = |value: Value<'_>| value.producer().is_some_and(|producer| producer.role() == Role::Pull);
+        let mut lines = Vec::new();
+        for (step, &(source, origin)) in steps.iter().enumerate() {
+            let there = origin.size_in(self.type_of(source.id())).map(|size| format!(" = {}", self.readable(size)));
+            let (place, there) = (origin.describe(source), there.unwrap_or_default());
+            lines.extend(match step {
+                0 if steps.len() == 1 && is_input(source) => Some(format!("is {place}")),
+                0 if steps.len() == 1 => Some(format!("is set by {}", with_attributes(source).unwrap_or(place))),
+                0 => Some(format!("is computed by {}", with_attributes(source).unwrap_or(place))),
+                _ if step < FIRST_SHOWN || step + 1 == steps.len() => Some(format!("from {place}{there}")),
+                FIRST_SHOWN => Some(format!("through {} more", steps.len() - FIRST_SHOWN - 1)),
+                _ => None,
+            });
+        }
+        // Arithmetic remembers only one of its inputs, but a symbol names the others.
+        let declared =
+            steps.last().and_then(|&(root, origin)| origin.size_in(root.declared_type().filter(|_| is_input(root))?));
+        let reached = declared.map(Dim::symbols).unwrap_or_default();
+        for symbol in size.symbols().into_iter().filter(|symbol| !reached.contains(symbol)) {
+            let axis_of = |input: Value<'_>| {
+                input.declared_type()?.dims()?.iter().position(|dim| dim.as_symbol() == Some(&symbol))
+            };
+            let found = self.graph().inputs().find_map(|(name, input)| Some((name, axis_of(input)?)));
+            lines.extend(found.map(|(name, axis)| format!("where {symbol} is axis {axis} of input `{name}`")));
+        }
+        symbols.extend(reached.into_iter().chain(size.symbols()));
+        lines
+    }
+
+    /// Follows a value of unknown rank back to the node at which knowledge was lost.
+    fn explain_unknown(&self, value: Value<'_>) -> String {
+        let is_unknown = |value: &Value<'_>| self.type_of(value.id()).dims().is_none();
+        let upstream = |node: &Node<'_>| {
+            let followed = node.operands().flatten().find(is_unknown).filter(|_| !self.lacks_rule(node.id()));
+            followed.and_then(Value::producer).and_then(|producer| self.graph().node(producer.id()).ok())
+        };
+        let start = value.producer().and_then(|producer| self.graph().node(producer.id()).ok());
+        match std::iter::successors(start, upstream).take(self.graph().node_count()).last() {
+            Some(node) if self.lacks_rule(node.id()) => {
+                format!("  the shape is unknown since {node}, which has no rule")
+            }
+            Some(node) => format!("  the shape is unknown since {node}"),
+            None => "  the shape is unknown, since the parameter declares none".to_owned(),
+        }
+    }
+}
+
+fn demander(graph: &Graph, node: Option<NodeId>) -> String {
+    node.and_then(|node| graph.node(node).ok()).map_or("a precondition".into(), |node| node.to_string())
+}
+
+/// A value's producer with those of its attributes that could decide a size.
+fn with_attributes(value: Value<'_>) -> Option<String> {
+    const LONGEST: usize = 48;
+    let node = value.producer()?;
+    let is_numeric = |value: &Attribute| {
+        matches!(value, Attribute::Int(_) | Attribute::Dim(_) | Attribute::List(_) | Attribute::Tensor(_))
+    };
+    let shown = node.attrs().filter(|(_, value)| is_numeric(value)).map(|(name, value)| format!("{name} = {value}"));
+    let shown: Vec<String> = shown.filter(|text| text.len() <= LONGEST).collect();
+    Some(if shown.is_empty() { node.to_string() } else { format!("{node} ({})", shown.join(", ")) })
 }

@@ -194,9 +194,16 @@ impl<'g> Shapes<'g> {
         self.state.solver.ranges().bounds(&self.state.solver.resolve(size))
     }
 
-    /// `size` with each fresh symbol named after its value, as in `'?boxes.0'`. This is for showing it.
+    /// `size` as it is shown: each fresh symbol is named after its value, as in `'?boxes.0'`.
+    ///
+    /// Only the main region's names are unique, so a size that needs any other is unknown.
     pub fn readable(&self, size: &Dim) -> Dim {
         size.substitute(|symbol| explain::readable(self.graph, symbol))
+    }
+
+    /// `constraint` with each size made [`readable`](Self::readable).
+    pub fn readable_constraint(&self, constraint: &Constraint) -> Constraint {
+        constraint.map_sizes(|size| self.readable(size))
     }
 
     /// `ty` with each size made [`readable`](Self::readable).
@@ -212,6 +219,11 @@ impl<'g> Shapes<'g> {
     fn recorded_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         let live = self.state.diagnostics.iter().filter(|(node, _)| self.graph.node(**node).is_ok());
         self.state.graph_diagnostics.iter().chain(live.flat_map(|(_, said)| said))
+    }
+
+    /// What the verifier and the rule had to say of one node.
+    pub fn diagnostics_of(&self, node: NodeId) -> &[Diagnostic] {
+        self.state.diagnostics.get(&node).map_or(&[], Vec::as_slice)
     }
 
     /// Every error and warning.

@@ -1,52 +1,154 @@
-//! The `shapewright` command.
+//! The `shapewright` command. It parses arguments and prints; the work is the library's.
 
-use std::path::PathBuf;
+mod arguments;
+mod parallel;
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
+use arguments::{Command, Reading};
 use clap::Parser;
-use shapewright::syntax::Style;
-use shapewright::{Error, Loader};
+use shapewright::syntax::{Style, plain_text};
+use shapewright::{DrawOptions, Error, Loader, Model, Report};
 
-#[derive(Parser)]
-#[command(version, about)]
-enum Command {
-    /// Print each value's type and the constraints on the inputs
-    Infer {
-        file: PathBuf,
-        #[arg(long)]
-        json: bool,
-        #[arg(short, long)]
-        output: Option<PathBuf>,
-        #[arg(long, value_name = "NAME=DIM,DIM,...")]
-        input: Vec<String>,
-    },
-}
-
-fn run(Command::Infer { file, json, output, input }: Command) -> Result<bool, Error> {
-    let mut loader = Loader::new();
-    for (name, dims) in input.iter().filter_map(|input| input.rsplit_once('=')) {
-        loader.input(name, format!("[{dims}]").parse::<shapewright::ir::TensorShape>().unwrap_or_default());
-    }
-    let model = loader.load(file)?;
-    let report = model.report();
-    if json {
-        println!("{}", report.to_json());
-    } else {
-        print!("{}", report.to_text());
-        eprint!("{}", report.render_diagnostics(Style::Plain));
-    }
-    if let Some(output) = output.filter(|_| report.is_valid()) {
-        model.save(report.shapes(), output)?;
-    }
-    Ok(report.is_valid())
+/// The exit statuses, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Valid,
+    Invalid,
+    WrongCall,
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
-        Ok(is_valid) => ExitCode::from(u8::from(!is_valid)),
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
+    let verdict = run(Command::parse()).unwrap_or_else(|error| {
+        complain(&describe(&error));
+        Verdict::WrongCall
+    });
+    ExitCode::from(verdict as u8)
+}
+
+fn run(command: Command) -> Result<Verdict, Error> {
+    match command {
+        Command::Infer { file, json, output, reading } => with_report(&file, &reading, !json, |model, report| {
+            if let Some(output) = output.filter(|_| report.is_valid()) {
+                if is_standard_stream(&output) {
+                    return print(|out| model.write(report.shapes(), model.format(), out).map_err(io_cause));
+                }
+                model.save(report.shapes(), output)?;
+            }
+            print_text(&if json { report.to_json() + "\n" } else { report.to_text() })
+        }),
+        Command::Check { files, reading } => Ok(check(&files, &reading)),
+        Command::Explain { file, value, reading } => {
+            with_report(&file, &reading, true, |_, report| print_text(&report.explain(&value)?))
+        }
+        Command::Draw { file, output, around, steps, reading } => with_report(&file, &reading, true, |_, report| {
+            let options =
+                around.iter().fold(DrawOptions::default(), |options, value| options.with_neighbourhood(value, steps));
+            if is_standard_stream(&output) {
+                print_text(&report.to_dot(&options)?)
+            } else {
+                report.draw(output, &options)
+            }
+        }),
+        Command::Ops { dialect } => {
+            let lines: String = Loader::new().operations(dialect.as_deref())?.into_iter().map(|op| op + "\n").collect();
+            print_text(&lines).map(|()| Verdict::Valid)
         }
     }
+}
+
+/// Infers a model, hands the report to `show`, and prints the diagnostics last, where they are seen.
+fn with_report(
+    file: &Path,
+    reading: &Reading,
+    shows_diagnostics: bool,
+    show: impl FnOnce(&Model, &Report<'_>) -> Result<(), Error> + Send,
+) -> Result<Verdict, Error> {
+    parallel::with_stack_for(&reading.limits(), || {
+        let model = load(&reading.loader(), file)?;
+        let report = model.report();
+        let shown = show(&model, &report);
+        if shows_diagnostics {
+            complain(&report.render_diagnostics(style()));
+        }
+        match shown {
+            // A value may be missing only because the model could not be read.
+            Err(Error::NoSuch { .. }) if !report.is_valid() => Ok(Verdict::Invalid),
+            shown => shown.map(|()| verdict(&report)),
+        }
+    })
+}
+
+fn check(files: &[std::path::PathBuf], reading: &Reading) -> Verdict {
+    let loader = reading.loader();
+    let check_one = |file: &std::path::PathBuf| match load(&loader, file) {
+        Ok(model) => {
+            let report = model.report();
+            (report.render_diagnostics(style()), verdict(&report))
+        }
+        Err(error) => (describe(&error), Verdict::WrongCall),
+    };
+    let mut worst = Verdict::Valid;
+    parallel::for_each_in_order(files, &reading.limits(), check_one, |(text, verdict)| {
+        complain(&text);
+        worst = worst.max(verdict);
+    });
+    worst
+}
+
+fn verdict(report: &Report<'_>) -> Verdict {
+    if report.is_valid() { Verdict::Valid } else { Verdict::Invalid }
+}
+
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn load(loader: &Loader, file: &Path) -> Result<Model, Error> {
+    const NAME: &str = "standard input";
+    if !is_standard_stream(file) {
+        return loader.load(file);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map_err(|source| Error::Read { name: NAME.to_owned(), source })?;
+    loader.load_bytes(NAME, bytes)
+}
+
+fn describe(error: &Error) -> String {
+    let hint = if matches!(error, Error::UnknownFormat { .. }) { "; give it with --format" } else { "" };
+    format!("error: {}{hint}\n", plain_text(&error.to_string()))
+}
+
+fn style() -> Style {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    if io::stderr().is_terminal() && !is_refused { Style::Colour } else { Style::Plain }
+}
+
+fn complain(text: &str) {
+    // There is nowhere left to report a failure of standard error.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn print_text(text: &str) -> Result<(), Error> {
+    print(|out| out.write_all(text.as_bytes()))
+}
+
+/// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Write { name: "standard output".to_owned(), source: error.into() })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The failure of the stream behind a writer's error, if that is what it was.
+fn io_cause(error: Error) -> io::Error {
+    let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+    let kind = causes.find_map(|cause| cause.downcast_ref::<io::Error>()).map_or(io::ErrorKind::Other, io::Error::kind);
+    io::Error::new(kind, error)
 }

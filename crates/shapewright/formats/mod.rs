@@ -6,8 +6,10 @@ mod nnef;
 mod onnx;
 #[cfg(feature = "relay")]
 mod relay;
+pub(crate) mod swir;
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +18,7 @@ use ir_core::{Diagnostic, Graph};
 use ir_syntax::Source;
 use shape_infer::{BindError, Shapes};
 
+use crate::error::Cause;
 use crate::{Error, Loader};
 
 /// A format that this build can read and write.
@@ -31,6 +34,8 @@ pub enum Format {
     /// Relay's text format.
     #[cfg(feature = "relay")]
     Relay,
+    /// Shapewright's own text form, which holds a graph of any dialects.
+    Swir,
 }
 
 impl Format {
@@ -42,6 +47,7 @@ impl Format {
         Self::Onnx,
         #[cfg(feature = "relay")]
         Self::Relay,
+        Self::Swir,
     ];
 
     pub(crate) fn adapter(self) -> &'static Adapter {
@@ -52,6 +58,7 @@ impl Format {
             Self::Onnx => &onnx::ADAPTER,
             #[cfg(feature = "relay")]
             Self::Relay => &relay::ADAPTER,
+            Self::Swir => &swir::ADAPTER,
         }
     }
 
@@ -76,6 +83,12 @@ impl Format {
         let matches =
             |format: &Format| format.adapter().extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
         Self::ALL.iter().copied().find(matches)
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
     }
 }
 
@@ -110,6 +123,4 @@ pub(crate) struct Loaded {
 }
 
 /// Writes the model back in its own format with these shapes. It holds whatever of the file the graph does not.
-pub(crate) type Writer = Box<
-    dyn Fn(&Shapes<'_>, &Source, &mut dyn Write) -> Result<(), Box<dyn std::error::Error + Send + Sync>> + Send + Sync,
->;
+pub(crate) type Writer = Box<dyn Fn(&Shapes<'_>, &Source, &mut dyn Write) -> Result<(), Cause> + Send + Sync>;

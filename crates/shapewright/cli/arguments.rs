@@ -1,0 +1,147 @@
+//! What the command line accepts, and its help.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser};
+use shapewright::ir::{Limit, Limits, TensorShape, closest_name};
+use shapewright::{Format, Loader};
+
+const EXAMPLES: &str = "\
+Examples:
+  shapewright infer model.onnx
+  shapewright infer resnet.nnef --input input=batch,3,h,w --json
+  shapewright check models/*.onnx --dim batch=8
+  shapewright explain model.onnx logits
+  shapewright rewrite resnet.nnef --pass lower --pass simplify -o resnet.swir
+  shapewright draw model.onnx --around logits -o logits.svg
+
+Exit status: 0 for a valid model, 1 for an invalid one, 2 for a wrong call or an unreadable path.";
+
+/// Exact, symbolic shapes for ONNX, NNEF and Relay models
+#[derive(Debug, Parser)]
+#[command(name = "shapewright", version, after_help = EXAMPLES)]
+pub(crate) enum Command {
+    /// Print each value's type, and the constraints on the inputs
+    #[command(after_help = "Example:\n  shapewright infer model.onnx --dim batch=8 -o annotated.onnx")]
+    Infer {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+        /// Also write the model with its shapes, in its own format or as .swir
+        #[arg(short, long, value_name = "OUT")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Infer, and print only errors and warnings
+    #[command(after_help = "Example:\n  shapewright check models/*.onnx")]
+    Check {
+        /// The models, or - for standard input
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Say where each size of a value came from
+    #[command(after_help = "Example:\n  shapewright explain model.onnx logits")]
+    Explain {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// The value's name, as `infer` prints it
+        value: String,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Draw the graph with its shapes
+    #[command(after_help = "Example:\n  shapewright draw model.onnx --around logits --steps 5 -o logits.svg")]
+    Draw {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// The picture: .dot, or .svg, .png or .pdf through Graphviz; - prints DOT
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+        /// Keep to the neighbourhood of this value
+        #[arg(long, value_name = "VALUE")]
+        around: Option<String>,
+        /// How many edges away the neighbourhood reaches
+        #[arg(long, default_value_t = 3, requires = "around")]
+        steps: usize,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// List the operations that have a shape rule
+    #[command(after_help = "Example:\n  shapewright ops onnx")]
+    Ops {
+        /// List only this dialect's
+        dialect: Option<String>,
+    },
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading")]
+pub(crate) struct Reading {
+    /// Fix a symbol to a size
+    #[arg(long = "dim", value_name = "NAME=SIZE", value_parser = named_size)]
+    dims: Vec<(String, usize)>,
+    /// Replace an input's shape with sizes or symbols
+    #[arg(long = "input", value_name = "NAME=DIM,DIM,...", value_parser = named_shape)]
+    inputs: Vec<(String, TensorShape)>,
+    /// The format, where the extension does not tell
+    #[arg(long, value_parser = one_of(Format::ALL, Format::name))]
+    format: Option<Format>,
+    /// Change a limit: nesting, expansion, rank, expression-size, type-size or archive-size
+    #[arg(long = "limit", value_name = "NAME=MOST", value_parser = named_limit)]
+    limits: Vec<(Limit, usize)>,
+}
+
+impl Reading {
+    pub(crate) fn limits(&self) -> Limits {
+        self.limits.iter().fold(Limits::default(), |limits, &(limit, most)| limits.with(limit, most))
+    }
+
+    pub(crate) fn loader(&self) -> Loader {
+        let mut loader = Loader::new().with_limits(self.limits());
+        loader = self.dims.iter().fold(loader, |loader, (symbol, size)| loader.with_size(symbol, *size));
+        loader = self.inputs.iter().fold(loader, |loader, (name, shape)| loader.with_input(name, shape));
+        self.format.into_iter().fold(loader, Loader::with_format)
+    }
+}
+
+fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+    let chosen = move |text: String| all.iter().copied().find(|&choice| name(choice) == text).ok_or("no such choice");
+    PossibleValuesParser::new(all.iter().map(|&choice| name(choice))).try_map(chosen)
+}
+
+/// A name may hold `=` itself, so the last one splits.
+fn named(text: &str) -> Result<(String, &str), String> {
+    text.rsplit_once('=').map(|(name, value)| (name.to_owned(), value)).ok_or_else(|| "there is no `=`".to_owned())
+}
+
+fn named_size(text: &str) -> Result<(String, usize), String> {
+    let (name, size) = named(text)?;
+    let parsed = size.trim().parse::<i64>().ok().and_then(|size| usize::try_from(size).ok());
+    Ok((name, parsed.ok_or_else(|| format!("`{size}` is not a size"))?))
+}
+
+fn named_shape(text: &str) -> Result<(String, TensorShape), String> {
+    let (name, dims) = named(text)?;
+    let shape: TensorShape = format!("[{}]", dims.trim_start_matches('[').trim_end_matches(']'))
+        .parse()
+        .map_err(|error| format!("{error}"))?;
+    match shape.dims().unwrap_or_default().iter().find(|dim| dim.as_constant().is_some_and(|size| size < 0)) {
+        Some(negative) => Err(format!("{negative} is not a size; write a name or `?` for one that varies")),
+        None => Ok((name, shape)),
+    }
+}
+
+fn named_limit(text: &str) -> Result<(Limit, usize), String> {
+    let (name, most) = named_size(text)?;
+    let limit = Limit::ALL.iter().find(|limit| limit.name() == name).ok_or_else(|| {
+        let closest = closest_name(&name, Limit::ALL.iter().map(|limit| limit.name()));
+        format!("there is no such limit{}", closest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())
+    })?;
+    Ok((*limit, most))
+}

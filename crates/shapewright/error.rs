@@ -1,0 +1,30 @@
+//! Requests that could not be carried out.
+
+use std::io;
+
+use ir_core::{GraphError, closest_name};
+
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// A request that could not be carried out. What is wrong with a model itself is in its [`Report`](crate::Report).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields are")]
+pub enum Error {
+    #[error("cannot read {name}: {source}")]
+    Read { name: String, source: io::Error },
+    #[error("cannot write {name}: {source}")]
+    Write { name: String, source: Cause },
+    #[error("cannot tell the format of {name} from its extension")]
+    UnknownFormat { name: String },
+    #[error("there is no {what} `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    NoSuch { what: &'static str, name: String, closest: Option<String> },
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+}
+
+impl Error {
+    pub(crate) fn no_such<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::NoSuch { what, name: name.to_owned(), closest: closest_name(name, known).map(str::to_owned) }
+    }
+}

@@ -1,0 +1,121 @@
+//! Everything found about one model, for people and for programs.
+
+mod draw;
+mod json;
+mod text;
+
+use std::fmt;
+
+pub use draw::DrawOptions;
+use ir_core::{Diagnostic, Graph, RegionId, Severity, Symbol, Type, Value};
+use ir_syntax::{Style, plain_text, render};
+use rustc_hash::FxHashSet;
+use shape_infer::{Demand, Shapes, infer_with};
+
+use crate::{Error, Model};
+
+/// A model's shapes, with the diagnostics of reading and of inference together.
+pub struct Report<'m> {
+    model: &'m Model,
+    shapes: Shapes<'m>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<'m> Report<'m> {
+    pub(crate) fn new(model: &'m Model) -> Self {
+        let shapes = model.infer();
+        let found = broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
+        let mut diagnostics = [model.loaded.diagnostics.clone(), found].concat();
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics.extend(model.format.final_faults(&shapes));
+        }
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start()));
+        Self { model, shapes, diagnostics }
+    }
+
+    /// The shapes.
+    pub fn shapes(&self) -> &Shapes<'m> {
+        &self.shapes
+    }
+
+    /// Every error and warning, in the order of the source.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether there is no error.
+    pub fn is_valid(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The diagnostics as a terminal shows them. Past a hundred, they are only counted.
+    pub fn render_diagnostics(&self, style: Style) -> String {
+        const MOST_SHOWN: usize = 100;
+        let (shown, others) = self.diagnostics.split_at(self.diagnostics.len().min(MOST_SHOWN));
+        let rendered = shown.iter().map(|diagnostic| render(diagnostic, self.model.source(), style) + "\n");
+        rendered.chain((!others.is_empty()).then(|| format!("and {} more\n", others.len()))).collect()
+    }
+
+    /// Says where each size of the value with this name came from.
+    pub fn explain(&self, value: &str) -> Result<String, Error> {
+        Ok(self.shapes.explain(self.find_value(value)?.id()).iter().map(|line| plain_text(line) + "\n").collect())
+    }
+
+    fn graph(&self) -> &'m Graph {
+        self.model.graph()
+    }
+
+    fn find_value(&self, name: &str) -> Result<Value<'m>, Error> {
+        let names =
+            || self.graph().values().filter_map(Value::name).chain(self.graph().outputs().map(|(name, _)| name));
+        self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
+    }
+
+    /// Each name with its value. Where a name repeats, the main region's value has it.
+    fn named_values(&self) -> impl Iterator<Item = (&'m str, Value<'m>)> {
+        let graph = self.graph();
+        let named = move |is_main: bool| {
+            let values = graph.values().filter(move |value| (value.region().id() == RegionId::MAIN) == is_main);
+            values.filter_map(|value| Some((value.name()?, value)))
+        };
+        let mut seen = FxHashSet::default();
+        named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name))
+    }
+
+    /// Each function's name with the type of its result.
+    fn function_results(&self) -> impl Iterator<Item = (&'m str, Type)> {
+        self.graph().functions().filter_map(|function| match &self.shapes.signature(function.name())?.results[..] {
+            [only] => Some((function.name(), only.clone())),
+            several => Some((function.name(), Type::tuple(several.to_vec()))),
+        })
+    }
+}
+
+impl fmt::Debug for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report").field("diagnostics", &self.diagnostics).finish_non_exhaustive()
+    }
+}
+
+/// If the fixed sizes break constraints of the symbolic model, its diagnostics with an error in those terms for each.
+/// That says more than the first node to fail at those sizes would.
+fn broken_constraints(model: &Model) -> Option<Vec<Diagnostic>> {
+    let sizes = Some(&model.loader.sizes).filter(|sizes| !sizes.is_empty())?;
+    let size_of = |symbol: &Symbol| i64::try_from(*sizes.get(symbol.name()?)?).ok();
+    let symbolic = infer_with(model.graph(), model.rules(), &model.loader.infer_options());
+    if symbolic.assumptions().iter().any(|size| size.evaluate(size_of).is_some_and(|size| size < 1)) {
+        return None;
+    }
+    let complain = |Demand { constraint, node, .. }: Demand| {
+        let given =
+            constraint.symbols().into_iter().filter_map(|symbol| Some(format!("{symbol} = {}", size_of(&symbol)?)));
+        let cause = format!("demands {constraint}, but {}", given.collect::<Vec<_>>().join(" and "));
+        match node.and_then(|node| model.graph().node(node).ok()) {
+            Some(node) => node.diagnostic(Severity::Error, format!("it {cause}")),
+            None => Diagnostic::error(format!("a precondition {cause}")),
+        }
+    };
+    let broken = symbolic.constraints().into_iter().filter(|demand| demand.constraint.evaluate(size_of) == Some(false));
+    let errors: Vec<Diagnostic> = broken.map(complain).collect();
+    (!errors.is_empty()).then(|| [errors, symbolic.diagnostics()].concat())
+}
