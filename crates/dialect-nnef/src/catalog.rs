@@ -22,6 +22,7 @@ pub(crate) enum Special {
     Input,
     Variable,
     Update,
+    Softmax,
     Scan,
 }
 

@@ -72,7 +72,7 @@ fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Op
     }
     let announced = Flavour::announced_by(&head);
     let flavour = announced.unwrap_or(assumed);
-    let must_be_flat = announced.is_none() && flavour == Flavour::Standard;
+    let is_flavour_assumed = announced.is_none() && flavour == Flavour::Standard;
 
     let mut library = Library::new(&head.fragments, flavour, &mut diagnostics);
     parser.unreadable_fragments.iter().for_each(|name| library.mark_faulty(name));
@@ -84,11 +84,18 @@ fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Op
         container.quantization().map(|file| Quantizations::read(file, &library, limits, &mut diagnostics));
     let (quantizations, custom) = (quantizations.unwrap_or_default(), CustomDialect::new(&head.fragments));
 
-    let setting =
-        Setting { container, head: &head, library: &library, custom: &custom, quantizations: &quantizations, options };
+    let setting = Setting {
+        container,
+        head: &head,
+        library: &library,
+        custom: &custom,
+        quantizations: &quantizations,
+        options,
+        is_flavour_assumed,
+    };
     let mut expander = Expander::new(setting, deductions);
     while let Some(assignment) = parser.next_assignment() {
-        if must_be_flat && !is_flat(&assignment) {
+        if is_flavour_assumed && !is_flat(&assignment) {
             return None;
         }
         expander.statement(&assignment);

@@ -13,6 +13,7 @@ use crate::flavour::TRACT_PREFIX;
 use crate::library::Callee;
 use crate::scope::Scope;
 use crate::signature::{Arguments, Signature};
+use crate::standard::reduction::MAY_BE_TRACTS;
 
 /// The calls at each end of a long chain that an error shows.
 const SHOWN_CALLS: usize = 8;
@@ -225,7 +226,11 @@ impl<'a, 's> Expander<'a, 's> {
             }
             Some(Special::Variable) => self.variable(parts, span),
             Some(Special::Update) => self.update(parts, span),
-            Some(Special::Scan) | None => Ok(()),
+            Some(Special::Softmax) if self.setting.is_flavour_assumed => {
+                parts.attributes.push((MAY_BE_TRACTS, true.into()));
+                Ok(())
+            }
+            Some(Special::Softmax | Special::Scan) | None => Ok(()),
         }
     }
 

@@ -41,6 +41,8 @@ pub(crate) struct Setting<'a, 's> {
     pub(crate) custom: &'a CustomDialect,
     pub(crate) quantizations: &'a Quantizations,
     pub(crate) options: &'a ReadOptions,
+    /// The document is flat and has no extensions, so it is only taken to be standard.
+    pub(crate) is_flavour_assumed: bool,
 }
 
 /// Where the nodes being made belong.

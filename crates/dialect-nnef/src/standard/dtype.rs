@@ -19,9 +19,17 @@ pub(crate) fn shared(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result
     Ok(dominant.flatten().and_then(|operand| cx.dtype(operand)))
 }
 
-/// The type of a sum of products. tract widens narrow integers if they are quantized, which no type here shows.
+/// The type of a sum of products.
 pub(crate) fn accumulated(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result<Option<DType>, ShapeError> {
-    Ok(shared(cx, operands)?.filter(|dtype| dtype.is_float() || dtype.bits() > Some(16)))
+    if !is_tract(cx) {
+        return cx.common_dtype(operands);
+    }
+    // The first operand decides, but a variable without its file may not be of the type that it declares.
+    let starts_with_weights =
+        cx.node().operand(0).and_then(Value::producer).is_some_and(|node| node.op().name() == "variable");
+    let dtype = if starts_with_weights { shared(cx, operands)? } else { cx.dtype(0) };
+    // Narrow integers are widened if they are quantized, which no type here shows.
+    Ok(dtype.filter(|dtype| dtype.is_float() || dtype.bits() > Some(16)))
 }
 
 /// The operand whose type tract converts the other to, if that can be told. A constant gives way.

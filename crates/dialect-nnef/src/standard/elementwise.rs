@@ -72,7 +72,7 @@ pub(crate) fn whole_numbers(cx: &NodeContext<'_>, operand: usize) -> Option<Vec<
     }
 }
 
-pub(super) fn broadcasting(cx: &mut NodeContext<'_>) -> Inferred {
+pub(crate) fn broadcasting(cx: &mut NodeContext<'_>) -> Inferred {
     let (dtype, shape) = (dtype::shared(cx, 0..cx.operand_count())?, broadcast_shape(cx)?);
     cx.set_result(0, dtype, shape)
 }
@@ -102,7 +102,7 @@ fn computed_items(cx: &NodeContext<'_>) -> Option<Contents> {
     is_aligned.then(|| Contents::ints(left.iter().cycle().zip(right.iter().cycle()).take(count).map(compute)))
 }
 
-pub(crate) fn comparison(cx: &mut NodeContext<'_>) -> Inferred {
+pub(super) fn comparison(cx: &mut NodeContext<'_>) -> Inferred {
     dtype::shared(cx, 0..2)?;
     let shape = broadcast_shape(cx)?;
     cx.set_result(0, DType::Bool, shape)

@@ -9,11 +9,9 @@ use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forw
 use super::window::sides;
 use crate::catalog::Inferred;
 
-/// The sizes of operand 0. While its rank is unknown, the results at least get its element type.
+/// The sizes of operand 0. While its rank is unknown, the first result at least gets its element type.
 pub(crate) fn input_dims(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeError> {
-    cx.dims(0).or_else(|pending| {
-        (0..cx.result_count()).try_for_each(|result| cx.set_dtype(result, cx.dtype(0))).and(Err(pending))
-    })
+    cx.dims(0).or_else(|pending| cx.set_dtype(0, cx.dtype(0)).and(Err(pending)))
 }
 
 /// States a result with the items of operand 0, in their order.

@@ -12,7 +12,7 @@ pub(crate) mod reduction;
 pub(crate) mod slice;
 mod window;
 
-use ir_core::OpDecl;
+use ir_core::{AttrKind, OpDecl};
 
 use crate::catalog::{Family, Special, family};
 
@@ -80,7 +80,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
     family(
         "and or",
         "fragment _(x: tensor<logical>, y: tensor<logical>) -> (z: tensor<logical>)",
-        elementwise::comparison,
+        elementwise::broadcasting,
     )
     .refined(OpDecl::commutative),
     family(
@@ -291,8 +291,10 @@ pub(crate) const OPERATIONS: &[Family] = &[
     family(
         "softmax",
         "fragment _(x: tensor<scalar>, axes: integer[] = [1]) -> (y: tensor<scalar>)",
-        reduction::normalize,
-    ),
+        reduction::softmax,
+    )
+    .special(Special::Softmax)
+    .refined(|decl| decl.attr_or(reduction::MAY_BE_TRACTS, AttrKind::Bool, false)),
     family(
         "l1_normalization l2_normalization",
         "fragment _(input: tensor<scalar>, axes: integer[], bias: scalar = 0.0, epsilon: scalar = 0.0)

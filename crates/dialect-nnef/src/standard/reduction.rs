@@ -3,7 +3,7 @@
 use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError, common};
 
-use super::attributes::{PerAxis, axes};
+use super::attributes::{PerAxis, axes, forward_axes, is_tract};
 use super::dtype;
 use crate::catalog::Inferred;
 
@@ -23,9 +23,25 @@ pub(crate) fn arg_reduce(cx: &mut NodeContext<'_>) -> Inferred {
 }
 
 /// Divides by something reduced over `axes`.
-pub(crate) fn normalize(cx: &mut NodeContext<'_>) -> Inferred {
+pub(super) fn normalize(cx: &mut NodeContext<'_>) -> Inferred {
     cx.same_type(0, 0)?;
     axes(cx, cx.dims(0)?.len()).map(drop)
+}
+
+/// Set on a `softmax` of a document that does not say whether it is for tract.
+pub(crate) const MAY_BE_TRACTS: &str = "may_be_tracts";
+
+/// The standard refuses an axis past the rank. tract runs the model without it, so there it earns a warning.
+pub(crate) fn softmax(cx: &mut NodeContext<'_>) -> Inferred {
+    if !is_tract(cx) && cx.attr::<Option<bool>>(MAY_BE_TRACTS)? != Some(true) {
+        return normalize(cx);
+    }
+    cx.same_type(0, 0)?;
+    let rank = cx.dims(0)?.len();
+    if let Some(fault) = forward_axes(cx)?.iter().find_map(|&axis| common::axis(axis, rank).err()) {
+        cx.warn(format_args!("{fault}: tract ignores it, and the standard forbids it"));
+    }
+    Ok(())
 }
 
 /// The shape of the product of operands 0 and 1, which have one rank.

@@ -22,23 +22,13 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
     for (at, &axis) in axes.iter().enumerate() {
         let (size, begin, end, stride) = (&dims[axis], &begins[at], &ends[at], strides.get(at).copied().unwrap_or(1));
         let (start, length) = match begin.as_constant().zip(end.as_constant()) {
+            // tract takes the range forwards, and reverses it afterwards if the stride is negative.
             Some((0, 0)) if is_tract(cx) => (Dim::ZERO, Dim::ZERO),
-            Some((begin, end)) => {
-                clamped(cx, size, begin, Some(end).filter(|&end| end != 0 || !zero_is_the_end), stride)?
+            Some((begin, end)) if is_tract(cx) => {
+                clamped(cx, size, begin, (end != 0).then_some(end), stride.saturating_abs())?
             }
-            None => {
-                let from_start = |bound: &Dim| {
-                    if bound.as_constant() < Some(0) && bound.as_constant().is_some() {
-                        bound + size
-                    } else {
-                        bound.clone()
-                    }
-                };
-                let start = from_start(begin);
-                let end = if *end == 0 { size.clone() } else { from_start(end) };
-                let length = between(cx, size, &start, &end)?.div_ceil(Dim::from(stride).max(-Dim::from(stride)));
-                (start, length)
-            }
+            Some((begin, end)) => clamped(cx, size, begin, (end != 0 || !zero_is_the_end).then_some(end), stride)?,
+            None => unclamped(cx, size, begin, end, stride.saturating_abs())?,
         };
         if dims.len() == 1 && stride > 0 {
             contents = taken_items(cx, &start, &length, stride);
@@ -48,6 +38,21 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_result(0, cx.dtype(0), dims)?;
     cx.set_contents(0, contents);
     Ok(())
+}
+
+/// The first index and the length, where a bound is symbolic.
+fn unclamped(
+    cx: &mut NodeContext<'_>,
+    size: &Dim,
+    begin: &Dim,
+    end: &Dim,
+    stride: i64,
+) -> Result<(Dim, Dim), ShapeError> {
+    cx.require_at_least(&stride.into(), 1).about("the stride")?;
+    let from_start = |bound: &Dim| if matches!(bound.as_constant(), Some(..0)) { bound + size } else { bound.clone() };
+    let (start, end) = (from_start(begin), if *end == 0 { size.clone() } else { from_start(end) });
+    let length = between(cx, size, &start, &end)?.div_ceil(stride);
+    Ok((start, length))
 }
 
 /// The length from `start` to `end`, which must lie in that order within `size`.

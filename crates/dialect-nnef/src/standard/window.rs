@@ -6,18 +6,22 @@ use ir_core::{Attribute, DType, Dim};
 use shape_infer::common::Window;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::attributes::{BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, list, positive};
+use super::attributes::{BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, is_tract, list, positive};
 use crate::catalog::Inferred;
 
 const METHODS: &[&str] = &["symmetric", "asymmetric", "aligned"];
 
 /// A window on each of some axes.
-pub(super) struct Windows(PerAxis<Window>);
+pub(super) struct Windows {
+    windows: PerAxis<Window>,
+    /// In tract's flavour, the axes with explicit padding, each with the least size that fills its window.
+    least_sizes: Vec<(usize, Dim)>,
+}
 
 impl Windows {
     /// Windows of these sizes with stride 1 and automatic padding.
     pub(super) fn plain(sizes: &[Dim]) -> Self {
-        Self(sizes.iter().map(|size| Window::new(size).same_padding()).collect())
+        Self { windows: sizes.iter().map(|size| Window::new(size).same_padding()).collect(), least_sizes: Vec::new() }
     }
 
     /// Windows of these sizes, as the node's attributes place them. Empty padding is automatic, not zero.
@@ -29,20 +33,30 @@ impl Windows {
                 check_length(name, length, sizes.len())?;
             }
         }
-        let window = |(axis, size): (usize, &Dim)| {
+        let (mut windows, mut least_sizes, is_tract) = (PerAxis::new(), Vec::new(), is_tract(cx));
+        for (axis, size) in sizes.iter().enumerate() {
             let [stride, dilation] = [&strides, &dilations].map(|items| items.get(axis).copied().unwrap_or(1));
             let window = Window::new(size).stride(stride).dilation(dilation);
-            Ok(match padding.get(axis) {
-                Some(pair) => sides(pair).map(|[before, after]| window.padding(before, after))?,
+            windows.push(match padding.get(axis).copied().map(sides).transpose()? {
+                Some([before, after]) => {
+                    least_sizes.extend(is_tract.then(|| (axis, (size - 1) * dilation + 1 - &before - &after)));
+                    window.padding(before, after)
+                }
                 None => window.same_padding(),
-            })
-        };
-        sizes.iter().enumerate().map(window).collect::<Result<_, _>>().map(Self)
+            });
+        }
+        Ok(Self { windows, least_sizes })
     }
 
     /// The down-scaled sizes.
     pub(super) fn slide(&self, cx: &mut NodeContext<'_>, input: &[Dim]) -> Result<PerAxis<Dim>, ShapeError> {
-        self.0.iter().zip(input).map(|(window, size)| window.slide(cx, size)).collect()
+        // tract still runs on an input that is smaller than the window, so there the fit is no constraint.
+        for (axis, least) in &self.least_sizes {
+            if let Some(size) = input.get(*axis).filter(|size| size.is_symbolic()) {
+                cx.assume_positive(&(size - least + 1)).about("the room for the window")?;
+            }
+        }
+        self.windows.iter().zip(input).map(|(window, size)| window.slide(cx, size)).collect()
     }
 
     /// The up-scaled sizes: `wanted` if that is not empty, and then they must scale down to `input`.
@@ -53,7 +67,7 @@ impl Windows {
         wanted: &[Dim],
     ) -> Result<PerAxis<Dim>, ShapeError> {
         if wanted.is_empty() {
-            return self.0.iter().zip(input).map(|(window, size)| window.spread(cx, size)).collect();
+            return self.windows.iter().zip(input).map(|(window, size)| window.spread(cx, size)).collect();
         }
         check_length("output_shape", wanted.len(), input.len())?;
         for (scaled_down, size) in self.slide(cx, wanted)?.iter().zip(input) {

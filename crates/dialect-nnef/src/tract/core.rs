@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ir_core::{DType, Dim};
-use shape_infer::{About, Contents, NodeContext, ShapeError, common};
+use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use super::parse_dtype;
 use crate::catalog::Inferred;
@@ -28,7 +28,7 @@ fn with_axis(
     cx: &mut NodeContext<'_>,
     resize: impl FnOnce(&mut NodeContext<'_>, &Dim) -> Result<Dim, ShapeError>,
 ) -> Result<Vec<Dim>, ShapeError> {
-    let mut dims = cx.dims(0)?.to_vec();
+    let mut dims = input_dims(cx)?.to_vec();
     let axis = axis(cx, dims.len())?;
     dims[axis] = resize(cx, &dims[axis])?;
     Ok(dims)
@@ -61,7 +61,7 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
         Some(0) => return Err(ShapeError::invalid("`step` must not be 0")),
         Some(1..) => (&end - &start).div_ceil(&step),
         Some(_) => (&start - &end).div_ceil(-&step),
-        None => Dim::unknown(),
+        None => fractional_length(cx).unwrap_or(Dim::unknown()),
     };
     let length = cx.simplify(&length.max(0));
     cx.set_result(0, cx.dtype(0), [&length])?;
@@ -73,6 +73,19 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
     };
     cx.set_contents(0, contents.filter(|_| cx.dtype(0).is_some_and(DType::is_integer)));
     Ok(())
+}
+
+/// The length of a range of floats, which tract finds in `f64`.
+fn fractional_length(cx: &NodeContext<'_>) -> Option<Dim> {
+    let real = |operand| match cx.contents(operand)? {
+        Contents::Reals(items) if cx.dtype(operand) == Some(DType::F32) => match **items {
+            [Real::Constant(real)] => Some(f64::from(real as f32)),
+            _ => None,
+        },
+        _ => None,
+    };
+    let length = ((real(1)? - real(0)?) / real(2)?).ceil();
+    length.is_finite().then(|| (length as i64).into())
 }
 
 pub(super) fn broadcast(cx: &mut NodeContext<'_>) -> Inferred {
@@ -110,13 +123,9 @@ pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Inferred {
 }
 
 pub(super) fn topk(cx: &mut NodeContext<'_>) -> Inferred {
-    cx.set_dtype(0, cx.dtype(0))?;
     cx.set_dtype(1, DType::I64)?;
-    let dims = with_axis(cx, |cx, size| {
-        let k = number(cx, 1);
-        cx.require_at_most(&k, size).about("`k`").map(|()| k)
-    })?;
-    cx.set_shape(0, dims)?;
+    let dims = with_axis(cx, |cx, _| Ok(number(cx, 1)))?;
+    cx.set_result(0, cx.dtype(0), dims)?;
     cx.set_shape(1, cx.result(0).dims().unwrap_or_default().to_vec())
 }
 
@@ -146,7 +155,6 @@ pub(super) fn gather_nd(cx: &mut NodeContext<'_>) -> Inferred {
 
 /// `len` is only what tract believes before a run, and may be a symbol that it made up.
 pub(super) fn dyn_slice(cx: &mut NodeContext<'_>) -> Inferred {
-    input_dims(cx)?;
     let dims = with_axis(cx, |cx, size| between(cx, size, &number(cx, 1), &number(cx, 2)))?;
     cx.set_result(0, cx.dtype(0), dims)
 }
@@ -156,7 +164,6 @@ pub(super) fn downsample(cx: &mut NodeContext<'_>) -> Inferred {
     if stride == 0 {
         return Err(ShapeError::invalid("`stride` must not be 0"));
     }
-    input_dims(cx)?;
     let dims = with_axis(cx, |_, size| Ok((size - modulo).max(0).div_ceil(stride.saturating_abs())))?;
     cx.set_result(0, cx.dtype(0), dims)
 }

@@ -37,7 +37,7 @@ pub(crate) const CORE: &[Family] = &[
     family(
         "tract_core_xor",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<logical>)",
-        elementwise::comparison,
+        elementwise::broadcasting,
     ),
     family(
         "tract_core_erf tract_core_hard_swish tract_core_silu tract_core_round_even tract_core_bitnot",
@@ -93,12 +93,12 @@ pub(crate) const CORE: &[Family] = &[
     family(
         "tract_core_softmax",
         "fragment _(x: tensor<scalar>, axes: integer[], exp: string = false) -> (output: tensor<scalar>)",
-        reduction::normalize,
+        reduction::softmax,
     ),
     family(
         "tract_core_log_softmax",
         "fragment _(x: tensor<scalar>, axes: integer[]) -> (output: tensor<scalar>)",
-        reduction::normalize,
+        reduction::softmax,
     ),
     family(
         "tract_core_rms_norm",

@@ -10,7 +10,7 @@ mod scan;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ir_core::{Constraint, Dim, Node, Region, Role, Value, ValueId};
+use ir_core::{Attribute, Constraint, Dim, Node, Region, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::Shapes;
 
@@ -28,6 +28,9 @@ pub enum WriteError {
     /// The node described is of another dialect, or does not fit its declaration.
     #[error("NNEF cannot express {0}")]
     Node(String),
+    /// Symbols or escaped names need tract's flavour, in which the standard node described would mean something else.
+    #[error("the graph needs tract's flavour of NNEF, which reads {0} otherwise")]
+    Flavour(String),
     /// The input of this name is no tensor of known element type and rank.
     #[error("NNEF needs the element type and the shape of the input `{0}`")]
     Input(String),
@@ -49,6 +52,13 @@ pub fn write(shapes: &Shapes<'_>) -> Result<String, WriteError> {
     let mut body = writer.statements(graph.main())?;
     let outputs = graph.outputs().map(|(name, value)| writer.output(name, value, &mut body)).collect::<Written<_>>()?;
     let assertions = graph.preconditions().iter().map(|each| writer.assertion(each)).collect::<Written<Vec<_>>>()?;
+
+    if writer.is_tract
+        && Flavour::of(graph) == Flavour::Standard
+        && let Some(node) = graph.nodes().find(|&node| tract_reads_otherwise(node))
+    {
+        return Err(WriteError::Flavour(node.to_string()));
+    }
 
     let Writer { is_tract, uses_transformers, symbols, custom, mut fragments, .. } = writer;
     fragments.splice(0..0, custom.into_values().map(|declaration| Fragment { declaration, body: None }));
@@ -174,4 +184,18 @@ impl<'a, 'g> Writer<'a, 'g> {
 
 fn inexpressible(node: Node<'_>) -> WriteError {
     WriteError::Node(node.to_string())
+}
+
+fn tract_reads_otherwise(node: Node<'_>) -> bool {
+    let integers = |name| node.attr(name).and_then(Attribute::get::<Vec<i64>>).unwrap_or_default();
+    match node.op().name() {
+        "deconv" => true,
+        "slice" => {
+            let (ends, strides) = (integers("end"), integers("stride"));
+            let has_plain_zero = strides.iter().all(|&stride| stride == 1)
+                && !integers("begin").iter().zip(&ends).any(|pair| pair == (&0, &0));
+            strides.iter().any(|&stride| stride < 0) || ends.contains(&0) && !has_plain_zero
+        }
+        _ => false,
+    }
 }
