@@ -40,7 +40,20 @@ impl Fact {
     /// What holds of a value that has either fact. Joining only ever forgets, so a loop over it ends.
     pub(crate) fn join(&self, other: &Self, join_dims: &impl Fn(&Dim, &Dim) -> Dim) -> Self {
         let contents = self.contents.as_ref().zip(other.contents.as_ref()).and_then(|(a, b)| a.join(b, join_dims));
-        Self { ty: join_types(&self.ty, &other.ty, join_dims), contents }
+        let ty = match (&self.ty, &other.ty) {
+            // Any type is true of the items of an empty sequence, so only its element type counts.
+            (Type::Sequence(a), Type::Sequence(b))
+                if a.dtype() == b.dtype() && self.has_no_items() != other.has_no_items() =>
+            {
+                if self.has_no_items() { &other.ty } else { &self.ty }.clone()
+            }
+            (left, right) => join_types(left, right, join_dims),
+        };
+        Self { ty, contents }
+    }
+
+    fn has_no_items(&self) -> bool {
+        matches!(&self.contents, Some(Contents::Items(items)) if items.is_empty())
     }
 }
 
