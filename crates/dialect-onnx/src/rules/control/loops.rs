@@ -1,66 +1,172 @@
 //! Loop.
 //!
 //! The body takes a counter, a condition and the carried values. It gives the condition, the carried values
-//! and the scanned ones, which are stacked over the trips.
+//! and the scanned ones, which are stacked over the trips. A short loop is followed trip by trip; any other
+//! is widened until its facts hold in every trip.
 
 use std::sync::Arc;
 
 use ir_core::{DType, Dim, Node, Tensor, TensorData, TensorShape, Type, Value};
-use shape_infer::{About, Contents, Fact, NodeContext, Runs, ShapeError};
+use shape_infer::{About, Contents, Fact, LoopFacts, NodeContext, Runs, ShapeError};
 
 use super::sequence::length_of;
-use super::{graph_attr, only_element, require_same_dtype};
+use super::{first_element, graph_attr, only_element, require_same_dtype};
 
 /// The operands, and the body's parameters, that come before the carried values.
 const CONTROLS: usize = 2;
+/// The most trips that are followed one by one, and the most nodes that a body may have for it.
+const SHORT_TRIPS: i64 = 32;
+const SHORT_BODY: usize = 128;
+
+struct Loop<'a> {
+    /// The index of the body among the node's regions.
+    region: usize,
+    taken: Vec<Value<'a>>,
+    given: Vec<Value<'a>>,
+    /// The body's parameters in the first trip, with nothing said of the counter's and the condition's values.
+    first: Vec<Fact>,
+    /// Unknown if there is no such limit.
+    most_trips: Dim,
+    /// The condition before the first trip.
+    starts: Dim,
+}
+
+/// How following a loop trip by trip ended.
+enum Unrolled {
+    /// The body's results in each trip.
+    Finished(Vec<Vec<Fact>>),
+    /// A trip that must run, with these parameters, cannot.
+    Failed(Vec<Fact>),
+    Abandoned,
+}
 
 pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let carried = cx.operand_count().saturating_sub(CONTROLS);
-    if cx.result_count() < carried {
-        return Err(ShapeError::invalid(format!(
-            "{carried} values are carried, but there are only {} results",
-            cx.result_count()
-        )));
+    let (carried, results) = (cx.operand_count().saturating_sub(CONTROLS), cx.result_count());
+    if results < carried {
+        return Err(ShapeError::invalid(format!("{carried} values are carried, but there are only {results} results")));
     }
-    let (index, body) = graph_attr(cx, "body", CONTROLS + carried, 1 + cx.result_count())?;
-    let (parameters, yielded): (Vec<_>, Vec<_>) = (body.parameters().collect(), body.results().collect());
-
+    let (region, body) = graph_attr(cx, "body", CONTROLS + carried, 1 + results)?;
+    let taken: Vec<_> = body.parameters().collect();
+    let mut first = vec![control(taken[0], DType::I64), control(taken[1], DType::Bool)];
+    first.extend((CONTROLS..taken.len()).map(|at| as_declared(cx.fact(at).clone(), taken[at])));
     let most_trips = if cx.has_operand(0) { only_element(cx, 0)?.max(0) } else { Dim::unknown() };
     let starts = if cx.has_operand(1) { only_element(cx, 1)? } else { Dim::ONE };
-    let must_start = starts == 1 && (!cx.has_operand(0) || cx.is_non_negative(&(&most_trips - 1)));
-    let mut trips = match never_stops(yielded[0], parameters[1]) {
-        _ if starts == 0 || most_trips == 0 => Dim::ZERO,
-        true => &starts * &most_trips,
-        false => Dim::unknown(),
-    };
-    if trips.is_unknown() {
-        // The length of the first scanned result names the number of trips, if there is one.
-        trips = cx.fresh_size(carried, 0);
-        cx.require_at_most(&trips, &most_trips)?;
-        cx.require_at_least(&trips, i64::from(must_start))?;
+    let repeat = Loop { region, taken, given: body.results().collect(), first, most_trips, starts };
+
+    let is_short = body.nodes().count() <= SHORT_BODY && body.nodes().all(|node| node.regions().len() == 0);
+    match if is_short { repeat.unroll(cx)? } else { Unrolled::Abandoned } {
+        Unrolled::Finished(trips) => {
+            // Widening leaves the facts inside the body true of every trip, and not of the last alone.
+            repeat.widen(cx, &trips.len().into())?;
+            repeat.state_unrolled(cx, &trips)
+        }
+        Unrolled::Failed(parameters) => repeat.report(cx, &parameters),
+        Unrolled::Abandoned => repeat.state_widened(cx),
+    }
+}
+
+impl Loop<'_> {
+    fn carried(&self) -> usize {
+        self.first.len() - CONTROLS
     }
 
-    let mut first = vec![control(parameters[0], DType::I64), control(parameters[1], DType::Bool)];
-    first.extend((CONTROLS..parameters.len()).map(|at| as_declared(cx.fact(at).clone(), parameters[at])));
-    let pairs: Vec<_> = (0..carried).map(|at| (CONTROLS + at, 1 + at)).collect();
-    let facts = cx.infer_loop(index, &first, &pairs, &trips)?;
-    let Some(each_trip) = facts.results else {
-        if must_start {
-            // This reports what is wrong with the body as an error.
-            return cx.infer_region(index, Runs::Always, &first).map(drop);
-        }
-        return facts.carried.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact));
-    };
-
-    require_same_dtype(&each_trip[0].ty, &first[1].ty).about("the body's condition")?;
-    for (result, (mut last, (parameter, from))) in facts.carried.into_iter().zip(pairs).enumerate() {
-        require_same_dtype(&first[parameter].ty, &each_trip[from].ty).about(format!("carried value {result}"))?;
-        if let (None, Some(step)) = (&last.contents, items_added(yielded[from], parameters[parameter])) {
-            last.contents = Some(Contents::Length(Arc::new(length_of(&first[parameter]) + &trips * step)));
-        }
-        cx.set_fact(result, last)?;
+    fn must_start(&self, cx: &NodeContext<'_>) -> bool {
+        self.starts == 1 && (!cx.has_operand(0) || cx.is_non_negative(&(&self.most_trips - 1)))
     }
-    (carried..cx.result_count()).try_for_each(|result| stack(cx, result, &each_trip[1 + result].ty, &trips))
+
+    /// Makes what is wrong with the body an error.
+    fn report(&self, cx: &mut NodeContext<'_>, parameters: &[Fact]) -> Result<(), ShapeError> {
+        cx.infer_region(self.region, Runs::Always, parameters).map(drop)
+    }
+
+    fn unroll(&self, cx: &mut NodeContext<'_>) -> Result<Unrolled, ShapeError> {
+        let most = if cx.has_operand(0) { self.most_trips.as_constant() } else { Some(i64::MAX) };
+        let may_be_short = |&most: &i64| most <= SHORT_TRIPS || !never_stops(self.given[0], self.taken[1]);
+        let Some(most) = most.filter(|_| self.must_start(cx)).filter(may_be_short) else {
+            return Ok(Unrolled::Abandoned);
+        };
+        let (mut parameters, mut trips) = (self.first.clone(), Vec::new());
+        parameters[1].contents = Some(Contents::ints([1]));
+        for trip in 0..SHORT_TRIPS {
+            parameters[0].contents = Some(Contents::ints([trip]));
+            let Some(results) = cx.infer_region(self.region, Runs::Maybe, &parameters)? else {
+                return Ok(Unrolled::Failed(parameters));
+            };
+            self.check_dtypes(&results)?;
+            for (at, result) in (CONTROLS..parameters.len()).zip(&results[1..]) {
+                parameters[at] = as_declared(result.clone(), self.taken[at]);
+            }
+            let goes_on = first_element(&results[0]);
+            trips.push(results);
+            if trip + 1 == most || goes_on == 0 {
+                return Ok(Unrolled::Finished(trips));
+            } else if goes_on != 1 {
+                break;
+            }
+        }
+        Ok(Unrolled::Abandoned)
+    }
+
+    fn state_unrolled(&self, cx: &mut NodeContext<'_>, trips: &[Vec<Fact>]) -> Result<(), ShapeError> {
+        for (result, last) in trips.last().into_iter().flatten().skip(1).enumerate() {
+            if result < self.carried() {
+                cx.set_fact(result, last.clone())?;
+            } else {
+                let each =
+                    trips.iter().try_fold(Type::Unknown, |each, results| cx.unify(&each, &results[1 + result].ty));
+                stack(cx, result, &each.about(format!("result {result} in two trips"))?, &trips.len().into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn widen(&self, cx: &mut NodeContext<'_>, trips: &Dim) -> Result<LoopFacts, ShapeError> {
+        let pairs: Vec<_> = (0..self.carried()).map(|at| (CONTROLS + at, 1 + at)).collect();
+        cx.infer_loop(self.region, &self.first, &pairs, trips)
+    }
+
+    fn state_widened(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+        let trips = self.trips(cx)?;
+        let LoopFacts { carried, results, .. } = self.widen(cx, &trips)?;
+        let Some(each_trip) = results else {
+            if self.must_start(cx) {
+                return self.report(cx, &self.first);
+            }
+            return carried.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact));
+        };
+        self.check_dtypes(&each_trip)?;
+        for (at, mut last) in carried.into_iter().enumerate() {
+            if let (None, Some(step)) = (&last.contents, items_added(self.given[1 + at], self.taken[CONTROLS + at])) {
+                let length = length_of(&self.first[CONTROLS + at]) + &trips * step;
+                last.contents = Some(Contents::Length(Arc::new(length)));
+            }
+            cx.set_fact(at, last)?;
+        }
+        (self.carried()..cx.result_count()).try_for_each(|result| stack(cx, result, &each_trip[1 + result].ty, &trips))
+    }
+
+    /// The number of trips. If that depends on data, the length of the first scanned result names it.
+    fn trips(&self, cx: &mut NodeContext<'_>) -> Result<Dim, ShapeError> {
+        if self.starts == 0 || self.most_trips == 0 {
+            return Ok(Dim::ZERO);
+        }
+        let all = &self.starts * &self.most_trips;
+        if !all.is_unknown() && never_stops(self.given[0], self.taken[1]) {
+            return Ok(all);
+        }
+        let trips = cx.fresh_size(self.carried(), 0);
+        cx.require_at_most(&trips, &self.most_trips)?;
+        cx.require_at_least(&trips, i64::from(self.must_start(cx)))?;
+        Ok(trips)
+    }
+
+    /// The condition and each carried value keep their element types from trip to trip.
+    fn check_dtypes(&self, results: &[Fact]) -> Result<(), ShapeError> {
+        self.first.iter().skip(1).zip(results).enumerate().try_for_each(|(output, (before, after))| {
+            require_same_dtype(&before.ty, &after.ty)
+                .map_err(|error| error.about(format!("output {output} of the body")))
+        })
+    }
 }
 
 /// The counter or the condition: a scalar, unless the body declares it with one axis.

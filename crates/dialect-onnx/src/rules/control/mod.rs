@@ -7,7 +7,7 @@ mod scan;
 mod sequence;
 
 use ir_core::{DType, Dim, Region, Type};
-use shape_infer::{About, NodeContext, ShapeError};
+use shape_infer::{About, Fact, NodeContext, ShapeError, common};
 
 use super::Rule;
 
@@ -56,7 +56,11 @@ fn only_element(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeEr
         cx.require_equal(size, &Dim::ONE)
             .map_err(|error| error.about(format!("operand {operand} must have one element")))?;
     }
-    Ok(cx.ints(operand).and_then(|elements| elements.first().cloned()).unwrap_or(Dim::unknown()))
+    Ok(first_element(cx.fact(operand)))
+}
+
+fn first_element(fact: &Fact) -> Dim {
+    common::elements::ints(fact).and_then(|elements| elements.first().cloned()).unwrap_or(Dim::unknown())
 }
 
 /// The element type of a tensor, or of the tensors in a sequence or optional.
