@@ -1,1 +1,13 @@
 //! Elementwise operators, and those that make, measure and rearrange tensors.
+
+mod contents;
+mod elementwise;
+mod movement;
+
+use dialect_onnx::{Domain, OnnxRule};
+
+/// Checks single nodes, in the notation of [`shape_infer::testing`].
+#[track_caller]
+fn check_nodes(cases: &[(&str, &str)]) {
+    shape_infer::testing::check_rule(&Domain::Default, &OnnxRule::new(), cases);
+}

@@ -1,0 +1,95 @@
+//! Shape computations of several nodes, as exporters write them.
+
+use crate::check;
+
+/// Checks what `steps` make of `n`, the length of an input as a scalar, by using their result `r` as a size.
+#[track_caller]
+fn check_sizes(cases: &[(&str, &str)]) {
+    let prelude = "x: f32[n]; zero = i64[] {0}; one = i64[] {1}; first = i64[1] {0}; n = Size(x); f = Cast(n) to=1";
+    for (steps, expected) in cases {
+        let model = format!("{prelude}; {steps}; i = Cast(r) to=7; s = Unsqueeze(i, first); y = ConstantOfShape(s)");
+        check(21, &[(&model, expected)]);
+    }
+}
+
+#[test]
+fn sizes_pass_through_floats() {
+    check_sizes(&[
+        ("c = f32[] {0.5}; m = Mul(f, c); r = Floor(m)", "f32[n // 2]"),
+        ("c = f32[] {7.0}; d = Div(f, c); e = Ceil(d); r = Mul(e, c)", "f32[7 * ((n + 6) // 7)]"),
+        ("c = f32[] {1.5}; r = Mul(f, c)", "f32[3 * n // 2]"),
+        ("c = f32[] {0.7}; r = Mul(f, c)", "f32[7 * n // 10]"),
+        ("c = f32[] {3.0}; d = Div(f, c); r = Round(d)", "f32[(n + 1) // 3]"),
+        ("c = f32[] {4.0}; r = Max(f, c)", "f32[max(n, 4)]"),
+        ("c = f32[] {196.0}; r = Sqrt(c)", "f32[14]"),
+        ("c = f32[] {16777216.0}; d = f32[] {1.0}; r = Add(c, d)", "f32[16777216]"),
+        ("a = f32[] {0.0}; c = f32[] {2.0}; p = Range(a, f, c); r = Size(p)", "f32[(n + 1) // 2]"),
+    ]);
+}
+
+#[test]
+fn a_size_that_rounding_could_change_is_left_open() {
+    check_sizes(&[
+        ("c = f32[] {41.0}; d = Div(f, c); r = Mul(d, c)", "f32['?y.0']"),
+        ("c = f32[] {0.6}; m = Mul(f, c); r = Ceil(m)", "f32['?y.0']"),
+        ("r = Cast(n) to=10", "f32['?y.0']"),
+    ]);
+}
+
+#[test]
+fn a_choice_between_sizes_stays_exact() {
+    check_sizes(&[
+        ("c = i64[] {8}; less = Less(n, c); r = Where(less, n, c)", "f32[min(n, 8)]"),
+        ("c = i64[] {8}; more = GreaterOrEqual(n, c); r = Where(more, n, c)", "f32[max(n, 8)]"),
+        ("c = i64[] {-1}; keep = Equal(n, c); r = Where(keep, one, n)", "f32[n]"),
+    ]);
+}
+
+#[test]
+fn positions_keep_their_order() {
+    check_sizes(&[
+        ("p = Range(zero, n, one); q = Add(p, n); last = i64[] {-1}; r = Gather(q, last)", "f32[2 * n - 1] where n >= 1"),
+        ("p = Range(n, zero, minus); minus = i64[] {-1}; r = Gather(p, zero)", "f32[n] where n >= 1"),
+    ]);
+}
+
+#[test]
+fn a_matrix_of_amounts_becomes_pads() {
+    let model = "x: f32[n, h]; more: f32[p]; amount = Shape(more); rest = i64[3] {1, 0, 0}
+        ; all = Concat(amount, rest) axis=0; pairs = i64[2] {-1, 2}; matrix = Reshape(all, pairs)
+        ; back = i64[1] {-1}; far = i64[1] {-9223372036854775807}; rows = i64[1] {0}
+        ; flipped = Slice(matrix, back, far, rows, back); turned = Transpose(flipped)
+        ; pads = Reshape(turned, back); y = Pad(x, pads)";
+    check(21, &[(model, "f32[n, h + p + 1]")]);
+}
+
+#[test]
+fn a_table_limits_the_positions_that_read_it() {
+    let prelude = "x: f32[seq]; cache: f32[past]; table: f32[512, 8]; zero = i64[] {0}; one = i64[] {1}
+        ; seq = Size(x); past = Size(cache); total = Add(past, seq); positions = Range(zero, seq, one)";
+    for (steps, expected) in [
+        ("y = Gather(table, positions)", "f32[seq, 8] where seq <= 512 assuming seq"),
+        ("p = Range(past, total, one); y = Gather(table, p)", "f32[seq, 8] where past + seq <= 512 assuming seq"),
+        ("p = Add(positions, one); q = Cast(p) to=6; y = Gather(table, q)", "f32[seq, 8] where seq <= 511 assuming seq"),
+        ("most = i64[] {511}; p = Min(positions, most); y = Gather(table, p)", "f32[seq, 8]"),
+        // The extremes of the two operands never meet, so they say nothing of the difference.
+        ("p = Sub(positions, positions); y = Gather(table, p)", "f32[seq, 8]"),
+        (
+            "s = Shape(x); ones = ConstantOfShape(s) value=i64[1] {1}; p = CumSum(ones, zero); y = Gather(table, p)",
+            "f32[seq, 8] where seq <= 511 assuming seq",
+        ),
+        (
+            "last = i64[1] {-1}; column = Unsqueeze(positions, last); both = Concat(column, column) axis=1
+            ; y = GatherND(table, both)",
+            "f32[seq] where seq <= 8 assuming seq",
+        ),
+    ] {
+        check(21, &[(&format!("{prelude}; {steps}"), expected)]);
+    }
+}
+
+#[test]
+fn a_size_that_data_decides_flows_on() {
+    let model = "x: f32[n]; found = NonZero(x); rows = Transpose(found); y = GatherND(x, rows); z = Concat(y, y) axis=0";
+    check(21, &[(model, "f32[2 * '?found.1']")]);
+}
