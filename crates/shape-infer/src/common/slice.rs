@@ -44,15 +44,25 @@ pub fn slice(
         Some(index) => from_start(cx, index, size),
     };
     let (start, span) = if step > 0 {
-        let (start, end) = (bound(start, &lowest)?.max(&lowest), bound(end, &highest)?.min(&highest));
-        (start.clone(), end - start)
+        let (start, end) = (bound(start, &lowest)?, bound(end, &highest)?);
+        (start.max(&lowest), overlap(cx, [&start, &end], [&lowest, &highest]))
     } else {
-        let (start, end) = (bound(start, &highest)?.min(&highest), bound(end, &lowest)?.max(&lowest));
-        (start.clone(), start - end)
+        let (start, end) = (bound(start, &highest)?, bound(end, &lowest)?);
+        (start.min(&highest), overlap(cx, [&end, &start], [&lowest, &highest]))
     };
-    let length = cx.simplify(&cx.simplify(&span).max(0)).div_ceil(stride);
+    let length = if cx.is_non_negative(&span) { span } else { cx.simplify(&span.max(0)) };
+    let length = if stride == 1 { length } else { length.div_ceil(stride) };
     // The axis itself keeps its origin.
     Ok(Slice { start, length: if length == *size { size.clone() } else { length }, step })
+}
+
+/// The length of the part of one range that is inside another, which is negative if they are apart.
+///
+/// It is one flat minimum, so that `x[-8:]` reads `min(n, 8)`.
+fn overlap(cx: &NodeContext<'_>, [from, to]: [&Dim; 2], [lowest, highest]: [&Dim; 2]) -> Dim {
+    let starts_inside = cx.is_non_negative(&(from - lowest));
+    let up_to = |end: &Dim| if starts_inside { end - from } else { (end - from).min(end - lowest) };
+    cx.simplify(&if cx.is_non_negative(&(highest - to)) { up_to(to) } else { up_to(to).min(up_to(highest)) })
 }
 
 /// No tensor that fits in a 64-bit address space has an axis this long.

@@ -56,8 +56,10 @@ pub(super) fn addressed_shape(cx: &mut NodeContext<'_>, batch_dims: usize) -> Re
     let data = dims_of_rank_at_least(cx, 0, batch_dims + 1)?;
     let indices = dims_of_rank_at_least(cx, 1, batch_dims + 1)?;
     let (lists, depth) = (&indices[..indices.len() - 1], &indices[indices.len() - 1]);
-    for (own, listed) in data.iter().zip(lists).take(batch_dims).filter(|(own, _)| **own != 1) {
-        cx.require_equal(own, listed).about("a batch axis")?;
+    // The specification wants equal batch axes, but execution deals the tuples out to the batches however they stand.
+    if data[..batch_dims] != lists[..batch_dims] {
+        cx.div_exact(&lists.iter().product(), &data[..batch_dims].iter().product())
+            .about("the number of index tuples")?;
     }
     let addressable = &data[batch_dims..];
     cx.require_at_most(depth, addressable.len()).about("the length of an index tuple")?;

@@ -23,10 +23,8 @@ pub(super) fn scatter_nd(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 /// States the contents of a list of integers, such as a shape, after some are overwritten.
 fn set_updated_list(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    match cx.attr::<Option<&str>>("reduction")?.unwrap_or("none") {
-        "none" => cx.set_contents(0, updated_list(cx)),
-        "add" | "mul" | "max" | "min" => {}
-        other => return Err(ShapeError::invalid(format!("there is no `reduction` {other:?}"))),
+    if cx.attr::<Option<&str>>("reduction")?.is_none_or(|reduction| reduction == "none") {
+        cx.set_contents(0, updated_list(cx));
     }
     Ok(())
 }

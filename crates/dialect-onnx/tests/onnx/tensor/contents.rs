@@ -16,9 +16,9 @@ fn check_sizes(cases: &[(&str, &str)]) {
 fn sizes_pass_through_floats() {
     check_sizes(&[
         ("c = f32[] {0.5}; m = Mul(f, c); r = Floor(m)", "f32[n // 2]"),
-        ("c = f32[] {7.0}; d = Div(f, c); e = Ceil(d); r = Mul(e, c)", "f32[7 * ((n + 6) // 7)]"),
-        ("c = f32[] {1.5}; r = Mul(f, c)", "f32[3 * n // 2]"),
-        ("c = f32[] {0.7}; r = Mul(f, c)", "f32[7 * n // 10]"),
+        ("c = f32[] {7.0}; d = Div(f, c); e = Ceil(d); r = Mul(e, c)", "f32[7*((n + 6) // 7)]"),
+        ("c = f32[] {1.5}; r = Mul(f, c)", "f32[3*n // 2]"),
+        ("c = f32[] {0.7}; r = Mul(f, c)", "f32[7*n // 10]"),
         ("c = f32[] {3.0}; d = Div(f, c); r = Round(d)", "f32[(n + 1) // 3]"),
         ("c = f32[] {4.0}; r = Max(f, c)", "f32[max(n, 4)]"),
         ("c = f32[] {196.0}; r = Sqrt(c)", "f32[14]"),
@@ -48,7 +48,7 @@ fn a_choice_between_sizes_stays_exact() {
 #[test]
 fn positions_keep_their_order() {
     check_sizes(&[
-        ("p = Range(zero, n, one); q = Add(p, n); last = i64[] {-1}; r = Gather(q, last)", "f32[2 * n - 1] where n >= 1"),
+        ("p = Range(zero, n, one); q = Add(p, n); last = i64[] {-1}; r = Gather(q, last)", "f32[2*n - 1] where n >= 1"),
         ("p = Range(n, zero, minus); minus = i64[] {-1}; r = Gather(p, zero)", "f32[n] where n >= 1"),
     ]);
 }
@@ -70,7 +70,10 @@ fn a_table_limits_the_positions_that_read_it() {
     for (steps, expected) in [
         ("y = Gather(table, positions)", "f32[seq, 8] where seq <= 512 assuming seq"),
         ("p = Range(past, total, one); y = Gather(table, p)", "f32[seq, 8] where past + seq <= 512 assuming seq"),
-        ("p = Add(positions, one); q = Cast(p) to=6; y = Gather(table, q)", "f32[seq, 8] where seq <= 511 assuming seq"),
+        (
+            "p = Add(positions, one); q = Cast(p) to=6; y = Gather(table, q)",
+            "f32[seq, 8] where seq <= 511 assuming seq",
+        ),
         ("most = i64[] {511}; p = Min(positions, most); y = Gather(table, p)", "f32[seq, 8]"),
         // The extremes of the two operands never meet, so they say nothing of the difference.
         ("p = Sub(positions, positions); y = Gather(table, p)", "f32[seq, 8]"),
@@ -90,6 +93,7 @@ fn a_table_limits_the_positions_that_read_it() {
 
 #[test]
 fn a_size_that_data_decides_flows_on() {
-    let model = "x: f32[n]; found = NonZero(x); rows = Transpose(found); y = GatherND(x, rows); z = Concat(y, y) axis=0";
-    check(21, &[(model, "f32[2 * '?found.1']")]);
+    let model =
+        "x: f32[n]; found = NonZero(x); rows = Transpose(found); y = GatherND(x, rows); z = Concat(y, y) axis=0";
+    check(21, &[(model, "f32[2*'?found.1']")]);
 }

@@ -22,20 +22,23 @@ fn tensors_are_made_and_measured() {
         ("Shape(f32[n, 3, h], start = -2)", "i64[2] {3, h}"),
         ("Shape(f32[n, 3], start = 5)", "i64[0] {}"),
         ("Shape(f32[*])", "i64[?]"),
-        ("Size(f32[n, 3])", "i64[] {3 * n}"),
+        ("Size(f32[n, 3])", "i64[] {3*n}"),
     ]);
 }
 
 #[test]
 fn reshape_keeps_the_number_of_elements() {
     check_nodes(&[
-        ("Reshape(f32[b, s, 768], i64[4] {b, s, -1, 64}, allowzero = 1)", "f32[b, s, 12, 64] assuming b >= 1 and s >= 1"),
+        (
+            "Reshape(f32[b, s, 768], i64[4] {b, s, -1, 64}, allowzero = 1)",
+            "f32[b, s, 12, 64] assuming b >= 1 and s >= 1",
+        ),
         ("Reshape(f32[b, s, 6], i64[4] {b, s, 2, 3})", "f32[b, s, 2, 3]"),
         ("Reshape(f32[n, 6], i64[3] {0, 2, 3})", "f32[n, 2, 3]"),
         ("Reshape(f32[n, m], i64[2] {m, n})", "f32[m, n] assuming m >= 1 and n >= 1"),
         ("Reshape(f32[0, 3], i64[2] {3, 0}, allowzero = 1)", "f32[3, 0]"),
         ("Reshape(f32[n], i64[2] {-1, 4})", "f32[n // 4, 4] if n % 4 == 0"),
-        ("Reshape(f32[n, 6], i64[2] {?, 3})", "f32[2 * n, 3]"),
+        ("Reshape(f32[n, 6], i64[2] {?, 3})", "f32[2*n, 3]"),
         ("Reshape(f32[*], i64[2] {-1, 4})", "f32[?, 4]"),
         ("Reshape(f32[6], i64[3])", "f32[?, ?, ?]"),
         ("Reshape@1(f32[6], shape = [2, -1])", "f32[2, 3]"),
@@ -49,8 +52,8 @@ fn reshape_keeps_the_number_of_elements() {
 #[test]
 fn axes_are_added_dropped_and_moved() {
     check_nodes(&[
-        ("Flatten(f32[n, 3, h], axis = -1)", "f32[3 * n, h]"),
-        ("Flatten(f32[n, 3], axis = 2)", "f32[3 * n, 1]"),
+        ("Flatten(f32[n, 3, h], axis = -1)", "f32[3*n, h]"),
+        ("Flatten(f32[n, 3], axis = 2)", "f32[3*n, 1]"),
         ("Flatten(f32[n, 3], axis = 3)", "error: axis 3 is out of range"),
         ("Squeeze(f32[1, 3, 1])", "f32[3]"),
         ("Squeeze(f32[1, n])", "f32[*]"),
@@ -62,7 +65,7 @@ fn axes_are_added_dropped_and_moved() {
         ("Transpose(f32[a, b, c])", "f32[c, b, a]"),
         ("Transpose(i64[2, 3] {1, 2, 3, 4, 5, n}, perm = [1, 0])", "i64[3, 2] {1, 4, 2, 5, 3, n}"),
         ("Transpose(f32[a, b, c], perm = [1, 0])", "error: the permutation"),
-        ("DepthToSpace(f32[n, 8, h, w], blocksize = 2)", "f32[n, 2, 2 * h, 2 * w]"),
+        ("DepthToSpace(f32[n, 8, h, w], blocksize = 2)", "f32[n, 2, 2*h, 2*w]"),
         ("SpaceToDepth(f32[n, 3, h, 4], blocksize = 2)", "f32[n, 12, h // 2, 2] if h % 2 == 0"),
         ("SpaceToDepth(f32[n, 3, h, 4], blocksize = 0)", "error: `blocksize`"),
         ("ReverseSequence(f32[t, b], i64[4])", "f32[t, 4] if b == 4"),
@@ -73,7 +76,7 @@ fn axes_are_added_dropped_and_moved() {
 fn slices_clamp() {
     check_nodes(&[
         ("Slice(f32[512], i64[1] {0}, i64[1] {n})", "f32[min(n, 512)]"),
-        ("Slice(f32[n], i64[1] {1}, i64[1] {9223372036854775807})", "f32[max(n, 1) - 1]"),
+        ("Slice(f32[n], i64[1] {1}, i64[1] {9223372036854775807})", "f32[max(n - 1, 0)]"),
         ("Slice(f32[n], i32[1] {0}, i32[1] {2147483647})", "f32[n]"),
         ("Slice(f32[n], i64[1] {-8}, i64[1] {9223372036854775807})", "f32[min(n, 8)]"),
         ("Slice(f32[n], i64[1] {-1}, i64[1] {-9223372036854775807}, none, i64[1] {-1})", "f32[n]"),
@@ -109,7 +112,7 @@ fn tensors_are_repeated_and_padded() {
         ("Expand(f32[3, 1], i64[2])", "f32[3, ?]"),
         ("Expand(i64[2, 1] {a, b}, i64[1] {2})", "i64[2, 2] {a, a, b, b}"),
         ("Expand(f32[n], i64[1] {-1})", "error: a size to expand to"),
-        ("Tile(f32[n, 3], i64[2] {2, m})", "f32[2 * n, 3 * m]"),
+        ("Tile(f32[n, 3], i64[2] {2, m})", "f32[2*n, 3*m]"),
         ("Tile(i64[2] {a, b}, i64[1] {2})", "i64[4] {a, b, a, b}"),
         ("Tile@1(f32[n, 3], f32[] {2.0}, f32[] {1.0})", "f32[n, 6]"),
         ("Tile(f32[n, 3], i64[1] {2})", "error: `repeats` has 1 elements"),
@@ -135,6 +138,8 @@ fn indices_must_be_in_range() {
         ("GatherElements(f32[4, m], i64[n, 9], axis = 1)", "f32[n, 9] if n <= 4"),
         ("GatherElements(f32[4, m], i64[n])", "error: expected rank 2"),
         ("GatherND(f32[b, h, w, 3], i64[b, k, 2], batch_dims = 1)", "f32[b, k, 3]"),
+        ("GatherND(f32[2, 3], i64[4, 1], batch_dims = 1)", "f32[4]"),
+        ("GatherND(f32[2, 3], i64[3, 1], batch_dims = 1)", "error: must be divisible by 2"),
         ("GatherND(f32[2, 5], i64[1, 2] {4, 1})", "error: index 4 is out of range"),
         ("GatherND(f32[2], i64[1, 2])", "error: the length of an index tuple"),
         ("ScatterElements(i64[3] {a, b, c}, i64[1] {-1}, i64[1] {9})", "i64[3] {a, b, 9}"),
@@ -152,7 +157,7 @@ fn data_decides_how_much_is_selected() {
         ("NonZero(bool[3] {1, 0, 1})", "i64[1, 2] {0, 2}"),
         ("Compress(f32[n, 3], bool[k], axis = 0)", "f32[?, 3]"),
         ("Compress(f32[2, 3], bool[3] {1, 0, 1})", "f32[2]"),
-        ("Unique(f32[n, 3]) -> 4", "f32[?], i64[?], i64[3 * n], i64[?]"),
+        ("Unique(f32[n, 3]) -> 4", "f32[?], i64[?], i64[3*n], i64[?]"),
         ("Trilu(f32[3])", "error: at least 2"),
     ]);
 }
