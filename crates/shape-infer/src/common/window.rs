@@ -15,6 +15,10 @@ pub enum Rounding {
     Ceil,
     /// It is kept if it starts before the trailing padding.
     CeilInside,
+    /// It is dropped, unless it is the only one and overhangs by less than a stride, as C's division has it.
+    ///
+    /// A symbolic size is assumed to hold one whole window, which keeps the count a plain quotient.
+    TowardZero,
 }
 
 /// A window on one axis. A new one has stride and dilation 1 and no padding.
@@ -27,12 +31,14 @@ pub struct Window {
     /// `None` is as much as it takes to cover the input.
     padding: Option<[Dim; 2]>,
     rounding: Rounding,
+    may_be_empty: bool,
 }
 
 impl Window {
     /// A window of this many cells.
     pub fn new(size: impl Into<Dim>) -> Self {
-        Self { size: size.into(), stride: 1, dilation: 1, padding: Some([Dim::ZERO; 2]), rounding: Rounding::Floor }
+        let padding = Some([Dim::ZERO; 2]);
+        Self { size: size.into(), stride: 1, dilation: 1, padding, rounding: Rounding::Floor, may_be_empty: false }
     }
 
     /// Sets the distance between windows.
@@ -60,32 +66,59 @@ impl Window {
         Self { rounding, ..self }
     }
 
+    /// Lets the number of windows be 0, though not negative.
+    pub fn may_be_empty(self) -> Self {
+        Self { may_be_empty: true, ..self }
+    }
+
     /// The distance from the window's first cell to just past its last.
-    fn extent(&self, cx: &mut NodeContext<'_>) -> Result<Dim, ShapeError> {
+    pub fn extent(&self, cx: &mut NodeContext<'_>) -> Result<Dim, ShapeError> {
         cx.require_at_least(&self.stride.into(), 1).about("the stride")?;
         cx.require_at_least(&self.dilation.into(), 1).about("the dilation")?;
         cx.require_at_least(&self.size, 1).about("the window's size")?;
         Ok((&self.size - 1) * self.dilation + 1)
     }
 
-    /// The number of windows on an axis of `input`. There must be at least one, except under same padding.
+    /// The number of windows on an axis of `input`.
+    ///
+    /// There must be at least one, except under same padding or [`may_be_empty`](Self::may_be_empty).
     pub fn slide(&self, cx: &mut NodeContext<'_>, input: &Dim) -> Result<Dim, ShapeError> {
         let extent = self.extent(cx)?;
         let count = match &self.padding {
             None => input.div_ceil(self.stride),
-            Some([before, after]) => {
-                let overhang = if self.rounding == Rounding::Floor { 0 } else { self.stride - 1 };
-                let padded = input + before + after;
-                cx.require_at_least(&padded, &extent - overhang).about("the window does not fit the padded input")?;
-                let count = (padded - extent + overhang) / self.stride + 1;
-                match self.rounding {
-                    Rounding::CeilInside => count.min((input + before).div_ceil(self.stride).max(&count - 1)),
-                    _ => count,
-                }
-            }
+            Some([before, after]) => self.count(cx, &(input + before + after), &extent, after)?,
         };
         // An axis that keeps its size keeps its origin.
         Ok(if count == *input { input.clone() } else { count })
+    }
+
+    /// The number of windows on a padded axis, whose last `trailing` cells are padding.
+    fn count(&self, cx: &mut NodeContext<'_>, padded: &Dim, extent: &Dim, trailing: &Dim) -> Result<Dim, ShapeError> {
+        let (stride, slack) = (self.stride, padded - extent);
+        let rounding = match (self.rounding, slack.as_constant()) {
+            (Rounding::TowardZero, Some(..0)) => Rounding::Ceil,
+            (Rounding::TowardZero, _) if stride == 1 || cx.is_non_negative(&slack) => Rounding::Floor,
+            (rounding, _) => rounding,
+        };
+        let mut least = if rounding == Rounding::Floor { extent.clone() } else { extent - (stride - 1) };
+        if self.may_be_empty && rounding != Rounding::TowardZero {
+            least -= stride;
+        }
+        cx.require_at_least(padded, least).about("the window does not fit the padded input")?;
+        Ok(match rounding {
+            Rounding::Floor => slack / stride + 1,
+            Rounding::Ceil => slack.div_ceil(stride) + 1,
+            Rounding::CeilInside => {
+                // Whether a window can start in the trailing padding does not depend on the input's size.
+                let spare = trailing - extent;
+                (padded - trailing + (&spare + stride).min(0) + spare.max(0)).div_ceil(stride)
+            }
+            Rounding::TowardZero => {
+                let count = slack / stride + 1;
+                cx.assume_positive(&count).about("the number of windows")?;
+                count
+            }
+        })
     }
 
     /// The size of the axis that has `count` windows, as in a transposed convolution.

@@ -1,0 +1,128 @@
+//! Convolutions, and Col2Im, which sums windows back into an image.
+
+use std::sync::Arc;
+
+use ir_core::Dim;
+use shape_infer::common::Window;
+use shape_infer::{About, NodeContext, ShapeError};
+use smallvec::smallvec;
+
+use super::operands::{dims_of_least_rank, expect, list, positive, vector};
+use super::windows::{ImageDims, Windows, per_axis};
+
+/// The sizes of the input and of the filter at `operand`. They have one rank, and the filter has `kernel_shape`.
+fn input_and_filter(cx: &mut NodeContext<'_>, operand: usize) -> Result<[Arc<[Dim]>; 2], ShapeError> {
+    let stated_axes = list(cx, "kernel_shape")?.len();
+    let rank = match [0, operand].into_iter().find(|&at| cx.operand(at).dims().is_some()) {
+        Some(known) => dims_of_least_rank(cx, known, 3)?.len(),
+        None if stated_axes > 0 => stated_axes + 2,
+        None => return Err(ShapeError::NotYetKnown),
+    };
+    let input = cx.operand_of_rank(0, rank)?;
+    let filter = cx.operand_of_rank(operand, rank).about("the filter must have the input's rank")?;
+    if stated_axes > 0 {
+        for (stated, size) in per_axis(cx, "kernel_shape", rank - 2, 1)?.into_iter().zip(&filter[2..]) {
+            cx.require_equal(&stated.into(), size).about("`kernel_shape` and the filter")?;
+        }
+    }
+    Ok([input, filter])
+}
+
+/// The result's sizes for a convolution with its filter, and perhaps a bias, at these operands.
+fn convolve(cx: &mut NodeContext<'_>, filter: usize, bias: Option<usize>) -> Result<ImageDims, ShapeError> {
+    let [input, filter] = input_and_filter(cx, filter)?;
+    let groups = positive(cx, "group")?;
+    cx.require_equal(&input[1], &(&filter[1] * &groups)).about("the channels of the input and of the filter")?;
+    if groups != 1 {
+        cx.div_exact(&filter[0], &groups).about("the filters and their groups")?;
+    }
+    if let Some(bias) = bias {
+        expect(cx, bias, "the bias", &filter[..1])?;
+    }
+    let windows = Windows::of(cx, input.len() - 2)?;
+    let mut dims: ImageDims = smallvec![input[0].clone(), filter[0].clone()];
+    for (axis, (size, kernel)) in input[2..].iter().zip(&filter[2..]).enumerate() {
+        dims.push(windows.on(axis, kernel).slide(cx, size)?);
+    }
+    Ok(dims)
+}
+
+pub(super) fn conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dims = convolve(cx, 1, Some(2))?;
+    cx.set_shape(0, &*dims)
+}
+
+pub(super) fn conv_integer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dims = convolve(cx, 1, None)?;
+    cx.set_shape(0, &*dims)
+}
+
+pub(super) fn q_linear_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dims = convolve(cx, 3, Some(8))?;
+    cx.set_shape(0, &*dims)
+}
+
+pub(super) fn deform_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dims = convolve(cx, 1, Some(3))?;
+    let (input, filter, groups) = (cx.dims(0)?, cx.dims(1)?, positive(cx, "offset_group")?);
+    cx.div_exact(&input[1], &groups).about("the input channels and their offset groups")?;
+    let samples = groups * filter[2..].iter().product::<Dim>();
+    let mut for_each_window = dims.clone();
+    for_each_window[1] = &samples * Dim::from(dims.len() - 2);
+    expect(cx, 2, "the offsets", &for_each_window)?;
+    for_each_window[1] = samples;
+    expect(cx, 4, "the mask", &for_each_window)?;
+    cx.set_shape(0, &*dims)
+}
+
+pub(super) fn conv_transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let [input, filter] = input_and_filter(cx, 1)?;
+    let (groups, axes) = (positive(cx, "group")?, input.len() - 2);
+    let channels = cx.require_equal(&input[1], &filter[0]).about("the channels of the input and of the filter")?;
+    cx.div_exact(&channels, &groups).about("the input channels and their groups")?;
+    let mut dims: ImageDims = smallvec![input[0].clone(), &filter[1] * groups];
+    expect(cx, 2, "the bias", &dims[1..])?;
+
+    let (windows, extra) = (Windows::of(cx, axes)?, per_axis(cx, "output_padding", axes, 0)?);
+    // Some exporters put the batch and the channels into `output_shape` too.
+    let skipped = if list(cx, "output_shape")?.len() == input.len() { 2 } else { 0 };
+    let stated = per_axis(cx, "output_shape", skipped + axes, 0)?;
+    for (axis, (count, kernel)) in input[2..].iter().zip(&filter[2..]).enumerate() {
+        let (window, stride) = (windows.explicit(axis, kernel), windows.strides[axis]);
+        let size = match stated[skipped + axis] {
+            // Padding only ever trims, so a window narrower than its stride leaves the last stride short.
+            0 if windows.is_same => (count - 1) * stride + (window.extent(cx)? + extra[axis]).min(stride),
+            0 => window.spread(cx, count)? + extra[axis],
+            stated => stated.into(),
+        };
+        cx.require_at_least(&size, 1).about("the result's size after padding")?;
+        dims.push(size);
+    }
+    cx.set_shape(0, &*dims)
+}
+
+pub(super) fn causal_conv_with_state(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let [batch, channels, _] = cx.operand_dims(0)?;
+    let [.., kernel] = cx.operand_dims::<3>(1)?;
+    expect(cx, 1, "the filter", &[channels.clone(), Dim::ONE, kernel.clone()])?;
+    expect(cx, 2, "the bias", std::slice::from_ref(&channels))?;
+    let window = Window::new(kernel).dilation(cx.attr::<Option<i64>>("dilation")?.unwrap_or(1));
+    let state = [batch, channels, window.extent(cx)? - 1];
+    expect(cx, 3, "the past state", &state)?;
+    cx.same_shape(0, 0)?;
+    cx.set_shape(1, state)
+}
+
+pub(super) fn col2im(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let [batch, cells, blocks] = cx.operand_dims(0)?;
+    let image = vector(cx, 1)?;
+    expect(cx, 2, "the block's shape", &[image.len().into()])?;
+    let (block, windows) = (vector(cx, 2)?, Windows::of(cx, image.len())?);
+    let mut count = Dim::ONE;
+    for (axis, (size, block)) in image.iter().zip(&*block).enumerate() {
+        count *= windows.on(axis, block).slide(cx, size)?;
+    }
+    cx.require_equal(&blocks, &count).about("the blocks given and those in the image")?;
+    let channels = cx.div_exact(&cells, &block.iter().product()).about("the columns and the block's cells")?;
+    cx.set_shape(0, [batch, channels].into_iter().chain(image.iter().cloned()).collect::<Vec<_>>())
+}

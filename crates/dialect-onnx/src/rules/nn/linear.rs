@@ -1,0 +1,65 @@
+//! Linear algebra.
+
+use ir_core::Dim;
+use shape_infer::common::{self, broadcast_to};
+use shape_infer::{About, NodeContext, ShapeError};
+
+use super::operands::{dims_of_least_rank, expect};
+
+/// A product of the first operand and the one at `right`.
+fn multiply(cx: &mut NodeContext<'_>, right: usize) -> Result<(), ShapeError> {
+    let (left, right) = (cx.dims(0)?, cx.dims(right)?);
+    let dims = common::matmul(cx, &left, &right)?;
+    cx.set_shape(0, dims)
+}
+
+/// MatMul and MatMulInteger.
+pub(super) fn mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    multiply(cx, 1)
+}
+
+pub(super) fn q_linear_mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    multiply(cx, 3)
+}
+
+/// The sizes of a matrix, exchanged if the attribute `flag` is set.
+fn transposed_if(cx: &NodeContext<'_>, flag: &str, [rows, columns]: [Dim; 2]) -> Result<[Dim; 2], ShapeError> {
+    Ok(if cx.attr(flag)? { [columns, rows] } else { [rows, columns] })
+}
+
+pub(super) fn gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let (left, right) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
+    let [rows, left_inner] = transposed_if(cx, "transA", left)?;
+    let [right_inner, columns] = transposed_if(cx, "transB", right)?;
+    cx.require_equal(&left_inner, &right_inner).about("the inner sizes")?;
+    let dims = [rows, columns];
+    if let Some(bias) = cx.shape(2)?.dims() {
+        broadcast_to(cx, bias, &dims).about("the bias")?;
+    }
+    cx.set_shape(0, dims)
+}
+
+pub(super) fn grouped_mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let [tokens, left_inner] = cx.operand_dims(0)?;
+    let [groups, rows, columns] = cx.operand_dims(1)?;
+    let [right_inner, columns] = transposed_if(cx, "transB", [rows, columns])?;
+    let [routed, selections] = cx.operand_dims(2)?;
+    cx.require_equal(&left_inner, &right_inner).about("the inner sizes")?;
+    cx.require_equal(&tokens, &routed).about("the rows of the input and of the group indices")?;
+    expect(cx, 3, "the bias", &[groups, columns.clone()])?;
+    cx.set_shape(0, [tokens, selections, columns])
+}
+
+pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let equation: &str = cx.attr("equation")?;
+    let shapes = (0..cx.operand_count()).map(|operand| cx.dims(operand)).collect::<Result<Vec<_>, _>>()?;
+    let dims = common::einsum(cx, equation, &shapes)?;
+    cx.set_shape(0, dims)
+}
+
+pub(super) fn det(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let dims = dims_of_least_rank(cx, 0, 2)?;
+    let (batch, matrix) = dims.split_at(dims.len() - 2);
+    cx.require_equal(&matrix[0], &matrix[1]).about("the matrix must be square")?;
+    cx.set_shape(0, batch)
+}

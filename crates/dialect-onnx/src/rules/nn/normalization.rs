@@ -1,0 +1,81 @@
+//! Normalisations, Softmax among them. Each keeps its input's shape.
+
+use ir_core::Dim;
+use shape_infer::common::{self, axis, broadcast_to};
+use shape_infer::{About, NodeContext, ShapeError};
+
+use super::operands::{dims_of_least_rank, expect, positive};
+use crate::rules::{dtype_attr, opset};
+
+/// An operator that works along the axis in its attribute `axis`.
+pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    axis(cx.attr("axis")?, cx.dims(0)?.len()).map(drop)
+}
+
+pub(super) fn mean_variance_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    let rank = cx.dims(0)?.len();
+    cx.attr::<Vec<i64>>("axes")?.into_iter().try_for_each(|listed| axis(listed, rank).map(drop))
+}
+
+pub(super) fn lrn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    positive(cx, "size")?;
+    cx.same_shape(0, 0)?;
+    dims_of_least_rank(cx, 0, 2).map(drop)
+}
+
+pub(super) fn batch_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    (1..cx.result_count()).try_for_each(|statistic| cx.same_shape(3, statistic))?;
+    let dims = dims_of_least_rank(cx, 0, 1)?;
+    let parameters = match &dims[1..] {
+        [] => &[Dim::ONE],
+        features if cx.attr::<Option<bool>>("spatial")? == Some(false) => features,
+        features => &features[..1],
+    };
+    for (operand, subject) in (1..).zip(["the scale", "the bias", "the mean", "the variance"]) {
+        expect(cx, operand, subject, parameters)?;
+    }
+    Ok(())
+}
+
+/// Requires the scale and the bias to be vectors of this length.
+fn expect_scale_and_bias(cx: &mut NodeContext<'_>, length: &Dim) -> Result<(), ShapeError> {
+    expect(cx, 1, "the scale", std::slice::from_ref(length))?;
+    expect(cx, 2, "the bias", std::slice::from_ref(length))
+}
+
+pub(super) fn instance_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    let dims = dims_of_least_rank(cx, 0, 2)?;
+    expect_scale_and_bias(cx, &dims[1])
+}
+
+pub(super) fn group_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    let (dims, groups) = (dims_of_least_rank(cx, 0, 2)?, positive(cx, "num_groups")?);
+    cx.div_exact(&dims[1], &groups).about("the channels and their groups")?;
+    let length = if opset(cx) < 21 { &groups } else { &dims[1] };
+    expect_scale_and_bias(cx, length)
+}
+
+/// LayerNormalization and RMSNormalization.
+pub(super) fn layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let statistics = 1..cx.result_count();
+    for statistic in statistics.clone() {
+        cx.set_dtype(statistic, dtype_attr(cx, "stash_type")?)?;
+    }
+    cx.same_shape(0, 0)?;
+    let dims = cx.dims(0)?;
+    let first = axis(cx.attr("axis")?, dims.len())?;
+    for (operand, subject) in [(1, "the scale"), (2, "the bias")] {
+        if let Some(parameter) = cx.shape(operand)?.dims() {
+            broadcast_to(cx, parameter, &dims).about(subject)?;
+        }
+    }
+    for statistic in statistics {
+        cx.set_shape(statistic, common::reduce(&dims, &Vec::from_iter(first..dims.len()), true))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! Resize and Upsample.
+//!
+//! Execution multiplies a size by its scale in single precision and truncates, so 10 times 0.7 is 7 although
+//! that scale is a little under 0.7. A symbolic size follows only scales for which a fraction does the same.
+
+use std::sync::Arc;
+
+use ir_core::{Dim, TensorShape};
+use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
+
+use super::operands::{choice, expect, vector};
+use crate::rules::opset;
+
+/// Single precision agrees with a fraction while the size times the numerator is under 2^23.
+const LARGEST_NUMERATOR: i32 = 256;
+
+/// The fraction by which multiplying and rounding down does what `scale` does, if there is a simple one.
+fn as_fraction(scale: f32) -> Option<(i64, i64)> {
+    let exact = f64::from(scale);
+    if scale.fract() == 0.0 {
+        return (scale < i32::MAX as f32).then_some((scale as i64, 1));
+    }
+    let (numerator, denominator) = (1..=LARGEST_NUMERATOR)
+        .map(|numerator| (f64::from(numerator), (f64::from(numerator) / exact).round()))
+        .find(|(numerator, denominator)| (numerator / denominator) as f32 == scale)?;
+    // A product that should be whole rounds back up only if the scale is short by under a quarter of an epsilon.
+    let shortfall = 1.0 - exact * denominator / numerator;
+    (shortfall < f64::from(f32::EPSILON) / 4.0).then_some((numerator as i64, denominator as i64))
+}
+
+/// A size after scaling.
+fn scaled(size: &Dim, scale: &Real) -> Result<Dim, ShapeError> {
+    let scale = match scale {
+        Real::Constant(scale) => *scale as f32,
+        Real::Ratio(above, below) => match (above.as_constant(), below.as_constant()) {
+            (Some(above), Some(below)) => above as f32 / below as f32,
+            (None, Some(below)) if below.count_ones() == 1 => return Ok(size * above / below),
+            _ => return Ok(Dim::unknown()),
+        },
+        _ => return Ok(Dim::unknown()),
+    };
+    if !(scale.is_finite() && scale > 0.0) {
+        return Err(ShapeError::invalid(format!("a scale is {scale}, but must be a positive number")));
+    }
+    Ok(match size.as_constant() {
+        _ if scale == 1.0 => size.clone(),
+        Some(size) => {
+            Some(size as f32 * scale).filter(|&it| it < i64::MAX as f32).map_or(Dim::unknown(), |it| (it as i64).into())
+        }
+        None => as_fraction(scale).map_or(Dim::unknown(), |(above, below)| size * above / below),
+    })
+}
+
+/// The input's sizes and the positions of the axes to resize, for each of which `operand` has one element.
+fn resized_axes(
+    cx: &mut NodeContext<'_>,
+    operand: usize,
+    subject: &'static str,
+) -> Result<(Vec<Dim>, Vec<usize>), ShapeError> {
+    let listed = cx.attr::<Option<Vec<i64>>>("axes")?.filter(|listed| !listed.is_empty());
+    let dims = match cx.dims(0) {
+        Err(ShapeError::NotYetKnown) if listed.is_none() => {
+            let rank = vector(cx, operand)?.len();
+            cx.operand_of_rank(0, rank)?
+        }
+        dims => dims?,
+    };
+    let positions = listed.map_or_else(|| Ok((0..dims.len()).collect()), |listed| common::axes(&listed, dims.len()))?;
+    expect(cx, operand, subject, &[positions.len().into()])?;
+    Ok((dims.to_vec(), positions))
+}
+
+fn by_scales(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> {
+    let (mut dims, positions) = resized_axes(cx, operand, "there must be one scale for each axis")?;
+    let scales = if let Some(Contents::Reals(scales)) = cx.contents(operand) { &**scales } else { &[] };
+    for (index, position) in positions.into_iter().enumerate() {
+        dims[position] = scaled(&dims[position], scales.get(index).unwrap_or(&Real::unknown()))?;
+    }
+    cx.set_shape(0, dims)
+}
+
+fn by_sizes(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> {
+    let (mut dims, positions) = resized_axes(cx, operand, "there must be one size for each axis")?;
+    let mut sizes = vector(cx, operand)?;
+    if opset(cx) >= 18 {
+        let policies = [("stretch", None), ("not_larger", Some(Fit::Inside)), ("not_smaller", Some(Fit::Around))];
+        if let Some(fit) = choice(cx, "keep_aspect_ratio_policy", &policies)? {
+            sizes = fit.apply(&positions.iter().map(|&position| dims[position].clone()).collect::<Vec<_>>(), &sizes);
+        }
+    }
+    for (position, size) in positions.into_iter().zip(&*sizes) {
+        dims[position] = size.clone();
+    }
+    cx.set_shape(0, dims)
+}
+
+/// How an image that keeps its aspect ratio meets the sizes asked for.
+#[derive(Clone, Copy)]
+enum Fit {
+    Inside,
+    Around,
+}
+
+impl Fit {
+    /// Scales every size by the least or the greatest of the ratios, and rounds to the nearest.
+    fn apply(self, sizes: &[Dim], targets: &[Dim]) -> Arc<[Dim]> {
+        let constant = |size: &Dim| size.as_constant().filter(|&size| size > 0).map(|size| size as f32);
+        let ratios = sizes.iter().zip(targets).map(|(size, target)| Some(constant(target)? / constant(size)?));
+        let pick = match self {
+            Self::Inside => f32::min,
+            Self::Around => f32::max,
+        };
+        match ratios.collect::<Option<Vec<_>>>().and_then(|ratios| ratios.into_iter().reduce(pick)) {
+            Some(scale) => {
+                sizes.iter().filter_map(constant).map(|size| Dim::from((size * scale).round() as i64)).collect()
+            }
+            None if sizes.len() == 1 => targets.into(),
+            None => sizes.iter().map(|_| Dim::unknown()).collect(),
+        }
+    }
+}
+
+pub(super) fn resize(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    if opset(cx) < 11 {
+        return by_scales(cx, 1);
+    }
+    // An empty operand stands for an absent one.
+    let is_given = |operand| match cx.has_operand(operand) {
+        true => Ok(cx.shape(operand)?.element_count().as_constant().map(|count| count > 0)),
+        false => Ok::<_, ShapeError>(Some(false)),
+    };
+    match (is_given(2)?, is_given(3)?) {
+        (Some(true), Some(true)) | (Some(false), Some(false)) => {
+            Err(ShapeError::invalid("exactly one of `scales` and `sizes` must be given"))
+        }
+        (Some(true), _) | (_, Some(false)) => by_scales(cx, 2),
+        (_, Some(true)) | (Some(false), _) => by_sizes(cx, 3),
+        (None, None) => cx.set_shape(0, TensorShape::of_rank(cx.dims(0)?.len())),
+    }
+}
+
+pub(super) fn upsample(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let scales: Vec<f64> = match opset(cx) {
+        ..7 => vec![1.0, 1.0, cx.attr("height_scale")?, cx.attr("width_scale")?],
+        7..9 => cx.attr("scales")?,
+        9.. => return by_scales(cx, 1),
+    };
+    let dims = cx.operand_of_rank(0, scales.len()).about("there must be one scale for each axis")?;
+    let dims = dims.iter().zip(scales).map(|(size, scale)| scaled(size, &Real::Constant(scale)));
+    cx.set_shape(0, dims.collect::<Result<TensorShape, _>>()?)
+}

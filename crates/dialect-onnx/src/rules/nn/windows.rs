@@ -1,0 +1,80 @@
+//! The attributes that say how a window slides: `strides`, `dilations`, `pads` and `auto_pad`.
+
+use ir_core::Dim;
+use shape_infer::common::Window;
+use shape_infer::{NodeContext, ShapeError};
+use smallvec::{SmallVec, smallvec};
+
+use super::operands::{choice, list};
+
+/// Numbers for the spatial axes.
+pub(super) type PerAxis = SmallVec<[i64; 6]>;
+
+/// The sizes of a batch of images: the batch, the channels, then the spatial axes.
+pub(super) type ImageDims = SmallVec<[Dim; 5]>;
+
+/// A list attribute that must have `length` items, none under `least`, which is also their default.
+pub(super) fn per_axis(cx: &NodeContext<'_>, name: &str, length: usize, least: i64) -> Result<PerAxis, ShapeError> {
+    let items = list(cx, name)?;
+    if items.is_empty() {
+        return Ok(smallvec![least; length]);
+    }
+    if items.len() != length {
+        let found = items.len();
+        return Err(ShapeError::invalid(format!(
+            "attribute `{name}` has length {found}, but the spatial axes call for {length}"
+        )));
+    }
+    let too_small = |item| ShapeError::invalid(format!("attribute `{name}` has {item}, but must have {least} or more"));
+    items.iter().map(|item| item.get().filter(|&value| value >= least).ok_or_else(|| too_small(item))).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Padding {
+    Explicit,
+    Valid,
+    Same,
+}
+
+/// A node's windows, but for their sizes.
+pub(super) struct Windows {
+    pub(super) strides: PerAxis,
+    pub(super) dilations: PerAxis,
+    /// All the leading amounts, then all the trailing ones.
+    pads: PerAxis,
+    /// Whether the padding is as much as gives one window for each stride.
+    pub(super) is_same: bool,
+}
+
+impl Windows {
+    /// Reads the attributes of a node with this many spatial axes.
+    pub(super) fn of(cx: &NodeContext<'_>, axes: usize) -> Result<Self, ShapeError> {
+        use Padding::{Explicit, Same, Valid};
+        let padding = match cx.attr::<Option<&str>>("auto_pad")? {
+            None | Some("") => Explicit,
+            Some(_) => choice(
+                cx,
+                "auto_pad",
+                &[("NOTSET", Explicit), ("VALID", Valid), ("SAME_UPPER", Same), ("SAME_LOWER", Same)],
+            )?,
+        };
+        Ok(Self {
+            strides: per_axis(cx, "strides", axes, 1)?,
+            dilations: per_axis(cx, "dilations", axes, 1)?,
+            pads: if padding == Explicit { per_axis(cx, "pads", 2 * axes, 0)? } else { smallvec![0; 2 * axes] },
+            is_same: padding == Same,
+        })
+    }
+
+    /// The window of `size` cells on a spatial axis, with only the padding that is written out.
+    pub(super) fn explicit(&self, axis: usize, size: impl Into<Dim>) -> Window {
+        let window = Window::new(size).stride(self.strides[axis]).dilation(self.dilations[axis]);
+        window.padding(self.pads[axis], self.pads[self.strides.len() + axis])
+    }
+
+    /// The window of `size` cells on a spatial axis.
+    pub(super) fn on(&self, axis: usize, size: impl Into<Dim>) -> Window {
+        let window = self.explicit(axis, size);
+        if self.is_same { window.same_padding() } else { window }
+    }
+}
