@@ -1,0 +1,145 @@
+//! The `qnn` operators: those of ordinary networks, with a scale and a zero point for each quantized tensor.
+
+use ir_core::DType::{F16, F32, I8, I16, I32, I64, U8, U16};
+use ir_core::{AttrKind, DType, Dim, TensorShape, Type};
+use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
+
+use super::contraction::{declare_dense, weighted};
+use super::convolution::Convolution;
+use super::declare::{Declare, operator};
+use super::elementwise::{binary, converted};
+use super::joining::concatenate;
+use super::relation::{Outcome, tensor_fields, with_dtype_from};
+
+const QUANTIZED: &[DType] = &[I8, U8, I16, U16, I32];
+
+pub(super) fn add(table: RuleTable) -> RuleTable {
+    let conversion = |name| operator(name, 3).attr("out_dtype", AttrKind::DType).with("axis", -1);
+    let rescaling = operator("qnn.requantize", 5).with("axis", -1).with("rounding", "None");
+    let arithmetic = |name| operator(name, 8).with("lhs_axis", -1).with("rhs_axis", -1);
+    table
+        .op(conversion("qnn.quantize"), |cx| convert(cx, &[F32], QUANTIZED))
+        .op(conversion("qnn.dequantize"), |cx| convert(cx, QUANTIZED, &[F16, F32]))
+        .op(rescaling.with("compute_dtype", "None").with_dtype("out_dtype"), requantize)
+        .op(arithmetic("qnn.add"), quantized_binary)
+        .op(arithmetic("qnn.mul"), quantized_binary)
+        .op(operator("qnn.concatenate", 5).with("axis", 0), quantized_concatenate)
+        .op(Convolution::PLANAR.declare(operator("qnn.conv2d", 6)), with_dtype_from("out_dtype", convolve))
+        .op(declare_dense(operator("qnn.dense", 6)), with_dtype_from("out_dtype", dense))
+}
+
+/// One of the two numbers that say what a quantized element stands for.
+#[derive(Clone, Copy)]
+struct Parameter {
+    name: &'static str,
+    dtype: DType,
+}
+
+const SCALE: Parameter = Parameter { name: "the scale", dtype: F32 };
+const ZERO_POINT: Parameter = Parameter { name: "the zero point", dtype: I32 };
+
+impl Parameter {
+    fn scalar(self) -> Type {
+        Type::tensor(self.dtype, TensorShape::scalar())
+    }
+
+    fn require_scalar(self, cx: &mut NodeContext<'_>, operand: usize) -> Outcome {
+        cx.require_type(operand, &self.scalar()).about(self.name)
+    }
+
+    /// Requires an argument to hold one number, or one for each channel.
+    fn require_per_channel(
+        self,
+        cx: &mut NodeContext<'_>,
+        operand: usize,
+        channels: impl FnOnce(&NodeContext<'_>) -> Outcome<Dim>,
+    ) -> Outcome {
+        cx.require_dtype(operand, self.dtype).about(self.name)?;
+        let may_be_single = |dims: &[Dim]| dims.iter().all(|size| cx.equal(size, &Dim::ONE) != Some(false));
+        if cx.shape(operand)?.dims().is_none_or(|dims| dims.len() <= 1 && may_be_single(dims)) {
+            return Ok(());
+        }
+        let channels = channels(cx)?;
+        cx.require_shape(operand, [channels]).map_err(|error| error.about(format!("{} of each channel", self.name)))
+    }
+}
+
+/// Requires the arguments from `first` on to be the scale and the zero point of `data`, along the named axis.
+fn require_quantization(cx: &mut NodeContext<'_>, data: usize, first: usize, axis_name: &str) -> Outcome {
+    let channels = |cx: &NodeContext<'_>| match &*cx.dims(data)? {
+        [] => Ok(Dim::ONE),
+        [only] => Ok(only.clone()),
+        dims => Ok(dims[common::axis(cx.attr(axis_name)?, dims.len())?].clone()),
+    };
+    SCALE.require_per_channel(cx, first, channels)?;
+    ZERO_POINT.require_per_channel(cx, first + 1, channels)
+}
+
+/// Requires the last two arguments to be one scale and one zero point for the result.
+fn require_result_quantization(cx: &mut NodeContext<'_>) -> Outcome {
+    let first = cx.operand_count().saturating_sub(2);
+    SCALE.require_scalar(cx, first).and_then(|()| ZERO_POINT.require_scalar(cx, first + 1)).about("the result")
+}
+
+/// Refuses an element type that is known and not among those allowed.
+fn check_dtype(subject: &str, dtype: Option<DType>, allowed: &[DType]) -> Outcome {
+    let Some(dtype) = dtype.filter(|dtype| !allowed.contains(dtype)) else { return Ok(()) };
+    let allowed: Vec<_> = allowed.iter().map(|dtype| dtype.name()).collect();
+    Err(ShapeError::invalid(format!("{subject} must be {}, but is {dtype}", allowed.join(" or "))))
+}
+
+/// Checks the element types of the data and of the result.
+fn check_dtypes(cx: &NodeContext<'_>, data: &[DType], result: &[DType]) -> Outcome {
+    check_dtype("the data", cx.dtype(0), data)?;
+    check_dtype("`out_dtype`", Some(cx.attr("out_dtype")?), result)
+}
+
+fn convert(cx: &mut NodeContext<'_>, from: &[DType], to: &[DType]) -> Outcome {
+    check_dtypes(cx, from, to)?;
+    converted(cx, cx.attr("out_dtype")?)?;
+    require_quantization(cx, 0, 1, "axis")
+}
+
+fn requantize(cx: &mut NodeContext<'_>) -> Outcome {
+    require_result_quantization(cx)?;
+    convert(cx, &[I8, U8, I16, I32, I64], &[I8, U8, I16, I32])
+}
+
+fn quantized_binary(cx: &mut NodeContext<'_>) -> Outcome {
+    require_result_quantization(cx)?;
+    binary(cx)?;
+    require_quantization(cx, 0, 2, "lhs_axis")?;
+    require_quantization(cx, 1, 4, "rhs_axis")
+}
+
+fn quantized_concatenate(cx: &mut NodeContext<'_>) -> Outcome {
+    require_result_quantization(cx)?;
+    let count = tensor_fields(cx)?.len();
+    for (operand, parameter) in [(1, SCALE), (2, ZERO_POINT)] {
+        let each = Type::tuple(std::iter::repeat_n(parameter.scalar(), count));
+        cx.require_type(operand, &each).map_err(|error| error.about(format!("{} of each tensor", parameter.name)))?;
+    }
+    concatenate(cx)
+}
+
+fn convolve(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    check_dtypes(cx, &[I8, U8, I16], &[I16, I32, I64])?;
+    check_dtype("the weight", cx.dtype(1), &[I8, U8, I16])?;
+    let convolved = Convolution::PLANAR.apply(cx)?;
+    require_layer_quantization(cx, convolved.channels)?;
+    Ok(convolved.dims)
+}
+
+fn dense(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    check_dtypes(cx, &[I8, U8, I16, U16], &[I32, I64])?;
+    check_dtype("the weight", cx.dtype(1), &[I8, U8])?;
+    let dims = weighted(cx, false, true)?;
+    require_layer_quantization(cx, dims.last().cloned().unwrap_or(Dim::unknown()))?;
+    Ok(dims)
+}
+
+/// After the data and the weight come their two zero points, and then their two scales.
+fn require_layer_quantization(cx: &mut NodeContext<'_>, channels: Dim) -> Outcome {
+    ZERO_POINT.require_scalar(cx, 2).and_then(|()| SCALE.require_scalar(cx, 4)).about("the data")?;
+    SCALE.require_per_channel(cx, 5, |_| Ok(channels)).about("the weight")
+}

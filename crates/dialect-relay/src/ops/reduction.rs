@@ -1,0 +1,94 @@
+//! Operators that run along axes: reductions, running sums and sorting.
+
+use ir_core::{AttrKind, DType, Dim, TensorShape, Type};
+use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
+
+use super::declare::{Declare, operator};
+use super::elementwise::converted;
+use super::normalization::along_axis;
+use super::relation::{Outcome, dims_and_axis, keeping_dtype, state, unknown_choice, with_dtype_from};
+
+pub(super) fn add(mut table: RuleTable) -> RuleTable {
+    let reduction = |name, arguments| {
+        operator(name, arguments).optional_attr("axis", AttrKind::INTS).with("keepdims", false).with("exclude", false)
+    };
+    for name in ["all", "any", "max", "mean", "min", "prod", "sum"] {
+        table = table.op(reduction(name, 1), keeping_dtype(reduce));
+    }
+    for name in ["argmax", "argmin"] {
+        table = table.op(reduction(name, 1).with("select_last_index", false), find_extreme);
+    }
+    let sorting = |name, ascends| operator(name, 1).with("axis", -1).with("is_ascend", ascends).with_dtype("dtype");
+    let cumsum = operator("cumsum", 1).optional_attr("axis", AttrKind::Int).with_dtype("dtype");
+    table
+        .op(reduction("variance", 2).with("unbiased", false), keeping_dtype(variance))
+        .op(cumsum.with("exclusive", false), with_dtype_from("dtype", running_sum))
+        .op(sorting("sort", true), |cx| along_axis(cx, &[]))
+        .op(sorting("argsort", true), argsort)
+        .op(sorting("topk", false).attr("k", AttrKind::Int).with("ret_type", "both"), top_k)
+}
+
+fn reduce(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    let listed = cx.attr::<Option<Vec<i64>>>("axis")?.unwrap_or_default();
+    let keeps: bool = cx.attr("keepdims")?;
+    if listed.is_empty() && !keeps {
+        return cx.shape(0).map(|_| Vec::new());
+    }
+    let dims = cx.dims(0)?;
+    let mut reduced = common::axes(&listed, dims.len())?;
+    // An empty list means every axis, with or without `exclude`.
+    if listed.is_empty() || cx.attr("exclude")? {
+        reduced = (0..dims.len()).filter(|axis| !reduced.contains(axis)).collect();
+    }
+    Ok(common::reduce(&dims, &reduced, keeps))
+}
+
+fn reduce_no_scalar(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    if cx.shape(0)?.rank() == Some(0) { Err(ShapeError::invalid("the data must not be a scalar")) } else { reduce(cx) }
+}
+
+fn find_extreme(cx: &mut NodeContext<'_>) -> Outcome {
+    let dims = reduce_no_scalar(cx);
+    state(cx, Some(DType::I32), dims)
+}
+
+fn variance(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    if let Some(rank) = cx.shape(0)?.rank() {
+        cx.operand_of_rank(1, rank).about("the mean")?;
+    }
+    reduce_no_scalar(cx)
+}
+
+/// Without an axis, the data is flattened.
+fn running_sum(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    match cx.attr::<Option<i64>>("axis")? {
+        Some(_) => Ok(dims_and_axis(cx)?.0.to_vec()),
+        None => Ok(vec![cx.shape(0)?.element_count()]),
+    }
+}
+
+fn argsort(cx: &mut NodeContext<'_>) -> Outcome {
+    converted(cx, cx.attr("dtype")?)?;
+    dims_and_axis(cx).map(drop)
+}
+
+fn top_k(cx: &mut NodeContext<'_>) -> Outcome {
+    let (k, mut shape) = (cx.attr::<i64>("k")?, cx.shape(0)?);
+    if let Some(mut dims) = shape.dims().map(<[Dim]>::to_vec) {
+        let axis = common::axis(cx.attr("axis")?, dims.len())?;
+        // Any other `k` asks for all elements.
+        if k >= 1 {
+            dims[axis] = k.into();
+            shape = TensorShape::from(dims);
+        }
+    }
+    let values = Type::tensor(cx.dtype(0), &shape);
+    let indices = Type::tensor(cx.attr::<Option<DType>>("dtype")?, shape);
+    let result = match cx.attr("ret_type")? {
+        "both" => Type::tuple([values, indices]),
+        "values" => values,
+        "indices" => indices,
+        other => return Err(unknown_choice("ret_type", other, r#""both", "values" or "indices""#)),
+    };
+    cx.set_type(0, result)
+}
