@@ -5,7 +5,7 @@
 //! use ir_core::Limits;
 //! use ir_syntax::Source;
 //!
-//! let text = "def @main(%x: Tensor[(8, 3), float32], %w) -> Tensor[(5, 3), float32] { %w }";
+//! let text = "def @main(%x: Tensor[(8, 3), float32], %w) { nn.dense(%x, %w, units=5) }";
 //! let module = dialect_relay::read(&Source::new("dense.relay", text), &Limits::default());
 //! assert!(module.diagnostics.is_empty());
 //!
@@ -30,9 +30,10 @@ mod print;
 mod syntax;
 mod types;
 
+use std::fmt::Display;
 use std::sync::LazyLock;
 
-use ir_core::{Dialect, Limits, OpTable};
+use ir_core::{Dialect, Limits, OpTable, Type};
 use ir_syntax::Source;
 pub use language::untyped_parameters;
 pub use module::{Extras, Module};
@@ -79,4 +80,9 @@ impl ShapeRule for Relay {
 pub fn read(source: &Source, limits: &Limits) -> Module {
     let (ast, diagnostics) = syntax::parse(source.text(), limits);
     lower::lower(&ast, source.text(), diagnostics, limits)
+}
+
+/// A type as Relay writes it: `Tensor[(batch, ?, 3), float32]`, `fn (int32) -> List[bool]`. A hole is `_`.
+pub fn display_type(ty: &Type) -> impl Display {
+    types::shown(ty)
 }

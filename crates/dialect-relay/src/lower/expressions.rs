@@ -66,7 +66,6 @@ impl Lowering<'_> {
     fn global(&mut self, span: Span) -> Lowered<ValueId> {
         let name = self.text(span);
         match self.globals.get(name) {
-            // Neither a parameter nor the result of a function that did not parse can be trusted.
             Some(function) if !function.intact => self.invalid(span),
             Some(_) => Ok(self.node(op::GLOBAL, &[], span)?.attr("function", Attribute::function(name)).value()?),
             // Its definition lacks the `@`, which has been reported.

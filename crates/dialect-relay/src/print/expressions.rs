@@ -147,8 +147,8 @@ impl Printer<'_> {
         match (text(node, "meta"), node.attr("value")) {
             (Some(reference), _) => {
                 self.out.push_str(reference);
-                // Without metadata, this comment is what keeps the type. A binding has its own.
-                if self.extras.lacks_metadata && self.names.of(value).is_none() {
+                // Without metadata, this comment is what keeps the type.
+                if self.extras.lacks_metadata {
                     self.type_comment(value);
                 }
             }

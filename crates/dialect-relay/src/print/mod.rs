@@ -95,7 +95,7 @@ impl Printer<'_> {
 
     fn type_comment(&mut self, value: Value) {
         let ty = shown(&self.inferred(value)).to_string();
-        if ty != "_" {
+        if ty != "_" && !self.out.ends_with("*/") {
             // The name of a size is any text, and must not end the comment or open another.
             self.out.extend([" /* ty=", &ty.replace("*/", "* /").replace("/*", "/ *"), " */"]);
         }

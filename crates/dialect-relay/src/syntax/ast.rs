@@ -18,6 +18,8 @@ pub(crate) struct Ast {
     pub(crate) data_types: Vec<DataType>,
     /// The JSON after `#[metadata]`.
     pub(crate) metadata: Option<Span>,
+    /// Whether some text was skipped or is invalid.
+    pub(crate) has_faults: bool,
 }
 
 /// An index into [`Ast::exprs`].
@@ -118,7 +120,7 @@ pub(crate) struct Function {
     pub(crate) body: Block,
     /// The signature.
     pub(crate) span: Span,
-    /// Whether the whole function parsed.
+    /// Whether the signature parsed, so that calls can be checked against it.
     pub(crate) intact: bool,
 }
 
@@ -246,7 +248,7 @@ impl Ast {
             }
         }
         // A syntax fault may have swallowed the only use of a binding.
-        let even_unused = self.globals.iter().any(|global| !global.function.intact);
+        let even_unused = self.has_faults;
         let mut live = vec![false; self.exprs.len()];
         self.globals.iter().for_each(|global| mark(&global.function.body, &mut live, even_unused));
         for (index, expr) in self.exprs.iter().enumerate().rev() {

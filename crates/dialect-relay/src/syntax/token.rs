@@ -26,7 +26,7 @@ pub(super) enum Kind {
     #[regex(r"-*[0-9]", rest_of_number)]
     #[regex(r"-*(inf|nan)f[0-9]*", priority = 20)]
     Number,
-    #[regex(r#""[^"]*""#)]
+    #[token("\"", rest_of_string)]
     String,
     #[regex(r"'[^'\r\n]*'")]
     QuotedGlobal,
@@ -172,6 +172,16 @@ fn block_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
     }
     lexer.bump(rest.len());
     FilterResult::Emit(())
+}
+
+/// A string that lacks its closing quote must not run on to the next string, or the wrong line is blamed.
+fn rest_of_string(lexer: &mut Lexer<Kind>) -> bool {
+    let Some((inside, after)) = lexer.remainder().split_once('"') else { return false };
+    let is_string = !inside.contains(['\n', '\r']) || after.starts_with([',', ')', ']', '}']);
+    if is_string {
+        lexer.bump(inside.len() + 1);
+    }
+    is_string
 }
 
 fn rest_of_name(lexer: &mut Lexer<Kind>) {

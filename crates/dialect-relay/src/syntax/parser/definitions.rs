@@ -98,7 +98,7 @@ impl Parser<'_> {
         self.free_variables = Some(Vec::new());
         let body = self.statements(Kind::End);
         let parameters = self.free_variables.take().unwrap_or_default();
-        let function = Self::plain_function(parameters, body, start, self.faults == 0);
+        let function = Self::plain_function(parameters, body, start, true);
         self.ast.globals.push(Global { name: None, function });
         Ok(())
     }
@@ -117,8 +117,8 @@ impl Parser<'_> {
             let (parameters, attributes) = parser.parameters()?;
             let result_type = if parser.cursor.eat(Kind::Arrow) { Some(parser.type_expr()?) } else { None };
             let span = parser.since(start);
-            let body = parser.block()?;
             let intact = parser.faults == faults;
+            let body = parser.block()?;
             Ok(Function { type_parameters, parameters, itself, attributes, result_type, body, span, intact })
         })
     }

@@ -159,13 +159,14 @@ impl Parser<'_> {
         let mut fields = Operands::new();
         if !self.cursor.at(Kind::CloseParen) {
             let mut first = self.argument()?;
-            if self.cursor.eat(Kind::Semicolon) {
+            if self.cursor.at(Kind::Semicolon) && self.closes_ahead() {
+                self.cursor.bump();
                 first = self.sequence(Some(first))?;
             }
             if self.cursor.eat(Kind::CloseParen) {
                 return Ok(first);
             }
-            if self.cursor.at(Kind::CloseBrace) {
+            if matches!(self.kind(), Kind::Semicolon | Kind::CloseBrace) {
                 return Err(self.cursor.error(open, "this `(` is not closed"));
             }
             if !self.cursor.eat(Kind::Comma) {
@@ -175,6 +176,26 @@ impl Parser<'_> {
         }
         self.each_until(Kind::CloseParen, |parser| parser.argument().map(|field| fields.push(field)))?;
         Ok(self.push(ExprKind::Tuple, fields, self.since(open)))
+    }
+
+    /// Whether the innermost `(` is closed within its block, which tells `(a; b)` from a forgotten `)`.
+    fn closes_ahead(&mut self) -> bool {
+        let mut depth = 0_usize;
+        // What one search has crossed in vain is not searched again, so the searches take linear time together.
+        let is_new = self.cursor.peek().span.start() >= self.searched_in_vain;
+        for token in self.cursor.lookahead().take_while(|_| is_new) {
+            match token.kind {
+                Kind::CloseParen if depth == 0 => return true,
+                Kind::OpenParen | Kind::OpenBrace => depth += 1,
+                Kind::CloseParen | Kind::CloseBrace if depth > 0 => depth -= 1,
+                Kind::CloseBrace | Kind::Def | Kind::End => {
+                    self.searched_in_vain = token.span.start();
+                    break;
+                }
+                _ => {}
+            }
+        }
+        false
     }
 
     fn nested_block(&mut self) -> Parsed<ExprId> {

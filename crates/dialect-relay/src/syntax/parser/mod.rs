@@ -27,6 +27,7 @@ type Parsed<T> = Result<T, Reported>;
 pub(crate) fn parse(text: &str, limits: &Limits) -> (Ast, Vec<Diagnostic>) {
     let mut parser = Parser::new(text, limits);
     parser.module();
+    parser.ast.has_faults = parser.faults > 0;
     (parser.ast, parser.cursor.finish())
 }
 
@@ -49,6 +50,8 @@ struct Parser<'s> {
     open_braces: usize,
     /// How often text has been skipped or replaced by [`ExprKind::Invalid`].
     faults: usize,
+    /// The offset up to which a `)` has been sought and not found.
+    searched_in_vain: usize,
 }
 
 impl<'s> AsMut<Cursor<'s, Kind>> for Parser<'s> {
@@ -67,6 +70,7 @@ impl<'s> Parser<'s> {
             free_variables: None,
             open_braces: 0,
             faults: 0,
+            searched_in_vain: 0,
         }
     }
 
