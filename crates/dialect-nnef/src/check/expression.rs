@@ -89,7 +89,8 @@ impl<'s> Checker<'_, 's> {
         for item in items {
             types.push(self.type_of(item)?);
         }
-        self.bounded(Ty::Tuple(types), span)
+        // What is built of a faulty name would meet the same limit again.
+        if self.uses_faulty_name { Ok(Ty::Unknown) } else { self.bounded(Ty::Tuple(types), span) }
     }
 
     fn unary(&mut self, operator: UnaryOp, operand: &Expr<'s>) -> Outcome<Ty> {

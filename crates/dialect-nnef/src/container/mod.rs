@@ -6,7 +6,7 @@ mod header;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
@@ -95,13 +95,17 @@ impl Container {
         if start.starts_with(GZIP_MAGIC) {
             let most = u64::try_from(limits.get(Limit::ArchiveSize)).unwrap_or(u64::MAX);
             let mut archive = tar::Archive::new(MultiGzDecoder::new(reader).take(most.saturating_add(1)));
-            let container = Self::from_entries(name, archive.entries(), true, limits);
+            let container = Self::from_entries(name, archive.entries(), None, limits);
             if archive.into_inner().limit() == 0 {
                 limits.check(Limit::ArchiveSize, usize::MAX)?;
             }
             container
         } else if is_tar(start) {
-            Self::from_entries(name, tar::Archive::new(reader).entries_with_seek(), false, limits)
+            let length = reader
+                .seek(SeekFrom::End(0))
+                .and_then(|length| reader.rewind().map(|()| length))
+                .map_err(unreadable(name))?;
+            Self::from_entries(name, tar::Archive::new(reader).entries_with_seek(), Some(length), limits)
         } else {
             let mut bytes = Vec::new();
             reader.read_to_end(&mut bytes).map_err(unreadable(name))?;
@@ -137,19 +141,23 @@ impl Container {
         }
     }
 
-    /// The weights count towards the limit only if they are compressed, since otherwise they are skipped unread.
+    /// `plain_length` is that of an archive that is not compressed. Its weights are skipped unread, so no limit applies
+    /// to them, and nothing but the length shows that they are cut short.
     fn from_entries<R: Read>(
         name: &Path,
         entries: io::Result<tar::Entries<'_, R>>,
-        is_compressed: bool,
+        plain_length: Option<u64>,
         limits: &Limits,
     ) -> Result<Self, ContainerError> {
         let (mut texts, mut headers, mut unpacked) = (BTreeMap::new(), BTreeMap::new(), 0_usize);
         for entry in entries.map_err(ContainerError::Damaged)? {
             let mut entry = entry.map_err(ContainerError::Damaged)?;
             let path = inside(&entry.path().map_err(ContainerError::Damaged)?).unwrap_or_default();
+            if plain_length.is_some_and(|length| entry.raw_file_position().saturating_add(entry.size()) > length) {
+                return Err(ContainerError::Damaged(io::ErrorKind::UnexpectedEof.into()));
+            }
             let is_text = path.ends_with(DOCUMENT) || path.ends_with(QUANTIZATION);
-            if is_text || is_compressed {
+            if is_text || plain_length.is_none() {
                 unpacked = unpacked.saturating_add(usize::try_from(entry.size()).unwrap_or(usize::MAX));
                 limits.check(Limit::ArchiveSize, unpacked)?;
             }

@@ -1,4 +1,4 @@
-//! `slice`. Constant bounds count from the end if negative, and are clamped. Symbolic ones, which are tract's, do neither.
+//! `slice`. In the standard, a negative bound counts from the end, and bounds are clamped to the axis.
 
 use ir_core::Dim;
 use shape_infer::{About, Contents, NodeContext, ShapeError, common};
@@ -24,6 +24,9 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         let (start, length) = match begin.as_constant().zip(end.as_constant()) {
             // tract takes the range forwards, and reverses it afterwards if the stride is negative.
             Some((0, 0)) if is_tract(cx) => (Dim::ZERO, Dim::ZERO),
+            Some((0.., 1..)) if is_tract(cx) && size.is_symbolic() => {
+                unclamped(cx, size, begin, end, stride.saturating_abs())?
+            }
             Some((begin, end)) if is_tract(cx) => {
                 clamped(cx, size, begin, (end != 0).then_some(end), stride.saturating_abs())?
             }
@@ -40,7 +43,7 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
     Ok(())
 }
 
-/// The first index and the length, where a bound is symbolic.
+/// The first index and the length as tract finds them. It fails where the standard would clamp.
 fn unclamped(
     cx: &mut NodeContext<'_>,
     size: &Dim,

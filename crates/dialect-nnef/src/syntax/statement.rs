@@ -135,7 +135,7 @@ impl<'s> Parser<'s> {
             _ if self.at_end_of_body() => true,
             Kind::Semicolon => could_start || indentation.is_some(),
             Kind::Comma => false,
-            _ => could_start && indentation.is_some() && indentation <= faulty_indentation,
+            _ => could_start && indentation.is_some_and(|depth| depth <= faulty_indentation.unwrap_or(usize::MAX)),
         }
     }
 }

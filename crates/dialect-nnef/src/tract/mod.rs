@@ -106,6 +106,12 @@ pub(crate) const CORE: &[Family] = &[
         core::along_axis,
     ),
     family(
+        "tract_core_cumsum",
+        "fragment _(input: tensor<scalar>, axis: integer, exclusive: logical = false, reverse: logical = false)
+            -> (output: tensor<scalar>)",
+        core::along_axis,
+    ),
+    family(
         "tract_core_topk",
         "fragment _(input: tensor<scalar>, k: tensor<integer>, axis: integer, largest: logical)
             -> (values: tensor<scalar>, indices: tensor<integer>)",

@@ -1,0 +1,176 @@
+//! tract's flavour of the language, and its operations.
+
+use dialect_nnef::{ReadOptions, TractCore, TractTransformers, read};
+use ir_syntax::Source;
+use shape_infer::testing::check_rule;
+
+use crate::{check, diagnostics, document, for_tract, outcome, read_text};
+
+/// A loop over the last axis of `x` that sums it.
+pub(crate) const RUNNING_SUM: &str = "
+    fragment body(sum: tensor<scalar>, the_step: tensor<scalar>, k: tensor<scalar>) -> (next: tensor<scalar>)
+        { next = sum + the_step * k; } |||
+    zero = tract_core_broadcast(0.0, shape = [N, 6, 1]);
+    (y, last) = tract_core_scan(body = 'body', scan = [('the/step', x, 2, -1)], full = [('k', 2.0)],
+        state = [('sum', zero, 'next')], output = [('next', 'full', 2, -1), ('next', 'last', 0)], skip = 0);";
+
+#[test]
+fn literals_are_tensors_and_tensors_are_attributes() {
+    check(
+        for_tract,
+        &[
+            ("y = [[1.0, 2], [3.0, -inf]];", "f32[2, 2]"),
+            ("y = [1, 2];", "i32[2]"),
+            ("y = [[S]];", "i64[1, 1]"),
+            ("y = [x, x];", "f32[2, N, 6, S]"),
+            ("y = [[1.0], [1.0, 2.0]];", "error: must be equal"),
+            ("y = x; y = pad(y, padding = [[0, 0], [1, 1], [0, 2]]);", "f32[N, 8, S + 2]"),
+            ("i\"a/b\" = reshape(x, shape = [N * 3, 2, (S + 1) - 1]); y = i\"a/b\";", "f32[3*N, 2, S]"),
+            ("parts = [3, 2]; y = reshape(x, shape = [0, parts, S]);", "f32[N, 3, 2, S]"),
+            ("y = tile([[[0.0]]], repeats = tract_core_shape_of(x));", "f32[N, 6, S]"),
+            (
+                "half = floor(div(tract_core_shape_of(x)[2], 2)); y = slice(x, axes = [2], begin = [0], end = [half]);",
+                "f32[N, 6, S // 2]",
+            ),
+            (
+                "at = tract_core_range(N, N + S, step = 1); first = slice(at, axes = [0], begin = [0], end = [1]);
+             y = tile([0.0], repeats = [first + 1]);",
+                "f32[N + 1] if S >= 1",
+            ),
+            ("k = argmax_reduce(sum_reduce(x, axes = [0, 2]), axes = [1]); y = tile([0.0], repeats = [k]);", "f32[?]"),
+            (
+                "bad = squeeze(x, axes = [1]); y = reshape(x, shape = tract_core_shape_of(bad));",
+                "error: a squeezed axis",
+            ),
+            ("y = reshape(x, shape = x);", "error: cannot stand for an attribute"),
+            ("y = tile(x, repeats = [1, 1, M]);", "error: no value named `M`"),
+            ("fragment relu(x: tensor<scalar>) -> (y: tensor<scalar>) { y = 1; } ||| y = relu(x);", "i64[]"),
+        ],
+    );
+}
+
+#[test]
+fn standard_operations_follow_tract() {
+    check(
+        for_tract,
+        &[
+            ("y = tract_core_cast(x, to = 'F16') * [0.5];", "f16[N, 6, S]"),
+            ("y = tract_core_cast(x, to = 'f16') + x;", "f32[N, 6, S]"),
+            ("w = variable(shape = [4, 6, 1], label = 'w'); y = conv(x, w, [1.0, 2.0, 3.0, 4.0]);", "f32[N, 4, S]"),
+            ("w = variable(shape = [4, 6, 2], label = 'w'); y = deconv(x, w, stride = [2]);", "f32[N, 4, 2*S]"),
+            ("y = max_pool(x, size = [1, 1, 3], padding = [(0, 0), (0, 0), (0, 0)]);", "f32[N, 6, S - 2]"),
+            ("y = slice(x, axes = [1], begin = [0], end = [S]);", "f32[N, S, S] if S <= 6"),
+            ("y = slice(x, axes = [1], begin = [0], end = [0]);", "f32[N, 0, S]"),
+            ("y = slice(x, axes = [1], begin = [1], end = [0], stride = [-2]);", "f32[N, 3, S]"),
+            ("y = softmax(x, axes = [3]);", "f32[N, 6, S]"),
+        ],
+    );
+}
+
+#[test]
+fn a_document_without_extensions_is_standard_while_it_is_flat() {
+    let bare = |case: &str| document("version 1.0;", "external(shape = [2, 3])", case);
+    check(
+        bare,
+        &[
+            ("y = sum_reduce(x, axes = 1);", "error: expected integer[] for `axes`"),
+            ("z = x; y = sum_reduce(z, axes = 1);", "f32[2, 1]"),
+            ("y = recip(x);", "f32[2, 3]"),
+            ("y = softmax(x, axes = [2]);", "f32[2, 3]"),
+        ],
+    );
+}
+
+#[test]
+fn what_is_not_known_earns_a_warning() {
+    let cases = [
+        ("y = tract_onnx_lrn(x, size = 3);", "no shape rule"),
+        ("y = tract_core_erf(x, novel = 1);", "no parameter named `novel`"),
+        ("y = softmax(x, axes = [3]);", "tract ignores it"),
+    ];
+    for (case, expected) in cases {
+        let [warning] = &diagnostics(&read_text(&for_tract(case)))[..] else { panic!("{case} must warn once") };
+        assert!(!warning.is_error() && warning.message.contains(expected), "{warning}");
+    }
+}
+
+#[test]
+fn assertions_constrain_symbols() {
+    let asserting = |text: &str| {
+        document(&format!("version 1.0; extension tract_assert {text};"), "external(shape = [S])", "y = x;")
+    };
+    check(
+        asserting,
+        &[("S<512", "f32[S] if S <= 511"), ("S/2 >= 2", "f32[S] if S >= 4"), ("prompt: S == 1", "f32[S]")],
+    );
+}
+
+#[test]
+fn symbols_follow_a_replaced_input() {
+    let text = for_tract("y = tile(x, repeats = [1, S, 1]);");
+    let model = read(&Source::new("model", text).into(), &ReadOptions::default().with_input("x", [2, 6, 5]));
+    assert!(outcome(&model).starts_with("f32[2, 30, 5]"), "{}", outcome(&model));
+}
+
+#[test]
+fn a_scan_runs_its_body_along_an_axis() {
+    check(
+        for_tract,
+        &[
+            (RUNNING_SUM, "f32[N, 6, S]"),
+            (&RUNNING_SUM.replace("(y, last)", "(all, y)"), "f32[N, 6, 1]"),
+            (&RUNNING_SUM.replace("x, 2, -1", "x, 2, 2"), "error: a state"),
+            (&RUNNING_SUM.replace("('k', 2.0)", "('q', 2.0)"), "error: no parameter of the body named `q`"),
+            (&RUNNING_SUM.replace("body = 'body'", "body = 'relu'"), "error: is no fragment of this document"),
+        ],
+    );
+}
+
+#[test]
+fn core_operations_have_rules() {
+    check_rule(
+        &TractCore,
+        &TractCore,
+        &[
+            ("cast(i32[2] {3, 4}, to = \"TDim\")", "i64[2] {3, 4}"),
+            ("cast(f32[n], to = \"QU8(Z:3 S:0.5)\")", "u8[n]"),
+            ("cast(f32[n], to = \"real\")", "error: no element type `real`"),
+            ("is_nan(f16[n])", "bool[n]"),
+            ("shape_of(f32[n, 3])", "i64[2] {n, 3}"),
+            ("range(i64[] {5}, i64[] {2}, i64[] {-2})", "i64[2] {5, 3}"),
+            ("range(f32[] {0.0}, f32[] {2.0}, f32[] {0.5})", "f32[4]"),
+            ("broadcast(f32[5], shape = [3, 5])", "f32[3, 5]"),
+            ("broadcast(f32[5], shape = [5, 3])", "error: cannot broadcast"),
+            ("einsum(f32[1, m, k], f32[n, k], expr = \"amk,nk->bmn\", acc = \"f16\")", "f16[1, m, n]"),
+            ("topk(f32[n, 9], i64[1] {3}, axis = 1, largest = true)", "f32[n, 3], i64[n, 3]"),
+            ("one_hot(i64[n], axis = 0, dim = 3)", "f32[3, n]"),
+            ("gather_elements(f32[2, 8], i64[2, k], axis = 1)", "f32[2, k]"),
+            ("gather_nd(f32[2, 3, 4], i64[2, k, 1], batch_dims = 1)", "f32[2, k, 4]"),
+            ("cumsum(f32[n], axis = 1)", "error: out of range"),
+            ("dyn_slice(f32[9], i64[] {2}, i64[] {n}, len = 0, axis = 0)", "f32[n - 2] if n >= 2 and n <= 9"),
+            ("downsample(f32[5], axis = 0, stride = 2, modulo = 1)", "f32[2]"),
+            ("resize(f32[n, 5], f32[2] {2.0, 1.5})", "f32[2*n, 7]"),
+            ("resize(f32[n, 5], none, f32[2] {4.0, 3.0})", "f32[4, 3]"),
+            ("resize(f32[n, 5])", "error: exactly one of"),
+            ("grid_sample(f32[n, 3, 9, 9], f32[n, h, w, 2])", "f32[n, 3, h, w]"),
+            ("stft(f32[12, 2], axis = 0, frame = 7, stride = 1)", "f32[6, 7, 2]"),
+            ("lstm_epilogue(f32[n, 20], f32[n, 5], hidden = 5)", "f32[n, 5], f32[n, 5]"),
+        ],
+    );
+}
+
+#[test]
+fn transformer_operations_have_rules() {
+    let sdpa =
+        |operands: &str| format!("sdpa({operands}, datum_type = \"f16\", acc_datum_type = \"f32\", is_causal = true)");
+    check_rule(&TractTransformers, &TractTransformers, &[
+        (&sdpa("f16[b, 8, s, 64], f16[b, 2, t, 64], f16[b, 2, t, 32]"), "f16[b, 8, s, 32]"),
+        (&sdpa("f16[b, 8, s, 64], f16[b, 3, t, 64], f16[b, 3, t, 32]"), "error: the query's heads"),
+        (
+            "dyn_kv_cache(f32[1, s], name = \"k\", axis = 1, datum_type = \"f32\", past_sequence_shape = [1, dim(p)],
+                input_sequence_shape = [1, dim(s)])",
+            "f32[1, p + s]",
+        ),
+        ("gdn_recurrent(f16[1, 4], f16[1, 4], f16[1, 4], f32[1], f16[1], f32[4, 4])", "f16[1, 4], f32[4, 4]"),
+    ]);
+}
