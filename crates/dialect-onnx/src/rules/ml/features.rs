@@ -5,7 +5,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 
 use super::{labels, samples_and_features};
 use crate::dtype::{as_map, map_type};
-use crate::rules::nn::operands::{choice, list, positive};
+use crate::rules::nn::operands::{choice, list_attr, positive};
 use crate::rules::opset;
 
 pub(super) fn elementwise(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -14,7 +14,7 @@ pub(super) fn elementwise(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 pub(super) fn scaler(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
-    let ([_, features], scales) = (samples_and_features(cx, 0)?, list(cx, "scale")?.len());
+    let ([_, features], scales) = (samples_and_features(cx, 0)?, list_attr(cx, "scale")?.len());
     if scales > 1 {
         cx.require_equal(&features, &scales.into()).about("the features and their scales")?;
     }
@@ -33,7 +33,7 @@ fn table_column(cx: &NodeContext<'_>, column: &str) -> Result<(DType, Dim), Shap
         return Ok((tensor.dtype(), tensor.shape().element_count()));
     }
     for (suffix, dtype) in [("strings", DType::String), ("int64s", DType::I64), ("floats", DType::F32)] {
-        if let count @ 1.. = list(cx, &format!("{column}_{suffix}"))?.len() {
+        if let count @ 1.. = list_attr(cx, &format!("{column}_{suffix}"))?.len() {
             return Ok((dtype, count.into()));
         }
     }
@@ -70,7 +70,11 @@ pub(super) fn array_feature_extractor(cx: &mut NodeContext<'_>) -> Result<(), Sh
 pub(super) fn feature_vectorizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let widths: Vec<Dim> = cx.attr("inputdimensions")?;
     cx.require_equal(&widths.len().into(), &cx.operand_count().into()).about("`inputdimensions` and the operands")?;
-    let [samples, _] = samples_and_features(cx, 0)?;
+    let mut samples = Dim::unknown();
+    for operand in 0..cx.operand_count() {
+        let [found, _] = samples_and_features(cx, operand)?;
+        samples = cx.require_equal(&samples, &found).about("the numbers of samples")?;
+    }
     cx.set_shape(0, [samples, widths.into_iter().sum()])
 }
 

@@ -7,7 +7,7 @@ use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError};
 
 use super::Rule;
-use super::nn::operands::list;
+use super::nn::operands::list_attr;
 
 pub(super) const RULES: &[(&str, Rule)] = &[
     ("ArrayFeatureExtractor", features::array_feature_extractor),
@@ -33,7 +33,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
 
 /// The type and the number of the labels, which one of two attributes lists as strings or as integers.
 fn labels(cx: &NodeContext<'_>, strings: &str, integers: &str) -> Result<(DType, usize), ShapeError> {
-    match (list(cx, strings)?.len(), list(cx, integers)?.len()) {
+    match (list_attr(cx, strings)?.len(), list_attr(cx, integers)?.len()) {
         (0, 0) => Err(ShapeError::invalid(format!("one of the attributes `{strings}` and `{integers}` must be given"))),
         (0, count) => Ok((DType::I64, count)),
         (count, _) => Ok((DType::String, count)),

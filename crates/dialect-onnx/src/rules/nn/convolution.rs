@@ -7,14 +7,14 @@ use shape_infer::common::Window;
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::smallvec;
 
-use super::operands::{dims_of_least_rank, expect, list, positive, vector};
+use super::operands::{dims_of_rank_at_least, expect, list_attr, positive, vector};
 use super::windows::{ImageDims, Windows, per_axis};
 
 /// The sizes of the input and of the filter at `operand`. They have one rank, and the filter has `kernel_shape`.
 fn input_and_filter(cx: &mut NodeContext<'_>, operand: usize) -> Result<[Arc<[Dim]>; 2], ShapeError> {
-    let stated_axes = list(cx, "kernel_shape")?.len();
+    let stated_axes = list_attr(cx, "kernel_shape")?.len();
     let rank = match [0, operand].into_iter().find(|&at| cx.operand(at).dims().is_some()) {
-        Some(known) => dims_of_least_rank(cx, known, 3)?.len(),
+        Some(known) => dims_of_rank_at_least(cx, known, 3)?.len(),
         None if stated_axes > 0 => stated_axes + 2,
         None => return Err(ShapeError::NotYetKnown),
     };
@@ -85,15 +85,22 @@ pub(super) fn conv_transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError>
 
     let (windows, extra) = (Windows::of(cx, axes)?, per_axis(cx, "output_padding", axes, 0)?);
     // Some exporters put the batch and the channels into `output_shape` too.
-    let skipped = if list(cx, "output_shape")?.len() == input.len() { 2 } else { 0 };
+    let skipped = if list_attr(cx, "output_shape")?.len() == input.len() { 2 } else { 0 };
     let stated = per_axis(cx, "output_shape", skipped + axes, 0)?;
     for (axis, (count, kernel)) in input[2..].iter().zip(&filter[2..]).enumerate() {
         let (window, stride) = (windows.explicit(axis, kernel), windows.strides[axis]);
+        cx.require_at_most(&extra[axis].into(), stride.max(windows.dilations[axis]) - 1)
+            .about("`output_padding` must be less than the stride or the dilation")?;
+        let (last_start, reach) = ((count - 1) * stride, window.extent(cx)? + extra[axis]);
         let size = match stated[skipped + axis] {
             // Padding only ever trims, so a window narrower than its stride leaves the last stride short.
-            0 if windows.is_same => (count - 1) * stride + (window.extent(cx)? + extra[axis]).min(stride),
+            0 if windows.is_same => last_start + reach.min(stride),
             0 => window.spread(cx, count)? + extra[axis],
-            stated => stated.into(),
+            stated => {
+                cx.require_at_most(&stated.into(), last_start + reach + (stride - 1))
+                    .about("`output_shape` has room for more windows than the input has")?;
+                stated.into()
+            }
         };
         cx.require_at_least(&size, 1).about("the result's size after padding")?;
         dims.push(size);

@@ -3,8 +3,10 @@
 use ir_core::Dim;
 use shape_infer::common::{self, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
+use smallvec::SmallVec;
 
-use super::operands::{dims_of_least_rank, expect};
+use super::operands::{dims_of_rank_at_least, expect};
+use crate::rules::opset;
 
 /// A product of the first operand and the one at `right`.
 fn multiply(cx: &mut NodeContext<'_>, right: usize) -> Result<(), ShapeError> {
@@ -28,15 +30,20 @@ fn transposed_if(cx: &NodeContext<'_>, flag: &str, [rows, columns]: [Dim; 2]) ->
 }
 
 pub(super) fn gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (left, right) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
-    let [rows, left_inner] = transposed_if(cx, "transA", left)?;
-    let [right_inner, columns] = transposed_if(cx, "transB", right)?;
-    cx.require_equal(&left_inner, &right_inner).about("the inner sizes")?;
-    let dims = [rows, columns];
+    let left = if opset(cx) < 29 { cx.operand_of_rank(0, 2)? } else { dims_of_rank_at_least(cx, 0, 1)? };
+    let right = cx.operand_dims(1)?;
+    let [inner, columns] = transposed_if(cx, "transB", right)?;
+    let mut dims: SmallVec<[Dim; 4]> = left.iter().cloned().collect();
+    let last = dims.len() - 1;
+    if cx.attr("transA")? {
+        dims.swap(last.saturating_sub(1), last);
+    }
+    cx.require_equal(&dims[last], &inner).about("the inner sizes")?;
+    dims[last] = columns;
     if let Some(bias) = cx.shape(2)?.dims() {
         broadcast_to(cx, bias, &dims).about("the bias")?;
     }
-    cx.set_shape(0, dims)
+    cx.set_shape(0, &*dims)
 }
 
 pub(super) fn grouped_mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -58,7 +65,7 @@ pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn det(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = dims_of_least_rank(cx, 0, 2)?;
+    let dims = dims_of_rank_at_least(cx, 0, 2)?;
     let (batch, matrix) = dims.split_at(dims.len() - 2);
     cx.require_equal(&matrix[0], &matrix[1]).about("the matrix must be square")?;
     cx.set_shape(0, batch)

@@ -4,8 +4,10 @@ use ir_core::Dim;
 use shape_infer::common::{self, axis, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_least_rank, expect, positive};
+use super::operands::{dims_of_rank_at_least, expect, positive};
 use crate::rules::{dtype_attr, opset};
+
+const SCALE_AND_BIAS: [(usize, &str); 2] = [(1, "the scale"), (2, "the bias")];
 
 /// An operator that works along the axis in its attribute `axis`.
 pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -15,6 +17,10 @@ pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 pub(super) fn mean_variance_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
+    // Before this opset, execution ignores an axis that the input lacks.
+    if opset(cx) < 13 {
+        return Ok(());
+    }
     let rank = cx.dims(0)?.len();
     cx.attr::<Vec<i64>>("axes")?.into_iter().try_for_each(|listed| axis(listed, rank).map(drop))
 }
@@ -22,13 +28,13 @@ pub(super) fn mean_variance_normalization(cx: &mut NodeContext<'_>) -> Result<()
 pub(super) fn lrn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     positive(cx, "size")?;
     cx.same_shape(0, 0)?;
-    dims_of_least_rank(cx, 0, 2).map(drop)
+    dims_of_rank_at_least(cx, 0, 2).map(drop)
 }
 
 pub(super) fn batch_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
     (1..cx.result_count()).try_for_each(|statistic| cx.same_shape(3, statistic))?;
-    let dims = dims_of_least_rank(cx, 0, 1)?;
+    let dims = dims_of_rank_at_least(cx, 0, 1)?;
     let parameters = match &dims[1..] {
         [] => &[Dim::ONE],
         features if cx.attr::<Option<bool>>("spatial")? == Some(false) => features,
@@ -40,24 +46,22 @@ pub(super) fn batch_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
     Ok(())
 }
 
-/// Requires the scale and the bias to be vectors of this length.
-fn expect_scale_and_bias(cx: &mut NodeContext<'_>, length: &Dim) -> Result<(), ShapeError> {
-    expect(cx, 1, "the scale", std::slice::from_ref(length))?;
-    expect(cx, 2, "the bias", std::slice::from_ref(length))
-}
-
 pub(super) fn instance_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
-    let dims = dims_of_least_rank(cx, 0, 2)?;
-    expect_scale_and_bias(cx, &dims[1])
+    let dims = dims_of_rank_at_least(cx, 0, 3)?;
+    SCALE_AND_BIAS.into_iter().try_for_each(|(operand, subject)| expect(cx, operand, subject, &dims[1..2]))
 }
 
 pub(super) fn group_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
-    let (dims, groups) = (dims_of_least_rank(cx, 0, 2)?, positive(cx, "num_groups")?);
+    let (dims, groups) = (dims_of_rank_at_least(cx, 0, 2)?, positive(cx, "num_groups")?);
     cx.div_exact(&dims[1], &groups).about("the channels and their groups")?;
     let length = if opset(cx) < 21 { &groups } else { &dims[1] };
-    expect_scale_and_bias(cx, length)
+    for (operand, subject) in SCALE_AND_BIAS {
+        let count = cx.shape(operand)?.element_count();
+        broadcast_to(cx, &[count], std::slice::from_ref(length)).about(subject)?;
+    }
+    Ok(())
 }
 
 /// LayerNormalization and RMSNormalization.
@@ -69,7 +73,7 @@ pub(super) fn layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
     cx.same_shape(0, 0)?;
     let dims = cx.dims(0)?;
     let first = axis(cx.attr("axis")?, dims.len())?;
-    for (operand, subject) in [(1, "the scale"), (2, "the bias")] {
+    for (operand, subject) in SCALE_AND_BIAS {
         if let Some(parameter) = cx.shape(operand)?.dims() {
             broadcast_to(cx, parameter, &dims).about(subject)?;
         }

@@ -4,12 +4,12 @@ use ir_core::Dim;
 use shape_infer::common::Rounding;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_least_rank, expect, list, vector};
+use super::operands::{dims_of_rank_at_least, expect, list_attr, vector};
 use super::windows::{ImageDims, PerAxis, Windows, per_axis};
 
 /// The input's sizes and `kernel_shape`, which decides its rank.
 fn input_and_kernel(cx: &mut NodeContext<'_>) -> Result<(ImageDims, PerAxis), ShapeError> {
-    let axes = list(cx, "kernel_shape")?.len();
+    let axes = list_attr(cx, "kernel_shape")?.len();
     if axes == 0 {
         return Err(ShapeError::Attribute { name: "kernel_shape".into() });
     }
@@ -38,7 +38,7 @@ pub(super) fn pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn global_pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let mut dims: ImageDims = dims_of_least_rank(cx, 0, 2)?.iter().cloned().collect();
+    let mut dims: ImageDims = dims_of_rank_at_least(cx, 0, 3)?.iter().cloned().collect();
     dims[2..].fill(Dim::ONE);
     cx.set_shape(0, &*dims)
 }

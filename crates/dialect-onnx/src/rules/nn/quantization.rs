@@ -11,7 +11,7 @@ use crate::rules::dtype_attr;
 fn check_scale(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let scale = cx.dims(1)?;
     if matches!(&*scale, []) || *scale == [Dim::ONE] {
-        return scalar(cx, 2, "the zero point of a single scale").map(drop);
+        return scalar(cx, 2).about("the zero point of a single scale").map(drop);
     }
     let (input, block) = (cx.dims(0)?, cx.attr::<Option<i64>>("block_size")?.unwrap_or(0));
     let position = cx.attr::<Option<i64>>("axis")?.map(|listed| axis(listed, input.len()));
@@ -96,7 +96,7 @@ pub(super) fn pack(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn unpack(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (count, dims) = (scalar(cx, 1, "`count`")?, cx.dims(0)?);
+    let (count, dims) = (scalar(cx, 1).about("`count`")?, cx.dims(0)?);
     let position = axis(cx.attr("axis")?, dims.len())?;
     cx.require_equal(&dims[position], &words(cx, &count, cx.dtype(0))?).about("the words given and those needed")?;
     cx.set_shape(0, with_size(&dims, position, &count))

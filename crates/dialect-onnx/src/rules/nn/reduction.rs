@@ -1,11 +1,11 @@
 //! Reductions, and the operators that pick elements along an axis.
 
 use ir_core::{Constraint, DType, Dim, TensorShape};
-use shape_infer::common::{self, axis};
+use shape_infer::common::{self, axis, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::operands::{or_fresh, scalar, with_size};
+use super::operands::{scalar, with_size};
 
 type Positions = SmallVec<[usize; 6]>;
 
@@ -37,17 +37,20 @@ fn reduce_shape(cx: &mut NodeContext<'_>) -> Result<Positions, ShapeError> {
         cx.set_shape(0, TensorShape::scalar())?;
     }
     let dims = cx.dims(0)?;
-    let positions: Positions = match reduces_all {
+    let mut positions: Positions = match reduces_all {
         true => (0..dims.len()).collect(),
         false => listed.into_iter().map(|listed| axis(listed, dims.len())).collect::<Result<_, _>>()?,
     };
+    positions.sort_unstable();
+    positions.dedup();
     cx.set_shape(0, common::reduce(&dims, &positions, keeps))?;
     Ok(positions)
 }
 
 /// States the elements of a reduction of a small integer tensor that is not empty.
 fn fold(cx: &mut NodeContext<'_>, positions: &[usize], combine: fn(&Dim, &Dim) -> Dim) -> Option<()> {
-    let elements = cx.ints(0).filter(|elements| !elements.is_empty())?;
+    cx.contents(0)?;
+    let elements = elements::ints(cx.fact(0)).filter(|elements| !elements.is_empty())?;
     let constant = |size: &Dim| usize::try_from(size.as_constant()?).ok().filter(|&size| size > 0);
     let sizes: Vec<usize> = cx.operand(0).dims()?.iter().map(constant).collect::<Option<_>>()?;
     let mut folded: Vec<Dim> = Vec::new();
@@ -103,15 +106,16 @@ fn reduce_extreme(
     end: fn(&[Dim; 2]) -> &Dim,
 ) -> Result<(), ShapeError> {
     let positions = reduce_shape(cx)?;
-    let Some(Contents::Extremes(ends)) = cx.contents(0) else {
+    if matches!(cx.contents(0), Some(Contents::Ints(_))) {
         fold(cx, &positions, combine);
         return Ok(());
-    };
+    }
+    let Some(ends) = elements::extremes(cx.fact(0)) else { return Ok(()) };
     let is_covered = |(axis, size): (usize, &Dim)| {
         *size == 1 || (positions.contains(&axis) && cx.proves(&Constraint::at_least(size, 1)) == Some(true))
     };
     if cx.dims(0)?.iter().enumerate().all(is_covered) {
-        cx.set_contents(0, Contents::ints([end(ends)]));
+        cx.set_contents(0, Contents::ints([end(&ends)]));
     }
     Ok(())
 }
@@ -124,11 +128,13 @@ pub(super) fn arg_extreme(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn top_k(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let k = if cx.has_operand(1) { scalar(cx, 1, "k")? } else { cx.attr("k")? };
+    let k = if cx.has_operand(1) { scalar(cx, 1).about("k")? } else { cx.attr("k")? };
     let dims = cx.dims(0)?;
     let position = axis(cx.attr("axis")?, dims.len())?;
+    // Both results have the one size, even if nothing is known of it.
+    let k = if k.is_unknown() { cx.fresh_size(0, position) } else { k };
     cx.require_at_most(&k, &dims[position]).about("k and the size of its axis")?;
-    let dims = with_size(&dims, position, &or_fresh(cx, k, position));
+    let dims = with_size(&dims, position, &k);
     cx.set_shape(0, dims.clone())?;
     cx.set_shape(1, dims)
 }

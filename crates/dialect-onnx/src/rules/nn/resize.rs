@@ -60,7 +60,8 @@ fn resized_axes(
     let listed = cx.attr::<Option<Vec<i64>>>("axes")?.filter(|listed| !listed.is_empty());
     let dims = match cx.dims(0) {
         Err(ShapeError::NotYetKnown) if listed.is_none() => {
-            let rank = vector(cx, operand)?.len();
+            let [length] = cx.operand_dims(operand)?;
+            let rank = length.as_constant().and_then(|rank| rank.try_into().ok()).ok_or(ShapeError::NotYetKnown)?;
             cx.operand_of_rank(0, rank)?
         }
         dims => dims?,

@@ -4,7 +4,7 @@ use ir_core::{Constraint, Dim};
 use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_least_rank, expect, scalar};
+use super::operands::{dims_of_rank_at_least, expect, scalar};
 use crate::rules::dtype_attr;
 
 /// The frequencies in the one-sided spectrum of a real signal.
@@ -20,25 +20,28 @@ fn require_real_or_complex(cx: &mut NodeContext<'_>, parts: &Dim) -> Result<(), 
 
 /// BlackmanWindow, HammingWindow and HannWindow.
 pub(super) fn window(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let size = scalar(cx, 0, "the size")?;
+    let size = scalar(cx, 0).about("the size")?;
     cx.set_result(0, dtype_attr(cx, "output_datatype")?, [size])
 }
 
 pub(super) fn mel_weight_matrix(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (bins, length) = (scalar(cx, 0, "`num_mel_bins`")?, scalar(cx, 1, "`dft_length`")?);
+    let (bins, length) = (scalar(cx, 0).about("`num_mel_bins`")?, scalar(cx, 1).about("`dft_length`")?);
     cx.set_result(0, dtype_attr(cx, "output_datatype")?, [one_side(&length), bins])
 }
 
 pub(super) fn dft(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let mut dims = dims_of_least_rank(cx, 0, 2)?.to_vec();
+    let mut dims = dims_of_rank_at_least(cx, 0, 2)?.to_vec();
     let last = dims.len() - 1;
     require_real_or_complex(cx, &dims[last])?;
     let (is_one_sided, is_inverse): (bool, bool) = (cx.attr("onesided")?, cx.attr("inverse")?);
     let gives_real = is_one_sided && is_inverse;
+    if gives_real {
+        cx.require_equal(&dims[last], &2.into()).about("a one-sided spectrum must be complex")?;
+    }
     dims[last] = if gives_real { 1 } else { 2 }.into();
 
     let listed = match cx.has_operand(2) {
-        true => scalar(cx, 2, "the axis")?.as_constant(),
+        true => scalar(cx, 2).about("the axis")?.as_constant(),
         false => cx.attr::<Option<i64>>("axis")?.or(Some(-2)),
     };
     let Some(listed) = listed else {
@@ -52,7 +55,7 @@ pub(super) fn dft(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         return Err(ShapeError::invalid(format!("axis {listed} holds the real and imaginary parts, not a signal")));
     }
     let length = match cx.has_operand(1) {
-        true => scalar(cx, 1, "`dft_length`")?,
+        true => scalar(cx, 1).about("`dft_length`")?,
         false if gives_real => 2 * (&dims[position] - 1),
         false => dims[position].clone(),
     };
@@ -68,14 +71,14 @@ pub(super) fn stft(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         None => [Dim::unknown(), Dim::unknown(), Dim::ONE],
     };
     require_real_or_complex(cx, &parts)?;
-    let mut frame = if cx.has_operand(3) { scalar(cx, 3, "`frame_length`")? } else { samples.clone() };
+    let mut frame = if cx.has_operand(3) { scalar(cx, 3).about("`frame_length`")? } else { samples.clone() };
     if cx.has_operand(2) {
         if cx.has_operand(3) {
             expect(cx, 2, "the window and `frame_length`", &[frame])?;
         }
         [frame] = cx.operand_dims(2)?;
     }
-    let step = scalar(cx, 1, "`frame_step`")?;
+    let step = scalar(cx, 1).about("`frame_step`")?;
     cx.require_at_least(&step, 1).about("`frame_step`")?;
     cx.require_at_least(&samples, &frame).about("the frame does not fit the signal")?;
     let frames = cx.div_floor(&(samples - &frame), &step)? + 1;

@@ -4,7 +4,7 @@ use ir_core::{Attribute, Dim, TensorShape};
 use shape_infer::common::broadcast_operands;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::list;
+use super::operands::list_attr;
 
 pub(super) fn regex_full_match(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)
@@ -21,7 +21,7 @@ pub(super) fn string_split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn string_normalizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let keeps_all = list(cx, "stopwords")?.is_empty();
+    let keeps_all = list_attr(cx, "stopwords")?.is_empty();
     // Where no word is left, the result has one empty string.
     let kept = |words: &Dim| if keeps_all { words.max(1) } else { Dim::unknown() };
     if let [words] = &*cx.dims(0)? {
@@ -33,7 +33,7 @@ pub(super) fn string_normalizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeErr
 }
 
 pub(super) fn tf_idf_vectorizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let last = list(cx, "ngram_indexes")?.iter().filter_map(Attribute::get::<i64>).max();
+    let last = list_attr(cx, "ngram_indexes")?.iter().filter_map(Attribute::get::<i64>).max();
     let features = Dim::from(last.ok_or_else(|| ShapeError::invalid("attribute `ngram_indexes` is empty"))?) + 1;
     if cx.dims(0)?.len() < 2 {
         return cx.set_shape(0, [features]);

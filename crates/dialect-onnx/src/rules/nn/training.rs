@@ -1,10 +1,10 @@
 //! Losses, gradients and optimisers.
 
-use ir_core::{Dim, TensorShape};
+use ir_core::TensorShape;
 use shape_infer::common::broadcast_operands;
-use shape_infer::{NodeContext, ShapeError};
+use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{choice, dims_of_least_rank, expect, list};
+use super::operands::{choice, dims_of_rank_at_least, list_attr};
 
 /// NegativeLogLikelihoodLoss and SoftmaxCrossEntropyLoss.
 pub(super) fn classification_loss(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -13,14 +13,17 @@ pub(super) fn classification_loss(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
     if cx.result_count() > 1 {
         cx.same_shape(0, 1)?;
     }
-    let scores = dims_of_least_rank(cx, 0, 2)?;
-    let labels: Vec<Dim> = scores[..1].iter().chain(&scores[2..]).cloned().collect();
-    expect(cx, 1, "the labels", &labels)?;
-    expect(cx, 2, "the weights of the classes", &scores[1..2])
+    let scores = dims_of_rank_at_least(cx, 0, 2)?;
+    let labels = cx.operand_of_rank(1, scores.len() - 1).about("the labels")?;
+    // Execution gathers a score and a weight for each label, so there may be more of either than are used.
+    for (labelled, scored) in labels.iter().zip(scores[..1].iter().chain(&scores[2..])) {
+        cx.require_at_most(labelled, scored).about("the labels and the scores")?;
+    }
+    cx.operand_of_rank(2, 1).about("the weights of the classes").map(drop)
 }
 
 pub(super) fn gradient(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (variables, others) = (list(cx, "xs")?.len(), list(cx, "zs")?.len());
+    let (variables, others) = (list_attr(cx, "xs")?.len(), list_attr(cx, "zs")?.len());
     require_counts(cx, variables + others, variables)?;
     (0..cx.result_count()).try_for_each(|variable| cx.same_type(variable, variable))
 }

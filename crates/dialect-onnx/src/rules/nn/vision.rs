@@ -3,7 +3,7 @@
 use ir_core::{Dim, TensorShape};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{choice, dims_of_least_rank, expect, positive, vector};
+use super::operands::{choice, dims_of_rank_at_least, expect, positive, vector};
 use super::windows::per_axis;
 
 pub(super) fn affine_grid(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -18,7 +18,7 @@ pub(super) fn affine_grid(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn grid_sample(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let rank = dims_of_least_rank(cx, usize::from(cx.operand(0).dims().is_none()), 3)?.len();
+    let rank = dims_of_rank_at_least(cx, usize::from(cx.operand(0).dims().is_none()), 3)?.len();
     let (input, grid) = (cx.operand_of_rank(0, rank)?, cx.operand_of_rank(1, rank)?);
     cx.require_equal(&input[0], &grid[0]).about("the batch sizes of the input and the grid")?;
     cx.require_equal(&grid[rank - 1], &(rank - 2).into()).about("the grid's coordinates and the spatial axes")?;

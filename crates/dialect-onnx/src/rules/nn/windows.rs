@@ -5,7 +5,7 @@ use shape_infer::common::Window;
 use shape_infer::{NodeContext, ShapeError};
 use smallvec::{SmallVec, smallvec};
 
-use super::operands::{choice, list};
+use super::operands::{choice, list_attr};
 
 /// Numbers for the spatial axes.
 pub(super) type PerAxis = SmallVec<[i64; 6]>;
@@ -15,7 +15,7 @@ pub(super) type ImageDims = SmallVec<[Dim; 5]>;
 
 /// A list attribute that must have `length` items, none under `least`, which is also their default.
 pub(super) fn per_axis(cx: &NodeContext<'_>, name: &str, length: usize, least: i64) -> Result<PerAxis, ShapeError> {
-    let items = list(cx, name)?;
+    let items = list_attr(cx, name)?;
     if items.is_empty() {
         return Ok(smallvec![least; length]);
     }

@@ -65,7 +65,7 @@ pub(super) fn require_length(name: &str, list: &[Dim], expected: usize) -> Resul
 }
 
 /// The sizes of an operand that must have at least `least` axes.
-pub(super) fn dims_of_rank_at_least(
+pub(crate) fn dims_of_rank_at_least(
     cx: &NodeContext<'_>,
     operand: usize,
     least: usize,
