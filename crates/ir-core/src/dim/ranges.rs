@@ -172,6 +172,9 @@ impl Ranges {
         if let Some(rebuilt) = atom.replace_arguments(|argument| self.simplified(argument)) {
             return Some(self.simplified(&rebuilt).unwrap_or(rebuilt));
         }
+        if let Some(argument) = self.required_argument(atom) {
+            return Some(argument.clone());
+        }
         let simpler = match atom.kind() {
             AtomKind::Extremum(which, arguments) => Dim::extremum(*which, arguments.clone(), self),
             AtomKind::Broadcast(arguments) => Dim::broadcast_all(arguments.clone(), self),
@@ -180,6 +183,14 @@ impl Ranges {
             AtomKind::Quotient(_) | AtomKind::Symbol(_) => return None,
         };
         (simpler.as_atom() != Some(atom)).then_some(simpler)
+    }
+
+    /// The argument that a broadcast was required to equal, as when scores and a mask then meet the values.
+    fn required_argument<'a>(&self, atom: &'a Atom) -> Option<&'a Dim> {
+        let AtomKind::Broadcast(arguments) = atom.kind() else { return None };
+        let is_required =
+            |argument: &&Dim| self.interval(&(Dim::from(atom.clone()) - *argument)).as_constant() == Some(0);
+        if self.sums.is_empty() { None } else { arguments.iter().find(is_required) }
     }
 
     fn cancelled(&self, dividend: &Dim, divisor: &Dim) -> Option<Dim> {

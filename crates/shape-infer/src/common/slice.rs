@@ -73,11 +73,15 @@ fn from_start(cx: &mut NodeContext<'_>, index: &Dim, size: &Dim) -> Result<Dim, 
     if cx.is_non_negative(index) {
         return Ok(index.clone());
     }
-    // `x[-k:]` and `x[:n - 1]` change their meaning only where that size is 0.
-    if cx.is_non_negative(&-index) {
+    if cx.is_non_negative(&(-1 - index)) {
+        return Ok(index + size);
+    }
+    // `x[-k:]` and `x[:n - 1]` change their meaning only for an empty input.
+    let unless_empty = cx.simplify(index).substitute(|symbol| Some(Dim::from(symbol.clone()) + 1)).bounds();
+    if unless_empty.max().is_some_and(|most| most < 0) && cx.is_non_negative(&-index) {
         return cx.assume_positive(&-index).map(|()| index + size);
     }
-    if cx.is_non_negative(&(index + 1)) && index.is_symbolic() {
+    if unless_empty.min() >= Some(0) && cx.is_non_negative(&(index + 1)) {
         return cx.assume_positive(&(index + 1)).map(|()| index.clone());
     }
     Ok(index + size * (-index).max(0).min(1))

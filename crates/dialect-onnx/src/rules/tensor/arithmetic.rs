@@ -47,7 +47,7 @@ impl Binary {
             a.as_constant().zip(b.as_constant()).map_or(Dim::unknown(), |(a, b)| operation(a, b).into())
         };
         Ok(match self {
-            Self::Add => a + b,
+            Self::Add => add(a, b),
             Self::Sub => a - b,
             Self::Mul => a * b,
             Self::Div => divide(cx, a, b)?,
@@ -119,6 +119,13 @@ pub(super) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim
     symbol.name().is_some()
         && value.substitute(|_| Some(&size + 1)).bounds().min() >= Some(0)
         && cx.assume_positive(&size).is_ok()
+}
+
+/// `a + b`. Rounding up to an even size is put in the form that later halving and slicing simplify.
+#[inline]
+pub(super) fn add(a: &Dim, b: &Dim) -> Dim {
+    let may_be_parity = a.is_symbolic() && b.is_symbolic() && b.complexity() > a.complexity();
+    if may_be_parity && *b == a % 2 { a.div_ceil(2) * 2 } else { a + b }
 }
 
 /// Division that rounds towards 0.

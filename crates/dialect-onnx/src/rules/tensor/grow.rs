@@ -4,6 +4,7 @@ use ir_core::{Constraint, Dim, Limit};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
+use super::arithmetic::add;
 use super::operands::{constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor};
 use crate::rules::opset;
 
@@ -75,7 +76,7 @@ pub(super) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let mut dims = from.to_vec();
     for ((&axis, before), after) in axes.iter().zip(&*pads).zip(&pads[axes.len()..]) {
         if *before != 0 || *after != 0 {
-            dims[axis] = &from[axis] + before + after;
+            dims[axis] = add(&from[axis], &(before + after));
             if mode == "reflect" {
                 require_reflection(cx, &from, axis, [before, after])?;
             }

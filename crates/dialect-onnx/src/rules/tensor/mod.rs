@@ -81,6 +81,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("LessOrEqual", |cx| binary(cx, Binary::LessOrEqual)),
     ("Log", same_shape),
     ("Log1p", same_shape),
+    ("LogCumSumExp", unary::along_axis),
     ("Max", |cx| variadic(cx, Binary::Max)),
     ("Mean", elementwise::variadic_shape),
     ("Min", |cx| variadic(cx, Binary::Min)),

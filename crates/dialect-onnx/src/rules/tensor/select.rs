@@ -99,7 +99,8 @@ fn along_axis_or_flat(cx: &NodeContext<'_>) -> Result<(Vec<Dim>, usize), ShapeEr
 }
 
 pub(super) fn compress(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let [conditions] = cx.operand_dims(1)?;
+    // Execution flattens a condition of any rank.
+    let conditions = cx.shape(1)?.element_count();
     let (mut dims, axis) = along_axis_or_flat(cx)?;
     // Conditions past the end of the axis are ignored.
     let do_all_count = cx.is_non_negative(&(&dims[axis] - conditions));

@@ -57,6 +57,12 @@ pub(super) fn same_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)
 }
 
+/// An operator that keeps the shape, and works along its `axis`.
+pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    common::axis(cx.attr("axis")?, cx.dims(0)?.len()).map(drop)
+}
+
 pub(super) fn identity(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_type(0, 0)?;
     cx.set_contents(0, cx.contents(0).cloned());

@@ -6,6 +6,7 @@ use super::check_nodes;
 fn operands_broadcast() {
     check_nodes(&[
         ("Relu(f32[n, 3])", "f32[n, 3]"),
+        ("LogCumSumExp(f32[n], axis = 1)", "error: axis 1 is out of range"),
         ("IsNaN(f32[n])", "bool[n]"),
         ("Add(f32[n, 1], f32[8])", "f32[n, 8]"),
         ("Add(f32[0], f32[1])", "f32[0]"),
