@@ -28,6 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod call;
 pub mod common;
 mod contents;
 mod context;
@@ -35,7 +36,8 @@ mod engine;
 mod error;
 mod explain;
 mod fact;
-mod given;
+#[cfg(feature = "proptest")]
+pub mod laws;
 mod rule;
 mod shapes;
 mod solver;

@@ -24,6 +24,7 @@
 //! | `i64[2] {n, -1}`, `f32[] {0.5}` | an operand whose elements are known |
 //! | `none` | an absent operand |
 //! | `axes = [0, 1]` | an [`Attribute`] |
+//! | `region(2) {0, 3}` | a region of two parameters that gives these of them, counting on into the operands |
 //! | `split@13(...)` | the operation in version 13 of its dialect |
 //! | `split(...) -> 3` | a node with three results |
 //!
@@ -35,12 +36,9 @@
 //! | `assuming n >= 1` | the assumptions |
 //! | `error: TEXT`, alone | the node is refused with a message that contains the text |
 
-use std::error::Error;
+use ir_core::{Dialect, Dim, NodeId, Role, Type, Value};
 
-use ir_core::internal::Scanner;
-use ir_core::{Attribute, Dialect, Dim, Graph, Limits, NodeId, ParseError, Role, Type, Value};
-
-use crate::given::{self, WithGiven};
+use crate::call::{Call, WithGiven, braced, build};
 use crate::{Contents, ShapeRule, Shapes, infer};
 
 /// Infers each call, written as the [module](self) describes, and compares it with the outcome beside it.
@@ -51,9 +49,8 @@ use crate::{Contents, ShapeRule, Shapes, infer};
 pub fn check_rule(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases: &[(&str, &str)]) {
     let mut failures = Vec::new();
     for &(call, expected) in cases {
-        let mut graph = Graph::new();
-        let found = match add_call(&mut graph, dialect, call) {
-            Ok(node) => outcome(&infer(&graph, &WithGiven(rule)), node),
+        let found = match call.parse::<Call>().and_then(|call| build(dialect, &[call])) {
+            Ok((graph, nodes)) => outcome(&infer(&graph, &WithGiven(rule)), nodes[0]),
             Err(error) => format!("a malformed call: {error}"),
         };
         let is_met = match (expected.strip_prefix("error:"), found.strip_prefix("error:")) {
@@ -65,68 +62,6 @@ pub fn check_rule(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases
         }
     }
     assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
-}
-
-/// The part of a call that is still to be read.
-struct Rest<'t>(&'t str);
-
-impl<'t> Rest<'t> {
-    fn eat(&mut self, token: &str) -> bool {
-        self.0.trim_start().strip_prefix(token).inspect(|&rest| self.0 = rest).is_some()
-    }
-
-    fn scan<T>(&mut self, item: impl FnOnce(&mut Scanner<'t>) -> Result<T, ParseError>) -> Result<T, ParseError> {
-        let mut scanner = Scanner::new(self.0, 0, &Limits::default());
-        item(&mut scanner).inspect(|_| self.0 = &self.0[scanner.offset()..])
-    }
-
-    fn attribute_name(&mut self) -> Option<&'t str> {
-        let (name, rest) = self.0.split_once('=')?;
-        name.trim().chars().all(|c| c.is_alphanumeric() || c == '_').then(|| self.0 = rest)?;
-        Some(name.trim())
-    }
-
-    fn elements(&mut self, ty: &Type) -> Result<Option<Attribute>, ParseError> {
-        if !self.eat("{") {
-            return Ok(None);
-        }
-        let mut elements = Vec::new();
-        while !self.eat("}") {
-            let is_float = ty.dtype().is_some_and(|dtype| dtype.is_float());
-            elements.push(if is_float { self.scan(Scanner::attribute)? } else { self.scan(Scanner::dim)?.into() });
-            self.eat(",");
-        }
-        Ok(Some(elements.into()))
-    }
-}
-
-fn add_call(graph: &mut Graph, dialect: &(impl Dialect + ?Sized), call: &str) -> Result<NodeId, Box<dyn Error>> {
-    let (head, arguments) = call.split_once('(').ok_or("expected `(`")?;
-    let (name, version) = head.split_once('@').map_or((head, None), |(name, version)| (name, Some(version)));
-    let dialect = graph.add_dialect(dialect, version.map(str::parse).transpose()?);
-    let op = graph.op_id(dialect, name.trim())?;
-
-    let (mut rest, mut operands, mut attributes) = (Rest(arguments), Vec::new(), Vec::new());
-    while !rest.eat(")") {
-        if let Some(name) = rest.attribute_name() {
-            attributes.push((name, rest.scan(Scanner::attribute)?));
-        } else if rest.eat("none") {
-            operands.push(None);
-        } else {
-            let ty = rest.scan(Scanner::ty)?;
-            let elements = rest.elements(&ty)?;
-            operands.push(Some(given::operand(graph, &format!("x{}", operands.len()), ty, elements)));
-        }
-        rest.eat(",");
-    }
-    let node = graph.build(op).operands(operands).attrs(attributes);
-    let node = match rest.eat("->") {
-        true => node.results(rest.0.trim().parse()?).finish()?,
-        false if rest.0.trim().is_empty() => node.finish()?,
-        false => return Err("expected `->` or the end".into()),
-    };
-    given::declare_symbols(graph);
-    Ok(node)
 }
 
 /// A size as a table spells it: fresh symbols have no lasting names.
@@ -141,10 +76,7 @@ fn outcome(shapes: &Shapes<'_>, node: NodeId) -> String {
     let node = shapes.graph().node(node).expect("the node was just added");
     let type_of = |value: Value<'_>| shapes.type_of(value.id()).map_dims(&mut spelt);
     let result = |value: Value<'_>| match shapes.contents(value.id()) {
-        Some(Contents::Ints(elements)) => {
-            let elements: Vec<_> = elements.iter().map(|element| spelt(element).to_string()).collect();
-            format!("{} {{{}}}", type_of(value), elements.join(", "))
-        }
+        Some(Contents::Ints(elements)) => format!("{} {}", type_of(value), braced(elements.iter().map(spelt))),
         _ => type_of(value).to_string(),
     };
     let taught = node.operands().enumerate().filter_map(|(at, operand)| {

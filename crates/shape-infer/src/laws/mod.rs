@@ -1,0 +1,211 @@
+//! Holds a dialect's rules to the laws that every sound rule obeys. It needs the `proptest` feature.
+//!
+//! [`Laws`] makes up nodes and small graphs from a dialect's declarations. It infers each with every size known,
+//! and again with some of that knowledge replaced by symbols or taken away, and the answers must agree. No
+//! expected shapes are needed, so it finds the faults that tables miss, and misses a rule that is wrong
+//! throughout: use it beside [`check_rule`](crate::testing::check_rule).
+//!
+//! ```
+//! use ir_core::OpDecl;
+//! use shape_infer::RuleTable;
+//! use shape_infer::laws::{Law, Laws};
+//!
+//! // The fault: a size that is no constant is taken to be large.
+//! let mine = RuleTable::new("mine").op(OpDecl::new("first_two").operands(1), |cx| {
+//!     let [length] = cx.operand_dims(0)?;
+//!     cx.set_shape(0, [length.as_constant().map_or(2, |length| length.min(2))])
+//! });
+//! let report = Laws::new(&mine, &mine).run();
+//! assert!(report.violations().iter().any(|violation| violation.law() == Law::Substitution));
+//! ```
+
+mod blur;
+mod dice;
+mod generate;
+mod judge;
+mod mutate;
+mod report;
+mod shrink;
+pub mod strategy;
+mod values;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use dice::Dice;
+use generate::Generator;
+use ir_core::{Attribute, Dialect, Graph, OpTable, Type};
+use proptest::prelude::{Strategy, any};
+pub use report::{Law, Report, Violation};
+
+use crate::ShapeRule;
+use crate::call::{Call, Operand, build};
+
+/// A dialect and its rule, with hints for making up their nodes.
+///
+/// Most operations need no hint, since operands are made up from what the rule itself requires of unknown
+/// ones. An operation for which no valid node is found fails the [`check`](Self::check), which names it.
+#[must_use]
+pub struct Laws<'a> {
+    dialect: &'a dyn Dialect,
+    rule: &'a dyn ShapeRule,
+    operations: OpTable,
+    versions: Vec<Option<u32>>,
+    examples: Vec<Call>,
+    attributes: Vec<(String, Attribute)>,
+    operand_types: Vec<Type>,
+    skipped: Vec<String>,
+    cases: usize,
+    seed: u64,
+}
+
+impl<'a> Laws<'a> {
+    /// The laws for each operation of `dialect` that `rule` [covers](ShapeRule::covers).
+    pub fn new(dialect: &'a dyn Dialect, rule: &'a dyn ShapeRule) -> Self {
+        const HIGHEST_VERSION_TRIED: u32 = 64;
+        let operations = dialect.operations();
+        let is_change = |&at: &u32| operations.iter().any(|decl| decl.exists_in(at) != decl.exists_in(at - 1));
+        let newest = (1..=HIGHEST_VERSION_TRIED).rfind(is_change);
+        Self {
+            dialect,
+            rule,
+            operations,
+            versions: newest.map_or(vec![None], |newest| (0..=newest).map(Some).collect()),
+            examples: Vec::new(),
+            attributes: Vec::new(),
+            operand_types: Vec::new(),
+            skipped: Vec::new(),
+            cases: 128,
+            seed: 0,
+        }
+    }
+
+    /// Adds valid nodes to make variations of, written as the calls of a [table](crate::testing) with constant sizes.
+    ///
+    /// # Panics
+    /// If one is malformed.
+    #[track_caller]
+    pub fn examples<'t>(mut self, calls: impl IntoIterator<Item = &'t str>) -> Self {
+        for text in calls {
+            match text.parse().and_then(|call| build(self.dialect, std::slice::from_ref(&call)).map(|_| call)) {
+                Ok(call) => self.examples.push(call),
+                Err(error) => panic!("the example `{text}` is malformed: {error}"),
+            }
+        }
+        self
+    }
+
+    /// Adds values to try for the attributes of this name, in whichever operations have one.
+    pub fn attribute(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Attribute>>) -> Self {
+        self.attributes.extend(values.into_iter().map(|value| (name.to_owned(), value.into())));
+        self
+    }
+
+    /// Adds types to try for operands, such as the dialect's own. Their unknown parts are filled in at random.
+    pub fn operand_types(mut self, types: impl IntoIterator<Item = Type>) -> Self {
+        self.operand_types.extend(types);
+        self
+    }
+
+    /// Leaves these operations out.
+    pub fn skip<'t>(mut self, operations: impl IntoIterator<Item = &'t str>) -> Self {
+        self.skipped.extend(operations.into_iter().map(str::to_owned));
+        self
+    }
+
+    /// Sets the versions of the dialect to try. The default is each one up to the last that changes a declaration.
+    pub fn versions(self, versions: RangeInclusive<u32>) -> Self {
+        Self { versions: versions.map(Some).collect(), ..self }
+    }
+
+    /// Sets the number of nodes to make up for each operation. The default is 128.
+    pub fn cases(self, cases: usize) -> Self {
+        Self { cases, ..self }
+    }
+
+    /// Picks another sequence of cases. One seed always gives the same cases.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Tries every operation, and asserts that the [`Report`] is clean.
+    ///
+    /// # Panics
+    /// If a law is broken, or no valid node of some operation was found. The message has the smallest failing graphs.
+    #[track_caller]
+    pub fn check(&self) {
+        let report = self.run();
+        assert!(report.is_clean(), "{report}");
+    }
+
+    /// Tries every operation alone, and then in graphs of those that pass.
+    pub fn run(&self) -> Report {
+        let (mut report, mut sound) = (Report::default(), Vec::new());
+        for op in self.names() {
+            let (valid, violation) = self.try_operation(op);
+            report.record(op, valid.len(), violation.as_ref());
+            sound.extend((violation.is_none() && !valid.is_empty()).then_some(valid));
+        }
+        let mut generator = Generator::new(self, Dice::new((self.seed, "graphs")));
+        let graphs = (self.cases * sound.len()).div_ceil(16);
+        let tried = (0..graphs).try_for_each(|_| {
+            let calls = generator.graph(&sound)?;
+            self.try_calls(&calls, &mut generator.dice)
+        });
+        if let Err(violation) = tried {
+            report.add(self.shrink(*violation));
+        }
+        report
+    }
+
+    /// Graphs of the dialect that are valid, with constant sizes. They shrink by dropping nodes.
+    pub fn graphs(&self) -> impl Strategy<Value = Graph> + use<'_, 'a> {
+        let names = self.names();
+        proptest::collection::vec(any::<u64>(), 1..8).prop_map(move |seeds| {
+            let mut calls = Vec::new();
+            for seed in seeds {
+                let mut generator = Generator::new(self, Dice::new(seed));
+                let call = generator.dice.pick_any(&names).and_then(|op| generator.search(op).ok().flatten());
+                // Known elements would need a rule that the caller does not have.
+                let call = call.map(|call| call.map_given(|ty, _| Operand::Given(ty.clone(), None)));
+                calls = call.and_then(|call| generator.extended(&calls, &call).ok().flatten()).unwrap_or(calls);
+            }
+            build(self.dialect, &calls).map(|(graph, _)| graph).unwrap_or_default()
+        })
+    }
+
+    fn names(&self) -> Vec<&str> {
+        let names: BTreeSet<&str> = self.operations.iter().map(|decl| decl.name()).collect();
+        let is_tried =
+            |op: &&str| self.rule.covers(self.dialect.name(), op) && !self.skipped.iter().any(|name| name == op);
+        names.into_iter().filter(is_tried).collect()
+    }
+
+    /// Gives the valid nodes of one operation that were tried, and the first violation.
+    fn try_operation(&self, op: &str) -> (Vec<Call>, Option<Violation>) {
+        let mut generator = Generator::new(self, Dice::new((self.seed, op)));
+        let mut valid = Vec::new();
+        let tried = (0..self.cases).try_for_each(|case| {
+            let found = match self.examples.iter().filter(|example| example.op == op).nth(case) {
+                Some(example) => generator.fill(example.clone())?,
+                None if case == 0 => generator.search(op)?,
+                None if valid.is_empty() || generator.dice.chance(40) => generator.invent(op)?,
+                None => generator.dice.pick_any(&valid).map_or(Ok(None), |call| generator.vary(call))?,
+            };
+            let Some(call) = found else { return Ok(()) };
+            valid.push(call.clone());
+            self.try_calls(std::slice::from_ref(&call), &mut generator.dice)?;
+            let hostile = [generator.spoil(&call)];
+            self.infer(&hostile).map(drop)?;
+            self.infer(&blur::forget(&hostile, &mut generator.dice)).map(drop)
+        });
+        (valid, tried.err().map(|violation| self.shrink(*violation)))
+    }
+}
+
+impl fmt::Debug for Laws<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Laws").field("dialect", &self.dialect.name()).field("seed", &self.seed).finish_non_exhaustive()
+    }
+}
