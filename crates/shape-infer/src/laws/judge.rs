@@ -221,9 +221,10 @@ impl Sizes {
                 let extremes = [Dim::min, Dim::max].map(|pick| elements.iter().cloned().reduce(|a, b| pick(&a, b)));
                 self.align(&**ends, &extremes.map(|end| end.unwrap_or(Dim::unknown())))
             }
-            Some((Contents::Progression(line), Contents::Ints(elements))) => {
-                self.align(&(0..elements.len()).map(|at| &line[0] + &line[1] * at).collect::<Vec<_>>(), elements)
-            }
+            Some((Contents::Progression(line), Contents::Ints(elements))) => self.align(
+                &(0..elements.len()).map(|at| &line[0] + &line[1] * Dim::from(at)).collect::<Vec<_>>(),
+                elements,
+            ),
             Some((Contents::Items(a), Contents::Items(b))) => {
                 a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| self.align_facts(a, b))
             }
