@@ -1,10 +1,15 @@
 //! Tests of reading, inferring and writing ONNX models. Each model is a line of text: see [`model`].
 
 mod control;
+mod limits;
 mod ml;
 mod model;
 mod nn;
+mod read;
+mod sequence;
+mod signatures;
 mod tensor;
+mod write;
 
 use dialect_onnx::{OnnxRule, ReadOptions};
 use ir_core::Diagnostic;

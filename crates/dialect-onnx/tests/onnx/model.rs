@@ -90,7 +90,7 @@ impl<'t> Body<'t> {
 
     fn add(&mut self, statement: &'t str) {
         let mut declare = |number, entry| self.declarations = self.declarations.clone().bytes(number, entry);
-        match (statement.split_once(' ').unwrap_or_default(), statement.split_once(" = ")) {
+        match (statement.split_once(' ').unwrap_or((statement, "")), statement.split_once(" = ")) {
             (("return", outputs), _) => self.outputs = names(outputs),
             (("declare", entry), _) => declare(13, value_info(entry)),
             (("function", definition), _) => self.functions.push(function(definition)),
