@@ -94,6 +94,7 @@ fn a_short_loop_is_followed_trip_by_trip() {
                 "f32[8*n, 2], i64[3]",
             ),
             (&repeat("m = i64[] {1000}", "y", &format!("{double}; return c, r")), "f32['?y.0', 2]"),
+            (&repeat(THRICE, "y", "r = Gather(v, i); return c, v"), "f32[n, 2] where n >= 3"),
             (&repeat(THRICE, "y", "r = Gather(v, i) axis=1; return c, v"), "error: index"),
             (&repeat(THRICE, "y, z", "r = Concat(v, v) axis=1; return c, r, r"), "error: result 1 in two trips"),
         ],

@@ -60,7 +60,7 @@ pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
             repeat.widen(cx, &trips.len().into())?;
             repeat.state_unrolled(cx, &trips)
         }
-        Unrolled::Failed(parameters) => repeat.report(cx, &parameters),
+        Unrolled::Failed(parameters) => repeat.demand(cx, &parameters),
         Unrolled::Abandoned => repeat.state_widened(cx),
     }
 }
@@ -74,8 +74,8 @@ impl Loop<'_> {
         self.starts == 1 && (!cx.has_operand(0) || cx.is_non_negative(&(&self.most_trips - 1)))
     }
 
-    /// Makes what is wrong with the body an error.
-    fn report(&self, cx: &mut NodeContext<'_>, parameters: &[Fact]) -> Result<(), ShapeError> {
+    /// Infers a trip that must run: what it needs becomes a constraint, and what is wrong with it an error.
+    fn demand(&self, cx: &mut NodeContext<'_>, parameters: &[Fact]) -> Result<(), ShapeError> {
         cx.infer_region(self.region, Runs::Always, parameters).map(drop)
     }
 
@@ -93,12 +93,15 @@ impl Loop<'_> {
                 return Ok(Unrolled::Failed(parameters));
             };
             self.check_dtypes(&results)?;
+            let this_trip = parameters.clone();
             for (at, result) in (CONTROLS..parameters.len()).zip(&results[1..]) {
                 parameters[at] = as_declared(result.clone(), self.taken[at]);
             }
             let goes_on = first_element(&results[0]);
             trips.push(results);
             if trip + 1 == most || goes_on == 0 {
+                // The last trip reaches furthest, so what it demands of the inputs is kept.
+                self.demand(cx, &this_trip)?;
                 return Ok(Unrolled::Finished(trips));
             } else if goes_on != 1 {
                 break;
@@ -108,14 +111,16 @@ impl Loop<'_> {
     }
 
     fn state_unrolled(&self, cx: &mut NodeContext<'_>, trips: &[Vec<Fact>]) -> Result<(), ShapeError> {
-        for (result, last) in trips.last().into_iter().flatten().skip(1).enumerate() {
-            if result < self.carried() {
-                cx.set_fact(result, last.clone())?;
-            } else {
-                let each =
-                    trips.iter().try_fold(Type::Unknown, |each, results| cx.unify(&each, &results[1 + result].ty));
-                stack(cx, result, &each.about(format!("result {result} in two trips"))?, &trips.len().into())?;
+        let (Some(first), Some(last)) = (trips.first(), trips.last()) else { return Ok(()) };
+        (0..self.carried()).try_for_each(|result| cx.set_fact(result, last[1 + result].clone()))?;
+        for result in self.carried()..cx.result_count() {
+            // A runtime takes the shape of the first trip, and asks only that the others fill it.
+            let count = |trip: &[Fact]| trip[1 + result].ty.dims().map_or(Dim::unknown(), |dims| dims.iter().product());
+            for trip in trips {
+                let subject = || format!("the elements of result {result} in two trips");
+                cx.require_equal(&count(first), &count(trip)).map_err(|error| error.about(subject()))?;
             }
+            stack(cx, result, &first[1 + result].ty, &trips.len().into())?;
         }
         Ok(())
     }
@@ -130,7 +135,7 @@ impl Loop<'_> {
         let LoopFacts { carried, results, .. } = self.widen(cx, &trips)?;
         let Some(each_trip) = results else {
             if self.must_start(cx) {
-                return self.report(cx, &self.first);
+                return self.demand(cx, &self.first);
             }
             return carried.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact));
         };
