@@ -5,6 +5,7 @@
 
 use ir_core::{Dim, Graph, GraphError, Node, OpDecl, Region, RegionId, Span, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, InferOptions, RuleTable, Shapes, Status, infer_with};
 
 use super::Expander;
@@ -27,14 +28,11 @@ impl Expander<'_, '_> {
         if let Some(literal) = self.literals.get(&tensor).cloned() {
             return self.spend(literal.size(), span).map(|()| literal);
         }
-        let Fact { ty, contents, .. } = self.fact(tensor)?;
-        let count =
-            ty.as_tensor().and_then(|tensor| usize::try_from(tensor.shape().element_count().as_constant()?).ok());
-        let items = match (contents, count) {
-            (Some(Contents::Ints(items)), _) => items.to_vec(),
-            (_, Some(count @ ..=Contents::MOST_ELEMENTS)) => vec![Dim::unknown(); count],
-            _ => return Err(Fault::at(span, format!("a tensor of type {ty} cannot stand for an attribute"))),
-        };
+        let fact = self.fact(tensor)?;
+        let (ty, items) = (&fact.ty, elements::ints(&fact));
+        let items = items
+            .ok_or_else(|| Fault::at(span, format!("a tensor of type {ty} cannot stand for an attribute")))?
+            .to_vec();
         self.spend(items.len(), span)?;
         Ok(match (items.as_slice(), ty.dims()) {
             ([only], Some([])) => only.clone().into(),
@@ -105,8 +103,9 @@ fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
         |size: &Dim| if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() };
     let contents = match shapes.contents(value) {
         Some(Contents::Ints(items)) => Some(Contents::ints(items.iter().map(portable))),
-        Some(Contents::Extremes(ends)) => Some(Contents::Extremes(ends.each_ref().map(portable).into())),
-        other => other.cloned(),
+        Some(Contents::Progression(pair)) => Some(Contents::Progression(pair.each_ref().map(portable).into())),
+        Some(reals @ Contents::Reals(_)) => Some(reals.clone()),
+        _ => None,
     };
     (shapes.status(value) != Status::Errored)
         .then(|| Fact::new(shapes.type_of(value).map_dims(&mut portable), contents))

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use ir_core::{Attribute, DType, Dim, TensorShape};
-use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
+use shape_infer::common::elements;
+use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError, common};
 
 use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_tract, list, positive};
 use super::window::sides;
@@ -14,10 +15,14 @@ pub(crate) fn input_dims(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeEr
     cx.dims(0).or_else(|pending| cx.set_dtype(0, cx.dtype(0)).and(Err(pending)))
 }
 
-/// States a result with the items of operand 0, in their order.
-fn rearranged(cx: &mut NodeContext<'_>, shape: impl Into<TensorShape>) -> Inferred {
-    cx.set_result(0, cx.dtype(0), shape)?;
-    cx.set_contents(0, cx.contents(0).cloned());
+/// States a result that is made of operand 0's items. `follow` tells what is known of them.
+pub(crate) fn moved(
+    cx: &mut NodeContext<'_>,
+    dims: &[Dim],
+    follow: impl FnOnce(&Fact, &[Dim]) -> Option<Contents>,
+) -> Inferred {
+    cx.set_result(0, cx.dtype(0), dims)?;
+    cx.set_contents(0, cx.contents(0).and_then(|_| follow(cx.fact(0), dims)));
     Ok(())
 }
 
@@ -62,12 +67,9 @@ pub(super) fn constant(cx: &mut NodeContext<'_>) -> Inferred {
 pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
     let (start, count, shape): (i64, i64, _) =
         (cx.attr("axis_start")?, cx.attr("axis_count")?, list::<Dim>(cx, "shape")?);
-    if (start, count) == (0, -1) {
-        let stated =
-            |size: &Dim| if size.as_constant().is_some_and(|size| size < 1) { Dim::unknown() } else { size.clone() };
-        if cx.shape(0)?.rank().is_none() {
-            return rearranged(cx, shape.iter().map(stated).collect::<TensorShape>());
-        }
+    if (start, count) == (0, -1) && cx.shape(0)?.rank().is_none() {
+        let stated = |size: &Dim| if matches!(size.as_constant(), Some(..1)) { Dim::unknown() } else { size.clone() };
+        return cx.set_result(0, cx.dtype(0), shape.iter().map(stated).collect::<TensorShape>());
     }
     let dims = input_dims(cx)?;
     let outside =
@@ -86,18 +88,18 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
     };
     let target = shape.iter().enumerate().map(target).collect::<Result<PerAxis<_>, _>>()?;
     let middle = common::reshape(cx, reshaped, &target)?;
-    rearranged(cx, [before, &middle, after].concat())
+    moved(cx, &[before, &middle, after].concat(), elements::reshaped)
 }
 
 pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = input_dims(cx)?;
     let squeezed = common::squeeze(cx, &dims, &forward_axes(cx)?)?;
-    rearranged(cx, squeezed)
+    moved(cx, &squeezed, elements::reshaped)
 }
 
 pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = common::unsqueeze(&input_dims(cx)?, &forward_axes(cx)?)?;
-    rearranged(cx, dims)
+    moved(cx, &dims, elements::reshaped)
 }
 
 /// `axes` permutes the leading axes, and the others stay.
@@ -129,12 +131,11 @@ fn joined_dtype(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_dtype(0, dtype)
 }
 
-/// States that the result's items are those of each operand in turn.
-fn chain_contents(cx: &mut NodeContext<'_>) {
-    let fits = || cx.result(0).as_tensor()?.shape().element_count().as_constant().filter(|&count| count <= 64);
-    let parts =
-        fits().and_then(|_| (0..cx.operand_count()).map(|operand| cx.ints(operand)).collect::<Option<Vec<_>>>());
-    cx.set_contents(0, parts.map(|parts| Contents::ints(parts.concat())));
+/// States that the result's items are the operands', joined along `axis`. tract may have converted them.
+fn join_contents(cx: &mut NodeContext<'_>, axis: usize) {
+    let parts = (0..cx.operand_count()).map(|operand| cx.fact(operand));
+    let dims = cx.result(0).dims().filter(|_| parts.clone().all(|part| part.ty.dtype().is_some_and(DType::is_integer)));
+    cx.set_contents(0, dims.and_then(|dims| elements::concatenated(parts, axis, dims)));
 }
 
 pub(super) fn concat(cx: &mut NodeContext<'_>) -> Inferred {
@@ -142,9 +143,7 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Inferred {
     let axis = axis(cx, usize::MAX)?;
     let shape = common::concat_operands(cx, 0..cx.operand_count(), cx.attr("axis")?)?;
     cx.set_shape(0, shape)?;
-    if axis == 0 {
-        chain_contents(cx);
-    }
+    join_contents(cx, axis);
     Ok(())
 }
 
@@ -156,9 +155,7 @@ pub(super) fn stack(cx: &mut NodeContext<'_>) -> Inferred {
     let (mut dims, axis) = (shape.to_vec(), axis(cx, shape.len() + 1)?);
     dims.insert(axis, count.into());
     cx.set_shape(0, dims)?;
-    if axis == 0 {
-        chain_contents(cx);
-    }
+    join_contents(cx, axis);
     Ok(())
 }
 
@@ -186,17 +183,14 @@ pub(super) fn pad(cx: &mut NodeContext<'_>) -> Inferred {
 pub(super) fn tile(cx: &mut NodeContext<'_>) -> Inferred {
     let repeats = extents(cx, "repeats")?;
     let dims = dims_for(cx, "repeats", repeats.len())?;
-    cx.set_result(0, cx.dtype(0), dims.iter().zip(repeats).map(|(size, times)| size * times).collect::<TensorShape>())
+    let tiled: PerAxis<Dim> = dims.iter().zip(repeats).map(|(size, times)| size * times).collect();
+    moved(cx, &tiled, elements::tiled)
 }
 
 pub(crate) fn gather(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_dtype(0, cx.dtype(0))?;
-    let dims = cx.dims(0)?;
+    let (dims, indices) = (cx.dims(0)?, cx.fact(1).clone());
     let axis = axis(cx, dims.len())?;
-    cx.set_shape(0, [&dims[..axis], &cx.dims(1)?, &dims[axis + 1..]].concat())?;
-    if let (Some(items), Some(indices), 1) = (cx.ints(0), cx.constant_ints(1), dims.len()) {
-        let item = |index| common::axis(index, items.len()).map_or(Dim::unknown(), |index| items[index].clone());
-        cx.set_contents(0, Contents::ints(indices.into_iter().map(item)));
-    }
-    Ok(())
+    let gathered = [&dims[..axis], &cx.dims(1)?, &dims[axis + 1..]].concat();
+    moved(cx, &gathered, |data, to| elements::gathered(data, axis, &indices, to))
 }

@@ -1,12 +1,12 @@
 //! `slice`. In the standard, a negative bound counts from the end, and bounds are clamped to the axis.
 
 use ir_core::Dim;
-use shape_infer::{About, Contents, NodeContext, ShapeError, common};
+use shape_infer::common::{self, Slice, elements};
+use shape_infer::{About, NodeContext, ShapeError};
 
 use super::attributes::{axes, check_length, is_tract, list};
-use super::layout::input_dims;
+use super::layout::{input_dims, moved};
 use crate::catalog::Inferred;
-use crate::tract::CORE_NAME;
 
 pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
     let mut dims = input_dims(cx)?.to_vec();
@@ -18,12 +18,12 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         check_length("stride", strides.len(), axes.len())?;
     }
     let zero_is_the_end = strides.iter().all(|&stride| stride == 1);
-    let mut contents = None;
+    let mut cuts = Vec::new();
     for (at, &axis) in axes.iter().enumerate() {
         let (size, begin, end, stride) = (&dims[axis], &begins[at], &ends[at], strides.get(at).copied().unwrap_or(1));
-        let (start, length) = match begin.as_constant().zip(end.as_constant()) {
+        let cut = match begin.as_constant().zip(end.as_constant()) {
             // tract takes the range forwards, and reverses it afterwards if the stride is negative.
-            Some((0, 0)) if is_tract(cx) => (Dim::ZERO, Dim::ZERO),
+            Some((0, 0)) if is_tract(cx) => clamped(cx, size, 0, Some(0), 1)?,
             Some((0.., 1..)) if is_tract(cx) && size.is_symbolic() => {
                 unclamped(cx, size, begin, end, stride.saturating_abs())?
             }
@@ -33,29 +33,20 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
             Some((begin, end)) => clamped(cx, size, begin, (end != 0 || !zero_is_the_end).then_some(end), stride)?,
             None => unclamped(cx, size, begin, end, stride.saturating_abs())?,
         };
-        if dims.len() == 1 && stride > 0 {
-            contents = taken_items(cx, &start, &length, stride);
-        }
-        dims[axis] = length;
+        dims[axis] = cut.length.clone();
+        cuts.push((axis, cut));
     }
-    cx.set_result(0, cx.dtype(0), dims)?;
-    cx.set_contents(0, contents);
-    Ok(())
+    let is_reversed_afterwards = is_tract(cx) && strides.iter().any(|&stride| stride < 0);
+    moved(cx, &dims, |fact, to| elements::sliced(fact, &cuts, to).filter(|_| !is_reversed_afterwards))
 }
 
-/// The first index and the length as tract finds them. It fails where the standard would clamp.
-fn unclamped(
-    cx: &mut NodeContext<'_>,
-    size: &Dim,
-    begin: &Dim,
-    end: &Dim,
-    stride: i64,
-) -> Result<(Dim, Dim), ShapeError> {
-    cx.require_at_least(&stride.into(), 1).about("the stride")?;
+/// The part of an axis that tract takes. It fails where the standard would clamp.
+fn unclamped(cx: &mut NodeContext<'_>, size: &Dim, begin: &Dim, end: &Dim, stride: i64) -> Result<Slice, ShapeError> {
+    let mut taken = common::slice(cx, size, None, None, stride)?;
     let from_start = |bound: &Dim| if matches!(bound.as_constant(), Some(..0)) { bound + size } else { bound.clone() };
     let (start, end) = (from_start(begin), if *end == 0 { size.clone() } else { from_start(end) });
-    let length = between(cx, size, &start, &end)?.div_ceil(stride);
-    Ok((start, length))
+    (taken.length, taken.start) = (between(cx, size, &start, &end)?.div_ceil(stride), start);
+    Ok(taken)
 }
 
 /// The length from `start` to `end`, which must lie in that order within `size`.
@@ -66,14 +57,14 @@ pub(crate) fn between(cx: &mut NodeContext<'_>, size: &Dim, start: &Dim, end: &D
     Ok(end - start)
 }
 
-/// The first index and the length. Unlike in Python, a range that runs against its stride is a fault.
+/// The part of an axis that the standard takes. Unlike in Python, a range that runs against its stride is a fault.
 fn clamped(
     cx: &mut NodeContext<'_>,
     size: &Dim,
     begin: i64,
     end: Option<i64>,
     stride: i64,
-) -> Result<(Dim, Dim), ShapeError> {
+) -> Result<Slice, ShapeError> {
     let taken = common::slice(cx, size, Some(&begin.into()), end.map(Dim::from).as_ref(), stride)?;
     if let Some(end) = end {
         let (first, last) = if stride > 0 { (begin, end) } else { (end, begin) };
@@ -83,24 +74,5 @@ fn clamped(
             cx.require_at_least(&position(last), position(first)).about("the range runs against its stride")?;
         }
     }
-    Ok((taken.start, taken.length))
-}
-
-/// The items that a slice takes of a vector, if they are few and known.
-fn taken_items(cx: &NodeContext<'_>, start: &Dim, length: &Dim, stride: i64) -> Option<Contents> {
-    let length =
-        usize::try_from(cx.simplify(length).as_constant()?).ok().filter(|&length| length <= Contents::MOST_ELEMENTS)?;
-    match cx.contents(0)? {
-        Contents::Ints(items) => {
-            let (start, stride) = (usize::try_from(start.as_constant()?).ok()?, usize::try_from(stride).ok()?);
-            Some(Contents::ints(items.iter().skip(start).step_by(stride).take(length)))
-        }
-        // A range has extremes only if it counts up by one.
-        Contents::Extremes(ends) => {
-            let op = cx.node().operand(0)?.producer()?.op();
-            let item = |step: usize| &ends[0] + start + Dim::from(step) * stride;
-            (op.dialect() == CORE_NAME && op.name() == "range").then(|| Contents::ints((0..length).map(item)))
-        }
-        _ => None,
-    }
+    Ok(taken)
 }

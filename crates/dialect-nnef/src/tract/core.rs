@@ -1,9 +1,9 @@
 //! The general operations of `tract_core`: types, sizes, indexing and summation.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use ir_core::{DType, Dim};
+use shape_infer::common::elements;
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use super::parse_dtype;
@@ -65,13 +65,10 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
     };
     let length = cx.simplify(&length.max(0));
     cx.set_result(0, cx.dtype(0), [&length])?;
-    let contents = match length.as_constant().and_then(|length| usize::try_from(length).ok()) {
-        Some(length @ ..=Contents::MOST_ELEMENTS) => {
-            Some(Contents::ints((0..length).map(|at| &start + Dim::from(at) * &step)))
-        }
-        _ => (step == 1).then(|| Contents::Extremes(Arc::new([start, end - 1]))),
-    };
-    cx.set_contents(0, contents.filter(|_| cx.dtype(0).is_some_and(DType::is_integer)));
+    cx.set_contents(
+        0,
+        cx.dtype(0).is_some_and(DType::is_integer).then(|| elements::progression(&start, &step, &[length])),
+    );
     Ok(())
 }
 

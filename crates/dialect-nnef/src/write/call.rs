@@ -110,10 +110,10 @@ impl<'g> Writer<'_, 'g> {
     fn tensor_arguments(&mut self, node: Node<'g>, declaration: &Declaration<'g>) -> Written<Vec<Argument<'g>>> {
         let parameters: Vec<_> = declaration.parameters.iter().filter(|parameter| parameter.ty.has_tensor()).collect();
         let operands: Vec<_> = node.operands().collect();
-        let (mut arguments, mut has_skipped) = (Vec::new(), false);
-        for (parameter, operands) in
-            parameters.iter().zip(deal(&parameters, &operands).ok_or_else(|| inexpressible(node))?)
-        {
+        let (mut arguments, mut needs_names) = (Vec::new(), false);
+        let leading = declaration.parameters.iter().take_while(|parameter| parameter.ty.has_tensor()).count();
+        let dealt = deal(&parameters, &operands).ok_or_else(|| inexpressible(node))?;
+        for (position, (parameter, operands)) in parameters.iter().zip(dealt).enumerate() {
             let mut items =
                 operands.iter().flatten().map(|&operand| self.operand(operand)).collect::<Written<Vec<_>>>()?;
             let value = match parameter.ty {
@@ -122,8 +122,9 @@ impl<'g> Writer<'_, 'g> {
                 }
                 _ => items.pop(),
             };
-            has_skipped |= value.is_none();
-            arguments.extend(value.map(|value| Argument { name: has_skipped.then(|| parameter.name.clone()), value }));
+            // Only the parameters before the first attribute or default can go by position.
+            needs_names |= value.is_none() || position >= leading;
+            arguments.extend(value.map(|value| Argument { name: needs_names.then(|| parameter.name.clone()), value }));
         }
         Ok(arguments)
     }

@@ -119,6 +119,8 @@ fn items_move_between_axes() {
         ("unstack(f32[n, 3], axis = 0) -> 2", "f32[3], f32[3] if n == 2"),
         ("pad(f32[n, 3], padding = [[1, 2], [0, -1]])", "f32[n + 3, 2]"),
         ("tile(f32[n, 3], repeats = [2, 0])", "error: `repeats`"),
+        ("gather(i64[3] {n, 4, 5}, i64[2] {2, 0})", "i64[2] {5, n}"),
+        ("stack(i64[] {n}, i64[] {2}, axis = 0)", "i64[2] {n, 2}"),
         ("gather(f32[2, 3, 4], i64[a, b], axis = 1)", "f32[2, a, b, 4]"),
     ]);
 }

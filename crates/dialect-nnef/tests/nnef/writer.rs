@@ -53,6 +53,8 @@ fn a_written_document_has_the_same_types() {
         for_tract("i\"a b\" = [[1, 2]]; s = [S]; one = 1; y = tile(x, repeats = [1, (S + 1) / 2, 9 - N]);"),
         for_tract("h = tract_core_cast(x, to = 'f16'); y = tract_core_resize(h, sizes = [1.0, 2.0, 3.0]);"),
         for_tract("y = tract_transformers_silu(recip(x));"),
+        for_tract("y = tract_core_stft([x, x], axis = 2, frame = 4, stride = 1, window = [1.0]);")
+            .replace("6, S", "6, 2"),
         for_tract(RUNNING_SUM),
     ];
     for document in documents {
