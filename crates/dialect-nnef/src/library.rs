@@ -28,10 +28,13 @@ impl<'a, 's> Callee<'a, 's> {
     }
 }
 
+/// A fragment's signature, and its body if it has one.
+type Declared<'d, 's> = (Signature<'s>, Option<&'d [Assignment<'s>]>);
+
 pub(crate) struct Library<'d, 's> {
     pub(crate) flavour: Flavour,
     /// `None` for a fragment whose fault has been reported.
-    fragments: FxHashMap<Cow<'s, str>, Option<(Signature<'s>, Option<&'d [Assignment<'s>]>)>>,
+    fragments: FxHashMap<Cow<'s, str>, Option<Declared<'d, 's>>>,
 }
 
 impl<'d, 's> Library<'d, 's> {

@@ -10,7 +10,7 @@ use super::Expander;
 use super::evaluate::mismatch;
 use super::value::Value;
 use crate::ast::{Expr, ExprKind, Primitive, TypeSpec};
-use crate::fault::Outcome;
+use crate::fault::{Fault, Outcome};
 
 const INTEGER: TypeSpec = TypeSpec::Primitive(Primitive::Integer);
 
@@ -29,15 +29,13 @@ fn plain_integers(expr: &Expr<'_>, ty: &TypeSpec) -> Option<Attribute> {
 
 impl<'s> Expander<'_, 's> {
     pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &TypeSpec) -> Outcome<Attribute> {
-        if self.frame.calls + self.loops == 0
+        if !self.is_repeating()
             && let Some(attribute) = plain_integers(expr, ty)
         {
             return Ok(attribute);
         }
         let value = self.evaluate(expr)?;
-        if value.list().is_some() && !expr.node.is_plain(|_| false) {
-            self.spend(value.size(), expr.span)?;
-        }
+        self.spend(value.list().map_or(0, |_| value.size()), expr.span)?;
         self.convert(&value, ty, expr.span)
     }
 
@@ -81,7 +79,7 @@ impl<'s> Expander<'_, 's> {
                 items.iter().zip(types).map(|(item, ty)| self.convert(item, ty, span)).collect()
             }
             ([only], TypeSpec::Primitive(_)) => self.convert(only, ty, span),
-            _ => Err(crate::fault::Fault::at(span, format!("expected {ty}, found a list of {}", items.len()))),
+            _ => Err(Fault::at(span, format!("expected {ty}, found a list of {}", items.len()))),
         }
     }
 }

@@ -28,6 +28,8 @@ impl<'s> Expander<'_, 's> {
 
     /// Checks and expands one statement. If it fails, its names stand for nothing, and their uses are skipped.
     pub(crate) fn statement(&mut self, assignment: &Assignment<'s>) {
+        const STEPS_A_BYTE: usize = 2;
+        self.allowance = STEPS_A_BYTE * assignment.target.span().to(assignment.value.span).range().len();
         let checked = self.checker.as_mut().map_or(Ok(()), |checker| checker.statement(assignment));
         if let Err(fault) = checked.and_then(|()| self.expand_statement(assignment)) {
             self.report(fault);

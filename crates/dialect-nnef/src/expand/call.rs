@@ -55,7 +55,7 @@ impl<'a, 's> Expander<'a, 's> {
         if wanted != found {
             return Err(Fault::at(parts.span, format!("this takes {wanted} values, but is given {found}")));
         }
-        self.spend_if_repeated(found, parts.span)?;
+        self.spend(found, parts.span)?;
         parts.node.iter().zip(items).try_for_each(|(part, item)| self.destructure(part, item.clone(), bind))
     }
 
@@ -82,11 +82,11 @@ impl<'a, 's> Expander<'a, 's> {
         signature: &Signature<'_>,
         call: &'c Call<'s>,
     ) -> Outcome<Arguments<'c, 's>> {
-        self.spend_if_repeated(signature.parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
+        self.spend(signature.parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
         signature.arguments(call, |unknown| {
             let mut warning = unknown.into_diagnostic().ok_or(Fault::Echo)?;
             warning.severity = Severity::Warning;
-            if self.frame.calls + self.loops == 0 {
+            if !self.is_repeating() {
                 self.diagnostics.push(warning);
             }
             Ok(())
@@ -104,12 +104,25 @@ impl<'a, 's> Expander<'a, 's> {
     fn inline(&mut self, call: &Call<'s>, signature: &Signature<'s>, body: &[Assignment<'s>]) -> Outcome<Value> {
         let mut scope = Scope::default();
         for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
-            if let Some(expr) = argument.or(parameter.default.as_ref()) {
-                scope.bind(parameter.name.node.clone(), self.evaluate(expr)?);
-            }
+            let value = match (argument, &parameter.default) {
+                (Some(argument), _) => self.evaluate(argument)?,
+                (None, Some(default)) => self.default(default)?,
+                (None, None) => Value::Faulty,
+            };
+            scope.bind(parameter.name.node.clone(), value);
         }
         let frame = Frame { generic: self.generic(call, signature), ..self.frame };
         self.expand_body(&signature.declaration, body, scope, frame, call.name.span).map(Value::results)
+    }
+
+    /// A default sees none of the caller's names, and each call evaluates it again.
+    fn default(&mut self, default: &Expr<'s>) -> Outcome<Value> {
+        let outer = std::mem::take(&mut self.scope);
+        self.loops += 1;
+        let value = self.evaluate(default);
+        self.loops -= 1;
+        self.scope = outer;
+        value
     }
 
     /// Runs a fragment's body, called at `span`, and gives its results.
@@ -161,7 +174,7 @@ impl<'a, 's> Expander<'a, 's> {
 
     fn operands(&mut self, value: &Value, ty: &TypeSpec, span: Span, parts: &mut Parts<'_>) -> Outcome<()> {
         if let (Some(list), TypeSpec::Array(_) | TypeSpec::Tuple(_)) = (value.list(), ty) {
-            self.spend_if_repeated(list.items.len(), span)?;
+            self.spend(list.items.len(), span)?;
         }
         match (value.list(), ty) {
             (Some(list), TypeSpec::Array(item)) => {
@@ -291,7 +304,7 @@ impl<'a, 's> Expander<'a, 's> {
         let (mut parts, span) = (Parts::default(), call.name.span);
         for argument in &call.arguments {
             let value = self.evaluate(&argument.value)?;
-            self.spend_if_repeated(value.size(), span)?;
+            self.spend(value.size(), span)?;
             match argument.name.as_ref().zip(value.as_attribute()) {
                 Some((name, attribute)) => parts.attributes.push((&name.node, attribute)),
                 None => self.operands(&value, &TypeSpec::Array(Box::new(TypeSpec::Tensor(None))), span, &mut parts)?,

@@ -20,21 +20,25 @@ pub(super) fn mismatch(span: Span, wanted: impl std::fmt::Display, found: &Value
 }
 
 impl<'s> Expander<'_, 's> {
-    /// Charges work to the expansion limit. Once that is reported, further work fails without a word.
-    #[inline]
-    pub(super) fn spend(&mut self, steps: usize, span: Span) -> Outcome<()> {
-        if steps == 0 {
-            return Ok(());
-        }
-        self.setting.options.limits.check(Limit::Expansion, self.spent).or(Err(Fault::Echo))?;
-        self.spent = self.spent.saturating_add(steps);
-        self.setting.options.limits.check(Limit::Expansion, self.spent).map_err(|exceeded| Fault::at(span, exceeded))
+    /// Whether the text in hand may be evaluated more than once.
+    pub(super) fn is_repeating(&self) -> bool {
+        self.frame.calls + self.loops > 0
     }
 
-    /// Charges work only in a fragment or a loop. Elsewhere the length of the text bounds it.
+    /// Charges work to the statement's allowance, and what exceeds that to the expansion limit.
     #[inline]
-    pub(super) fn spend_if_repeated(&mut self, steps: usize, span: Span) -> Outcome<()> {
-        if self.frame.calls + self.loops > 0 { self.spend(steps, span) } else { Ok(()) }
+    pub(super) fn spend(&mut self, steps: usize, span: Span) -> Outcome<()> {
+        let excess = steps.saturating_sub(self.allowance);
+        self.allowance = self.allowance.saturating_sub(steps);
+        if excess == 0 { Ok(()) } else { self.charge(excess, span) }
+    }
+
+    /// Once the limit has been reported, further work fails without a word.
+    fn charge(&mut self, steps: usize, span: Span) -> Outcome<()> {
+        let limits = &self.setting.options.limits;
+        limits.check(Limit::Expansion, self.spent).or(Err(Fault::Echo))?;
+        self.spent = self.spent.saturating_add(steps);
+        limits.check(Limit::Expansion, self.spent).map_err(|exceeded| Fault::at(span, exceeded))
     }
 
     pub(super) fn check_nesting(&self, depth: usize, span: Span) -> Outcome<()> {
@@ -48,7 +52,7 @@ impl<'s> Expander<'_, 's> {
     /// Every recursion of the expander goes through here.
     #[inline]
     pub(super) fn deeper(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> Outcome<Value>) -> Outcome<Value> {
-        self.spend_if_repeated(1, span)?;
+        self.spend(1, span)?;
         self.check_nesting(self.depth / EXPRESSIONS_A_LEVEL, span)?;
         self.depth += 1;
         let value = evaluate(self);
@@ -78,7 +82,7 @@ impl<'s> Expander<'_, 's> {
     }
 
     fn string(&mut self, text: &str, span: Span) -> Outcome<Value> {
-        self.spend_if_repeated(text.len() / size_of::<Value>(), span)?;
+        self.spend(text.len() / size_of::<Value>(), span)?;
         Ok(Value::String(text.into()))
     }
 

@@ -72,10 +72,12 @@ pub(crate) struct Expander<'a, 's> {
     literals: FxHashMap<ValueId, Value>,
     /// Facts about the nodes so far. Only a document that asks for a shape pays for them.
     facts: Facts,
-    /// The comprehensions in progress.
+    /// The comprehensions and defaults in progress.
     loops: usize,
     /// The expressions in progress, in all frames.
     depth: usize,
+    /// The steps that the statement in hand may still take for free. So a flat document may be of any size.
+    allowance: usize,
     /// What has been charged to the expansion limit.
     spent: usize,
 }
@@ -108,6 +110,7 @@ impl<'a, 's> Expander<'a, 's> {
             facts: Facts::default(),
             loops: 0,
             depth: 0,
+            allowance: 0,
             spent: 0,
         };
         expander.add_inputs();

@@ -17,7 +17,7 @@ impl Expander<'_, '_> {
 
     /// Starts a node in the current frame.
     pub(super) fn node(&mut self, op: OpId, parts: Parts<'_>, span: Span) -> Outcome<NodeBuilder<'_>> {
-        self.spend_if_repeated(1, span)?;
+        self.spend(1, span)?;
         let Parts { mut operands, attributes } = parts;
         while operands.last() == Some(&None) {
             operands.pop();

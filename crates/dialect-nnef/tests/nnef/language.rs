@@ -128,6 +128,11 @@ fn fragments_are_expanded() {
              fragment twice<?>(x: tensor<?>) -> (y: tensor<?>) { y = like(x); } ||| y = twice(x > 0.0);",
                 "bool[]",
             ),
+            (
+                "fragment f(x: tensor<scalar>, k: scalar = inf) -> (y: tensor<scalar>) { y = x if k > 0.0 else 0.0; }
+                ||| inf = relu(x); y = f(x);",
+                "f32[2, 6, 12, 20]",
+            ),
             ("fragment one() -> (y: tensor<scalar>) { y = 1.0; } ||| y = one();", "f32[]"),
             ("fragment f(x: tensor<scalar>) -> (y: tensor<scalar>) { y = z; } ||| y = x;", "error: no value named `z`"),
             (

@@ -86,3 +86,12 @@ fn expansion_is_bounded() {
 fn a_tuple_cannot_double_without_end() {
     check(standard, &[(&chain("1", "B = (A, A);"), "error: the type-size limit")]);
 }
+
+#[test]
+fn a_flat_document_costs_no_expansion() {
+    let options = ReadOptions::default().with_limits(Limits::default().with(Limit::Expansion, 0));
+    let text = for_tract(
+        "k = [[1.0, 2.0]]; [a, b] = split(x, axis = 1, ratios = [1, 1]); y = reshape(a, shape = [3 * N, S]);",
+    );
+    assert_eq!(outcome(&read(&Source::new("model", text).into(), &options)), "f32[3*N, S]");
+}
