@@ -141,10 +141,17 @@ impl<'g> Shapes<'g> {
         let says_more_than_types = |record: &Record| {
             record.kind == Kind::Requirement || record.constraint.symbols().iter().all(|symbol| symbol.name().is_some())
         };
-        self.input_records()
-            .filter(says_more_than_types)
-            .map(|Record { constraint, node, .. }| Demand { constraint, node })
-            .collect()
+        let demand = |Record { constraint, node, .. }| Demand { constraint: constraint.without_broadcast(), node };
+        let mut demands: Vec<Demand> = self.input_records().filter(says_more_than_types).map(demand).collect();
+        // Comparing every pair is for lists short enough that someone will read them.
+        const MOST_COMPARED: usize = 64;
+        for at in (0..demands.len()).rev().take_while(|&at| at < MOST_COMPARED) {
+            let implies = |(other, by): (usize, &Demand)| other != at && by.constraint.implies(&demands[at].constraint);
+            if demands.iter().enumerate().any(implies) {
+                demands.remove(at);
+            }
+        }
+        demands
     }
 
     /// The constraints on the inputs that would be lost with this node and the nodes inside it.

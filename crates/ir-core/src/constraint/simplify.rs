@@ -45,6 +45,33 @@ impl Constraint {
         all.iter().all(|constraint| !constraint.any_of.is_empty()).then_some(all)
     }
 
+    /// Whether this plainly says all that `other` does.
+    #[doc(hidden)]
+    pub fn implies(&self, other: &Constraint) -> bool {
+        let ranges = Ranges::default();
+        self.any_of.iter().all(|case| other.any_of.iter().any(|wider| case == wider || case.implies(wider, &ranges)))
+    }
+
+    /// `broadcast(a, b) == a` as `b == 1 or b == a`, which reads better but proves less. Any other stays as it is.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_broadcast(self) -> Constraint {
+        let [Comparison { excess, relation: Relation::Equal }] = &self.any_of[..] else { return self };
+        let stretched = lone_compound(excess).and_then(|(atom, times, rest)| match atom.kind() {
+            AtomKind::Broadcast(arguments) if arguments.len() == 2 => {
+                let kept = arguments.iter().position(|argument| argument * times + &rest == 0)?;
+                Some(
+                    Constraint::equal(&arguments[1 - kept], 1)
+                        .or(Constraint::equal(&arguments[1 - kept], &arguments[kept])),
+                )
+            }
+            _ => None,
+        });
+        stretched
+            .and_then(|plain| plain.simplify(&Ranges::default())?.try_into().ok())
+            .map_or(self, |[plain]: [Constraint; 1]| plain)
+    }
+
     /// Drops each case that implies another. Gives `false` if the cases together always hold.
     fn drop_redundant_cases(&mut self, ranges: &Ranges) -> bool {
         let cases = &mut self.any_of;
@@ -203,6 +230,15 @@ impl Simplifier<'_> {
             (_, Some((dividend, divisor))) if times == 1 => self.of(dividend + rest * divisor, Relation::AtLeast),
             (_, Some((dividend, divisor))) if times == -1 => {
                 self.of((rest + 1) * divisor - 1 - dividend, Relation::AtLeast)
+            }
+            (AtomKind::Quotient([dividend, divisor]), None) if times.unsigned_abs() == 1 => {
+                let (dividend, least) = (dividend.as_constant()?, if times > 0 { -rest } else { rest + 1 });
+                if dividend < 0 || least.as_constant()? < 1 || !self.ranges.is_non_negative(divisor) {
+                    return None;
+                }
+                // The quotient reaches `least` just where the divisor is at most `dividend // least`.
+                let slack = dividend / least - divisor;
+                self.of(if times > 0 { slack } else { -1 - slack }, Relation::AtLeast)
             }
             (AtomKind::Extremum(which, arguments), _) => {
                 let cases = arguments.iter().map(|argument| argument * times + &rest);

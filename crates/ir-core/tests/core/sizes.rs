@@ -80,6 +80,7 @@ fn constraints_simplify_to_statements_about_symbols() {
         ("min(n, 512) == n or n == 1 or min(n, 512) == 1", "n <= 512"),
         ("n == 5 or n == 1 or 5 == 1", "n == 1 or n == 5"),
         ("32*(h // 32) == h", "h % 32 == 0"),
+        ("6000 // x == 4", "x <= 1500; x >= 1201"),
         ("6*n == 24", "n == 4"),
         ("6*n == 25", "false"),
         ("a*b >= 1", "a >= 1; b >= 1"),

@@ -378,11 +378,14 @@ impl NodeContext<'_> {
     #[inline]
     fn infer_operation(&mut self) -> Result<(), ShapeError> {
         let rules = self.engine.rules;
-        let changes = self.engine.state.trail.len();
+        let (changes, can_teach) = (self.engine.state.trail.len(), self.has_untaught_operand());
         let mut outcome =
             if rules.recognizes(self.node.op().dialect()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
-        // What a rule stated last may be what its first statement needed in order to teach an operand.
-        if outcome.is_ok() && self.has_untaught_operand() && self.engine.state.trail.len() > changes {
+        // What a rule stated last may be what its first statement needed, and no other node will wake it for that.
+        if can_teach
+            && self.engine.state.trail.len() > changes
+            && matches!(outcome, Ok(()) | Err(ShapeError::NotYetKnown))
+        {
             outcome = rules.infer(self);
         }
         if !matches!(outcome, Err(ShapeError::NoRule)) {

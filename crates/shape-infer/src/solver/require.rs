@@ -127,14 +127,17 @@ impl Solver {
     }
 
     fn narrow(&mut self, base: &Dim, range: Interval, record: Record) {
-        let index = self.entries.len();
+        let (index, kind) = (self.entries.len(), record.kind);
         match base.as_symbol() {
             Some(_) => self.entries.push(Entry { record, solves: None, is_retired: false }),
             None => self.watch(record),
         }
         let mut reasons = self.reasons.get(base).copied().unwrap_or_default();
         for (reason, end) in reasons.iter_mut().zip([range.min(), range.max()]) {
-            if let Some(weaker) = end.and_then(|_| reason.replace(index)) {
+            // A requirement also speaks of the sizes that an assumption excludes, so it outlives a stronger one.
+            if let Some(weaker) = end.and_then(|_| reason.replace(index))
+                && (kind != Kind::Assumption || self.entries[weaker].record.kind == kind)
+            {
                 self.retire(weaker);
             }
         }

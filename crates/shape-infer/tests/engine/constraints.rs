@@ -9,7 +9,7 @@ fn needs(constraints: &[&str]) -> String {
 
 #[test]
 fn constraints_are_solved_merged_and_revisited() {
-    let cases: [(&[&str], &str); 12] = [
+    let cases: [(&[&str], &str); 14] = [
         (&["a >= 3", "a >= 7", "a >= 5"], "X: f32[a, b]; a >= 7"),
         (&["a >= 3", "a <= 3"], "X: f32[3, b]; a == 3"),
         (&["b == a"], "X: f32[a, a]; b == a"),
@@ -21,6 +21,8 @@ fn constraints_are_solved_merged_and_revisited() {
         (&["a == 1 or a == 5", "a >= 2"], "X: f32[5, b]; a == 5"),
         (&["a % 32 == 0", "a % 32 == 0", "a >= 1"], "X: f32[a, b]; a % 32 == 0; a >= 1"),
         (&["a >= b", "b <= 3", "a >= 3"], "X: f32[a, b]; b <= 3; a >= 3"),
+        (&["a <= 9", "a + b <= 9"], "X: f32[a, b]; a + b <= 9"),
+        (&["a == b or a == 1 or b == 1", "broadcast(a, b) == a"], "X: f32[a, b]; b == 1 or a == b"),
         (&["a*b == 6", "b == 2"], "X: f32[3, 2]; b == 2; a == 3"),
     ];
     let texts = cases.map(|(constraints, expected)| (needs(constraints), expected));
@@ -54,6 +56,10 @@ fn windows_and_reshapes_say_which_sizes_they_accept() {
         (
             "input %x: f32[h]; %a = t.pool(%x, size = 3, stride = 2); %Y = t.pool(%a, size = 3, stride = 2)",
             "Y: f32[(h - 3) // 4]; h >= 7",
+        ),
+        (
+            "input %x: f32[h]; %a = t.pool(%x, size = 3); %b = t.pool(%x, size = 1); %c = t.reshape(%b, to = [dim(h // 8), -1])",
+            "h >= 3; h % (h // 8) == 0; assuming h // 8",
         ),
         ("input %x: f32[b, s, 6]; %Y = t.reshape(%x, to = [dim(b), -1, 2])", "Y: f32[b, 3*s, 2]; assuming b"),
         (
