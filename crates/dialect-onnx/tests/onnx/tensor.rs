@@ -2,6 +2,7 @@
 
 mod contents;
 mod elementwise;
+mod execution;
 mod movement;
 
 use dialect_onnx::{Domain, OnnxRule};

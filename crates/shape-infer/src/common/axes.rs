@@ -1,6 +1,7 @@
 //! Choosing, dropping, adding and reordering axes.
 
 use ir_core::Dim;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{About, NodeContext, ShapeError};
 
@@ -47,14 +48,14 @@ pub fn squeeze(cx: &mut NodeContext<'_>, dims: &[Dim], dropped: &[i64]) -> Resul
 /// The shape with a 1 at each of the given axes of the result.
 pub fn unsqueeze(dims: &[Dim], added: &[i64]) -> Result<Vec<Dim>, ShapeError> {
     let rank = dims.len() + added.len();
-    let mut is_added = vec![false; rank];
+    let mut is_added: SmallVec<[bool; 16]> = smallvec![false; rank];
     for &given in added {
         if std::mem::replace(&mut is_added[axis(given, rank)?], true) {
             return Err(ShapeError::invalid(format!("axis {given} is listed twice")));
         }
     }
     let mut old = dims.iter().cloned();
-    Ok(is_added.into_iter().filter_map(|is_added| if is_added { Some(Dim::ONE) } else { old.next() }).collect())
+    Ok(is_added.iter().map(|&is_added| if is_added { None } else { old.next() }.unwrap_or(Dim::ONE)).collect())
 }
 
 /// The shape whose axis `i` is axis `permutation[i]` of `dims`.

@@ -1,14 +1,15 @@
 //! Reshaping, which keeps the number of elements.
 
 use ir_core::Dim;
+use smallvec::SmallVec;
 
 use crate::{About, NodeContext, ShapeError};
 
 /// The shape of `dims` reshaped to `target`, in which one `None` stands for whatever is left.
 pub fn reshape(cx: &mut NodeContext<'_>, dims: &[Dim], target: &[Option<Dim>]) -> Result<Vec<Dim>, ShapeError> {
     // Sizes that stand on both sides are never multiplied out, which keeps the usual reshape cheap.
-    let mut sources: Vec<&Dim> = dims.iter().collect();
-    let (mut shared, mut new) = (Vec::new(), Vec::new());
+    let mut sources: SmallVec<[&Dim; 8]> = dims.iter().collect();
+    let (mut shared, mut new) = (SmallVec::<[&Dim; 8]>::new(), SmallVec::<[&Dim; 8]>::new());
     for size in target.iter().flatten() {
         match sources.iter().position(|&source| source == size && size.is_symbolic()) {
             Some(at) => shared.push(sources.swap_remove(at)),

@@ -51,7 +51,8 @@ impl Binary {
             Self::Sub => a - b,
             Self::Mul => a * b,
             Self::Div => divide(cx, a, b)?,
-            Self::Mod => a - cx.div_floor(a, b)? * b,
+            Self::Mod => modulo(cx, a, b)?,
+            Self::FMod if cx.is_non_negative(a) && cx.is_non_negative(b) => modulo(cx, a, b)?,
             Self::FMod => a - divide(cx, a, b)? * b,
             Self::Pow => power(a, b),
             Self::And if *a == 0 || *b == 0 => Dim::ZERO,
@@ -143,6 +144,12 @@ fn divide(cx: &mut NodeContext<'_>, dividend: &Dim, divisor: &Dim) -> Result<Dim
     Ok(cx.div_floor(&dividend.max(0), divisor)? - cx.div_floor(&(-dividend).max(0), divisor)?)
 }
 
+/// The remainder with the sign of the divisor, which must not be 0.
+fn modulo(cx: &mut NodeContext<'_>, dividend: &Dim, divisor: &Dim) -> Result<Dim, ShapeError> {
+    let is_exact = cx.div_floor(dividend, divisor)? * divisor == *dividend && !dividend.is_unknown();
+    Ok(if is_exact { Dim::ZERO } else { dividend % divisor })
+}
+
 fn power(base: &Dim, exponent: &Dim) -> Dim {
     // A higher power of anything but 0 or 1 overflows.
     let exponent =
@@ -153,7 +160,7 @@ fn power(base: &Dim, exponent: &Dim) -> Dim {
 /// The value that an integer of `dtype` holds when it is given `value`. Sizes are taken to fit 32 bits.
 #[inline]
 pub(super) fn wrap(cx: &NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
-    if matches!(dtype, DType::I64 | DType::Bool) || fits(cx, &value, dtype) {
+    if fits(cx, &value, dtype) {
         return value;
     }
     match range_of(dtype) {
@@ -164,13 +171,16 @@ pub(super) fn wrap(cx: &NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
 
 /// Whether an integer of `dtype` holds `value` as it is.
 pub(super) fn fits(cx: &NodeContext<'_>, value: &Dim, dtype: DType) -> bool {
-    let Some([least, greatest]) = range_of(dtype) else { return dtype == DType::Bool };
+    if matches!(dtype, DType::I64 | DType::Bool) {
+        return true;
+    }
+    let Some([least, greatest]) = range_of(dtype) else { return false };
     let bounds = cx.bounds(value);
     let is_within = |end: Option<i64>| match end {
         Some(end) => (least..=greatest).contains(&end),
         None => greatest >= i32::MAX.into() && value.evaluate(|_| Some(1)).is_none_or(|at| i32::try_from(at).is_ok()),
     };
-    dtype == DType::I64 || (is_within(bounds.min()) && is_within(bounds.max()) && (least < 0 || bounds.min().is_some()))
+    is_within(bounds.min()) && is_within(bounds.max()) && (least < 0 || bounds.min().is_some())
 }
 
 /// The least and the greatest value of an integer type, as far as an `i64` reaches.

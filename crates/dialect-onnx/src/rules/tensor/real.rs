@@ -25,9 +25,16 @@ pub(super) fn constant(value: f64, dtype: DType) -> Real {
 
 /// A ratio of sizes as an element of `dtype`.
 fn ratio(numerator: Dim, denominator: Dim, dtype: DType) -> Real {
+    let digits = match dtype {
+        DType::F32 => f32::MANTISSA_DIGITS,
+        DType::F64 => f64::MANTISSA_DIGITS,
+        _ => 0,
+    };
+    // A large constant would push even small sizes out of the significand.
+    let fits = |part: &Dim| part.evaluate(|_| Some(1)).is_none_or(|small| small.unsigned_abs() >> digits == 0);
     match numerator.as_constant().zip(denominator.as_constant()) {
         Some((numerator, denominator)) => constant(numerator as f64 / denominator as f64, dtype),
-        None if matches!(dtype, DType::F32 | DType::F64) => Real::Ratio(numerator, denominator),
+        None if fits(&numerator) && fits(&denominator) => Real::Ratio(numerator, denominator),
         None => Real::unknown(),
     }
 }
@@ -165,12 +172,11 @@ pub(super) fn round(value: &Real) -> Dim {
         return whole(value.round_ties_even());
     }
     let [a, b] = fraction(value);
-    let half_up = (2 * &a + &b) / (2 * &b);
     if b.as_constant().is_some_and(|b| b % 2 == 1) {
-        return half_up;
+        return (2 * a + &b) / (2 * b);
     }
-    // Rounding up is one too many exactly where the ratio is an even number and a half.
-    half_up - 1 + ((2 * a - &b) % (4 * b)).min(1)
+    // Counts the halves that are reached (1.5, 3.5, ...) and those that are passed (0.5, 2.5, ...).
+    (2 * &a + &b) / (4 * &b) + (2 * a + 3 * &b - 1) / (4 * b)
 }
 
 /// The integer next to `value` on the side of 0.

@@ -32,6 +32,7 @@ fn a_size_that_rounding_could_change_is_left_open() {
     check_sizes(&[
         ("c = f32[] {41.0}; d = Div(f, c); r = Mul(d, c)", "f32['?y.0']"),
         ("c = f32[] {0.6}; m = Mul(f, c); r = Ceil(m)", "f32['?y.0']"),
+        ("c = f32[] {1e9}; m = Add(f, c); r = Sub(m, c)", "f32['?y.0']"),
         ("r = Cast(n) to=10", "f32['?y.0']"),
     ]);
 }

@@ -162,7 +162,9 @@ fn sliced_view(from: &[Dim], cuts: &[(usize, Slice)]) -> Option<View> {
     Some(view)
 }
 
-/// The contents of the tensor of sizes `to` that `indices` take from an axis of `data`. Negative ones count from its end.
+/// The contents of the tensor of sizes `to` that `indices` take from an axis of `data`.
+///
+/// A negative index counts from the end.
 pub fn gathered(data: &Fact, axis: usize, indices: &Fact, to: &[Dim]) -> Option<Contents> {
     let (contents, from) = (data.contents.as_ref()?, data.ty.dims()?);
     let size = from.get(axis)?;
