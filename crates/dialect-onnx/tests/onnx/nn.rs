@@ -1,1 +1,5 @@
 //! The operators of neural networks.
+
+mod layers;
+mod others;
+mod windows;

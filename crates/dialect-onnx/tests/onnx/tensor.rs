@@ -9,6 +9,6 @@ use dialect_onnx::{Domain, OnnxRule};
 
 /// Checks single nodes, in the notation of [`shape_infer::testing`].
 #[track_caller]
-fn check_nodes(cases: &[(&str, &str)]) {
+pub(crate) fn check_nodes(cases: &[(&str, &str)]) {
     shape_infer::testing::check_rule(&Domain::Default, &OnnxRule::new(), cases);
 }

@@ -5,6 +5,7 @@ mod errors;
 mod flow;
 mod regions;
 mod toy;
+mod window;
 
 use ir_core::Graph;
 use shape_infer::{Shapes, Status, infer};

@@ -16,13 +16,8 @@ pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn mean_variance_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)?;
-    // Before this opset, execution ignores an axis that the input lacks.
-    if opset(cx) < 13 {
-        return Ok(());
-    }
-    let rank = cx.dims(0)?.len();
-    cx.attr::<Vec<i64>>("axes")?.into_iter().try_for_each(|listed| axis(listed, rank).map(drop))
+    // Execution ignores an axis that the input lacks.
+    cx.same_shape(0, 0)
 }
 
 pub(super) fn lrn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ir_core::{Dim, TensorShape};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
-use super::operands::{choice, expect, vector};
+use super::operands::{choice, expect, list_attr, vector};
 use crate::rules::opset;
 
 /// Single precision agrees with a fraction while the size times the numerator is under 2^23.
@@ -86,7 +86,10 @@ fn by_sizes(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> 
     if opset(cx) >= 18 {
         let policies = [("stretch", None), ("not_larger", Some(Fit::Inside)), ("not_smaller", Some(Fit::Around))];
         if let Some(fit) = choice(cx, "keep_aspect_ratio_policy", &policies)? {
-            sizes = fit.apply(&positions.iter().map(|&position| dims[position].clone()).collect::<Vec<_>>(), &sizes);
+            // onnxruntime leaves a negative axis as it is here, and the specification does not: neither is certain.
+            let is_disputed = list_attr(cx, "axes")?.iter().any(|axis| axis.get() < Some(0_i64));
+            let old = |&position: &usize| if is_disputed { Dim::unknown() } else { dims[position].clone() };
+            sizes = fit.apply(&positions.iter().map(old).collect::<Vec<_>>(), &sizes);
         }
     }
     for (position, size) in positions.into_iter().zip(&*sizes) {
@@ -115,7 +118,7 @@ impl Fit {
             Some(scale) => {
                 sizes.iter().filter_map(constant).map(|size| Dim::from((size * scale).round() as i64)).collect()
             }
-            None if sizes.len() == 1 => targets.into(),
+            None if matches!(sizes, [only] if !only.is_unknown()) => targets.into(),
             None => sizes.iter().map(|_| Dim::unknown()).collect(),
         }
     }
