@@ -58,18 +58,23 @@ impl NodeContext<'_> {
     #[inline]
     pub fn require_at_least(&mut self, size: &Dim, least: impl Into<Dim>) -> Result<(), ShapeError> {
         let least = least.into();
-        self.require_non_negative(size - &least, || ShapeError::TooSmall { left: size.clone(), right: least })
+        self.require_ordered(&least, size, || ShapeError::TooSmall { left: size.clone(), right: least.clone() })
     }
 
     /// Requires `size <= most`.
     #[inline]
     pub fn require_at_most(&mut self, size: &Dim, most: impl Into<Dim>) -> Result<(), ShapeError> {
         let most = most.into();
-        self.require_non_negative(&most - size, || ShapeError::TooLarge { left: size.clone(), right: most })
+        self.require_ordered(size, &most, || ShapeError::TooLarge { left: size.clone(), right: most.clone() })
     }
 
     #[inline]
-    fn require_non_negative(&mut self, excess: Dim, error: impl FnOnce() -> ShapeError) -> Result<(), ShapeError> {
+    fn require_ordered(&mut self, low: &Dim, high: &Dim, error: impl FnOnce() -> ShapeError) -> Result<(), ShapeError> {
+        // The difference of two constants may overflow, and an unknown one would pass.
+        if let Some((low, high)) = low.as_constant().zip(high.as_constant()) {
+            return if low <= high { Ok(()) } else { Err(error()) };
+        }
+        let excess = high - low;
         if self.engine.state.solver.ranges().interval(&excess).min() >= Some(0) {
             return Ok(());
         }
