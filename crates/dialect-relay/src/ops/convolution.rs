@@ -2,6 +2,7 @@
 
 use ir_core::{AttrKind, Attribute, Dim, OpDecl};
 use shape_infer::{About, NodeContext, RuleTable};
+use smallvec::SmallVec;
 
 use super::declare::{Declare, operator};
 use super::layout::Layout;
@@ -74,18 +75,22 @@ impl Convolution {
         let channels: Option<Dim> = cx.attr("channels")?;
         self.require_weight(cx, &kernel_layout, &data.size(b'C'), channels.as_ref())?;
         let weight = kernel_layout.view(cx, 1)?;
+        // TVM takes the sizes from the attributes only if both are there.
+        let is_declared = channels.is_some() && cx.attr::<Option<&[Attribute]>>("kernel_size")?.is_some();
         let channels = match channels {
-            Some(channels) => channels,
-            None if !group_axis.is_empty() => weight.size(b'O') * weight.size(b'G'),
-            None if self.is_transposed => weight.size(b'O') * positive(cx, "groups")?,
-            None => weight.size(b'O'),
+            Some(channels) if is_declared => channels,
+            _ => weight.size(b'O') * weight.size(b'G'),
         };
+        let mut kernel: SmallVec<[Dim; 3]> = self.spatial.bytes().map(|letter| weight.size(letter)).collect();
+        if self.is_transposed && !is_declared {
+            misread_like_tvm(cx, &mut kernel, !group_axis.is_empty())?;
+        }
 
         let dims = out_layout.shape(|letter| {
             let Some(axis) = self.spatial_axis(letter) else {
                 return Ok(if letter == b'C' { channels.clone() } else { data.size(letter) });
             };
-            let window = windows.on(axis, weight.size(letter))?;
+            let window = windows.on(axis, kernel[axis].clone())?;
             if !self.is_transposed {
                 return window.slide(cx, &data.size(letter));
             }
@@ -164,4 +169,21 @@ impl Convolution {
             && layout.view(cx, 1)?.size(b'O') == *groups;
         Ok(if has_multiplier { [group_outputs, inputs.clone()] } else { [group_inputs, outputs] })
     }
+}
+
+/// Follows TVM where it misreads the weight of a transposed convolution, and warns.
+///
+/// A program's annotations are TVM's types, so any other answer would refuse what TVM prints.
+fn misread_like_tvm(cx: &mut NodeContext<'_>, kernel: &mut [Dim], has_group_axis: bool) -> Outcome {
+    const UNLESS: &str = "unless both `channels` and `kernel_size` are given";
+    if !has_group_axis && positive(cx, "groups")? > 1 {
+        cx.warn(format!("as in TVM, the result's type has the channels of only one group {UNLESS}"));
+    }
+    if let [_, height, width] = kernel
+        && height != width
+    {
+        std::mem::swap(height, width);
+        cx.warn(format!("as in TVM, the result's type has the kernel's height and width swapped {UNLESS}"));
+    }
+    Ok(())
 }

@@ -124,7 +124,7 @@ fn shape_of(cx: &mut NodeContext<'_>) -> Outcome {
     match cx.dims(0) {
         Ok(dims) if !dims.is_empty() => {
             state(cx, dtype, Ok(vec![dims.len().into()]))?;
-            elements::state(cx, dims.iter().cloned());
+            elements::follow(cx, |_, _| Some(Contents::Ints(dims)));
             Ok(())
         }
         // To TVM, the shape of a scalar is a scalar and not an empty vector.
@@ -135,6 +135,6 @@ fn shape_of(cx: &mut NodeContext<'_>) -> Outcome {
 fn ndarray_size(cx: &mut NodeContext<'_>) -> Outcome {
     state(cx, cx.attr("dtype")?, Ok(Vec::new()))?;
     let count = cx.shape(0)?.element_count();
-    elements::state(cx, [count]);
+    elements::follow(cx, |_, _| Some(Contents::ints([count])));
     Ok(())
 }

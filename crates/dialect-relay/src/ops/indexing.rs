@@ -26,9 +26,13 @@ fn take(cx: &mut NodeContext<'_>) -> Outcome {
     require_integers(cx.operand(1))?;
     let dims = taken_shape(cx);
     state(cx, cx.dtype(0), dims)?;
-    if let Some(indices) = cx.ints(1) {
-        elements::pick(cx, indices.iter().map(Dim::as_constant));
-    }
+    elements::follow(cx, |cx, dims| {
+        // What an index outside the axis means depends on `mode`.
+        let (data, axis) = dims_and_axis(cx).ok()?;
+        let inside = 0..data[axis].as_constant()?;
+        let is_plain = cx.attr("batch_dims") == Ok(0i64) && cx.constant_ints(1)?.iter().all(|at| inside.contains(at));
+        common::elements::gathered(cx.fact(0), axis, cx.fact(1), dims).filter(|_| is_plain)
+    });
     Ok(())
 }
 

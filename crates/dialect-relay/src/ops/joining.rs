@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use ir_core::{AttrKind, Attribute, Dim, Limit, TensorShape, Type};
-use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
+use shape_infer::{About, Contents, NodeContext, RuleTable, ShapeError, common};
 
 use super::declare::{Declare, operator};
 use super::elements;
@@ -36,7 +36,7 @@ pub(super) fn concatenate(cx: &mut NodeContext<'_>) -> Outcome {
     let (axis, fields) = (cx.attr("axis")?, alike_fields(cx)?);
     let dims = field_dims(&fields).and_then(|shapes| common::concat(cx, &shapes, axis));
     state(cx, shared_dtype(&fields)?, dims)?;
-    elements::chain(cx);
+    follow_joined(cx, axis);
     Ok(())
 }
 
@@ -49,8 +49,16 @@ fn stack(cx: &mut NodeContext<'_>) -> Outcome {
         Ok([before, &[fields.len().into()], after].concat())
     });
     state(cx, field.dtype(), dims)?;
-    elements::chain(cx);
+    follow_joined(cx, axis);
     Ok(())
+}
+
+/// Stacking gives the same elements as joining along the new axis.
+fn follow_joined(cx: &mut NodeContext<'_>, axis: i64) {
+    elements::follow(cx, |cx, dims| {
+        let Contents::Items(fields) = cx.contents(0)? else { return None };
+        common::elements::concatenated(fields.iter(), common::axis(axis, dims.len()).ok()?, dims)
+    });
 }
 
 /// Cuts an axis into a number of equal sections, or at each of a list of indices.

@@ -73,11 +73,14 @@ fn reshape_to(cx: &mut NodeContext<'_>, entries: Vec<Dim>) -> Outcome<Vec<Dim>> 
     let (mut entries, mut sources) = (entries.into_iter(), dims.iter());
     let exhausted = || ShapeError::invalid(format!("`newshape` refers to more than the data's {} axes", dims.len()));
     let mut target = Vec::with_capacity(entries.len());
+    // The sizes that no code carries over decide a -1, so that the others may be 0.
+    let (mut loose_sources, mut loose_target) = (Vec::new(), Vec::new());
     while let Some(entry) = entries.next() {
         match entry.as_constant().filter(is_code) {
             code @ (None | Some(-1)) => {
-                sources.next();
-                target.push(code.is_none().then_some(entry));
+                loose_sources.extend(sources.next().cloned());
+                loose_target.push(code.is_none().then_some(entry));
+                target.push(None);
             }
             Some(0) => target.push(Some(sources.next().ok_or_else(exhausted)?.clone())),
             Some(-2) => target.extend(sources.by_ref().cloned().map(Some)),
@@ -89,11 +92,22 @@ fn reshape_to(cx: &mut NodeContext<'_>, entries: Vec<Dim>) -> Outcome<Vec<Dim>> 
                 let whole = sources.next().ok_or_else(exhausted)?;
                 target.extend(split_axis(cx, whole, [entries.next(), entries.next()])?.into_iter().map(Some));
             }
-            Some(code) => return Err(ShapeError::invalid(format!("{code} has no meaning in `newshape`"))),
+            Some(code) => return Err(meaningless(code)),
         }
         cx.limits().check(Limit::Rank, target.len())?;
     }
-    common::reshape(cx, &dims, &target)
+    loose_sources.extend(sources.cloned());
+    // Without a -1, an empty axis that is carried over excuses any other size.
+    if !loose_target.contains(&None) {
+        loose_sources.extend(target.iter().flatten().cloned());
+        loose_target.extend(target.iter().flatten().cloned().map(Some));
+    }
+    let mut loose = common::reshape(cx, &loose_sources, &loose_target)?.into_iter();
+    Ok(target.into_iter().filter_map(|size| size.or_else(|| loose.next())).collect())
+}
+
+fn meaningless(code: i64) -> ShapeError {
+    ShapeError::invalid(format!("{code} has no meaning at its place in `newshape`"))
 }
 
 /// The two sizes that the entries after a -4 cut an axis into. One of them may be -1.
@@ -101,6 +115,9 @@ fn split_axis(cx: &mut NodeContext<'_>, whole: &Dim, parts: [Option<Dim>; 2]) ->
     let [Some(first), Some(second)] = parts else {
         return Err(ShapeError::invalid("-4 in `newshape` must be followed by two sizes"));
     };
+    if let Some(code) = [&first, &second].into_iter().find_map(|part| part.as_constant().filter(|&code| code < -1)) {
+        return Err(meaningless(code));
+    }
     let parts = [first, second].map(|part| (part != -1).then_some(part));
     common::reshape(cx, std::slice::from_ref(whole), &parts).about("the axis that -4 splits")
 }

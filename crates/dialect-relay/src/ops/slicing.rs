@@ -80,17 +80,15 @@ fn strided_slice(cx: &mut NodeContext<'_>) -> Outcome {
         },
         None => (0..dims.len()).collect(),
     };
-    let mut taken = None;
+    let mut slices = Vec::with_capacity(axes.len());
     for (entry, axis) in axes.into_iter().enumerate() {
         let cut = Cut::new(bounds.each_ref().map(|list| list.get(entry).copied().flatten()), is_sized);
         let slice = cut.apply(cx, &dims[axis])?;
-        taken = slice.start.as_constant().zip(slice.length.as_constant()).zip(Some(cut.stride));
-        dims[axis] = slice.length;
+        dims[axis] = slice.length.clone();
+        slices.push((axis, slice));
     }
     cx.set_result(0, cx.dtype(0), dims)?;
-    if let Some(((start, length), stride)) = taken {
-        elements::pick(cx, (0..length).map(|step| start.checked_add(step.checked_mul(stride)?)));
-    }
+    elements::follow(cx, |cx, dims| common::elements::sliced(cx.fact(0), &slices, dims));
     Ok(())
 }
 

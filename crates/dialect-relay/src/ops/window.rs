@@ -2,9 +2,9 @@
 
 use ir_core::{Attribute, Dim, FromAttribute};
 use shape_infer::common::Window;
-use shape_infer::{NodeContext, ShapeError};
+use shape_infer::{About, NodeContext, ShapeError};
 
-use super::relation::{Outcome, wrong_length};
+use super::relation::{Outcome, scaled, wrong_length};
 
 /// The letters of the spatial axes of a 1-, 2- and 3-dimensional operator.
 pub(super) const SPATIAL_AXES: [&str; 3] = ["W", "HW", "DHW"];
@@ -52,7 +52,9 @@ impl<'a> Windows<'a> {
     pub(super) fn on(&self, axis: usize, size: Dim) -> Outcome<Window> {
         // The full list has every leading side and then every trailing one. A shorter list repeats.
         let side = |index: usize| self.padding.get::<Dim>(index % self.padding.entries.len());
-        let window = Window::new(size).stride(self.strides.get(axis)?).dilation(self.dilation.get(axis)?);
+        let dilation = self.dilation.get(axis)?;
+        scaled(&size, [dilation]).about("the dilated window")?;
+        let window = Window::new(size).stride(self.strides.get(axis)?).dilation(dilation);
         Ok(window.padding(side(axis)?, side(self.axes + axis)?))
     }
 }
