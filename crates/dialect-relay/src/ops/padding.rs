@@ -66,8 +66,11 @@ fn space_to_depth(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     })
 }
 
-/// The data's sizes, and the block size and the margin of each axis after the batch that is cut into blocks.
-fn blocked(cx: &NodeContext<'_>, margins_name: &str) -> Outcome<(Vec<Dim>, Vec<(i64, Dim)>)> {
+/// The block size and the margin of each axis after the batch that is cut into blocks.
+type Blocks = Vec<(i64, Dim)>;
+
+/// The data's sizes and its blocks.
+fn blocked(cx: &NodeContext<'_>, margins_name: &str) -> Outcome<(Vec<Dim>, Blocks)> {
     let (blocks, margins) = (cx.attr::<Vec<i64>>("block_shape")?, margins(cx, margins_name)?);
     if margins.len() != blocks.len() {
         return Err(wrong_length(margins_name, blocks.len(), margins.len()));

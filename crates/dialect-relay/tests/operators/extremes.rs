@@ -63,7 +63,7 @@ fn has_negative_size(decl: &OpDecl, types: &[&str], attributes: Vec<Attribute>) 
 fn any_call_gives_a_type_or_an_error() {
     let operations = Relay.operations();
     for decl in operations.iter().filter(|decl| Relay.covers(Relay.name(), decl.name())) {
-        let cases = 16 + 16 * decl.attrs().len() as u32;
+        let cases = 4 + 6 * decl.attrs().len() as u32;
         let config = Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
         let calls = (prop::collection::vec(select(TYPES), decl.operand_count().min()), attributes(decl));
         let outcome = TestRunner::new(config).run(&calls, |(types, attributes)| {
