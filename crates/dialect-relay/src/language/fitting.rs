@@ -9,7 +9,7 @@ use ir_core::{Attribute, DialectType, Dim, Symbol, Type};
 use rustc_hash::FxHashMap;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use crate::types::{FunctionType, any_size, data_name, is_placeholder, of_one_value, shown};
+use crate::types::{FunctionType, any_size, data_name, has_holes, is_placeholder, of_one_value, shown};
 
 /// What Relay's own typing knows of a type: the sizes that are no constants are forgotten.
 pub(super) fn static_part(ty: &Type) -> Type {
@@ -93,6 +93,14 @@ pub(super) fn viewed_as(declared: &Type, found: &Type) -> Type {
 pub(super) fn joined(a: &Type, b: &Type) -> Option<Type> {
     if a == b {
         return Some(a.clone());
+    }
+    let is_instance = |instance: &Type, of: &Type| {
+        FunctionType::of(of).is_some_and(FunctionType::is_polymorphic) && fits(instance, of)
+    };
+    if let Some((instance, _)) =
+        [(a, b), (b, a)].into_iter().find(|(instance, of)| !has_holes(instance) && is_instance(instance, of))
+    {
+        return Some(instance.clone());
     }
     let size = |a: &Dim, b: &Dim, is_own: bool| match a == b {
         true => a.clone(),
@@ -260,8 +268,16 @@ pub(super) fn require(cx: &mut NodeContext, operand: usize, expected: &Type) -> 
     teach(cx, operand, expected)
 }
 
+/// Whether a type has anything left to learn.
+pub(super) fn is_open(ty: &Type) -> bool {
+    has_holes(ty) || ty.any_dim(&mut Dim::is_unknown)
+}
+
 /// Fills the holes of an operand from a type that it fits.
 pub(super) fn teach(cx: &mut NodeContext, operand: usize, lesson: &Type) -> Result<(), ShapeError> {
+    if !is_open(cx.operand(operand)) {
+        return Ok(());
+    }
     lesson.check_limits(cx.limits())?;
     cx.require_type(operand, &taught(cx.operand(operand), &of_one_value(lesson)))
 }

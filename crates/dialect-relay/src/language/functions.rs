@@ -3,11 +3,11 @@
 //! A global is inferred once, by the engine, and each call takes an instance of its signature. A closure is
 //! inferred where it stands, and again whenever a call teaches it the type of a parameter.
 
-use ir_core::{Attribute, Dim, Region, Symbol, Type, Value};
+use ir_core::{Attribute, Dim, Graph, Region, Role, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 use shape_infer::{About, Fact, NodeContext, ShapeError};
 
-use super::fitting::{Fitting, filled, merged, mismatch, state, static_part, teach};
+use super::fitting::{Fitting, filled, is_open, merged, mismatch, state, static_part, teach};
 use super::op;
 use crate::types::{
     FunctionType, any_size, counted, is_placeholder, map_own_sizes, of_one_value, shown, size_parameter,
@@ -31,6 +31,14 @@ fn declared_parameter(parameter: Value) -> Type {
 /// `ty` with a `?` for each symbolic size.
 fn for_any_size(ty: &Type) -> Type {
     ty.map_dims(&mut |dim| if dim.is_symbolic() { any_size() } else { dim.clone() })
+}
+
+/// The type that an untyped parameter takes from an argument. The sizes of an untyped weight are yet to be found.
+fn as_parameter(graph: &Graph, argument: &Type) -> Type {
+    let is_untyped =
+        |value: Value| value.declared_type().is_none() && value.producer().is_none_or(|node| node.role() == Role::Pull);
+    let is_pending = |symbol: &Symbol| symbol.value().and_then(|id| graph.value(id).ok()).is_some_and(is_untyped);
+    for_any_size(&argument.map_dims(&mut |dim| if dim.mentions(is_pending) { Dim::unknown() } else { dim.clone() }))
 }
 
 pub(super) fn global(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -145,7 +153,10 @@ pub(super) fn constants_of(ty: &Type) -> Type {
 pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let arguments: Vec<_> = (1..cx.operand_count()).map(|operand| cx.operand(operand).clone()).collect();
     let known = cx.result(0).clone();
-    teach(cx, 0, &FunctionType::build(Attribute::None, arguments.iter().map(for_any_size), static_part(&known)))?;
+    if is_open(cx.operand(0)) {
+        let parameters = arguments.iter().map(|argument| as_parameter(cx.node().graph(), argument));
+        teach(cx, 0, &FunctionType::build(Attribute::None, parameters, static_part(&known)))?;
+    }
 
     let callee = cx.operand(0).clone();
     let no_function = || ShapeError::invalid(format!("expected a function, found {}", shown(&callee)));
@@ -163,7 +174,9 @@ pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
     fitting.require_sizes(cx)?;
     fitting.learn_from_result(function, &known);
     for (operand, parameter) in (1..).zip(function.parameters()) {
-        teach(cx, operand, &fitting.instance(parameter))?;
+        if is_open(cx.operand(operand)) {
+            teach(cx, operand, &fitting.instance(parameter))?;
+        }
     }
     let result = fitting.instance(function.result);
     result.check_limits(cx.limits())?;

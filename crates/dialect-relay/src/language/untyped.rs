@@ -1,10 +1,9 @@
 //! The one rule of Relay's typing that needs the finished inference: every value must have a type.
 
-use ir_core::{Attribute, Diagnostic, Node, Span, Value};
+use ir_core::{Attribute, Diagnostic, Node, Span, Type, Value};
 use shape_infer::Shapes;
 
 use super::op;
-use crate::types::has_holes;
 
 /// An error for each parameter whose type inference left open. Every other open type follows from one of these.
 ///
@@ -22,9 +21,14 @@ pub fn untyped_parameters(shapes: &Shapes) -> Vec<Diagnostic> {
         let own = name.find("/%").map_or(&*name, |slash| &name[slash + 1..]);
         Diagnostic::error(format!("the type of `{own}` cannot be inferred; declare it")).at(span)
     };
-    let is_untyped = |(parameter, _): &(Value, _)| has_holes(shapes.type_of(parameter.id()));
+    let is_untyped = |(parameter, _): &(Value, _)| lacks_shape(shapes.type_of(parameter.id()));
     let errors: Vec<_> = inputs.chain(of_globals).chain(of_closures).filter(is_untyped).map(error).collect();
     if errors.is_empty() || !shapes.is_valid() || graph.nodes().any(hides_types) { Vec::new() } else { errors }
+}
+
+/// An open element type alone is no fault: TVM would take the data's, where the rules claim nothing.
+fn lacks_shape(ty: &Type) -> bool {
+    matches!(ty, Type::Unknown | Type::Tensor(_)) && ty.dims().is_none() || ty.parts().any(lacks_shape)
 }
 
 fn hides_types(node: Node) -> bool {

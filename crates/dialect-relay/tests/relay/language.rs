@@ -102,9 +102,14 @@ fn closures_capture_and_are_values() {
 #[test]
 fn types_flow_backwards() {
     let conv = "fn (%x: T(1, 3, 8, 8), %w) { nn.conv2d(%x, %w, channels=6, kernel_size=[3, 3]) }";
+    let fused_conv = "fn (%x: T(1, 3, 8, 8), %w, %p) {
+        %0 = fn (%a, %b) { nn.conv2d(%a, %b, channels=4, kernel_size=[3, 3]) }(%x, %w);
+        nn.batch_norm(%0, %p, %p, %p, %p)
+    }";
     let fused = "fn (%x: T(1, 3), %w) { fn (%a, %b) { nn.dense(%a, %b, units=5) }(%x, %w) }";
     check_types(&[
         (conv, "@main/%w", "T(6, 3, 3, 3)"),
+        (fused_conv, "@main/%w", "T(4, 3, 3, 3)"),
         (fused, "@main/%w", "T(5, 3)"),
         (fused, "@main", "T(1, 5)"),
         ("fn (%x: T(2, 1), %y: T(3)) { let %f = fn (%a, %b) { %a * %b }; %f(%x, %y) }", "@main/%b", "T(3)"),
@@ -169,6 +174,11 @@ fn a_polymorphic_function_is_instantiated_at_each_call() {
         (apply, "@main", "T(3)"),
         (nested, "@main", "float32"),
         (passed, "@main", "(int32, float32)"),
+        (
+            "def @same[A](%a: A) { %a } def @main() { (if (True) { @same } else { fn (%n: int8) { %n } }) }",
+            "@main",
+            "fn (int8) -> int8",
+        ),
         ("fn () { let %two = fn [A](%v: A) { (%v, %v) }; (%two(1).0, %two(1f).1) }", "@main", "(int32, float32)"),
     ]);
 }

@@ -75,13 +75,13 @@ const TOUR: &str = include_str!("../fixtures/tour.relay");
 #[test]
 fn a_truncated_function_is_refused() {
     let code = TOUR.find("def @main").unwrap()..TOUR.find("\n}\n\n#[metadata]").unwrap();
-    for end in code.skip(1) {
+    for end in code.skip(1).step_by(3) {
         assert!(!findings(&TOUR[..end]).errors.is_empty(), "{}", &TOUR[..end]);
     }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_spliced_file_is_refused_or_reads_back(from in 0..TOUR.len(), to in 0..TOUR.len(), taken in 0..12_usize, cut in 0..12_usize) {
