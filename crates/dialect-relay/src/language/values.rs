@@ -30,7 +30,13 @@ pub(super) fn tuple(cx: &mut NodeContext) -> Result<(), ShapeError> {
     if let Type::Tuple(known) = cx.result(0).clone() {
         known.iter().enumerate().try_for_each(|(field, known)| learn_from_result(cx, field, known))?;
     }
-    state(cx, Type::tuple((0..cx.operand_count()).map(|field| cx.operand(field).clone())))
+    let fields = 0..cx.operand_count();
+    // A shape that is computed in the graph reaches `concatenate` through a tuple.
+    if fields.clone().any(|field| cx.ints(field).is_some()) {
+        let item = |field| Fact::new(cx.operand(field).clone(), cx.ints(field).map(Contents::Ints));
+        cx.set_contents(0, Contents::Items(fields.clone().map(item).collect()));
+    }
+    state(cx, Type::tuple(fields.map(|field| cx.operand(field).clone())))
 }
 
 pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -43,6 +49,9 @@ pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let absent = || ShapeError::invalid(format!("a tuple of {} has no field {index}", fields.len()));
     let field = fields.get(index).ok_or_else(absent)?;
     state(cx, field.clone())?;
+    if let Some(Contents::Items(items)) = cx.contents(0) {
+        cx.set_contents(0, items.get(index).and_then(|item| item.contents.clone()));
+    }
     if has_holes(field) && cx.result(0) != field {
         let lesson = (0..fields.len()).map(|at| if at == index { cx.result(0).clone() } else { Type::Unknown });
         teach(cx, 0, &Type::tuple(lesson))?;

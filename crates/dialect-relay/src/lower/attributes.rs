@@ -5,7 +5,7 @@
 use ir_core::{AttrKind, Attribute, Dim, Limit, OpId, Span, ValueId};
 use smallvec::SmallVec;
 
-use super::constants::tensor;
+use super::constants::{CONSTANT, tensor};
 use super::{Lowered, Lowering};
 use crate::language::op;
 use crate::metadata::{Metadata, MetadataError};
@@ -84,8 +84,8 @@ impl<'a> Lowering<'a> {
             }
             &Value::Meta(reference) => match self.text(reference.key) {
                 key if key.starts_with("tir.") => self.size(reference).into(),
-                // Such an attribute repeats one of the call's arguments.
-                "relay.Constant" if self.ast.metadata.is_none() => Attribute::None,
+                // An attribute that is an expression repeats one of the call's arguments.
+                key if key.starts_with("relay.") && (key != CONSTANT || self.ast.metadata.is_none()) => Attribute::None,
                 _ => self.resolve(reference, |lowering, metadata, index| lowering.stored(metadata, index, &mut 0))?,
             },
             Value::Opaque => {
@@ -129,7 +129,7 @@ impl<'a> Lowering<'a> {
             "runtime.String" => node.text.as_str().into(),
             "runtime.BoxInt" | "runtime.BoxFloat" | "runtime.BoxBool" => plain_value(&node.text),
             "FloatImm" => node.number::<f64>("value")?.into(),
-            "relay.Constant" => tensor(metadata, index, &format!("node {index} of the metadata"))?.into(),
+            CONSTANT => tensor(metadata, index, &format!("node {index} of the metadata"))?.into(),
             "Array" => {
                 *lists += 1;
                 self.limits.check(Limit::Nesting, *lists)?;

@@ -10,7 +10,7 @@ use crate::syntax::number::Scalar;
 use crate::syntax::parse_type_comment;
 use crate::{dtype, types};
 
-const CONSTANT: &str = "relay.Constant";
+pub(super) const CONSTANT: &str = "relay.Constant";
 
 impl<'a> Lowering<'a> {
     pub(super) fn read_metadata(&mut self) {

@@ -53,6 +53,14 @@ fn tuples_are_built_and_taken_apart() {
     check_types(&[
         ("fn (%x: T(2)) { ((), (%x), (%x,), (%x, 1,)) }", "@main", "((), T(2), (T(2),), (T(2), int32))"),
         ("fn (%t: ((int32, bool), T(2))) { (%t.0.1, (%t).1) }", "@main", "(bool, T(2))"),
+        (
+            "fn (%x: T(2, 3), %y: T(4), %z: T(24)) {
+                let %shapes = (shape_of(%x, dtype=\"int64\"), (1, shape_of(%y, dtype=\"int64\")).1);
+                dyn.reshape(%z, concatenate(%shapes), newshape=None)
+            }",
+            "@main",
+            "T(2, 3, 4)",
+        ),
         ("fn (%x: T(4)) { split(%x, indices_or_sections=2).1 }", "@main", "T(2)"),
     ]);
 }

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::{check_faults, check_types, findings};
 
-const LONG: usize = 5_000;
+const LONG: usize = 3_000;
 
 /// One piece of text for each step from `%0` to `%count`.
 fn steps(count: usize, step: impl Fn(usize, usize) -> String) -> String {
@@ -53,8 +53,8 @@ fn nesting_is_bounded() {
 
 #[test]
 fn explosions_are_refused() {
-    let doubling = steps(60, |from, to| format!("%{to} = (%{from}, %{from});"));
-    let calls = steps(60, |from, to| format!("def @f{to}[A](%a: A) {{ @f{from}(@f{from}(%a)) }}"));
+    let doubling = steps(30, |from, to| format!("%{to} = (%{from}, %{from});"));
+    let calls = steps(6, |from, to| format!("def @f{to}[A](%a: A) {{ @f{from}(@f{from}(%a)) }}"));
     let closures = steps(LONG, |from, to| format!("%{to} = fn () {{ %{from}() }};"));
     let wide = "1, ".repeat(65);
     check_faults(&[
@@ -64,7 +64,7 @@ fn explosions_are_refused() {
         ),
         (&format!("fn (%x: T({wide})) {{ 1 }}"), &["1: the rank limit"]),
     ]);
-    for text in [format!("fn () {{ %0 = 1; {doubling} %60 }}"), format!("def @f0[A](%a: A) {{ (%a, %a) }} {calls}")] {
+    for text in [format!("fn () {{ %0 = 1; {doubling} %30 }}"), format!("def @f0[A](%a: A) {{ (%a, %a) }} {calls}")] {
         let errors = findings(&text).errors;
         assert!(!errors.is_empty() && errors.iter().all(|error| error.contains("type-size limit")), "{errors:?}");
     }

@@ -36,6 +36,12 @@ fn what_tvm_prints_but_cannot_read_is_read() {
         ("fn (%x: T(2)) -> meta[IncompleteType][0] { %x }", "@main", "T(2)"),
         ("fn (%x: T(2) /* ty=T(9) span=a/b:0:0 */) { exp(%x) /* ty=T(9) */ } /* ty=fn () -> () */", "@main", "T(2)"),
         (placed, "@main", "T(2)"),
+        (
+            "fn (%n: float32) { arange(0f, %n, 1f, start=meta[relay.Constant][0], stop=meta[relay.Var][0],
+                step=meta[relay.Constant][1], dtype=\"float32\") }",
+            "@main",
+            "T(?)",
+        ),
     ]);
     assert!(print(placed).contains("keys={'cpu'}))}: Tensor[(2), float32], hash=\"a;b\", relay_attrs={__dict__="));
 }
