@@ -27,7 +27,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let before = HEAP.current_usage();
     let graph = graphs::elementwise(MILLION)?;
     let shapes = shapewright::infer::infer(&graph, loader.rules());
-    println!("a million elementwise nodes: {} bytes a node for graph and shapes", (HEAP.current_usage() - before) / MILLION);
+    println!(
+        "a million elementwise nodes: {} bytes a node for graph and shapes",
+        (HEAP.current_usage() - before) / MILLION
+    );
     assert!(shapes.is_valid());
 
     for &format in Format::ALL {
@@ -35,7 +38,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let (name, bytes) = (format!("generated.{format}"), documents::document(format, operations));
             peak(|| assert!(loader.load_bytes(&name, bytes).is_ok_and(|model| model.report().is_valid())))
         });
-        println!("{format}: {:.0} MB for a million operations; tenfold steps cost {:.1} and {:.1}", large / 1e6, medium / small, large / medium);
+        println!(
+            "{format}: {:.0} MB for a million operations; tenfold steps cost {:.1} and {:.1}",
+            large / 1e6,
+            medium / small,
+            large / medium
+        );
     }
     Ok(())
 }

@@ -81,8 +81,12 @@ fn onnx(blocks: usize) -> Vec<u8> {
     let external = [bytes(13, [bytes(1, "location"), bytes(2, "absent.bin")].concat()), number(14, 1)].concat();
     let mut graph = Vec::new();
     for at in 0..blocks {
-        let [x, w, c, r, next] = [("x", at), ("w", at), ("c", at), ("r", at), ("x", at + 1)].map(|(name, at)| format!("{name}{at}"));
-        graph.extend([node("Conv", &[&x, &w], &c, &pads), node("Relu", &[&c], &r, &[]), node("Add", &[&r, &x], &next, &[])].concat());
+        let [x, w, c, r, next] =
+            [("x", at), ("w", at), ("c", at), ("r", at), ("x", at + 1)].map(|(name, at)| format!("{name}{at}"));
+        graph.extend(
+            [node("Conv", &[&x, &w], &c, &pads), node("Relu", &[&c], &r, &[]), node("Add", &[&r, &x], &next, &[])]
+                .concat(),
+        );
         let dims = [8, 8, 3, 3].map(|size| number(1, size)).concat();
         graph.extend(bytes(5, [dims, number(2, 1), bytes(8, w), external.clone()].concat()));
     }

@@ -41,7 +41,12 @@ pub(crate) fn elementwise(nodes: usize) -> Built {
     Ok(graph)
 }
 
-fn onnx(graph: &mut Graph, op: &str, operands: &[ValueId], attrs: &[(&str, Attribute)]) -> Result<ValueId, Box<dyn Error>> {
+fn onnx(
+    graph: &mut Graph,
+    op: &str,
+    operands: &[ValueId],
+    attrs: &[(&str, Attribute)],
+) -> Result<ValueId, Box<dyn Error>> {
     Ok(graph.op(&Domain::ALL[0], op, operands.iter().copied()).attrs(attrs.iter().cloned()).value()?)
 }
 
@@ -73,8 +78,12 @@ fn backward_chain(nodes: usize) -> Built {
 
 fn chain_of_equalities(sizes: usize) -> Built {
     let mut graph = Graph::new();
-    let inputs: Vec<_> = (0..sizes).map(|at| graph.input(&format!("x{at}"), Type::tensor(DType::F32, [Dim::unknown()]))).collect();
-    inputs.windows(2).rev().try_for_each(|pair| graph.op(&Canonical, "eltwise_add", pair.iter().copied()).finish().map(drop))?;
+    let inputs: Vec<_> =
+        (0..sizes).map(|at| graph.input(&format!("x{at}"), Type::tensor(DType::F32, [Dim::unknown()]))).collect();
+    inputs
+        .windows(2)
+        .rev()
+        .try_for_each(|pair| graph.op(&Canonical, "eltwise_add", pair.iter().copied()).finish().map(drop))?;
     Ok(graph)
 }
 

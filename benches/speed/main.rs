@@ -34,8 +34,11 @@ fn main() -> Outcome {
             Ok(std::io::stdout().write_all(&documents::document(*format, operations.parse()?))?)
         }
         chosen => {
-            let all: [(&str, fn(&Loader) -> Outcome); 3] = [("floor", floor), ("formats", formats), ("awkward", awkward)];
-            all.iter().filter(|(name, _)| chosen.is_empty() || chosen.contains(name)).try_for_each(|(_, run)| run(&loader))
+            let all: [(&str, fn(&Loader) -> Outcome); 3] =
+                [("floor", floor), ("formats", formats), ("awkward", awkward)];
+            all.iter()
+                .filter(|(name, _)| chosen.is_empty() || chosen.contains(name))
+                .try_for_each(|(_, run)| run(&loader))
         }
     }
 }
@@ -43,7 +46,12 @@ fn main() -> Outcome {
 /// The work of reading and inferring a valid model, and of dropping it again.
 fn reading<'a>(loader: &'a Loader, name: String, bytes: impl Into<Arc<[u8]>>) -> impl FnMut() + 'a {
     let bytes = bytes.into();
-    move || assert!(loader.load_bytes(&name, bytes.clone()).is_ok_and(|model| model.report().is_valid()), "{name} is invalid")
+    move || {
+        assert!(
+            loader.load_bytes(&name, bytes.clone()).is_ok_and(|model| model.report().is_valid()),
+            "{name} is invalid"
+        )
+    }
 }
 
 fn time_file(loader: &Loader, file: &str) -> Outcome {
@@ -80,13 +88,22 @@ fn formats(loader: &Loader) -> Outcome {
         let bytes = documents::document(format, operations);
         (bytes.len() as f64, reading(loader, format!("generated.{format}"), bytes))
     };
-    let [(relay_bytes, mut relay), (nnef_bytes, mut nnef)] = [Format::Relay, Format::Nnef].map(|format| work(format, 40_000));
+    let [(relay_bytes, mut relay), (nnef_bytes, mut nnef)] =
+        [Format::Relay, Format::Nnef].map(|format| work(format, 40_000));
     let [relay, nnef] = medians([&mut relay, &mut nnef]);
-    println!("a byte of Relay takes {:.2} times as long as a byte of NNEF", (relay / relay_bytes) / (nnef / nnef_bytes));
+    println!(
+        "a byte of Relay takes {:.2} times as long as a byte of NNEF",
+        (relay / relay_bytes) / (nnef / nnef_bytes)
+    );
     for &format in Format::ALL {
-        let [mut small, mut medium, mut large] = [MILLION / 100, MILLION / 10, MILLION].map(|operations| work(format, operations).1);
+        let [mut small, mut medium, mut large] =
+            [MILLION / 100, MILLION / 10, MILLION].map(|operations| work(format, operations).1);
         let [small, medium, large] = medians([&mut small, &mut medium, &mut large]);
-        println!("{format}: {large:.2} s for a million operations; tenfold steps cost {:.1} and {:.1}", medium / small, large / medium);
+        println!(
+            "{format}: {large:.2} s for a million operations; tenfold steps cost {:.1} and {:.1}",
+            medium / small,
+            large / medium
+        );
     }
     Ok(())
 }

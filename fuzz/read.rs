@@ -1,0 +1,20 @@
+//! Feeds one reader, named by the variable `FORMAT`, through inference to every report and writer.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use shapewright::ir::{Limit, Limits};
+use shapewright::{Format, Loader};
+
+#[path = "../tests/mutation/exercise.rs"]
+mod exercise;
+
+static LOADER: LazyLock<Loader> = LazyLock::new(|| {
+    let name = std::env::var("FORMAT").expect("FORMAT names a format");
+    let format = Format::ALL.iter().find(|format| format.name() == name).expect("FORMAT names a format");
+    // Instrumented code would take too long to reach the default limit, which has tests of its own.
+    Loader::new().with_format(*format).with_limits(Limits::default().with(Limit::Expansion, 50_000))
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = exercise::exercise(&LOADER, bytes));

@@ -1,0 +1,25 @@
+//! All that a user can do with a file, for the mutation test and the fuzzer.
+
+use shapewright::syntax::Style;
+use shapewright::{DrawOptions, Format, Loader};
+
+/// Reads, infers, reports and writes `bytes`, and says whether they are a valid model. Nothing in them may cause a
+/// panic, and a valid model must still be valid as `.swir`.
+pub(crate) fn exercise(loader: &Loader, bytes: &[u8]) -> bool {
+    let model = loader.load_bytes("model", bytes.to_vec()).expect("bytes in memory can be read");
+    let report = model.report();
+    let _ = (report.to_json(), report.to_text(), report.render_diagnostics(Style::Plain));
+    let _ =
+        (report.to_dot(&DrawOptions::default()), model.graph().outputs().next().map(|(name, _)| report.explain(name)));
+    if report.is_valid() {
+        // A format may be unable to say everything that its reader accepts.
+        let _ = model.write(report.shapes(), model.format(), &mut std::io::sink());
+        let mut text = Vec::new();
+        model.write(report.shapes(), Format::Swir, &mut text).expect("any graph can be written");
+        let copy =
+            loader.clone().with_format(Format::Swir).load_bytes("copy", text).expect("bytes in memory can be read");
+        let copy = copy.report();
+        assert!(copy.is_valid(), "{}", copy.render_diagnostics(Style::Plain));
+    }
+    report.is_valid()
+}
