@@ -10,7 +10,7 @@ const WITHOUT_RULE: &str = "\
     dyn.nn.upsampling3d dyn.one_hot dyn.ones dyn.sparse_to_dense dyn.squeeze dyn.tile dyn.topk dyn.zeros \
     fast_erf fast_exp fast_tanh fixed_point_multiply_per_axis image.affine_grid image.dilation2d image.resize1d \
     image.resize3d invert_permutation matrix_set_diag memory.alloc_storage memory.alloc_tensor memory.kill \
-    meta_schedule_layout_transform nn.adaptive_max_pool1d nn.adaptive_max_pool3d nn.avg_pool2d_grad nn.bitpack \
+    meta_schedule_layout_transform nn.avg_pool2d_grad nn.bitpack \
     nn.bitserial_conv2d nn.bitserial_dense nn.contrib_conv2d_NCHWc nn.contrib_conv2d_gemm_weight_transform \
     nn.contrib_conv2d_gemm_without_weight_transform nn.contrib_conv2d_winograd_nnpack_weight_transform \
     nn.contrib_conv2d_winograd_weight_transform nn.contrib_conv2d_winograd_without_weight_transform \
