@@ -30,13 +30,30 @@ fn plain_integers(expr: &Expr<'_>, ty: &TypeSpec) -> Option<Attribute> {
 impl<'s> Expander<'_, 's> {
     pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &TypeSpec) -> Outcome<Attribute> {
         if !self.is_repeating()
-            && let Some(attribute) = plain_integers(expr, ty)
+            && let Some(attribute) = self.shared_integers(expr, ty)
         {
             return Ok(attribute);
         }
         let value = self.evaluate(expr)?;
         self.spend(value.list().map_or(0, |_| value.size()), expr.span)?;
         self.convert(&value, ty, expr.span)
+    }
+
+    /// Like [`plain_integers`]. A network repeats a few lists such as `[1, 1]`, so its nodes share them.
+    fn shared_integers(&mut self, expr: &Expr<'s>, ty: &TypeSpec) -> Option<Attribute> {
+        const MOST_LISTS: usize = 1024;
+        let TypeSpec::Array(item) = ty else { return plain_integers(expr, ty) };
+        let text = self.setting.container.document().text().get(expr.span.range())?;
+        match self.lists.get(text) {
+            Some((list, known_item)) if known_item == &**item => Some(list.clone()),
+            _ => {
+                let list = plain_integers(expr, ty)?;
+                if self.lists.len() < MOST_LISTS {
+                    self.lists.insert(text, (list.clone(), TypeSpec::clone(item)));
+                }
+                Some(list)
+            }
+        }
     }
 
     pub(super) fn convert(&mut self, value: &Value, ty: &TypeSpec, span: Span) -> Outcome<Attribute> {

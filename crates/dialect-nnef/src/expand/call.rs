@@ -160,6 +160,10 @@ impl<'a, 's> Expander<'a, 's> {
         let mut parts = Parts::default();
         for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
             match (argument, &parameter.ty) {
+                (Some(Expr { node: ExprKind::Name(name), span }), TypeSpec::Tensor(_)) => {
+                    let value = self.look_up(name, *span)?;
+                    parts.operands.push(Some(self.operand(&value, *span)?));
+                }
                 (Some(argument), ty) if ty.has_tensor() => {
                     let value = self.evaluate(argument)?;
                     self.operands(&value, ty, argument.span, &mut parts)?;
@@ -184,7 +188,7 @@ impl<'a, 's> Expander<'a, 's> {
                 list.items.iter().zip(types).try_for_each(|(each, ty)| self.operands(each, ty, span, parts))
             }
             (None, TypeSpec::Tuple(_)) => Err(mismatch(span, ty, value)),
-            _ => self.tensor(value, span).map(|tensor| parts.operands.push(Some(tensor))),
+            _ => self.operand(value, span).map(|tensor| parts.operands.push(Some(tensor))),
         }
     }
 

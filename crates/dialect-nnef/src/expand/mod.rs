@@ -17,14 +17,14 @@ mod variable;
 
 use std::borrow::Cow;
 
-use ir_core::{CallSiteId, Diagnostic, Graph, RegionId, ValueId};
+use ir_core::{Attribute, CallSiteId, Diagnostic, Graph, RegionId, ValueId};
 use rustc_hash::FxHashMap;
 
 use self::probe::Facts;
 use self::symbols::Symbols;
 use self::value::Value;
 use self::variable::Variables;
-use crate::ast::{Document, Primitive};
+use crate::ast::{Document, Primitive, TypeSpec};
 use crate::check::{Checker, Deductions};
 use crate::flavour::Flavour;
 use crate::library::Library;
@@ -68,6 +68,10 @@ pub(crate) struct Expander<'a, 's> {
     variables: Variables,
     /// The inputs that no `external` has described yet.
     pending_inputs: FxHashMap<Cow<'s, str>, ValueId>,
+    /// Literal lists of integers by their text, each with the type of its items.
+    lists: FxHashMap<&'a str, (Attribute, TypeSpec)>,
+    /// The constants made for scalar operands, by their region and their bits.
+    scalars: FxHashMap<(RegionId, u64), ValueId>,
     /// The literals that tensors were made from, since tract takes such a tensor for an attribute.
     literals: FxHashMap<ValueId, Value>,
     /// Facts about the nodes so far. Only a document that asks for a shape pays for them.
@@ -106,6 +110,8 @@ impl<'a, 's> Expander<'a, 's> {
             symbols,
             variables: Variables::default(),
             pending_inputs: FxHashMap::default(),
+            lists: FxHashMap::default(),
+            scalars: FxHashMap::default(),
             literals: FxHashMap::default(),
             facts: Facts::default(),
             loops: 0,

@@ -44,7 +44,7 @@ impl Expander<'_, '_> {
 
     /// What an operator means for tensors.
     pub(super) fn apply_operation(&mut self, name: &str, operands: &[Value], span: Span) -> Outcome<Value> {
-        let operands: Vec<_> = operands.iter().map(|operand| self.tensor(operand, span)).collect::<Outcome<_>>()?;
+        let operands: Vec<_> = operands.iter().map(|operand| self.operand(operand, span)).collect::<Outcome<_>>()?;
         self.single(name, operands, span).map(Value::Tensor)
     }
 
@@ -54,6 +54,19 @@ impl Expander<'_, '_> {
         let parts =
             Parts { operands: [Some(tensor)].into_iter().collect(), attributes: vec![("to", dtype.name().into())] };
         Ok(self.node(op, parts, span)?.value()?)
+    }
+
+    /// Like [`Expander::tensor`], for a tensor that gets no name. Equal scalars, such as a bias of `0.0`, share a node.
+    #[inline]
+    pub(super) fn operand(&mut self, value: &Value, span: Span) -> Outcome<ValueId> {
+        let &Value::Scalar(scalar) = value else { return self.tensor(value, span) };
+        let key = (self.frame.region, scalar.to_bits());
+        if let Some(&constant) = self.scalars.get(&key) {
+            return Ok(constant);
+        }
+        self.tensor(value, span).inspect(|&constant| {
+            self.scalars.insert(key, constant);
+        })
     }
 
     /// A literal is a tensor of rank 0. In tract, an array is one of a higher rank.

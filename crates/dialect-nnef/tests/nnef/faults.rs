@@ -1,9 +1,15 @@
 //! Where faults are reported, and that one run finds each of them once.
 
+use dialect_nnef::{rules, write};
 use ir_core::Span;
 use ir_syntax::Source;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use shape_infer::infer;
 
-use crate::{STANDARD, diagnostics, outcome, read_text};
+use crate::tract::RUNNING_SUM;
+use crate::{STANDARD, diagnostics, for_tract, outcome, read_text};
 
 fn line(text: &str, span: Option<Span>) -> usize {
     Source::new("model", text).position(span.expect("the fault has a place").start()).line
@@ -89,5 +95,31 @@ fn every_truncation_of_a_document_is_invalid() {
     let text = include_str!("../fixtures/block.nnef").trim_end();
     for (end, _) in text.char_indices() {
         assert!(outcome(&read_text(&text[..end])).starts_with("error"), "{}", &text[..end]);
+    }
+}
+
+/// Words that are apt to break an index, a division or an assumption about a value's kind.
+const AWKWARD: &[&str] =
+    &["0", "-1", "9223372036854775807", "-9223372036854775808", "[]", "[[]]", "x", "S", "1.5", "''", "(0, 0)", "true"];
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_mutated_document_is_refused_or_writes_a_valid_one(
+        text in select(vec![include_str!("../fixtures/block.nnef").to_owned(), for_tract(RUNNING_SUM)]),
+        place: Index,
+        word in select(AWKWARD),
+    ) {
+        let digits: Vec<_> = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| at).collect();
+        let at = *place.get(&digits);
+        let model = read_text(&format!("{}{word}{}", &text[..at], &text[at + 1..]));
+        if !outcome(&model).starts_with("error") && let Ok(written) = write(&infer(&model.graph, &rules())) {
+            prop_assert_eq!(outcome(&read_text(&written)), outcome(&model), "{}", written);
+        }
     }
 }
