@@ -45,6 +45,8 @@ pub mod testing;
 
 pub use contents::{Contents, Real};
 pub use context::{LoopFacts, NodeContext, RegionFacts, Runs};
+#[doc(hidden)]
+pub use engine::Objection;
 pub use engine::Signature;
 pub use error::{About, ShapeError};
 pub use fact::Fact;

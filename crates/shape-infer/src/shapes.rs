@@ -75,7 +75,7 @@ pub struct Shapes<'g> {
 
 /// [`Shapes`] that have let go of their graph. Nothing can be read from them until they are updated.
 #[derive(Clone, Debug)]
-pub struct SuspendedShapes(Box<State>);
+pub struct SuspendedShapes(pub(crate) Box<State>);
 
 impl SuspendedShapes {
     /// Catches up with the edits to `graph`, under the same rules as before. The result equals a run from scratch.
@@ -134,6 +134,11 @@ impl<'g> Shapes<'g> {
     /// The number of times that a rule ran, in the last run or update.
     pub fn visits(&self) -> usize {
         self.state.visits
+    }
+
+    /// The number of runs from scratch so far: the first, and each update that came to one.
+    pub fn full_runs(&self) -> usize {
+        self.state.full_runs
     }
 
     /// What the inputs' sizes satisfy in every successful run: simplified, without duplicates, in the order found.

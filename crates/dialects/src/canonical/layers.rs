@@ -22,7 +22,7 @@ pub(super) fn declare(mut table: RuleTable) -> RuleTable {
             .op(coder(domain.decoder()), move |cx| decode(cx, domain));
     }
     let sliding = |name, operands| {
-        op(name, operands).attr_or("stride", AttrKind::INTS, [1; 2]).attr_or("pad", AttrKind::INTS, [0; 4])
+        op(name, operands).attr_or("stride", AttrKind::INTS, [1; 2]).attr_or("pad", AttrKind::DIMS, [0; 4])
     };
     let pooling = |name| sliding(name, 1).attr_or("window", AttrKind::INTS, [1; 2]);
     table

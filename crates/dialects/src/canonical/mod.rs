@@ -47,6 +47,7 @@
 mod domain;
 mod layers;
 mod operands;
+mod simplify;
 mod tensors;
 
 use std::sync::LazyLock;
@@ -54,6 +55,7 @@ use std::sync::LazyLock;
 pub use domain::{AxisMap, Domain};
 use ir_core::{Dialect, OpTable};
 use shape_infer::{NodeContext, RuleTable, ShapeError, ShapeRule};
+pub use simplify::simplify;
 
 const NAME: &str = "canonical";
 

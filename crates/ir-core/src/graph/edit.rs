@@ -134,7 +134,7 @@ impl Graph {
             return Err(GraphError::StillUsed(used.id()));
         }
         let (role, home) = (found.role(), found.region());
-        let edit = match home.data().is_function_body {
+        let edit = match home.data().is_function_body || role == Role::Pull {
             true => Edit::Global,
             false => Edit::Erased { node, owner: home.owner().map(Node::id) },
         };

@@ -7,6 +7,7 @@
 mod functions;
 mod refine;
 mod regions;
+mod trial;
 mod update;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -20,6 +21,7 @@ use ir_core::{
 pub(crate) use refine::Source;
 pub(crate) use regions::Entry;
 use rustc_hash::FxHashMap;
+pub use trial::Objection;
 
 use crate::explain::Origins;
 use crate::solver::{self, Kind, Record, Solver};
@@ -32,7 +34,7 @@ pub(crate) struct Slot {
     pub status: Status,
     /// The solver's epoch when the fact was last resolved.
     resolved_at: u32,
-    /// The solver's epoch when the fact last changed.
+    /// The visit of the last full run by which the fact was known. It owes nothing to any later one.
     changed_at: u32,
     /// The visit in which the producer last stated a shape.
     stated_in: u32,
@@ -70,7 +72,8 @@ pub(crate) struct State {
     pub signatures: Vec<Signature>,
     pub options: InferOptions,
     pub visits: usize,
-    /// The main region's nodes that changed more than their own results, with the solver's epoch before they did.
+    pub full_runs: usize,
+    /// The main region's nodes that changed more than their own results, with the visit in which they first did.
     loud: FxHashMap<NodeId, u32>,
     revision: Revision,
     /// A number for each node that is no lower than those of its dependencies, so that updates find cycles locally.
@@ -121,6 +124,7 @@ impl State {
             signatures: Vec::new(),
             options,
             visits: 0,
+            full_runs: 1,
             loud: FxHashMap::default(),
             revision: graph.revision(),
             levels: vec![0; graph.node_bound()],
@@ -237,7 +241,7 @@ impl<'a> Engine<'a> {
     #[inline]
     fn visit_and_wake(&mut self, node: Node<'a>, queue: &mut VecDeque<NodeId>) {
         let is_first = self.state.progress[node.id().index()] == Progress::Unvisited;
-        let mark = self.mark();
+        let (mark, number) = (self.mark(), self.state.visits as u32 + 1);
         self.visit(node, mark);
         // The users of a first visit's results are still to come, so most visits have nobody to wake.
         let is_own = |(value, _): &(ValueId, Slot)| node.results().any(|result| result.id() == *value);
@@ -246,7 +250,7 @@ impl<'a> Engine<'a> {
             self.wake(node.region(), mark, Some((node.id(), is_first)), queue);
         }
         if !self.state.solver.is_in_region() && self.is_loud(node, mark) {
-            self.state.loud.entry(node.id()).or_insert(mark.epoch);
+            self.state.loud.entry(node.id()).or_insert(number);
         }
         self.commit();
     }

@@ -22,10 +22,10 @@ impl Engine<'_> {
     /// Changes a slot, and keeps its old state on the trail.
     #[inline]
     fn change(&mut self, value: Value<'_>) -> &mut Slot {
-        let epoch = self.state.solver.epoch();
+        let visit = self.state.visits as u32;
         let slot = &mut self.state.slots[value.id().index()];
         self.state.trail.push((value.id(), slot.clone()));
-        slot.changed_at = epoch;
+        slot.changed_at = visit;
         slot
     }
 

@@ -1,148 +1,183 @@
 //! Catches up with a graph's edits.
 //!
 //! Most visits are *quiet*: they change nothing but their own results. Redoing quiet visits in the
-//! forward cone of an edit gives what a run from scratch would. As soon as a loud one is involved
-//! (it taught an operand, recorded a constraint or failed), this gives up and starts from scratch.
+//! forward cone of an edit gives what a run from scratch would. A *loud* visit (it taught an operand,
+//! recorded a constraint or failed) cannot be taken back, so if one might now go differently, this starts
+//! from scratch.
+//!
+//! Equal facts are not enough to show that it would not. A node that found `n == 4` makes `[n]` look like
+//! the `[4]` that it was compared with, so its operands must also owe nothing to its own visit.
 
 use ir_core::internal::{Edit, verify_node};
-use ir_core::{Graph, Node, NodeId, RegionId, Value, ValueId};
+use ir_core::{Diagnostic, Graph, Node, NodeId, RegionId, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Progress, Slot, State};
-use crate::ShapeRule;
+use crate::{Fact, ShapeRule};
 
 /// An edit that changes types is followed a step at a time for this long, before its whole cone is sorted.
 const MOST_WAVES: usize = 16;
 
+/// Checking new edges for cycles may take this many steps for each node, after which a full run is cheaper.
+const STEPS_A_NODE: usize = 4;
+
 /// The edit reaches further than its forward cone.
 struct NeedsFullRun;
 
+fn require(holds: bool) -> Result<(), NeedsFullRun> {
+    if holds { Ok(()) } else { Err(NeedsFullRun) }
+}
+
+/// What a second visit did to a node's results.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Change {
+    Nothing,
+    /// The facts are the same, but a run from scratch might come to them later.
+    Timing,
+    Facts,
+}
+
 impl State {
     pub(crate) fn update(mut self: Box<Self>, graph: &Graph, rules: &dyn ShapeRule) -> Box<Self> {
-        match (Engine { graph, rules, state: &mut self }).catch_up() {
+        let mut update = Update { engine: Engine { graph, rules, state: &mut self }, changed: FxHashSet::default() };
+        match update.catch_up() {
             Ok(()) => self,
-            Err(NeedsFullRun) => Box::new(State::infer(graph, rules, self.options)),
+            Err(NeedsFullRun) => {
+                Box::new(State { full_runs: self.full_runs + 1, ..State::infer(graph, rules, self.options) })
+            }
         }
+    }
+
+    /// Extends the side tables over the graph's new nodes and values.
+    pub(super) fn make_room(&mut self, graph: &Graph) {
+        self.slots.resize(graph.value_bound().max(self.slots.len()), Slot::default());
+        self.progress.resize(graph.node_bound().max(self.progress.len()), Progress::default());
+        self.levels.resize(graph.node_bound().max(self.levels.len()), 0);
     }
 }
 
-impl<'a> Engine<'a> {
-    fn catch_up(&mut self) -> Result<(), NeedsFullRun> {
-        let revision = std::mem::replace(&mut self.state.revision, self.graph.revision());
-        let (edits, new_nodes) = self.graph.changes_since(&revision).ok_or(NeedsFullRun)?;
-        if self.state.has_faults && (!edits.is_empty() || self.graph.node_bound() > self.state.progress.len()) {
-            return Err(NeedsFullRun);
-        }
-        self.state.visits = 0;
-        self.state.slots.resize(self.graph.value_bound(), Slot::default());
-        self.state.progress.resize(self.graph.node_bound(), Progress::default());
-        self.state.levels.resize(self.graph.node_bound(), 0);
-        self.reset_visit_limit();
+struct Update<'a> {
+    engine: Engine<'a>,
+    /// The values whose facts this update has changed.
+    changed: FxHashSet<ValueId>,
+}
 
+impl<'a> Update<'a> {
+    fn catch_up(&mut self) -> Result<(), NeedsFullRun> {
+        let (graph, state) = (self.engine.graph, &mut *self.engine.state);
+        let revision = std::mem::replace(&mut state.revision, graph.revision());
+        let (edits, new_nodes) = graph.changes_since(&revision).ok_or(NeedsFullRun)?;
         let mut touched: Vec<Node<'a>> = new_nodes.collect();
-        if !self.keeps_order(&touched, edits) {
-            return Err(NeedsFullRun);
+        state.visits = 0;
+        if edits.is_empty() && touched.is_empty() {
+            return Ok(());
         }
+        // Which of two conflicting nodes is blamed depends on the order of all visits.
+        let mut said = state.graph_diagnostics.iter().chain(state.diagnostics.values().flatten());
+        require(!state.has_faults && !said.any(Diagnostic::is_error))?;
+        state.make_room(graph);
+        self.engine.reset_visit_limit();
+        self.restore_levels(&touched, edits)?;
         for &edit in edits {
             touched.extend(self.affected_by(edit)?);
-        }
-        if touched.is_empty() {
-            return Ok(());
         }
         touched.sort_by_key(|node| node.id());
         touched.dedup_by_key(|node| node.id());
         let mut faults = Vec::new();
         touched.iter().for_each(|&node| verify_node(node, &mut faults));
-        let owners: Option<Vec<Node<'a>>> = touched.iter().map(|&node| self.graph.main().enclosing(node)).collect();
-        let owners = owners.filter(|_| faults.is_empty()).ok_or(NeedsFullRun)?;
-        self.revisit_from(owners)
+        require(faults.is_empty())?;
+        let owners: Option<Vec<Node<'a>>> = touched.iter().map(|&node| graph.main().enclosing(node)).collect();
+        self.revisit_from(owners.ok_or(NeedsFullRun)?)?;
+        require(edits.iter().all(|&edit| self.leaves_loud_visits_alone(edit)))
+    }
+
+    fn slot(&self, value: ValueId) -> &Slot {
+        &self.engine.state.slots[value.index()]
     }
 
     /// The node to visit again because of `edit`, if any.
-    fn affected_by(&mut self, edit: Edit) -> Result<Option<Node<'a>>, NeedsFullRun> {
-        let graph = self.graph;
-        match edit {
-            Edit::Global => Err(NeedsFullRun),
-            Edit::Changed(node) => Ok(graph.node(node).ok()),
-            Edit::Rewired { node, old, new } if self.is_indifferent(node, old, new) => Ok(None),
-            Edit::Rewired { node, .. } => Ok(graph.node(node).ok()),
+    fn affected_by(&self, edit: Edit) -> Result<Option<Node<'a>>, NeedsFullRun> {
+        let (graph, state) = (self.engine.graph, &*self.engine.state);
+        let node = match edit {
+            Edit::Global => return Err(NeedsFullRun),
+            Edit::Rewired { node, .. } if state.is_loud(node) => None,
+            Edit::Changed(node) | Edit::Rewired { node, .. } => graph.node(node).ok(),
             Edit::Erased { node, owner } => {
-                if self.state.loud.contains_key(&node) || self.state.progress[node.index()] == Progress::Refused {
-                    return Err(NeedsFullRun);
-                }
-                Ok(owner.and_then(|owner| graph.node(owner).ok()))
+                require(!state.is_loud(node) && state.progress[node.index()] != Progress::Refused)?;
+                owner.and_then(|owner| graph.node(owner).ok())
             }
-        }
+        };
+        // The order of the inputs' symbols decides which of them an equation is solved for.
+        let has_solved = !state.loud.is_empty() || !graph.preconditions().is_empty();
+        require(!(has_solved && node.is_some_and(|node| node.role() == Role::Pull)))?;
+        Ok(node)
     }
 
-    /// Whether a loud node would have done just the same with `new` as it did with `old`.
-    fn is_indifferent(&self, node: NodeId, old: Option<ValueId>, new: Option<ValueId>) -> bool {
-        let (Some(&epoch), Some(old), Some(new)) = (self.state.loud.get(&node), old, new) else { return false };
-        let is_outer = self.graph.value(new).is_ok_and(|value| value.region().id() == RegionId::MAIN);
-        let [old, new] = [old, new].map(|value| &self.state.slots[value.index()]);
-        let is_independent = |slot: &Slot| slot.changed_at <= epoch && !slot.is_taught && !slot.is_sharpened;
-        is_outer && old.fact == new.fact && is_independent(old) && is_independent(new) && old.fact.ty.is_exact()
+    /// Whether a loud node that `edit` rewired would have done just the same with its new operand.
+    fn leaves_loud_visits_alone(&self, edit: Edit) -> bool {
+        let Edit::Rewired { node, old, new } = edit else { return true };
+        let Some(&visit) = self.engine.state.loud.get(&node) else { return true };
+        let Some((old, new)) = old.zip(new) else { return false };
+        let is_outer = self.engine.graph.value(new).is_ok_and(|value| value.region().id() == RegionId::MAIN);
+        let is_earlier = |slot: &Slot| slot.changed_at < visit && !slot.is_taught;
+        let (before, after) = (self.slot(old), self.slot(new));
+        let is_same = (&before.fact, before.status) == (&after.fact, after.status) && !self.changed.contains(&old);
+        is_outer && is_same && is_earlier(before) && is_earlier(after)
     }
 
-    /// Restores the order of the levels along new edges, and says whether those closed no cycle.
-    fn keeps_order(&mut self, new_nodes: &[Node<'a>], edits: &[Edit]) -> bool {
-        let mut new_edges: Vec<_> =
-            new_nodes.iter().flat_map(|&node| node.operands().flatten().map(move |value| (node, value))).collect();
+    /// Restores the order of the levels along new edges, and makes sure that those closed no cycle.
+    fn restore_levels(&mut self, new_nodes: &[Node<'a>], edits: &[Edit]) -> Result<(), NeedsFullRun> {
+        let graph = self.engine.graph;
+        let operands_of = |node: Node<'a>| node.operands().flatten().map(move |value| (node, value));
+        let mut uses: Vec<_> = new_nodes.iter().copied().flat_map(operands_of).collect();
         let mut rewired = FxHashSet::default();
         for edit in edits {
             if let &Edit::Rewired { node, new: Some(new), .. } = edit {
-                new_edges.extend(self.graph.node(node).ok().zip(self.graph.value(new).ok()));
+                uses.extend(graph.node(node).ok().zip(graph.value(new).ok()));
                 rewired.insert(node);
             }
         }
         let in_one_region = |(user, value): (Node<'a>, Value<'a>)| value.producer().zip(value.region().enclosing(user));
-        let edges: Vec<(Node<'a>, Node<'a>)> = new_edges.into_iter().filter_map(in_one_region).collect();
-        let is_rewired = |user: &Node<'_>| rewired.contains(&user.id()) || user.regions().len() > 0;
-        let levels = &mut self.state.levels;
+        let edges: Vec<(Node<'a>, Node<'a>)> = uses.into_iter().filter_map(in_one_region).collect();
+        let mut steps = 0..STEPS_A_NODE * (graph.node_count() + edges.len());
+        let levels = &mut self.engine.state.levels;
         for &(producer, user) in &edges {
             let (level, mut pending) = (levels[producer.id().index()], vec![user]);
             while let Some(node) = pending.pop() {
+                steps.next().ok_or(NeedsFullRun)?;
                 if levels[node.id().index()] < level {
                     levels[node.id().index()] = level;
-                    pending.extend(
-                        node.results().flat_map(Value::uses).filter_map(|used| node.region().enclosing(used.node())),
-                    );
+                    let users = node.results().flat_map(Value::uses);
+                    pending.extend(users.filter_map(|used| node.region().enclosing(used.node())));
                 }
             }
         }
         // Levels never fall along an edge, so a cycle stays on one level. New nodes alone cannot close one.
-        edges.into_iter().filter(|(_, user)| is_rewired(user)).all(|(producer, user)| {
-            let (mut pending, mut seen) = (vec![producer], FxHashSet::default());
+        for (producer, user) in edges {
+            let may_close_cycle = rewired.contains(&user.id()) || user.regions().len() > 0;
+            let (mut pending, mut seen) = (Vec::from_iter(may_close_cycle.then_some(producer)), FxHashSet::default());
             while let Some(node) = pending.pop() {
+                require(node.id() != user.id() && steps.next().is_some())?;
                 if levels[node.id().index()] == levels[user.id().index()] && seen.insert(node.id()) {
                     pending.extend(node.dependencies());
                 }
             }
-            !seen.contains(&user.id())
-        })
+        }
+        Ok(())
     }
 
     fn revisit_from(&mut self, mut dirty: Vec<Node<'a>>) -> Result<(), NeedsFullRun> {
         for _ in 0..MOST_WAVES {
-            let mut next = Vec::new();
-            let wave = in_dependency_order(dirty);
+            let wave = in_dependency_order(std::mem::take(&mut dirty));
             let mut waiting: FxHashSet<NodeId> = wave.iter().map(|node| node.id()).collect();
-            let mut is_stuck = false;
-            for node in wave {
+            for (at, &node) in wave.iter().enumerate() {
                 waiting.remove(&node.id());
                 // Its other operands may still be out of date, so a loud visit proves nothing yet.
-                match self.revisit(node) {
-                    Ok(true) => next.extend(self.users_of(node).filter(|user| !waiting.contains(&user.id()))),
-                    Ok(false) => {}
-                    Err(NeedsFullRun) => {
-                        is_stuck = true;
-                        next.push(node);
-                    }
-                }
+                let Ok(change) = self.revisit(node) else { return self.revisit_cone([&dirty, &wave[at..]].concat()) };
+                dirty.extend(self.woken_by(node, change)?.into_iter().filter(|user| !waiting.contains(&user.id())));
             }
-            dirty = next;
-            if dirty.is_empty() || is_stuck {
-                break;
+            if dirty.is_empty() {
+                return Ok(());
             }
         }
         self.revisit_cone(dirty)
@@ -153,50 +188,112 @@ impl<'a> Engine<'a> {
         let mut seen = dirty.clone();
         let mut next = 0;
         while let Some(&node) = cone.get(next) {
-            cone.extend(self.users_of(node).filter(|user| seen.insert(user.id())));
+            cone.extend(users_of(node).filter(|user| seen.insert(user.id())));
             next += 1;
         }
         for node in in_dependency_order(cone) {
-            if dirty.contains(&node.id()) && self.revisit(node)? {
-                dirty.extend(self.users_of(node).map(Node::id));
+            if dirty.contains(&node.id()) {
+                let change = self.revisit(node)?;
+                dirty.extend(self.woken_by(node, change)?.into_iter().map(Node::id));
             }
         }
         Ok(())
     }
 
-    fn users_of(&self, node: Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let main = self.graph.main();
-        node.results().flat_map(Value::uses).filter_map(move |used| main.enclosing(used.node()))
+    /// The quiet users that must follow a change of `node`. No loud one may notice it.
+    fn woken_by(&self, node: Node<'a>, change: Change) -> Result<Vec<Node<'a>>, NeedsFullRun> {
+        let mut woken = Vec::new();
+        if change == Change::Nothing {
+            return Ok(woken);
+        }
+        let known_by = node.results().map(|result| self.slot(result.id()).changed_at).max();
+        for user in users_of(node) {
+            match self.engine.state.loud.get(&user.id()) {
+                Some(&visit) => require(change == Change::Timing && known_by < Some(visit))?,
+                None => woken.push(user),
+            }
+        }
+        Ok(woken)
     }
 
-    /// Visits a node as if for the first time, and says whether its results changed. A loud visit is undone.
-    fn revisit(&mut self, node: Node<'a>) -> Result<bool, NeedsFullRun> {
-        let index = node.id().index();
-        let old: Vec<Slot> = node.results().map(|result| self.state.slots[result.id().index()].clone()).collect();
+    /// Visits a node as if for the first time. If that is loud, its results are left as they were.
+    fn revisit(&mut self, node: Node<'a>) -> Result<Change, NeedsFullRun> {
+        let old: Vec<Slot> = node.results().map(|result| self.slot(result.id()).clone()).collect();
+        let progress = self.engine.state.progress[node.id().index()];
         let leans_on_users = old.iter().any(|slot| slot.is_taught || (slot.is_open && slot.is_sharpened));
-        if leans_on_users || self.state.loud.contains_key(&node.id()) || self.state.progress[index] == Progress::Refused
-        {
+        require(!leans_on_users && !self.engine.state.is_loud(node.id()) && progress != Progress::Refused)?;
+        let unaided = (!self.engine.state.loud.is_empty()).then(|| self.facts_without_constraints(node));
+        let mark = self.engine.mark();
+        self.engine.visit_afresh(node);
+        let has_failed = |node: Node<'_>| {
+            matches!(self.engine.state.progress[node.id().index()], Progress::Failed | Progress::Refused)
+        };
+        let has_errors = has_failed(node) || node.descendants().any(has_failed);
+        if self.engine.is_loud(node, mark) || has_errors || self.engine.is_exhausted() {
+            self.engine.roll_back(mark);
+            let state = &mut *self.engine.state;
+            state.progress[node.id().index()] = progress;
+            node.results().zip(old).for_each(|(result, slot)| state.slots[result.id().index()] = slot);
             return Err(NeedsFullRun);
         }
+        let known_by = match unaided {
+            None => 0,
+            Some(facts) if node.results().map(|result| self.engine.fact(result)).ne(&facts) => u32::MAX,
+            Some(_) => self.operands_known_by(node),
+        };
+        self.engine.finish(node);
+        let (mut change, has_loud) = (Change::Nothing, !self.engine.state.loud.is_empty());
+        for (result, old) in node.results().zip(old) {
+            let slot = &mut self.engine.state.slots[result.id().index()];
+            slot.changed_at = known_by;
+            // A user that saw a fact before it was sharpened may be what sharpened it.
+            if (&slot.fact, slot.status) != (&old.fact, old.status) || (old.is_sharpened && has_loud) {
+                self.changed.insert(result.id());
+                change = Change::Facts;
+            } else if known_by > old.changed_at {
+                change = change.max(Change::Timing);
+            }
+        }
+        // Whatever reads a new node is new or rewired itself.
+        Ok(if progress == Progress::Unvisited { Change::Nothing } else { change })
+    }
+
+    /// What the node's rule makes of its operands when nothing is known about any symbol.
+    fn facts_without_constraints(&mut self, node: Node<'a>) -> Vec<Fact> {
+        let solver = std::mem::take(&mut self.engine.state.solver);
+        let mark = self.engine.mark();
+        self.engine.visit_afresh(node);
+        let facts = node.results().map(|result| self.engine.fact(result).clone()).collect();
+        self.engine.roll_back(mark);
+        self.engine.state.solver = solver;
+        facts
+    }
+
+    fn operands_known_by(&self, node: Node<'a>) -> u32 {
+        let operands = std::iter::once(node).chain(node.descendants()).flat_map(Node::operands).flatten();
+        let outer = operands.filter(|operand| operand.region().id() == RegionId::MAIN);
+        outer.map(|operand| self.slot(operand.id()).changed_at).max().unwrap_or(0)
+    }
+}
+
+impl<'a> Engine<'a> {
+    /// Drops all that was found about a node.
+    pub(super) fn forget_node(&mut self, node: Node<'_>) {
         node.results().for_each(|result| self.state.slots[result.id().index()] = Slot::default());
-        self.state.progress[index] = Progress::Unvisited;
+        self.state.progress[node.id().index()] = Progress::Unvisited;
         self.state.diagnostics.remove(&node.id());
         self.state.without_rule.remove(&node.id());
-        let mark = self.mark();
-        self.visit(node, mark);
-        if self.is_loud(node, mark) || self.state.progress[index] != Progress::Done || self.is_exhausted() {
-            self.roll_back(mark);
-            self.state.progress[index] = Progress::Unvisited;
-            node.results().zip(old).for_each(|(result, slot)| self.state.slots[result.id().index()] = slot);
-            return Err(NeedsFullRun);
-        }
-        self.finish(node);
-        let is_changed = |(result, old): (Value<'_>, &Slot)| {
-            let slot = &self.state.slots[result.id().index()];
-            slot.fact != old.fact || slot.status != old.status
-        };
-        Ok(node.results().zip(&old).any(is_changed))
     }
+
+    fn visit_afresh(&mut self, node: Node<'a>) {
+        self.forget_node(node);
+        self.visit(node, self.mark());
+    }
+}
+
+/// The nodes of the main region that read the node's results, themselves or in their regions.
+fn users_of(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.results().flat_map(Value::uses).filter_map(move |used| node.graph().main().enclosing(used.node()))
 }
 
 /// Sorts nodes so that each comes after those of them that it reads directly, and drops repeats.

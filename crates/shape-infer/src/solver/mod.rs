@@ -254,6 +254,11 @@ impl Solver {
         self.records_from(0)
     }
 
+    /// The records made since `mark` that are still in force.
+    pub(crate) fn records_since(&self, mark: Mark) -> impl Iterator<Item = Record> {
+        self.records_from(mark.entries)
+    }
+
     fn records_from(&self, first: usize) -> impl Iterator<Item = Record> {
         self.entries[first..].iter().filter(|entry| !entry.is_retired).map(|entry| self.current(entry))
     }

@@ -6,6 +6,7 @@ mod flow;
 mod regions;
 mod toy;
 mod window;
+mod update;
 
 use ir_core::Graph;
 use shape_infer::{Shapes, Status, infer};

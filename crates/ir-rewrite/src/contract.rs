@@ -1,0 +1,67 @@
+//! What a graph demands of its inputs, which no rewrite may loosen.
+//!
+//! A guard's answer may rest on a constraint from anywhere in the graph, and a node may stop demanding one just
+//! because its operand was replaced. So nothing is traced: the demands are compared before and after.
+
+use ir_core::{Constraint, Dim, Graph, GraphError, Type, ValueId};
+use rustc_hash::FxHashSet;
+use shape_infer::Shapes;
+
+#[derive(Debug, Default)]
+pub(crate) struct Contract {
+    /// Assumptions are among them, since a rewrite that leaned on one is only right where it holds.
+    constraints: Vec<Constraint>,
+    /// The types of inputs whose declarations leave something open, without fresh symbols.
+    inputs: Vec<(ValueId, Type)>,
+}
+
+impl Contract {
+    pub(crate) fn of(shapes: &Shapes<'_>) -> Self {
+        let graph = shapes.graph();
+        let inputs: FxHashSet<ValueId> = graph.inputs().map(|(_, input)| input.id()).collect();
+        let is_on_inputs = |size: &Dim| !size.mentions(|symbol| symbol.value().is_some_and(|of| !inputs.contains(&of)));
+        let assumed = shapes.assumptions().into_iter().filter(is_on_inputs).map(|size| Constraint::at_least(size, 1));
+        let declarable = |size: &Dim| match size.mentions(|symbol| symbol.name().is_none()) {
+            true => Dim::unknown(),
+            false => size.clone(),
+        };
+        let open = graph.inputs().filter(|(_, input)| !input.declared_type().is_some_and(Type::is_exact));
+        Self {
+            constraints: shapes.constraints().into_iter().map(|demand| demand.constraint).chain(assumed).collect(),
+            inputs: open
+                .map(|(_, input)| (input.id(), shapes.type_of(input.id()).map_dims(&mut &declarable)))
+                .collect(),
+        }
+    }
+
+    /// The part that `shapes` no longer vouch for.
+    pub(crate) fn lost_in(&self, shapes: &Shapes<'_>) -> Self {
+        let now = Self::of(shapes);
+        let (stated, typed): (FxHashSet<_>, FxHashSet<_>) =
+            (now.constraints.iter().collect(), now.inputs.iter().collect());
+        let is_lost =
+            |constraint: &&Constraint| !stated.contains(constraint) && shapes.proves(constraint) != Some(true);
+        let is_forgotten = |input: &&(ValueId, Type)| !typed.contains(input) && *shapes.type_of(input.0) != input.1;
+        Self {
+            constraints: self.constraints.iter().filter(is_lost).cloned().collect(),
+            inputs: self.inputs.iter().filter(is_forgotten).cloned().collect(),
+        }
+    }
+
+    /// Writes the demands into the graph itself, and gives the preconditions that are new to it.
+    pub(crate) fn impose(mut self, graph: &mut Graph) -> Result<Vec<Constraint>, GraphError> {
+        for (input, found) in self.inputs {
+            // A declared symbol stays, even if it has been solved, since other inputs may share it.
+            let declared = graph.value(input)?.declared_type().and_then(Type::dims).unwrap_or_default();
+            let size = |(axis, found): (usize, &Dim)| {
+                declared.get(axis).filter(|size| !size.is_unknown()).unwrap_or(found).clone()
+            };
+            let ty = found.dims().map(|dims| found.with_dims(dims.iter().enumerate().map(size)));
+            graph.declare_type(input, ty.unwrap_or(found))?;
+        }
+        let mut known: FxHashSet<Constraint> = graph.preconditions().iter().cloned().collect();
+        self.constraints.retain(|constraint| known.insert(constraint.clone()));
+        self.constraints.iter().for_each(|constraint| graph.add_precondition(constraint.clone()));
+        Ok(self.constraints)
+    }
+}

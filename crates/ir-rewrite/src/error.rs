@@ -1,0 +1,99 @@
+//! Why a rule is malformed, why a pattern did not match, and why a rewrite was refused.
+
+use ir_core::{Arity, Diagnostic, GraphError, Type};
+
+/// A rule that could never work as written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("rule `{rule}` is malformed: {fault}")]
+#[non_exhaustive]
+pub struct RuleError {
+    /// The rule's name.
+    pub rule: String,
+    /// What is wrong with it.
+    pub fault: RuleFault,
+}
+
+/// The ways in which a pattern or a template can be malformed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields are")]
+pub enum RuleFault {
+    #[error("there is no operation `{op}`{}", hint(.closest))]
+    UnknownOperation { op: String, closest: Option<String> },
+    #[error("`{op}` has no attribute `{name}`{}", hint(.closest))]
+    UnknownAttribute { op: String, name: String, closest: Option<String> },
+    #[error("attribute `{name}` of `{op}` cannot be {value}")]
+    AttributeKind { op: String, name: String, value: String },
+    #[error("attribute `{name}` of `{op}` is required")]
+    MissingAttribute { op: String, name: String },
+    #[error("the number of operands of `{op}` is {expected}, not {found}")]
+    OperandCount { op: String, expected: Arity, found: usize },
+    #[error("`{op}` has no result {index}")]
+    NoSuchResult { op: String, index: usize },
+    #[error("`{name}` is used both for {first} and for {second}")]
+    TwoKinds { name: String, first: &'static str, second: &'static str },
+    #[error("the pattern does not always bind `{name}`")]
+    Unbound { name: String },
+    #[error("the pattern has no variable `{name}` for {kind}")]
+    NoSuchVariable { name: String, kind: &'static str },
+    #[error("{what} cannot stand {place}")]
+    Misplaced { what: String, place: &'static str },
+}
+
+fn hint(closest: &Option<String>) -> String {
+    closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// Why a pattern did not match, at the furthest point that any attempt reached.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields are")]
+pub enum Mismatch {
+    #[error("expected {expected}, found {found}")]
+    Different { expected: String, found: String },
+    #[error("the operands of {node} do not fit {pattern}")]
+    Operands { node: String, pattern: String },
+    #[error("attribute `{name}` of {node} is {found}, not {expected}")]
+    Attribute { node: String, name: String, expected: String, found: String },
+    #[error("`{name}` would have to be two different things")]
+    Repeated { name: String },
+    #[error("{value} fails the test on {pattern}")]
+    Test { value: String, pattern: String },
+    #[error("the pattern matches, but the guard says no")]
+    Guard,
+    #[error("the pattern matches, but the rule gives no replacement")]
+    NoReplacement,
+    #[error(transparent)]
+    Malformed(#[from] RuleFault),
+}
+
+/// Why a [`Rewriter`](crate::Rewriter) stopped. The graph holds the rewrites made before, and nothing of this one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields are")]
+pub enum RewriteError {
+    #[error("a graph with errors cannot be rewritten: {}", .0.message)]
+    InvalidGraph(Box<Diagnostic>),
+    #[error("`{rule}` cannot replace {node}: {}", .cause.message)]
+    InvalidReplacement { rule: String, node: String, cause: Box<Diagnostic> },
+    #[error("`{rule}` would change the type of {node} from {old} to {new}")]
+    ChangesType { rule: String, node: String, old: Type, new: Type },
+    #[error("`{rule}` gives {found} values for the {expected} of {node}")]
+    ResultCount { rule: String, node: String, expected: usize, found: usize },
+    #[error("`{rule}` would replace {node} by something that needs its result")]
+    Circular { rule: String, node: String },
+    #[error("`{rule}` would replace {node} by something that fits fewer inputs")]
+    Restricts { rule: String, node: String },
+    #[error("applying {} would break the graph: {}", quoted(.rules), .cause.message)]
+    BreaksGraph { rules: Vec<String>, cause: Box<Diagnostic> },
+    #[error("rewriting does not end: {} fired again and again", quoted(.rules))]
+    Endless { rules: Vec<String> },
+    #[error(transparent)]
+    Rule(#[from] RuleError),
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+}
+
+fn quoted(names: &[String]) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}

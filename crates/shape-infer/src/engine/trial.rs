@@ -1,0 +1,102 @@
+//! Tries a replacement against the shapes as they are, and takes everything back.
+//!
+//! This costs a visit for each new node, where an update with a loud one among them would cost a full run.
+
+use ir_core::internal::verify_node;
+use ir_core::{Diagnostic, Graph, Node, NodeId, RegionId, Symbol, Type, Value, ValueId};
+use rustc_hash::FxHashSet;
+
+use super::{Engine, Mark, Progress};
+use crate::{ShapeRule, SuspendedShapes};
+
+/// Why one value cannot take another's place.
+#[derive(Clone, Debug)]
+pub enum Objection {
+    /// A new node is malformed, or cannot run.
+    Invalid(Box<Diagnostic>),
+    /// No value has both the old type and the new.
+    Differs(Type, Type),
+    /// The new nodes run, and have the old type, only if something holds that is not known to.
+    Restricts,
+}
+
+impl SuspendedShapes {
+    /// Checks that the second of each pair can stand for the first.
+    ///
+    /// `added` are new nodes without regions that nothing else reads, each after its operands; the shapes must be
+    /// current for those operands. `matched` are the old nodes that they stand for, each before its operands.
+    #[doc(hidden)]
+    pub fn try_out(
+        &mut self,
+        graph: &Graph,
+        rules: &dyn ShapeRule,
+        matched: &[NodeId],
+        added: &[NodeId],
+        pairs: &[(ValueId, ValueId)],
+    ) -> Result<(), Objection> {
+        self.0.make_room(graph);
+        let mut engine = Engine { graph, rules, state: &mut self.0 };
+        let nodes = |ids: &[NodeId]| ids.iter().filter_map(|&id| graph.node(id).ok()).collect::<Vec<_>>();
+        let (matched, added, start) = (nodes(matched), nodes(added), engine.mark());
+        engine.reset_visit_limit();
+        // What was learned inside a region was undone on leaving it, so the old nodes say it again.
+        for &node in matched.iter().rev() {
+            if node.region().id() != RegionId::MAIN && node.regions().len() == 0 {
+                engine.restate(node);
+            }
+        }
+        let verdict = engine.judge(&added, pairs);
+        engine.roll_back(start);
+        added.iter().for_each(|&node| engine.forget_node(node));
+        verdict
+    }
+}
+
+impl<'a> Engine<'a> {
+    /// Visits a node for what it requires, and leaves what was said of it alone.
+    fn restate(&mut self, node: Node<'a>) {
+        let (progress, said) = (self.state.progress[node.id().index()], self.state.diagnostics.remove(&node.id()));
+        self.state
+            .trail
+            .extend(node.results().map(|result| (result.id(), self.state.slots[result.id().index()].clone())));
+        self.visit(node, self.mark());
+        self.state.progress[node.id().index()] = progress;
+        self.state.diagnostics.remove(&node.id());
+        self.state.diagnostics.extend(said.map(|said| (node.id(), said)));
+    }
+
+    fn judge(&mut self, added: &[Node<'a>], pairs: &[(ValueId, ValueId)]) -> Result<(), Objection> {
+        let mark = self.mark();
+        for &node in added {
+            let mut faults = Vec::new();
+            verify_node(node, &mut faults);
+            if let Some(fault) = faults.first() {
+                return Err(Objection::Invalid(Box::new(fault.diagnostic(self.graph))));
+            }
+            self.visit(node, self.mark());
+            if self.state.progress[node.id().index()] != Progress::Done {
+                let said = self.state.diagnostics.remove(&node.id()).and_then(|mut said| said.pop());
+                return Err(Objection::Invalid(Box::new(said.unwrap_or_else(|| Diagnostic::error("it cannot run")))));
+            }
+        }
+        for &(old, new) in pairs {
+            let Some(root) = self.graph.value(old).ok().and_then(Value::producer) else { continue };
+            let [old, new] = [old, new].map(|value| self.state.slots[value.index()].fact.ty.clone());
+            if old != new && self.meet(&old, &new, Some(root.id())).is_err() {
+                return Err(Objection::Differs(old, new));
+            }
+        }
+        let own = added.iter().flat_map(|node| node.results()).map(Value::id).chain(pairs.iter().map(|pair| pair.0));
+        if self.has_demanded_since(mark, &own.collect()) { Err(Objection::Restricts) } else { Ok(()) }
+    }
+
+    /// Whether anything was learned since `mark` that is not about the `own` values.
+    fn has_demanded_since(&self, mark: Mark, own: &FxHashSet<ValueId>) -> bool {
+        let is_own = |symbol: &Symbol| symbol.value().is_some_and(|value| own.contains(&value));
+        self.state.solver.records_since(mark.solver).any(|record| !record.constraint.symbols().iter().any(is_own))
+            || self.state.trail[mark.trail..].iter().any(|(value, old)| {
+                let slot = &self.state.slots[value.index()];
+                !own.contains(value) && slot.is_taught && slot.fact != old.fact
+            })
+    }
+}
