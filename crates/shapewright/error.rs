@@ -21,6 +21,8 @@ pub enum Error {
     NoSuch { what: &'static str, name: String, closest: Option<String> },
     #[error(transparent)]
     Graph(#[from] GraphError),
+    #[error(transparent)]
+    Rewrite(#[from] ir_rewrite::RewriteError),
 }
 
 impl Error {

@@ -40,6 +40,8 @@ mod loader;
 #[cfg(feature = "model")]
 mod model;
 #[cfg(feature = "model")]
+mod passes;
+#[cfg(feature = "model")]
 mod report;
 #[cfg(feature = "model")]
 mod save;
@@ -50,5 +52,6 @@ pub use {
     formats::Format,
     loader::{Loader, load},
     model::Model,
+    passes::Pass,
     report::{DrawOptions, Report},
 };

@@ -80,6 +80,8 @@ pub(crate) struct State {
     levels: Vec<u32>,
     /// The verifier found fault with the graph.
     has_faults: bool,
+    /// Some value was taught by a user.
+    has_taught: bool,
     /// The earlier states of slots, for undoing a failed visit or leaving a region.
     trail: Vec<(ValueId, Slot)>,
     /// Where the parameters of nested loops ended up, so that an outer round need not widen them from scratch.
@@ -129,6 +131,7 @@ impl State {
             revision: graph.revision(),
             levels: vec![0; graph.node_bound()],
             has_faults: false,
+            has_taught: false,
             trail: Vec::new(),
             loop_invariants: FxHashMap::default(),
             visit_limit: 0,

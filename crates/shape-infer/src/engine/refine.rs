@@ -201,6 +201,7 @@ impl Engine<'_> {
             slot.resolved_at = visit.epoch;
             slot.is_taught |= source == Source::User;
             slot.is_open |= made_symbols || source == Source::User;
+            self.state.has_taught |= source == Source::User;
         }
         Ok(())
     }

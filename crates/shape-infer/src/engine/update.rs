@@ -222,6 +222,12 @@ impl<'a> Update<'a> {
         let progress = self.engine.state.progress[node.id().index()];
         let leans_on_users = old.iter().any(|slot| slot.is_taught || (slot.is_open && slot.is_sharpened));
         require(!leans_on_users && !self.engine.state.is_loud(node.id()) && progress != Progress::Refused)?;
+        // A run from scratch would reach the node before its operand was filled in, and it might do the teaching.
+        let came_late = |operand: Value<'_>| {
+            let slot = self.slot(operand.id());
+            slot.is_taught || (slot.is_sharpened && self.engine.state.has_taught)
+        };
+        require(!outer_operands(node).any(came_late))?;
         let unaided = (!self.engine.state.loud.is_empty()).then(|| self.facts_without_constraints(node));
         let mark = self.engine.mark();
         self.engine.visit_afresh(node);
@@ -239,7 +245,7 @@ impl<'a> Update<'a> {
         let known_by = match unaided {
             None => 0,
             Some(facts) if node.results().map(|result| self.engine.fact(result)).ne(&facts) => u32::MAX,
-            Some(_) => self.operands_known_by(node),
+            Some(_) => outer_operands(node).map(|operand| self.slot(operand.id()).changed_at).max().unwrap_or(0),
         };
         self.engine.finish(node);
         let (mut change, has_loud) = (Change::Nothing, !self.engine.state.loud.is_empty());
@@ -268,12 +274,6 @@ impl<'a> Update<'a> {
         self.engine.state.solver = solver;
         facts
     }
-
-    fn operands_known_by(&self, node: Node<'a>) -> u32 {
-        let operands = std::iter::once(node).chain(node.descendants()).flat_map(Node::operands).flatten();
-        let outer = operands.filter(|operand| operand.region().id() == RegionId::MAIN);
-        outer.map(|operand| self.slot(operand.id()).changed_at).max().unwrap_or(0)
-    }
 }
 
 impl<'a> Engine<'a> {
@@ -289,6 +289,12 @@ impl<'a> Engine<'a> {
         self.forget_node(node);
         self.visit(node, self.mark());
     }
+}
+
+/// The values of the main region that the node reads, itself or in its regions.
+fn outer_operands(node: Node<'_>) -> impl Iterator<Item = Value<'_>> {
+    let operands = std::iter::once(node).chain(node.descendants()).flat_map(Node::operands).flatten();
+    operands.filter(|operand| operand.region().id() == RegionId::MAIN)
 }
 
 /// The nodes of the main region that read the node's results, themselves or in their regions.

@@ -83,7 +83,7 @@ fn assert_current(updated: &Shapes<'_>, rules: &RuleTable) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 400, max_shrink_iters: 64, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn an_update_equals_a_run_from_scratch(

@@ -1,0 +1,79 @@
+//! The built-in passes, and running rules on a model.
+
+#[cfg(feature = "nnef")]
+mod lower;
+
+use std::fmt;
+
+use ir_core::{Constraint, Dim};
+use ir_rewrite::{RewriteError, RewriteReport, Rewriter, RuleSet};
+use shape_infer::InferOptions;
+
+use crate::{Error, Model};
+
+/// A built-in set of rewrite rules. Each keeps the values of a graph, and the names of its inputs and outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// The [structural rules](dialects::canonical::simplify) of the canonical dialect, and the merging of common
+    /// subexpressions in any dialect.
+    Simplify,
+    /// NNEF into the canonical dialect, wherever that can say the same thing. The rest stays in place.
+    Lower,
+}
+
+impl Pass {
+    /// Every pass.
+    pub const ALL: &[Pass] = &[Self::Simplify, Self::Lower];
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Simplify => "simplify",
+            Self::Lower => "lower",
+        }
+    }
+
+    /// The rules, to extend or to apply to a graph of one's own.
+    pub fn rules(self) -> RuleSet {
+        match self {
+            Self::Simplify => dialects::canonical::simplify(),
+            #[cfg(feature = "nnef")]
+            Self::Lower => lower::rules().expect("the rules fit the dialects").into_iter().collect(),
+            #[cfg(not(feature = "nnef"))]
+            Self::Lower => RuleSet::from_iter([]),
+        }
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Model {
+    /// Applies a built-in pass. From then on the model can only be saved as `.swir`.
+    pub fn rewrite(&mut self, pass: Pass) -> Result<RewriteReport, Error> {
+        self.rewrite_with(&pass.rules())
+    }
+
+    /// Like [`rewrite`](Self::rewrite), with any rules. A model with errors is refused.
+    ///
+    /// Rules may lean on a size that the loader fixed, so each becomes a precondition of the graph.
+    pub fn rewrite_with(&mut self, rules: &RuleSet) -> Result<RewriteReport, Error> {
+        if let Some(error) = self.loaded.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+            return Err(RewriteError::InvalidGraph(Box::new(error.clone())).into());
+        }
+        let (mut options, sizes): (InferOptions, _) = (self.loader.infer_options(), self.loader.sizes.clone());
+        let (graph, shape_rules) = self.edit();
+        for (symbol, size) in sizes {
+            options = options.with_size(&symbol, size);
+            let fixed = Constraint::equal(Dim::named(&symbol), size);
+            if !graph.preconditions().contains(&fixed) {
+                graph.add_precondition(fixed);
+            }
+        }
+        Ok(Rewriter::new(graph, shape_rules).with_options(options).apply(rules)?)
+    }
+}
