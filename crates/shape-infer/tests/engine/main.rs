@@ -5,8 +5,8 @@ mod errors;
 mod flow;
 mod regions;
 mod toy;
-mod window;
 mod update;
+mod window;
 
 use ir_core::Graph;
 use shape_infer::{Shapes, Status, infer};

@@ -70,8 +70,8 @@ fn assert_current(updated: &Shapes<'_>, rules: &RuleTable) {
     let text = || ir_syntax::swir::print(updated.graph());
     let (found, expected) = (constraints(updated), constraints(&scratch));
     assert_eq!(updated.diagnostics(), scratch.diagnostics(), "{}", text());
-    let are_equivalent = inputs().all(|sizes| meets(&found, &sizes) == meets(&expected, &sizes));
-    assert!(found == expected || are_equivalent, "{found:?}, not {expected:?}\n{}", text());
+    let are_equivalent = || inputs().all(|sizes| meets(&found, &sizes) == meets(&expected, &sizes));
+    assert!(found == expected || are_equivalent(), "{found:?}, not {expected:?}\n{}", text());
     for value in updated.graph().values().map(|value| value.id()) {
         let (left, right) = (updated.type_of(value), scratch.type_of(value));
         let outline = |ty: &Type| ty.map_dims(&mut |_| Dim::unknown());
