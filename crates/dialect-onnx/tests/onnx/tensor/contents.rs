@@ -103,6 +103,5 @@ fn a_size_that_data_decides_flows_on() {
 fn a_broadcast_reads_as_the_size_that_it_must_equal() {
     let model = "p: f32[a]; q: f32[b]; scores = Concat(p, q) axis=0; mask: f32[total]
         ; y = Add(scores, mask); z = SwiGLU(y, scores); return y";
-    let constraints = "total == 1 or a + b == 1 or a + b == total, a + b == broadcast(a + b, total)";
-    check(28, &[(model, &format!("f32[a + b] where {constraints}"))]);
+    check(28, &[(model, "f32[a + b] where total == 1 or a + b == total")]);
 }
