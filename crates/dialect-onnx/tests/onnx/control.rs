@@ -47,6 +47,7 @@ fn repeat(controls: &str, results: &str, body: &str) -> String {
 
 const THRICE: &str = "m = i64[] {3}";
 const T_TIMES: &str = "u: f32[t]; m = Size(u)";
+const ONLY_IF_EMPTY: &str = "u: f32[t]; k = Size(u); one = i64[] {1}; m = Sub(one, k)";
 
 #[test]
 fn a_loop_keeps_or_grows_its_sizes() {
@@ -75,6 +76,8 @@ fn a_loop_stacks_one_result_a_trip() {
         &[
             (&repeat(THRICE, "y, z", "return c, v, v"), "f32[n, 2], f32[3, n, 2]"),
             (&repeat(THRICE, "y, z", "t = bool[] {1}; return t, v, i"), "f32[n, 2], i64[3]"),
+            (&repeat("m = i64[] {0}", "y, z", "return c, v, v"), "f32[n, 2], f32[*]"),
+            (&repeat(ONLY_IF_EMPTY, "y, z", "return c, v, v"), "f32[n, 2], f32[*]"),
             (&repeat(T_TIMES, "y, z", "return c, v, i"), "f32[n, 2], i64[t]"),
             (&repeat(T_TIMES, "y, z", "return c, v, v"), "f32[n, 2], f32[t, n, 2] assuming t"),
             (&repeat(stoppable, "y, z, w", "return stop, v, i, v"), "f32[n, 2], i64['?z.0'], f32['?z.0', n, 2]"),

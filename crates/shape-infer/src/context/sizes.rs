@@ -88,8 +88,11 @@ impl NodeContext<'_> {
         if solver.ranges().interval(size).min() >= Some(1) {
             return Ok(());
         }
-        let too_small = |_| ShapeError::TooSmall { left: size.clone(), right: Dim::ONE };
-        solver.assume_positive(size, self.node.id()).map_err(too_small)
+        let mark = solver.mark();
+        solver.assume_positive(size, self.node.id()).map_err(|_| {
+            solver.roll_back(mark);
+            ShapeError::TooSmall { left: size.clone(), right: Dim::ONE }
+        })
     }
 
     /// Requires the divisor not to be 0, and divides, rounding down. Unlike `/`, this cancels common factors.

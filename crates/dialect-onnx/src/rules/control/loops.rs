@@ -193,10 +193,7 @@ fn stack(cx: &mut NodeContext<'_>, result: usize, each_trip: &Type, trips: &Dim)
     let shape = match each_trip.dims() {
         Some([]) => TensorShape::from([trips]),
         // After no trips, a runtime has to make up the other sizes and even the rank.
-        Some(dims) if cx.equal(trips, &Dim::ZERO) != Some(true) => {
-            cx.assume_positive(trips)?;
-            std::iter::once(trips).chain(dims).collect()
-        }
+        Some(dims) if cx.assume_positive(trips).is_ok() => std::iter::once(trips).chain(dims).collect(),
         _ => TensorShape::unknown(),
     };
     cx.set_result(result, each_trip.dtype(), shape)
