@@ -49,6 +49,9 @@ pub(super) fn max_unpool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     if cx.has_operand(2) {
         expect(cx, 2, "`output_shape`", &[dims.len().into()])?;
         let stated = vector(cx, 2)?;
+        for (stated, size) in stated.iter().zip(&dims[..2]) {
+            cx.require_equal(stated, size).about("the batch and the channels of `output_shape` and of the input")?;
+        }
         return cx.set_shape(0, stated);
     }
     let windows = Windows::of(cx, kernel.len())?;

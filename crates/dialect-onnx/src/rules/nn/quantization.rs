@@ -14,10 +14,10 @@ fn check_scale(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         return scalar(cx, 2).about("the zero point of a single scale").map(drop);
     }
     let (input, block) = (cx.dims(0)?, cx.attr::<Option<i64>>("block_size")?.unwrap_or(0));
-    let position = cx.attr::<Option<i64>>("axis")?.map(|listed| axis(listed, input.len()));
+    let position = axis(cx.attr::<Option<i64>>("axis")?.unwrap_or(1), input.len());
     if let ([length], 0) = (&*scale, block) {
         // A length that is a symbol may yet be 1, for which the axis does not matter.
-        let along = position.and_then(Result::ok).map_or(Dim::ONE, |position| input[position].clone());
+        let along = position.map_or(Dim::ONE, |position| input[position].clone());
         let mismatch = || ShapeError::Mismatch { left: length.clone(), right: along.clone() };
         let fits = Constraint::equal(length, &along).or(Constraint::equal(length, 1));
         cx.require_or(fits, mismatch).about("the scales and the size of their axis")?;
@@ -26,9 +26,10 @@ fn check_scale(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
             .about("the zero points and the scales")
             .map(drop);
     }
-    let (Some(position), 1..) = (position.transpose()?, block) else {
+    if block < 1 {
         return Err(ShapeError::invalid(format!("a scale of rank {} needs a positive `block_size`", scale.len())));
-    };
+    }
+    let position = position?;
     let blocks = with_size(&input, position, &input[position].div_ceil(block));
     expect(cx, 1, "the scale of each block", &blocks)?;
     expect(cx, 2, "the zero point of each block", &blocks)

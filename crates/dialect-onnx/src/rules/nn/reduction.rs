@@ -9,6 +9,11 @@ use super::operands::{scalar, with_size};
 
 type Positions = SmallVec<[usize; 6]>;
 
+/// Whether reduced axes stay. Execution takes any value but 1 for no.
+fn keeps_axes(cx: &NodeContext<'_>) -> Result<bool, ShapeError> {
+    Ok(cx.attr::<i64>("keepdims")? == 1)
+}
+
 /// The axes that a reduction lists, by attribute or by operand, if they are known.
 fn listed_axes(cx: &NodeContext<'_>) -> Result<Option<Vec<i64>>, ShapeError> {
     Ok(match cx.has_operand(1) {
@@ -20,7 +25,7 @@ fn listed_axes(cx: &NodeContext<'_>) -> Result<Option<Vec<i64>>, ShapeError> {
 
 /// States the shape of a reduction, and gives the positions of the axes that it reduces.
 fn reduce_shape(cx: &mut NodeContext<'_>) -> Result<Positions, ShapeError> {
-    let keeps: bool = cx.attr("keepdims")?;
+    let keeps = keeps_axes(cx)?;
     let Some(listed) = listed_axes(cx)? else {
         let dims = cx.dims(0)?;
         if keeps {
@@ -124,7 +129,7 @@ fn reduce_extreme(
 pub(super) fn arg_extreme(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = cx.dims(0)?;
     let position = axis(cx.attr("axis")?, dims.len())?;
-    cx.set_shape(0, common::reduce(&dims, &[position], cx.attr("keepdims")?))
+    cx.set_shape(0, common::reduce(&dims, &[position], keeps_axes(cx)?))
 }
 
 pub(super) fn top_k(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -13,20 +13,27 @@ pub(super) type PerAxis = SmallVec<[i64; 6]>;
 /// The sizes of a batch of images: the batch, the channels, then the spatial axes.
 pub(super) type ImageDims = SmallVec<[Dim; 5]>;
 
+/// A list attribute that must have `length` items, each of which is `default` if it is left out.
+fn numbers(cx: &NodeContext<'_>, name: &str, length: usize, default: i64) -> Result<PerAxis, ShapeError> {
+    match list_attr(cx, name)? {
+        [] => Ok(smallvec![default; length]),
+        items if items.len() == length => {
+            items.iter().map(|item| item.get().ok_or_else(|| ShapeError::Attribute { name: name.into() })).collect()
+        }
+        items => Err(ShapeError::invalid(format!(
+            "attribute `{name}` has length {}, but the spatial axes call for {length}",
+            items.len()
+        ))),
+    }
+}
+
 /// A list attribute that must have `length` items, none under `least`, which is also their default.
 pub(super) fn per_axis(cx: &NodeContext<'_>, name: &str, length: usize, least: i64) -> Result<PerAxis, ShapeError> {
-    let items = list_attr(cx, name)?;
-    if items.is_empty() {
-        return Ok(smallvec![least; length]);
+    let items = numbers(cx, name, length, least)?;
+    match items.iter().find(|&&item| item < least) {
+        Some(item) => Err(ShapeError::invalid(format!("attribute `{name}` has {item}, but must have {least} or more"))),
+        None => Ok(items),
     }
-    if items.len() != length {
-        let found = items.len();
-        return Err(ShapeError::invalid(format!(
-            "attribute `{name}` has length {found}, but the spatial axes call for {length}"
-        )));
-    }
-    let too_small = |item| ShapeError::invalid(format!("attribute `{name}` has {item}, but must have {least} or more"));
-    items.iter().map(|item| item.get().filter(|&value| value >= least).ok_or_else(|| too_small(item))).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +47,7 @@ enum Padding {
 pub(super) struct Windows {
     pub(super) strides: PerAxis,
     pub(super) dilations: PerAxis,
-    /// All the leading amounts, then all the trailing ones.
+    /// All the leading amounts, then all the trailing ones. A negative one crops.
     pads: PerAxis,
     /// Whether the padding is as much as gives one window for each stride.
     pub(super) is_same: bool,
@@ -61,7 +68,7 @@ impl Windows {
         Ok(Self {
             strides: per_axis(cx, "strides", axes, 1)?,
             dilations: per_axis(cx, "dilations", axes, 1)?,
-            pads: if padding == Explicit { per_axis(cx, "pads", 2 * axes, 0)? } else { smallvec![0; 2 * axes] },
+            pads: if padding == Explicit { numbers(cx, "pads", 2 * axes, 0)? } else { smallvec![0; 2 * axes] },
             is_same: padding == Same,
         })
     }

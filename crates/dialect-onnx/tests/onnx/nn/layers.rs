@@ -39,6 +39,7 @@ fn reductions_drop_or_keep_their_axes() {
         ("ReduceSum(f32[n, c], i64[1] {2})", "error: axis 2 is out of range"),
         ("ArgMax(f32[n, c], axis = 1, keepdims = 0)", "i64[n]"),
         ("TopK(f32[n, c], i64[1] {5}) -> 2", "f32[n, 5], i64[n, 5] if c >= 5"),
+        ("ArgMax(f32[n, c], keepdims = 2)", "i64[c]"),
         ("TopK@1(f32[4, c], k = 2, axis = 0) -> 2", "f32[2, c], i64[2, c]"),
         ("TopK(f32[4], i64[1] {5}) -> 2", "error: 5 must be at most 4"),
     ]);

@@ -16,6 +16,7 @@ fn a_scale_covers_a_tensor_an_axis_or_a_block() {
         ("QuantizeLinear(f32[n], f32[], i8[], output_dtype = 2)", "error: `output_dtype` and the zero point"),
         ("DequantizeLinear(u8[n, 4], f16[1])", "f16[n, 4]"),
         ("DequantizeLinear(u8[n, 4], f32[3])", "error: the scales and the size of their axis"),
+        ("DequantizeLinear@10(u8[n, 4], f32[4])", "f32[n, 4]"),
         ("DynamicQuantizeLinear(f32[n]) -> 3", "u8[n], f32[], u8[]"),
     ]);
 }

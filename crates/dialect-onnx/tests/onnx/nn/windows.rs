@@ -10,6 +10,7 @@ fn a_convolution_slides_its_filter() {
         ("Conv(f32[n, 3, h], f32[8, 3, 3], dilations = [2])", "f32[n, 8, h - 4] if h >= 5"),
         ("Conv(f32[n, 3, h], f32[8, 3, 3], auto_pad = \"SAME_LOWER\", strides = [3])", "f32[n, 8, (h + 2) // 3]"),
         ("Conv(f32[n, c, 5], f32[8, 3, 1], group = 2)", "f32[n, 8, 5] if c == 6"),
+        ("Conv(f32[1, 1, 9], f32[1, 1, 3], pads = [-1, 0])", "f32[1, 1, 6]"),
         ("Conv(_, f32[8, 3, 1])", "f32[?, 8, ?] with operand 0: f32[?, 3, ?]"),
         ("ConvInteger(u8[1, 1, 5], i8[2, 1, 2], u8[])", "i32[1, 2, 4]"),
         ("QLinearConv(u8[n, 1, 5], f32[], u8[], u8[2, 1, 2], f32[], u8[], f32[], i8[], i32[2])", "i8[n, 2, 4]"),
@@ -62,7 +63,10 @@ fn pools_count_windows_as_execution_does() {
         ("MaxPool(f32[n, c, 9], kernel_shape = [3], strides = [2]) -> 2", "f32[n, c, 4], i64[n, c, 4]"),
         ("MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2], ceil_mode = 1)", "f32[n, c, (h + 1) // 2]"),
         ("MaxPool(f32[n, c, h], kernel_shape = [1], strides = [3], ceil_mode = 1)", "f32[n, c, (h + 2) // 3]"),
-        ("MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2])", "f32[n, c, h // 2] assuming h // 2 >= 1"),
+        (
+            "MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2])",
+            "f32[n, c, h // 2] if h >= 1 assuming h // 2 >= 1",
+        ),
         // Division truncates, so a window may overhang, and a result may be empty.
         ("AveragePool(f32[1, 1, 6], kernel_shape = [7], strides = [2])", "f32[1, 1, 1]"),
         ("AveragePool(f32[1, 1, 4], kernel_shape = [7], strides = [2])", "f32[1, 1, 0]"),
@@ -76,6 +80,7 @@ fn pools_count_windows_as_execution_does() {
         ("GlobalAveragePool(f32[n, c, h, w])", "f32[n, c, 1, 1]"),
         ("MaxUnpool(f32[n, c, h], i64[n, c, h], kernel_shape = [2], strides = [2])", "f32[n, c, 2*h]"),
         ("MaxUnpool(f32[n, c, h], i64[n, c, h], i64[3] {n, c, w}, kernel_shape = [2])", "f32[n, c, w]"),
+        ("MaxUnpool(f32[1, 1, 3], i64[1, 1, 3], i64[3] {1, 2, 7}, kernel_shape = [2])", "error: `output_shape`"),
         ("RoiAlign(f32[n, c, h, w], f32[r, 4], i64[r], output_height = 7)", "f32[r, c, 7, 1]"),
         ("MaxRoiPool(f32[n, c, h, w], f32[r, 5], pooled_shape = [2, 3])", "f32[r, c, 2, 3]"),
         ("MaxRoiPool(f32[n, c, h, w], f32[r, 4], pooled_shape = [2, 3])", "error: the numbers that describe a region"),
