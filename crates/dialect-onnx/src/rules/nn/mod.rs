@@ -45,7 +45,6 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("Hardmax", normalization::along_axis),
     ("InstanceNormalization", normalization::instance_normalization),
     ("LayerNormalization", normalization::layer_normalization),
-    ("LogCumSumExp", normalization::along_axis),
     ("LogSoftmax", normalization::along_axis),
     ("LpNormalization", normalization::along_axis),
     ("LRN", normalization::lrn),
