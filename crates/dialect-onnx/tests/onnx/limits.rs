@@ -1,6 +1,6 @@
 //! Damaged and outsized files get a clear refusal, on the 2 MiB stack that a test has.
 
-use dialect_onnx::ReadOptions;
+use dialect_onnx::{OnnxRule, ReadOptions};
 use ir_core::{Limit, Limits};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -58,6 +58,17 @@ fn nesting_is_limited() {
         17,
         &[(&branches(128), "f32[n]"), (&branches(129), too_deep), (&calls(127), "f32[n]"), (&calls(128), too_deep)],
     );
+}
+
+#[test]
+fn nested_dead_branches_are_visited_once_each() {
+    for [live, dead] in [["then", "else"], ["else", "then"]] {
+        let wrap = |inner, _| format!("y = If(c) {live}_branch={{{inner}}} {dead}_branch={{e = Add(x, w)}}");
+        let text = format!("x: f32[2]; w: f32[3]; c: bool[]; {}", (0..12).fold("y = Relu(x)".to_owned(), wrap));
+        let graph = dialect_onnx::read(&model(17, &text), &ReadOptions::default()).expect("a valid model").graph;
+        let shapes = shape_infer::infer(&graph, &OnnxRule::new());
+        assert!(shapes.is_valid() && shapes.visits() < 2 * graph.node_count(), "{} visits", shapes.visits());
+    }
 }
 
 #[test]

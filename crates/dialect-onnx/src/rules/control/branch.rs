@@ -3,10 +3,10 @@
 use ir_core::{Constraint, Dim};
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
 
-use super::{graph_attr, only_element, require_same_dtype};
+use super::{graph_attr, is_flat, only_element, require_same_dtype, set_facts};
 
 pub(super) fn branch(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (then, _) = graph_attr(cx, "then_branch", 0, cx.result_count())?;
+    let (then, then_branch) = graph_attr(cx, "then_branch", 0, cx.result_count())?;
     let (otherwise, _) = graph_attr(cx, "else_branch", 0, cx.result_count())?;
     let condition = only_element(cx, 0)?;
     if let Some(is_false) = cx.equal(&condition, &Dim::ZERO) {
@@ -14,23 +14,25 @@ pub(super) fn branch(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         cx.rule_out_region(skipped)?;
         return take(cx, taken);
     }
-    match (cx.infer_region(then, Runs::Maybe, &[])?, cx.infer_region(otherwise, Runs::Maybe, &[])?) {
-        (Some(if_true), Some(if_false)) => {
-            for (result, (if_true, if_false)) in if_true.iter().zip(&if_false).enumerate() {
-                require_same_dtype(&if_true.ty, &if_false.ty).about(format!("result {result} of the two branches"))?;
-                cx.set_fact(result, select(cx, &condition, if_true, if_false))?;
-            }
-            Ok(())
-        }
-        // With one branch unable to run, every successful run takes the other.
-        (Some(_), None) => cx.require(Constraint::not_equal(condition, 0)).and_then(|()| take(cx, then)),
-        (None, _) => cx.require(Constraint::equal(condition, 0)).and_then(|()| take(cx, otherwise)),
+    // With one branch unable to run, every successful run takes the other.
+    let Some(if_true) = cx.infer_region(then, Runs::Maybe, &[])? else {
+        cx.require(Constraint::equal(condition, 0))?;
+        return take(cx, otherwise);
+    };
+    let Some(if_false) = cx.infer_region(otherwise, Runs::Maybe, &[])? else {
+        cx.require(Constraint::not_equal(condition, 0))?;
+        return if is_flat(then_branch) { take(cx, then) } else { set_facts(cx, if_true) };
+    };
+    for (result, (if_true, if_false)) in if_true.iter().zip(&if_false).enumerate() {
+        require_same_dtype(&if_true.ty, &if_false.ty).about(format!("result {result} of the two branches"))?;
+        cx.set_fact(result, select(cx, &condition, if_true, if_false))?;
     }
+    Ok(())
 }
 
 fn take(cx: &mut NodeContext<'_>, region: usize) -> Result<(), ShapeError> {
-    let results = cx.infer_region(region, Runs::Always, &[])?.unwrap_or_default();
-    results.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact))
+    let results = cx.infer_region(region, Runs::Always, &[])?;
+    set_facts(cx, results.unwrap_or_default())
 }
 
 /// What holds of a result. A size on which the branches differ is still exact if the condition is a formula.

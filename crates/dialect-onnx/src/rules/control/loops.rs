@@ -10,7 +10,7 @@ use ir_core::{DType, Dim, Node, Tensor, TensorData, TensorShape, Type, Value};
 use shape_infer::{About, Contents, Fact, LoopFacts, NodeContext, Runs, ShapeError};
 
 use super::sequence::length_of;
-use super::{first_element, graph_attr, only_element, require_same_dtype};
+use super::{first_element, graph_attr, is_flat, only_element, require_same_dtype, set_facts};
 
 /// The operands, and the body's parameters, that come before the carried values.
 const CONTROLS: usize = 2;
@@ -53,7 +53,7 @@ pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let starts = if cx.has_operand(1) { only_element(cx, 1)? } else { Dim::ONE };
     let repeat = Loop { region, taken, given: body.results().collect(), first, most_trips, starts };
 
-    let is_short = body.nodes().count() <= SHORT_BODY && body.nodes().all(|node| node.regions().len() == 0);
+    let is_short = body.nodes().count() <= SHORT_BODY && is_flat(body);
     match if is_short { repeat.unroll(cx)? } else { Unrolled::Abandoned } {
         Unrolled::Finished(trips) => {
             // Widening leaves the facts inside the body true of every trip, and not of the last alone.
@@ -137,7 +137,7 @@ impl Loop<'_> {
             if self.must_start(cx) {
                 return self.demand(cx, &self.first);
             }
-            return carried.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact));
+            return set_facts(cx, carried);
         };
         self.check_dtypes(&each_trip)?;
         for (at, mut last) in carried.into_iter().enumerate() {

@@ -50,6 +50,16 @@ fn graph_attr<'a>(
     Ok((index, region))
 }
 
+/// Whether a region has no regions inside. Inferring any other twice would double the work at each level.
+fn is_flat(region: Region<'_>) -> bool {
+    region.nodes().all(|node| node.regions().len() == 0)
+}
+
+/// States the first results, in order.
+fn set_facts(cx: &mut NodeContext<'_>, facts: Vec<Fact>) -> Result<(), ShapeError> {
+    facts.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact))
+}
+
 /// The element of an operand that must have exactly one. It may be unknown.
 fn only_element(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
     for size in cx.shape(operand)?.dims().unwrap_or_default() {
