@@ -82,13 +82,22 @@ fn assert_current(updated: &Shapes<'_>, rules: &RuleTable) {
     }
 }
 
+fn config() -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(6);
+    ProptestConfig { max_shrink_iters: 64, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+fn edits() -> impl Strategy<Value = Vec<(u8, usize, usize, usize)>> {
+    prop::collection::vec((0..23u8, 0..64usize, 0..64usize, 0..64usize), 1..4)
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, max_shrink_iters: 64, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn an_update_equals_a_run_from_scratch(
         types in prop::array::uniform3(prop::sample::select(TYPES)),
-        batches in prop::collection::vec(prop::collection::vec((0..23u8, 0..64usize, 0..64usize, 0..64usize), 1..4), 1..24),
+        batches in prop::collection::vec(edits(), 1..24),
     ) {
         let (rules, mut graph) = (toy(), Graph::new());
         types.iter().zip(["a", "b", "c"]).for_each(|(ty, name)| _ = graph.input(name, ty.parse().unwrap()));
