@@ -14,7 +14,7 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const NODES: usize = 100_000;
 const EDITS: usize = 1000;
-const REPEATS: usize = 5;
+const REPEATS: usize = 3;
 
 /// A pool, which constrains a symbolic size, and then `layers` times a `forward` and a `relu`.
 fn chain(input: &str, layers: usize) -> Outcome<(Graph, Vec<ValueId>)> {
@@ -67,7 +67,9 @@ fn rewriting(input: &str, rewrites: usize) -> Outcome<f64> {
 fn main() -> Outcome<()> {
     for input in ["f32[1, 3, 224, 224]", "f32[n, 3, h, w]"] {
         let (full, edit) = (fastest(|| full_run(input))?, fastest(|| local_edit(input))?);
-        let (few, many) = (fastest(|| rewriting(input, NODES / 10))?, fastest(|| rewriting(input, NODES))?);
+        // Ten short runs are interrupted as often as one long one, where the fastest of them might escape.
+        let few = fastest(|| (0..10).map(|_| rewriting(input, NODES / 10)).sum())? / 10.0;
+        let many = fastest(|| rewriting(input, NODES))?;
         println!("{input}");
         println!(
             "  edit and update / full run: {:.4}% ({:.1} µs / {:.1} ms)",

@@ -67,7 +67,7 @@ impl Draft {
         for new in self.nodes.drain(..) {
             let operands = resolve(graph, added, &new.operands)?;
             let builder = match &new.op {
-                NewOp::Named(op) => graph.op(op, &op.name, []),
+                NewOp::Named(op) => graph.op(op, &op.operation, []),
                 NewOp::Known(op) => graph.build(*op),
             };
             let builder = new.attrs.into_iter().fold(builder, |builder, (name, value)| builder.attr(&name, value));
@@ -129,7 +129,7 @@ impl<'g> Drafter<'_, 'g> {
         term.operands.iter().try_for_each(|operand| self.splice(operand, &mut operands))?;
         let (op, usual_results, model) = match &term.op {
             OpTerm::Named(op) => {
-                let least = op.table.find(&op.name, None).map_or(1, |decl| decl.result_count().min());
+                let least = op.table.find(&op.operation, None).map_or(1, |decl| decl.result_count().min());
                 (NewOp::Named(op.clone()), least, None)
             }
             OpTerm::Variable(name) => {

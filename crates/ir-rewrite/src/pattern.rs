@@ -64,12 +64,12 @@ pub(crate) enum AttrTerm {
 pub(crate) struct NamedOp {
     dialect: SmolStr,
     pub table: OpTable,
-    pub name: SmolStr,
+    pub operation: SmolStr,
 }
 
 impl NamedOp {
     pub(crate) fn is(&self, op: Op<'_>) -> bool {
-        self.name == op.name() && self.dialect == op.dialect()
+        self.operation == op.name() && self.dialect == op.dialect()
     }
 }
 
@@ -110,7 +110,7 @@ pub fn absent() -> Pattern {
 
 /// A node of one operation. The operands of a commutative operation match in any order.
 pub fn op(dialect: &(impl Dialect + ?Sized), name: &str, operands: impl IntoIterator<Item = Pattern>) -> Pattern {
-    let named = NamedOp { dialect: dialect.name().into(), table: dialect.operations(), name: name.into() };
+    let named = NamedOp { dialect: dialect.name().into(), table: dialect.operations(), operation: name.into() };
     node(OpTerm::Named(named), operands)
 }
 
@@ -243,7 +243,7 @@ impl From<Value<'_>> for Pattern {
 impl fmt::Display for OpTerm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Named(op) => write!(f, "{}.{}", op.dialect, op.name),
+            Self::Named(op) => write!(f, "{}.{}", op.dialect, op.operation),
             Self::Variable(name) => write!(f, "?{name}"),
         }
     }

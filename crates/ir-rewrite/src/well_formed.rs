@@ -165,9 +165,9 @@ fn check_declared(
     node: &NodeTerm,
     check: impl Fn(&OpDecl) -> Result<(), RuleFault>,
 ) -> Result<(), RuleFault> {
-    let versions = op.table.iter().filter(|decl| decl.name() == op.name);
+    let versions = op.table.iter().filter(|decl| decl.name() == op.operation);
     versions.map(check).reduce(Result::or).unwrap_or_else(|| {
-        let closest = closest_name(&op.name, op.table.iter().map(OpDecl::name)).map(str::to_owned);
+        let closest = closest_name(&op.operation, op.table.iter().map(OpDecl::name)).map(str::to_owned);
         Err(RuleFault::UnknownOperation { op: node.op.to_string(), closest })
     })
 }
