@@ -67,6 +67,14 @@ pub(super) fn constant(cx: &mut NodeContext<'_>) -> Inferred {
 pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
     let (start, count, shape): (i64, i64, _) =
         (cx.attr("axis_start")?, cx.attr("axis_count")?, list::<Dim>(cx, "shape")?);
+    // The standard gives 0 and -1 meanings of their own. tract takes a symbol's value as it is.
+    for size in shape.iter().filter(|size| size.is_symbolic()) {
+        match is_tract(cx) {
+            true => break,
+            false if cx.is_non_negative(&-size) => return Err(ShapeError::NotYetKnown),
+            false => cx.assume_positive(size)?,
+        }
+    }
     if (start, count) == (0, -1) && cx.shape(0)?.rank().is_none() {
         let stated = |size: &Dim| if matches!(size.as_constant(), Some(..1)) { Dim::unknown() } else { size.clone() };
         return cx.set_result(0, cx.dtype(0), shape.iter().map(stated).collect::<TensorShape>());

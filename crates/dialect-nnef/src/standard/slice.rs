@@ -31,7 +31,14 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
                 clamped(cx, size, begin, (end != 0).then_some(end), stride.saturating_abs())?
             }
             Some((begin, end)) => clamped(cx, size, begin, (end != 0 || !zero_is_the_end).then_some(end), stride)?,
-            None => unclamped(cx, size, begin, end, stride.saturating_abs())?,
+            None if is_tract(cx) => unclamped(cx, size, begin, end, stride.saturating_abs())?,
+            None => {
+                // An end of 0 has a meaning of its own, which no closed form covers.
+                if zero_is_the_end && end.is_symbolic() && cx.bounds(end).contains(0) {
+                    cx.assume_positive(&if cx.is_non_negative(&-end) { -end } else { end.clone() })?;
+                }
+                common::slice(cx, size, Some(begin), Some(end).filter(|&end| *end != 0 || !zero_is_the_end), stride)?
+            }
         };
         dims[axis] = cut.length.clone();
         cuts.push((axis, cut));

@@ -38,6 +38,7 @@ pub(super) fn kv_cache(cx: &mut NodeContext<'_>) -> Inferred {
 
 pub(super) fn gdn_recurrent(cx: &mut NodeContext<'_>) -> Inferred {
     const INITIAL_STATE: usize = 5;
+    (0..=INITIAL_STATE).try_for_each(|operand| cx.shape(operand).map(drop))?;
     (0..3).try_for_each(|operand| cx.same_type(operand, 0))?;
     cx.same_type(INITIAL_STATE, 1)
 }

@@ -133,6 +133,7 @@ fn slices_clamp_and_count_from_the_end() {
         ("slice(f32[9], axes = [0], begin = [-1], end = [0], stride = [-1])", "f32[8]"),
         ("slice(f32[9], axes = [0], begin = [-1], end = [-99], stride = [-2])", "f32[5]"),
         ("slice(f32[n], axes = [0], begin = [0], end = [4])", "f32[min(n, 4)]"),
+        ("slice(f32[9], axes = [0], begin = [0], end = [dim(n)])", "f32[min(n, 9)] assuming n >= 1"),
         ("slice(f32[9], axes = [0], begin = [6], end = [2])", "error: runs against its stride"),
         ("slice(f32[9], axes = [0], begin = [0], end = [2], stride = [0])", "error: must not be 0"),
         ("slice(f32[9], axes = [0], begin = [], end = [2])", "error: `begin` must have 1 items"),
