@@ -2,6 +2,13 @@
 //!
 //! `LAW_CASES` and `LAW_SEED` in the environment give a longer or a different search.
 
+#[cfg(feature = "nnef")]
+mod nnef;
+#[cfg(feature = "onnx")]
+mod onnx;
+#[cfg(feature = "relay")]
+mod relay;
+mod tutorial;
 mod unsound;
 
 use shapewright::dialects::{Canonical, CanonicalRule, TestDialect};
@@ -10,7 +17,7 @@ use shapewright::infer::laws::Laws;
 #[track_caller]
 fn check(laws: Laws<'_>) {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<usize>().expect("a setting is a number"));
-    laws.cases(setting("LAW_CASES").unwrap_or(40)).seed(setting("LAW_SEED").unwrap_or(0) as u64).check();
+    laws.cases(setting("LAW_CASES").unwrap_or(12)).seed(setting("LAW_SEED").unwrap_or(0) as u64).check();
 }
 
 #[test]

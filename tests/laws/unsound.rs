@@ -45,9 +45,11 @@ fn unknown_rank_is_an_error(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> 
     cx.shape(0)?.rank().map(drop).ok_or(ShapeError::invalid("the rank must be known"))
 }
 
-fn reads_before_it_teaches(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.set_dtype(0, cx.dtype(0))?;
-    cx.require_dtype(0, DType::F32)
+fn depends_on_its_last_run(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    if cx.result(0).dims().is_some() && cx.operand(0).is_exact() && cx.operand(1).is_exact() {
+        cx.set_dtype(0, DType::F32)?;
+    }
+    cx.set_shape(0, [1])
 }
 
 fn indexes_without_checking(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -67,7 +69,7 @@ fn each_kind_of_fault_breaks_its_law() {
         (elements_truncate_unless_symbolic, &sizes),
         (unknown_element_type_is_float, &[Law::Monotonicity]),
         (unknown_rank_is_an_error, &[Law::Monotonicity]),
-        (reads_before_it_teaches, &[Law::Idempotence]),
+        (depends_on_its_last_run, &[Law::Idempotence]),
         (indexes_without_checking, &[Law::NoPanic]),
         (overflows, &[Law::NoPanic]),
     ];

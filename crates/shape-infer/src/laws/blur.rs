@@ -61,23 +61,23 @@ pub(super) fn symbolize(calls: &[Call], operations: &OpTable, dice: &mut Dice) -
     calls.iter().map(blur).collect()
 }
 
-fn vaguer(ty: &Type, dice: &mut Dice, share: usize) -> Type {
-    let ty = ty.map_parts(|part| vaguer(part, dice, share));
+fn vaguer(ty: &Type, hides_dtypes: bool, dice: &mut Dice, share: usize) -> Type {
+    let ty = ty.map_parts(|part| vaguer(part, hides_dtypes, dice, share));
     let sizes = ty.dims().unwrap_or_default().iter();
     let sizes: Vec<Dim> = sizes.map(|size| if dice.chance(share) { Dim::unknown() } else { size.clone() }).collect();
     match ty {
-        _ if dice.chance(share / 3) => Type::Unknown,
+        _ if hides_dtypes && dice.chance(share / 3) => Type::Unknown,
         Type::Tensor(tensor) => {
             let has_rank = tensor.shape().rank().is_some() && !dice.chance(share / 2);
-            let dtype = tensor.dtype().filter(|_| !dice.chance(share / 2));
+            let dtype = tensor.dtype().filter(|_| !(hides_dtypes && dice.chance(share / 2)));
             Type::tensor(dtype, if has_rank { sizes.into() } else { TensorShape::unknown() })
         }
         other => other.with_dims(sizes),
     }
 }
 
-/// The graph with some sizes, ranks, element types, elements and whole types unknown.
-pub(super) fn forget(calls: &[Call], dice: &mut Dice) -> Vec<Call> {
+/// The graph with some sizes, ranks and elements unknown, and if it `hides_dtypes` element types and whole types too.
+pub(super) fn forget(calls: &[Call], hides_dtypes: bool, dice: &mut Dice) -> Vec<Call> {
     let share = dice.pick([20, 45, 75]);
     let mut blur = |ty: &Type, elements: &Option<Vec<Attribute>>| match elements {
         Some(elements) if !dice.chance(share) => {
@@ -86,7 +86,7 @@ pub(super) fn forget(calls: &[Call], dice: &mut Dice) -> Vec<Call> {
             let element = |item: &Attribute| if is_float { item.clone() } else { map_sizes(item, &mut size) };
             Operand::Given(ty.clone(), Some(elements.iter().map(element).collect()))
         }
-        _ => Operand::Given(vaguer(ty, dice, share), None),
+        _ => Operand::Given(vaguer(ty, hides_dtypes, dice, share), None),
     };
     calls.iter().map(|call| call.map_given(&mut blur)).collect()
 }

@@ -92,15 +92,27 @@ impl<'l> Generator<'l> {
             if calls[0].operands[at] != TO_BE_FILLED {
                 continue;
             }
-            // A refusal teaches nothing, but it may be the rule's fault, so the node still gets one chance.
             let taught = outcome.as_ref().map_or(Type::Unknown, |found| found.nodes[0].operands[at].clone());
-            for _ in 0..if outcome.is_ok() { ATTEMPTS } else { 1 } {
+            let mut make_up = || {
                 let hint = self.dice.pick_any(&self.laws.operand_types);
                 let hint = hint.filter(|_| taught == Type::Unknown && self.dice.chance(50));
-                calls[0].operands[at] = self.theme.operand(&mut self.dice, hint.unwrap_or(&taught));
+                self.theme.operand(&mut self.dice, hint.unwrap_or(&taught))
+            };
+            // Refusing unknown operands may be the rule's fault, so such a node still gets one chance.
+            if outcome.is_err() {
+                calls[0].operands[at] = make_up();
+                if !calls[0].operands.contains(&TO_BE_FILLED) {
+                    outcome = self.laws.infer(&calls)?;
+                }
+                continue;
+            }
+            for attempt in 1.. {
+                calls[0].operands[at] = make_up();
                 outcome = self.laws.infer(&calls)?;
-                if outcome.is_ok() {
-                    break;
+                match outcome {
+                    Ok(_) => break,
+                    Err(_) if attempt == ATTEMPTS => return Ok(None),
+                    Err(_) => {}
                 }
             }
         }

@@ -16,14 +16,12 @@ pub(super) type Judged<T> = Result<T, Box<Violation>>;
 /// What inference found of a valid graph, or its first error.
 pub(super) type Outcome = Result<Found, String>;
 
-#[derive(PartialEq)]
 pub(super) struct Found {
     pub nodes: Vec<NodeFacts>,
     constraints: Vec<Constraint>,
     assumptions: Vec<Dim>,
 }
 
-#[derive(PartialEq)]
 pub(super) struct NodeFacts {
     pub operands: Vec<Type>,
     pub results: Vec<Fact>,
@@ -86,7 +84,7 @@ impl Laws<'_> {
         let Ok(known) = self.infer(sharp)? else { return Ok(()) };
         let symbolic = blur::symbolize(sharp, &self.operations, dice);
         self.try_blurred(Law::Substitution, sharp, &known, &symbolic)?;
-        let vague = blur::forget(if dice.chance(30) { &symbolic } else { sharp }, dice);
+        let vague = blur::forget(if dice.chance(30) { &symbolic } else { sharp }, self.hides_element_types, dice);
         self.try_blurred(Law::Monotonicity, sharp, &known, &vague)?;
         self.try_blurred(Law::Idempotence, sharp, &known, if dice.chance(30) { &symbolic } else { &vague })
     }
@@ -145,9 +143,12 @@ fn paired(left: &Found, right: &Found) -> Vec<(String, Fact, Fact)> {
 fn change(once: &Found, twice: &Outcome) -> Option<String> {
     match twice {
         Err(error) => Some(format!("it fails: {error}")),
-        Ok(twice) if twice == once => None,
         Ok(twice) => {
-            let (name, first, second) = paired(once, twice).into_iter().find(|(_, first, second)| first != second)?;
+            // Sizes that the constraints make equal may be spelt either way.
+            let value =
+                |fact: &Fact| fact.map_dims(&mut |size| size.substitute(|symbol| blur::size_of(symbol).map(Dim::from)));
+            let (name, first, second) =
+                paired(once, twice).into_iter().find(|(_, first, second)| value(first) != value(second))?;
             Some(format!("{name} is {}, and then {}", describe(&first), describe(&second)))
         }
     }

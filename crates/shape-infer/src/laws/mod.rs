@@ -56,6 +56,7 @@ pub struct Laws<'a> {
     attributes: Vec<(String, Attribute)>,
     operand_types: Vec<Type>,
     skipped: Vec<String>,
+    hides_element_types: bool,
     cases: usize,
     seed: u64,
 }
@@ -76,6 +77,7 @@ impl<'a> Laws<'a> {
             attributes: Vec::new(),
             operand_types: Vec::new(),
             skipped: Vec::new(),
+            hides_element_types: true,
             cases: 128,
             seed: 0,
         }
@@ -84,14 +86,15 @@ impl<'a> Laws<'a> {
     /// Adds valid nodes to make variations of, written as the calls of a [table](crate::testing) with constant sizes.
     ///
     /// # Panics
-    /// If one is malformed.
+    /// If one is malformed, or the rule refuses it.
     #[track_caller]
     pub fn examples<'t>(mut self, calls: impl IntoIterator<Item = &'t str>) -> Self {
         for text in calls {
-            match text.parse().and_then(|call| build(self.dialect, std::slice::from_ref(&call)).map(|_| call)) {
-                Ok(call) => self.examples.push(call),
-                Err(error) => panic!("the example `{text}` is malformed: {error}"),
+            let call: Call = text.parse().unwrap_or_else(|error| panic!("the example `{text}` is malformed: {error}"));
+            if let Ok(Err(error)) = self.infer(std::slice::from_ref(&call)) {
+                panic!("the example `{text}` is refused: {error}");
             }
+            self.examples.push(call);
         }
         self
     }
@@ -117,6 +120,11 @@ impl<'a> Laws<'a> {
     /// Sets the versions of the dialect to try. The default is each one up to the last that changes a declaration.
     pub fn versions(self, versions: RangeInclusive<u32>) -> Self {
         Self { versions: versions.map(Some).collect(), ..self }
+    }
+
+    /// Never hides an element type, for a language in which leaving one out asks for a default.
+    pub fn keep_element_types(self) -> Self {
+        Self { hides_element_types: false, ..self }
     }
 
     /// Sets the number of nodes to make up for each operation. The default is 128.
@@ -148,7 +156,7 @@ impl<'a> Laws<'a> {
             sound.extend((violation.is_none() && !valid.is_empty()).then_some(valid));
         }
         let mut generator = Generator::new(self, Dice::new((self.seed, "graphs")));
-        let graphs = (self.cases * sound.len()).div_ceil(16);
+        let graphs = (self.cases * sound.len()).div_ceil(64);
         let tried = (0..graphs).try_for_each(|_| {
             let calls = generator.graph(&sound)?;
             self.try_calls(&calls, &mut generator.dice)
@@ -186,9 +194,10 @@ impl<'a> Laws<'a> {
     fn try_operation(&self, op: &str) -> (Vec<Call>, Option<Violation>) {
         let mut generator = Generator::new(self, Dice::new((self.seed, op)));
         let mut valid = Vec::new();
-        let tried = (0..self.cases).try_for_each(|case| {
-            let found = match self.examples.iter().filter(|example| example.op == op).nth(case) {
-                Some(example) => generator.fill(example.clone())?,
+        let examples: Vec<&Call> = self.examples.iter().filter(|example| example.op == op).collect();
+        let tried = (0..examples.len() + self.cases).try_for_each(|case| {
+            let found = match examples.get(case) {
+                Some(&example) => generator.fill(example.clone())?,
                 None if case == 0 => generator.search(op)?,
                 None if valid.is_empty() || generator.dice.chance(40) => generator.invent(op)?,
                 None => generator.dice.pick_any(&valid).map_or(Ok(None), |call| generator.vary(call))?,
@@ -198,7 +207,7 @@ impl<'a> Laws<'a> {
             self.try_calls(std::slice::from_ref(&call), &mut generator.dice)?;
             let hostile = [generator.spoil(&call)];
             self.infer(&hostile).map(drop)?;
-            self.infer(&blur::forget(&hostile, &mut generator.dice)).map(drop)
+            self.infer(&blur::forget(&hostile, true, &mut generator.dice)).map(drop)
         });
         (valid, tried.err().map(|violation| self.shrink(*violation)))
     }

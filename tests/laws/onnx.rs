@@ -1,0 +1,51 @@
+use shapewright::infer::laws::Laws;
+use shapewright::onnx::{Domain, OnnxRule};
+
+use crate::check;
+
+const EXAMPLES: &[&str] = &[
+    "AffineGrid(f32[2, 2, 3], i64[4] {2, 3, 4, 5})",
+    "Attention(f32[2, 4, 3, 8], f32[2, 2, 5, 8], f32[2, 2, 5, 6], f32[3, 5])",
+    "BitShift(u8[2, 3], u8[3], direction = \"LEFT\")",
+    "Col2Im(f32[1, 4, 6], i64[2] {3, 4}, i64[2] {2, 2})",
+    "Conv(f32[2, 4, 7, 6], f32[6, 2, 3, 2], f32[6], group = 2, strides = [2, 1], pads = [1, 0, 1, 2])",
+    "ConvTranspose(f32[2, 4, 3], f32[4, 2, 3], strides = [2], output_padding = [1])",
+    "DequantizePacked(u8[18], format = \"gguf:q4_0\", shape = [32])",
+    "Einsum(f32[2, 3, 4], f32[2, 4, 5], equation = \"...ij,...jk->...ik\")",
+    "GRU(f32[5, 2, 3], f32[1, 12, 3], f32[1, 12, 4], hidden_size = 4) -> 2",
+    "LSTM(f32[5, 2, 3], f32[1, 8, 3], f32[1, 8, 2], hidden_size = 2) -> 3",
+    "Loop(i64[] {3}, bool[] {1}, f32[2], f32[4, 5], body = 0, region(4) {1, 2, 3, 2}) -> 3",
+    "MaxPool(f32[2, 3, 7], kernel_shape = [3], strides = [2], pads = [1, 1], ceil_mode = 1)",
+    "Pad(f32[4, 3], i64[4] {1, -1, 2, 0})",
+    "Reshape(f32[2, 3, 4], i64[3] {0, -1, 2})",
+    "Resize(f32[1, 3, 4], none, f32[3] {1.0, 1.0, 1.5})",
+    "Slice(f32[5, 6], i64[1] {-1}, i64[1] {1}, i64[1] {1}, i64[1] {-2})",
+    "Split(f32[7, 2], num_outputs = 3) -> 3",
+    "Unpack(u8[2], i64[] {4}, bits = 4)",
+];
+
+#[test]
+fn standard_operators_obey_the_laws() {
+    check(
+        Laws::new(&Domain::Default, &OnnxRule::new())
+            .examples(EXAMPLES.iter().copied())
+            .attribute("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
+            .attribute("direction", ["RIGHT", "bidirectional"])
+            .attribute("equation", ["ij,jk", "ii->i", "...->..."])
+            .attribute("keep_aspect_ratio_policy", ["not_larger", "not_smaller"])
+            .attribute("mode", ["reflect", "edge", "wrap", "linear", "CRD"])
+            .attribute("reduction", ["none", "sum", "add"]),
+    );
+}
+
+#[test]
+fn machine_learning_operators_obey_the_laws() {
+    let examples = ["CastMap(onnx.map<i64, f32[]>)", "DictVectorizer(onnx.map<i64, f32[]>, int64_vocabulary = [1, 2])"];
+    check(Laws::new(&Domain::Ml, &OnnxRule::new()).examples(examples).attribute("map_form", ["SPARSE"]));
+}
+
+#[test]
+fn preview_operators_obey_the_laws() {
+    check(Laws::new(&Domain::Preview, &OnnxRule::new()));
+    check(Laws::new(&Domain::Training, &OnnxRule::new()));
+}
