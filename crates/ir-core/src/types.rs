@@ -1,6 +1,7 @@
 //! The types of values. Any part of a type may be unknown, and cloning one never copies its parts.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -8,8 +9,25 @@ use smol_str::SmolStr;
 use crate::{Attribute, DType, Dim, Limit, LimitExceeded, Limits};
 
 /// The sizes of a tensor's axes, or nothing if even the rank is unknown.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, Eq)]
 pub struct TensorShape(Option<Arc<[Dim]>>);
+
+/// Most shapes that are compared are one shared slice, which needs no look at its sizes.
+impl PartialEq for TensorShape {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs) || ours == theirs,
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        }
+    }
+}
+
+impl Hash for TensorShape {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
 
 impl TensorShape {
     /// The shape of unknown rank.
@@ -264,8 +282,10 @@ impl Type {
     }
 
     /// Whether any size in this type, at any depth, passes `test`.
+    #[inline]
     pub fn any_dim(&self, test: &mut impl FnMut(&Dim) -> bool) -> bool {
-        self.dims().unwrap_or_default().iter().any(&mut *test) || self.parts().any(|part| part.any_dim(test))
+        self.dims().unwrap_or_default().iter().any(&mut *test)
+            || (self.as_tensor().is_none() && self.parts().any(|part| part.any_dim(test)))
     }
 
     /// Whether every part is known, with each size a constant or an expression of named symbols.
@@ -309,12 +329,16 @@ impl Type {
     #[must_use]
     pub fn map_dims(&self, map: &mut impl FnMut(&Dim) -> Dim) -> Type {
         let mapped = self.map_parts(|part| part.map_dims(map));
-        self.dims().map_or(mapped.clone(), |dims| mapped.with_dims(dims.iter().map(map)))
+        self.dims().map(|dims| mapped.with_dims(dims.iter().map(map))).unwrap_or(mapped)
     }
 
     /// Refuses a type of too high a rank, too deep or too large. Its cost is bounded by the limits.
+    #[inline]
     pub fn check_limits(&self, limits: &Limits) -> Result<(), LimitExceeded> {
-        self.check_part(limits, 0, &mut 0)
+        match self {
+            Self::Tensor(tensor) => limits.check(Limit::Rank, tensor.shape.rank().unwrap_or(0)),
+            _ => self.check_part(limits, 0, &mut 0),
+        }
     }
 
     fn check_part(&self, limits: &Limits, depth: usize, seen: &mut usize) -> Result<(), LimitExceeded> {

@@ -147,16 +147,8 @@ impl<'g> Shapes<'g> {
             record.kind == Kind::Requirement || record.constraint.symbols().iter().all(|symbol| symbol.name().is_some())
         };
         let demand = |Record { constraint, node, .. }| Demand { constraint: constraint.without_broadcast(), node };
-        let mut demands: Vec<Demand> = self.input_records().filter(says_more_than_types).map(demand).collect();
-        // Comparing every pair is for lists short enough that someone will read them.
-        const MOST_COMPARED: usize = 64;
-        for at in (0..demands.len()).rev().take_while(|&at| at < MOST_COMPARED) {
-            let implies = |(other, by): (usize, &Demand)| other != at && by.constraint.implies(&demands[at].constraint);
-            if demands.iter().enumerate().any(implies) {
-                demands.remove(at);
-            }
-        }
-        demands
+        let demands = self.input_records().filter(says_more_than_types).map(demand).collect();
+        strongest(demands, |by: &Demand, demand| by.constraint.implies(&demand.constraint))
     }
 
     /// The constraints on the inputs that would be lost with this node and the nodes inside it.
@@ -193,7 +185,8 @@ impl<'g> Shapes<'g> {
     /// The sizes that were assumed to be at least 1. Where one of them is 0, no other result is promised.
     pub fn assumptions(&self) -> Vec<Dim> {
         let mut seen = FxHashSet::default();
-        self.state.solver.assumed().iter().map(|(size, _)| size).filter(|&size| seen.insert(size)).cloned().collect()
+        let sizes = self.state.solver.assumed().iter().filter(|&size| seen.insert(size)).cloned().collect();
+        strongest(sizes, |by: &Dim, size| (size - by).bounds().min() >= Some(0))
     }
 
     /// Whether a constraint holds in every successful run, if either answer can be proved.
@@ -302,4 +295,15 @@ impl<'g> Shapes<'g> {
             }
         }
     }
+}
+
+/// The items that no other implies. Comparing every pair is for lists short enough that someone will read them.
+fn strongest<T>(mut items: Vec<T>, implies: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    const MOST_COMPARED: usize = 64;
+    for at in (0..items.len()).rev().take_while(|&at| at < MOST_COMPARED) {
+        if items.iter().enumerate().any(|(other, by)| other != at && implies(by, &items[at])) {
+            items.remove(at);
+        }
+    }
+    items
 }

@@ -14,13 +14,12 @@ impl Report<'_> {
             .extend(self.named_values().map(|(name, value)| (name.into(), self.type_json(shapes.type_of(value.id())))));
         values.extend(self.function_results().map(|(name, ty)| (name.into(), self.type_json(&ty))));
         let constraints = shapes.constraints().into_iter().map(|demand| shapes.readable_constraint(&demand.constraint));
-        let assumptions = shapes.assumptions().into_iter().map(|size| shapes.readable(&size));
         let mut report = json!({
             "version": 1,
             "inputs": graph.inputs().map(|(name, _)| name).collect::<Json>(),
             "outputs": graph.outputs().map(|(name, _)| name).collect::<Json>(),
             "constraints": constraints.map(|constraint| format!("{constraint:#}")).collect::<Json>(),
-            "assumptions": assumptions.map(|size| format!("{size:#} >= 1")).collect::<Json>(),
+            "assumptions": self.assumptions().map(|size| format!("{size:#} >= 1")).collect::<Json>(),
             "diagnostics": self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)).collect::<Json>(),
         });
         report["values"] = values.into();

@@ -7,7 +7,7 @@ mod text;
 use std::fmt;
 
 pub use draw::DrawOptions;
-use ir_core::{Diagnostic, Graph, RegionId, Severity, Symbol, Type, Value};
+use ir_core::{Diagnostic, Dim, Graph, RegionId, Severity, Symbol, Type, Value};
 use ir_syntax::{Style, plain_text, render};
 use rustc_hash::FxHashSet;
 use shape_infer::{Demand, Shapes, infer_with};
@@ -80,6 +80,12 @@ impl<'m> Report<'m> {
         };
         let mut seen = FxHashSet::default();
         named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name))
+    }
+
+    /// The assumed sizes as they are shown. One that has no readable name keeps its number, since it must be listed.
+    fn assumptions(&self) -> impl Iterator<Item = Dim> {
+        let shown = |size: Dim| Some(self.shapes.readable(&size)).filter(|named| !named.is_unknown()).unwrap_or(size);
+        self.shapes.assumptions().into_iter().map(shown)
     }
 
     /// Each function's name with the type of its result.

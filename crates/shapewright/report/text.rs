@@ -46,10 +46,7 @@ impl<'m> Report<'m> {
                 self.function_results().map(|(name, ty)| format!("{name}: {}", shapes.readable_type(&ty))).collect(),
             ),
             ("constraints", shapes.constraints().into_iter().map(demanded).collect()),
-            (
-                "assumptions",
-                shapes.assumptions().iter().map(|size| format!("{} >= 1", shapes.readable(size))).collect(),
-            ),
+            ("assumptions", self.assumptions().map(|size| format!("{size} >= 1")).collect()),
             (&count, values),
         ];
         let mut text = String::new();

@@ -222,8 +222,12 @@ impl Simplifier<'_> {
         {
             return any([self.of(factor, Relation::Equal)?, self.of(cofactor, Relation::AtLeast)?]);
         }
-        if let Some((factors, _)) = self.natural_factors(excess).filter(|(_, rest)| *rest == -1) {
-            return self.all_of(factors.into_iter().map(|factor| factor - 1), Relation::AtLeast);
+        match self.natural_factors(excess) {
+            Some((_, rest)) if rest.offset() >= 0 => return Some(truth(true)),
+            Some((factors, rest)) if rest == -1 => {
+                return self.all_of(factors.into_iter().map(|factor| factor - 1), Relation::AtLeast);
+            }
+            _ => {}
         }
         let (atom, times, rest) = lone_compound(excess)?;
         match (atom.kind(), atom.as_constant_quotient()) {

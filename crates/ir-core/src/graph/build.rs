@@ -3,6 +3,7 @@
 //! Building checks only that ids are live. Whether a node fits its declaration is for the verifier, which
 //! can then report every fault of a file at once.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -265,9 +266,10 @@ impl NodeBuilder<'_> {
         if self.call_site.is_some_and(|site| site.index() >= graph.call_sites.len()) {
             return Err(GraphError::ForeignId);
         }
-        for (at, &region) in self.regions.iter().enumerate() {
+        let mut attached = FxHashSet::default();
+        for &region in &self.regions {
             graph.check_detached(region)?;
-            if self.regions[..at].contains(&region) || home.ancestors().any(|outer| outer.id() == region) {
+            if !attached.insert(region) || home.ancestors().any(|outer| outer.id() == region) {
                 return Err(GraphError::RegionInUse(region));
             }
         }

@@ -88,6 +88,11 @@ impl<'g> Node<'g> {
         self.graph.owned_regions[self.data.regions.range()].iter().map(move |&id| Region { graph: self.graph, id })
     }
 
+    /// One of the regions that the node owns.
+    pub fn nested(self, index: usize) -> Option<Region<'g>> {
+        self.graph.owned_regions[self.data.regions.range()].get(index).map(|&id| Region { graph: self.graph, id })
+    }
+
     /// Every node in this one's regions, at any depth.
     pub fn descendants(self) -> impl Iterator<Item = Node<'g>> {
         let mut pending: Vec<Node<'g>> = self.regions().flat_map(Region::nodes).collect();

@@ -39,7 +39,7 @@ pub struct LoopFacts {
 /// Inferring regions. Each call starts the region afresh, and the last one's facts are those reported for it.
 impl<'a> NodeContext<'a> {
     fn region(&self, region: usize) -> Result<Region<'a>, ShapeError> {
-        self.node.regions().nth(region).ok_or_else(|| ShapeError::invalid(format!("region {region} is missing")))
+        self.node.nested(region).ok_or_else(|| ShapeError::invalid(format!("region {region} is missing")))
     }
 
     fn run(

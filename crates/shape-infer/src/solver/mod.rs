@@ -73,7 +73,7 @@ pub(crate) struct Solver {
     /// Constraints that are already accounted for, since every layer of a network repeats them.
     seen: FxHashSet<Constraint>,
     /// Sizes assumed to be positive. They outlive regions, because facts found under them do.
-    assumed: Vec<(Dim, NodeId)>,
+    assumed: Vec<Dim>,
     /// The symbols of the graph's inputs, numbered as they were met.
     inputs: FxHashMap<Symbol, usize>,
     /// For each open region, whether it runs whenever its node does.
@@ -268,7 +268,7 @@ impl Solver {
         Record { constraint: Constraint::equal(&symbol, self.resolve(&symbol)), ..entry.record.clone() }
     }
 
-    pub(crate) fn assumed(&self) -> &[(Dim, NodeId)] {
+    pub(crate) fn assumed(&self) -> &[Dim] {
         &self.assumed
     }
 }

@@ -42,7 +42,7 @@ impl Solver {
         let as_positive =
             |part: &Constraint| part.as_range().filter(|(_, range)| range.min() == Some(1) && range.max().is_none());
         let sizes: Option<Vec<Dim>> = parts.iter().map(|part| as_positive(part).map(|(base, _)| base)).collect();
-        self.assumed.extend(sizes.unwrap_or_else(|| vec![size]).into_iter().map(|size| (size, node)));
+        self.assumed.extend(sizes.unwrap_or_else(|| vec![size]));
         self.require(Record { constraint, node: Some(node), kind: Kind::Assumption })
     }
 
