@@ -175,6 +175,14 @@ fn a_failure_leaves_the_target_as_it_was() {
 }
 
 #[test]
+fn rewrite_applies_passes_in_order() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("rewrite net.nnef --pass lower --pass simplify -o out.swir").status, 0);
+    assert_has(&folder.read("out.swir"), &["canonical.conv2d("]);
+    assert_eq!(folder.json("out.swir")["values"]["logits"], folder.json("net.nnef")["values"]["logits"]);
+}
+
+#[test]
 fn draw_folds_weights_marks_errors_and_keeps_to_a_neighbourhood() {
     let folder = Folder::new();
     let whole = folder.run("draw net.nnef -o -").out;

@@ -1,5 +1,7 @@
 //! Checks that a graph is well formed, from the operations' declarations alone. Types are not its business.
 
+use smallvec::SmallVec;
+
 use crate::{
     Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Dim, Graph, Limit, LimitExceeded, Limits, Node, NodeId, Severity,
     closest_name,
@@ -113,25 +115,27 @@ pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
 
 fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
     let decl = node.op().decl();
-    for (at, (name, value)) in node.attrs().enumerate() {
-        match decl.find_attr(name) {
-            Some(_) if node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
-                report(FaultKind::RepeatedAttribute { name: name.to_owned() });
+    let mut is_given = SmallVec::<[bool; 16]>::from_elem(false, decl.attrs().len());
+    for (name, value) in node.attrs() {
+        match decl.attrs().iter().zip(&mut is_given).find(|(attr, _)| attr.name() == name) {
+            Some((_, true)) => report(FaultKind::RepeatedAttribute { name: name.to_owned() }),
+            Some((attr, is_given)) => {
+                *is_given = true;
+                match attr.kind().accepts(value) {
+                    true => verify_value(node.graph(), name, value, report),
+                    false => report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() }),
+                }
             }
-            Some(attr) if !attr.kind().accepts(value) => {
-                report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() });
-            }
-            None if !decl.takes_other_attrs() => {
+            None if decl.takes_other_attrs() => verify_value(node.graph(), name, value, report),
+            None => {
                 let closest = closest_name(name, decl.attrs().iter().map(AttrDecl::name)).map(str::to_owned);
                 report(FaultKind::UnknownAttribute { name: name.to_owned(), closest });
             }
-            _ => verify_value(node.graph(), name, value, report),
         }
     }
-    for attr in decl.attrs().iter().filter(|attr| attr.default().is_none()) {
-        if node.attrs().all(|(name, _)| name != attr.name()) {
-            report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
-        }
+    for (attr, _) in decl.attrs().iter().zip(is_given).filter(|(attr, is_given)| !is_given && attr.default().is_none())
+    {
+        report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
     }
 }
 

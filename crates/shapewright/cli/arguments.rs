@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 use shapewright::ir::{Limit, Limits, TensorShape, closest_name};
-use shapewright::{Format, Loader};
+use shapewright::{Format, Loader, Pass};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,6 +52,20 @@ pub(crate) enum Command {
         file: PathBuf,
         /// The value's name, as `infer` prints it
         value: String,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Apply passes, and write the result as .swir
+    #[command(after_help = "Example:\n  shapewright rewrite resnet.nnef --pass lower --pass simplify -o resnet.swir")]
+    Rewrite {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// A pass; several run in the order given
+        #[arg(long = "pass", value_name = "NAME", required = true, value_parser = one_of(Pass::ALL, Pass::name))]
+        passes: Vec<Pass>,
+        /// The rewritten graph, or - to print it
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
         #[command(flatten)]
         reading: Reading,
     },

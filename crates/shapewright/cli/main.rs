@@ -9,8 +9,9 @@ use std::process::ExitCode;
 
 use arguments::{Command, Reading};
 use clap::Parser;
+use shapewright::infer::Shapes;
 use shapewright::syntax::{Style, plain_text};
-use shapewright::{DrawOptions, Error, Loader, Model, Report};
+use shapewright::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
 
 /// The exit statuses, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,16 +33,19 @@ fn run(command: Command) -> Result<Verdict, Error> {
     match command {
         Command::Infer { file, json, output, reading } => with_report(&file, &reading, !json, |model, report| {
             if let Some(output) = output.filter(|_| report.is_valid()) {
+                write(model, report.shapes(), &output, model.format())?;
                 if is_standard_stream(&output) {
-                    return print(|out| model.write(report.shapes(), model.format(), out).map_err(io_cause));
+                    return Ok(());
                 }
-                model.save(report.shapes(), output)?;
             }
             print_text(&if json { report.to_json() + "\n" } else { report.to_text() })
         }),
         Command::Check { files, reading } => Ok(check(&files, &reading)),
         Command::Explain { file, value, reading } => {
             with_report(&file, &reading, true, |_, report| print_text(&report.explain(&value)?))
+        }
+        Command::Rewrite { file, passes, output, reading } => {
+            parallel::with_stack_for(&reading.limits(), || rewrite(&file, &passes, &output, &reading))
         }
         Command::Draw { file, output, around, steps, reading } => with_report(&file, &reading, true, |_, report| {
             let options =
@@ -81,12 +85,40 @@ fn with_report(
     })
 }
 
+fn rewrite(file: &Path, passes: &[Pass], output: &Path, reading: &Reading) -> Result<Verdict, Error> {
+    let mut model = load(&reading.loader(), file)?;
+    let report = model.report();
+    complain(&report.render_diagnostics(style()));
+    if !report.is_valid() {
+        return Ok(Verdict::Invalid);
+    }
+    for &pass in passes {
+        let fired = model.rewrite(pass)?;
+        complain(&fired.to_string().lines().map(|line| format!("{}: {line}\n", pass.name())).collect::<String>());
+    }
+    write(&model, &model.infer(), output, Format::Swir).map(|()| Verdict::Valid)
+}
+
+/// Saves a model, or prints it in `format`.
+fn write(model: &Model, shapes: &Shapes<'_>, output: &Path, format: Format) -> Result<(), Error> {
+    match is_standard_stream(output) {
+        true => print(|out| model.write(shapes, format, out).map_err(io_cause)),
+        false => model.save(shapes, output),
+    }
+}
+
 fn check(files: &[std::path::PathBuf], reading: &Reading) -> Verdict {
     let loader = reading.loader();
     let check_one = |file: &std::path::PathBuf| match load(&loader, file) {
         Ok(model) => {
             let report = model.report();
-            (report.render_diagnostics(style()), verdict(&report))
+            let outcome = (report.render_diagnostics(style()), verdict(&report));
+            if files.len() == 1 {
+                // The process is about to end, which frees all this faster than dropping it would.
+                std::mem::forget(report);
+                std::mem::forget(model);
+            }
+            outcome
         }
         Err(error) => (describe(&error), Verdict::WrongCall),
     };

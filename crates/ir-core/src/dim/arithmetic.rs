@@ -166,10 +166,14 @@ impl<T: Into<Dim>> Sum<T> for Dim {
 impl<T: Into<Dim>> Product<T> for Dim {
     fn product<I: Iterator<Item = T>>(dims: I) -> Dim {
         // Constants are gathered first, so that each costs no new expression.
-        let (mut constant, mut symbolic) = (Dim::ONE, Dim::ONE);
+        let (mut constant, mut symbolic) = (Dim::ONE, None);
         for dim in dims.map(T::into) {
-            *(if dim.is_symbolic() { &mut symbolic } else { &mut constant }) *= dim;
+            match symbolic {
+                _ if !dim.is_symbolic() => constant *= dim,
+                None => symbolic = Some(dim),
+                Some(product) => symbolic = Some(product * dim),
+            }
         }
-        symbolic * constant
+        symbolic.unwrap_or(Dim::ONE) * constant
     }
 }

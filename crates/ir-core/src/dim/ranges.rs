@@ -18,12 +18,15 @@ pub struct Ranges {
     sums: FxHashMap<Dim, Interval>,
     /// Covers the symbols of every key ever inserted.
     mask: u64,
+    /// Some key ever inserted is a sum with a quotient in it.
+    has_quotients: bool,
 }
 
 impl Ranges {
     /// Sets or forgets the range of a base expression, and gives the one it had.
     pub fn replace(&mut self, base: &Dim, range: Option<Interval>) -> Option<Interval> {
         self.mask |= base.symbol_mask();
+        self.has_quotients |= base.terms().len() > 1 && base.atoms().any(|atom| atom.as_constant_quotient().is_some());
         match (base.as_atom(), range) {
             (Some(atom), Some(range)) => self.atoms.insert(atom.clone(), range),
             (Some(atom), None) => self.atoms.remove(atom),
@@ -197,11 +200,17 @@ impl Ranges {
         dividend.cancel(divisor).filter(|_| !self.interval(divisor).contains(0))
     }
 
+    /// Whether any remainder may be known. If not, [`without_exact_roundings`](Self::without_exact_roundings) has no work.
+    #[inline]
+    pub fn knows_remainders(&self) -> bool {
+        self.has_quotients
+    }
+
     /// `dim` with each `c * (x // c)` replaced by `x` where `c` is known to divide `x`.
     ///
     /// This is for the final answer only: while inference runs, the longer form cancels better.
     pub fn without_exact_roundings(&self, dim: &Dim) -> Option<Dim> {
-        if self.sums.is_empty() || dim.sum.as_ref()?.is_polynomial {
+        if dim.sum.as_ref()?.is_polynomial {
             return None;
         }
         let correction = dim.terms().iter().find_map(|term| {

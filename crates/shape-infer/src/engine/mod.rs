@@ -233,7 +233,6 @@ impl<'a> Engine<'a> {
             }
             // Symbols have no use lists, so what the solver learned is passed on by one sweep over the values.
             swept_at = self.state.solver.epoch();
-            self.state.solver.shorten_chains(start.solver);
             let mark = self.mark();
             region.parameters().chain(region.nodes().flat_map(Node::results)).for_each(|value| self.refresh(value));
             self.wake(region, mark, None, &mut queue);

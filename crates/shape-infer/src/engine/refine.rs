@@ -5,7 +5,9 @@
 
 use std::sync::Arc;
 
-use ir_core::{Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Role, Symbol, TensorShape, Type, Value};
+use ir_core::{
+    Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
+};
 
 use super::{Engine, Slot, Visit};
 use crate::solver::{Kind, Record};
@@ -38,29 +40,36 @@ impl Engine<'_> {
     }
 
     fn resolve_slot(&mut self, value: Value<'_>) {
-        let (solver, fact) = (&self.state.solver, self.fact(value));
-        if fact.any_dim(&mut |dim| solver.resolved(dim).is_some()) {
-            let resolved = fact.map_dims(&mut |dim| solver.resolve(dim));
+        let (solver, fact) = (&mut self.state.solver, &self.state.slots[value.id().index()].fact);
+        if fact.any_dim(&mut |dim| solver.resolved_for_good(dim).is_some()) {
+            let resolved = fact.map_dims(&mut |dim| solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone()));
             self.change(value).fact = resolved;
         }
         self.state.slots[value.id().index()].resolved_at = self.state.solver.epoch();
     }
 
     /// Gives the values of a node, and of the nodes inside it, their final form.
+    #[inline]
     pub(super) fn finish(&mut self, node: Node<'_>) {
-        let nodes = std::iter::once(node).chain(node.descendants());
-        for value in nodes.flat_map(|node| node.results().chain(node.regions().flat_map(|region| region.parameters())))
-        {
-            self.refresh(value);
-            let ranges = self.state.solver.ranges();
-            let ty = &mut self.state.slots[value.id().index()].fact.ty;
-            if ty.any_dim(&mut |dim| ranges.without_exact_roundings(dim).is_some()) {
-                *ty = ty.map_dims(&mut |dim| {
-                    ranges.without_exact_roundings(dim).map_or(dim.clone(), |shorter| shorter.with_origin(dim.origin()))
-                });
-            }
+        node.results().for_each(|result| self.finish_value(result));
+        if node.regions().len() > 0 {
+            let owners = std::iter::once(node).chain(node.descendants());
+            let parameters = owners.flat_map(Node::regions).flat_map(Region::parameters);
+            parameters.chain(node.descendants().flat_map(Node::results)).for_each(|value| self.finish_value(value));
         }
         self.commit();
+    }
+
+    #[inline]
+    fn finish_value(&mut self, value: Value<'_>) {
+        self.refresh(value);
+        let ranges = self.state.solver.ranges();
+        let ty = &mut self.state.slots[value.id().index()].fact.ty;
+        if ranges.knows_remainders() && ty.any_dim(&mut |dim| ranges.without_exact_roundings(dim).is_some()) {
+            *ty = ty.map_dims(&mut |dim| {
+                ranges.without_exact_roundings(dim).map_or(dim.clone(), |shorter| shorter.with_origin(dim.origin()))
+            });
+        }
     }
 
     /// A type from outside inference, checked against the limits and with no origins from another run.
@@ -233,7 +242,7 @@ impl Engine<'_> {
         let mut made_symbols = false;
         for (axis, dim) in ty.dims_mut().unwrap_or_default().iter_mut().enumerate() {
             if !is_passed_on(dim) {
-                let mut size = self.state.solver.resolve(dim);
+                let mut size = self.state.solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone());
                 if size.is_unknown() || self.is_overgrown(&size, visit) {
                     size = self.fresh_size(value, field, axis);
                     made_symbols = true;

@@ -83,6 +83,9 @@ pub(crate) struct Solver {
     trail: Vec<Undo>,
     /// Grows whenever a size could resolve differently than before.
     epoch: u32,
+    /// How compound sizes resolved in `answers_epoch`. A network has few of them, and each many times.
+    answers: FxHashMap<Dim, Option<Dim>>,
+    answers_epoch: u32,
 }
 
 impl Solver {
@@ -141,15 +144,52 @@ impl Solver {
         }
     }
 
-    /// Rewrites the solutions found since `mark` in terms of unsolved symbols, so that no chain is walked twice.
-    pub(crate) fn shorten_chains(&mut self, mark: Mark) {
-        for index in (mark.entries..self.entries.len()).rev() {
-            let Some(symbol) = self.entries[index].solves.clone() else { continue };
-            if let Some(shorter) = self.solutions.get(&symbol).and_then(|solution| self.substituted(solution)) {
-                let longer = self.solutions.insert(symbol.clone(), shorter);
-                self.trail.push(Undo::Solution(symbol, longer));
-            }
+    /// Like [`resolved`](Self::resolved), and makes the next such question cheaper.
+    #[inline]
+    pub(crate) fn resolved_for_good(&mut self, dim: &Dim) -> Option<Dim> {
+        if !dim.is_symbolic() || self.epoch == 0 {
+            return None;
         }
+        if dim.symbol_mask() & self.solved_mask != 0 {
+            self.shorten_chains(dim);
+        }
+        if dim.complexity() <= 2 {
+            return self.resolved(dim);
+        }
+        if std::mem::replace(&mut self.answers_epoch, self.epoch) != self.epoch {
+            self.answers = FxHashMap::default();
+        }
+        if let Some(answer) = self.answers.get(dim) {
+            return answer.clone().map(|simplest| simplest.with_origin(dim.origin()));
+        }
+        let answer = self.resolved(dim);
+        self.answers.insert(dim.clone(), answer.clone());
+        answer
+    }
+
+    /// Rewrites the solutions that `dim` leads to in terms of unsolved symbols, so that no chain is walked twice.
+    fn shorten_chains(&mut self, dim: &Dim) {
+        let mut path: Vec<Symbol> = self.indirect_symbol(dim).into_iter().collect();
+        while let Some((symbol, solution)) = path.last().and_then(|symbol| self.solutions.get_key_value(symbol)) {
+            if let Some(deeper) = self.indirect_symbol(solution) {
+                path.push(deeper);
+                continue;
+            }
+            let (symbol, shorter) = (symbol.clone(), self.substituted(solution).unwrap_or_else(|| solution.clone()));
+            self.trail.push(Undo::Solution(symbol.clone(), self.solutions.insert(symbol, shorter)));
+            path.pop();
+        }
+    }
+
+    /// A symbol of `dim` whose solution has a solved symbol in it.
+    fn indirect_symbol(&self, dim: &Dim) -> Option<Symbol> {
+        let is_indirect = |solution: &Dim| solution.mentions(|inner| self.solutions.contains_key(inner));
+        let mut found = None;
+        dim.mentions(|symbol| {
+            found = self.solutions.get(symbol).is_some_and(is_indirect).then(|| symbol.clone());
+            found.is_some()
+        });
+        found
     }
 
     /// Fixes a symbol before inference starts. This is no constraint: the model is simply that much more concrete.
