@@ -23,7 +23,7 @@
 //! | `f32[n, 3]`, `?[*]`, `_` | an operand of that [`Type`] |
 //! | `i64[2] {n, -1}`, `f32[] {0.5}` | an operand whose elements are known |
 //! | `none` | an absent operand |
-//! | `axes = [0, 1]` | an [`Attribute`] |
+//! | `axes = [0, 1]` | an [`Attribute`](ir_core::Attribute) |
 //! | `region(2) {0, 3}` | a region of two parameters that gives these of them, counting on into the operands |
 //! | `split@13(...)` | the operation in version 13 of its dialect |
 //! | `split(...) -> 3` | a node with three results |
