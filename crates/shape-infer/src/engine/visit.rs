@@ -1,0 +1,121 @@
+//! Visits one node: runs its rule or stands in for a missing one, and takes everything back if that fails.
+
+use ir_core::{LimitExceeded, Node, Role, Severity, Type};
+
+use super::{Engine, Mark, Progress, Visit};
+use crate::{NodeContext, ShapeError, Status};
+
+impl<'a> Engine<'a> {
+    /// Runs the node's rule. If it fails, only the error and the status of its results remain.
+    pub(super) fn visit(&mut self, node: Node<'a>, mark: Mark) {
+        self.state.visits += 1;
+        let index = node.id().index();
+        if self.state.progress[index] == Progress::Refused || self.is_exhausted() {
+            return self.mark_errored(node);
+        }
+        if std::mem::replace(&mut self.state.progress[index], Progress::Done) != Progress::Unvisited {
+            self.state.diagnostics.remove(&node.id());
+        }
+        let mut follows_error = false;
+        for operand in node.operands().flatten() {
+            self.refresh(operand);
+            follows_error |= self.state.slots[operand.id().index()].status == Status::Errored;
+        }
+        node.results().for_each(|result| self.refresh(result));
+        if node.regions().len() > 0 {
+            self.forget_regions(node);
+        }
+        let visit = Visit { node: node.id(), number: self.state.visits as u32, epoch: self.state.solver.epoch() };
+        let engine = Engine { graph: self.graph, rules: self.rules, state: self.state };
+        let mut cx = NodeContext { engine, node, visit, follows_error };
+        let outcome = match node.role() {
+            Role::Operation => cx.infer_operation(),
+            _ => cx.infer_structural(),
+        };
+        match outcome {
+            Ok(()) | Err(ShapeError::NotYetKnown) if cx.follows_error => self.mark_errored(node),
+            Ok(()) | Err(ShapeError::NotYetKnown) => {}
+            Err(error) => self.fail(node, mark, &error),
+        }
+    }
+
+    #[cold]
+    fn fail(&mut self, node: Node<'a>, mark: Mark, error: &ShapeError) {
+        self.roll_back(mark);
+        let is_static = matches!(error, ShapeError::Limit(LimitExceeded { .. }) | ShapeError::Reported);
+        self.state.progress[node.id().index()] = if is_static { Progress::Refused } else { Progress::Failed };
+        if *error != ShapeError::Reported {
+            let diagnostic = self.state.describe_conflict(node, error);
+            self.state.diagnostics.insert(node.id(), vec![diagnostic]);
+        }
+        self.mark_errored(node);
+    }
+
+    /// Notes which of the node's results are open because of an error, so that nobody reports them again.
+    fn mark_errored(&mut self, node: Node<'_>) {
+        for result in node.results() {
+            let slot = &mut self.state.slots[result.id().index()];
+            if !slot.fact.ty.is_exact() {
+                slot.status = Status::Errored;
+            }
+        }
+    }
+
+    pub(crate) fn warn(&mut self, node: Node<'_>, cause: impl std::fmt::Display) {
+        let warning = node.diagnostic(Severity::Warning, cause);
+        let said = self.state.diagnostics.entry(node.id()).or_default();
+        if !said.contains(&warning) {
+            said.push(warning);
+        }
+    }
+}
+
+impl NodeContext<'_> {
+    #[inline]
+    fn infer_operation(&mut self) -> Result<(), ShapeError> {
+        let rules = self.engine.rules;
+        let (changes, can_teach) = (self.engine.state.trail.len(), self.has_untaught_operand());
+        let mut outcome =
+            if rules.recognizes(self.node.op().dialect()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
+        // What a rule stated last may be what its first statement needed, and no other node will wake it for that.
+        if can_teach
+            && self.engine.state.trail.len() > changes
+            && matches!(outcome, Ok(()) | Err(ShapeError::NotYetKnown))
+        {
+            outcome = rules.infer(self);
+        }
+        if !matches!(outcome, Err(ShapeError::NoRule)) {
+            return outcome;
+        }
+        self.engine.state.without_rule.insert(self.node.id());
+        for region in 0..self.node.regions().len() {
+            self.infer_region(region, crate::Runs::Maybe, &[])?;
+        }
+        self.take_declared_types()
+    }
+
+    #[inline]
+    fn has_untaught_operand(&self) -> bool {
+        let is_incomplete = |operand| match &self.engine.fact(operand).ty {
+            Type::Tensor(tensor) => tensor.dtype().is_none() || tensor.shape().rank().is_none(),
+            ty => matches!(ty, Type::Unknown),
+        };
+        self.node.operands().flatten().any(is_incomplete) && self.node.regions().len() == 0
+    }
+
+    fn infer_structural(&mut self) -> Result<(), ShapeError> {
+        match self.node.attr("type").and_then(|ty| ty.get()) {
+            Some(declared) => self.require_type(0, declared),
+            None => self.take_declared_types(),
+        }
+    }
+
+    fn take_declared_types(&mut self) -> Result<(), ShapeError> {
+        for (index, result) in self.node.results().enumerate() {
+            if let Some(declared) = result.declared_type() {
+                self.set_type(index, self.engine.adopt(declared)?)?;
+            }
+        }
+        Ok(())
+    }
+}
