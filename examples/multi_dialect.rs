@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut rules = MultiDialectRule::new();
     let before = infer(&graph, &rules);
-    rules.bind(&small, small.rule())?.bind(&large, large.rule())?;
+    rules.bind(&small, small.clone())?.bind(&large, large.clone())?;
     let after = infer(&graph, &rules);
 
     println!("{:<16}{:<10}both rules", "node", "no rule");

@@ -29,5 +29,5 @@ fn canonical_rules_obey_the_laws() {
 fn test_rules_obey_the_laws() {
     let dialect = TestDialect::new(&[2, 3]);
     // A branch has no operands for its regions to give, so the property tests cover it.
-    check(Laws::new(&dialect, &dialect.rule()).skip(["branch"]));
+    check(Laws::new(&dialect, &dialect).skip(["branch"]));
 }

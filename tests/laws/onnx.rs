@@ -1,5 +1,5 @@
 use shapewright::infer::laws::Laws;
-use shapewright::onnx::{Domain, OnnxRule};
+use shapewright::onnx::Domain;
 
 use crate::check;
 
@@ -27,7 +27,7 @@ const EXAMPLES: &[&str] = &[
 #[test]
 fn standard_operators_obey_the_laws() {
     check(
-        Laws::new(&Domain::Default, &OnnxRule::new())
+        Laws::new(&Domain::Default, &Domain::Default)
             .examples(EXAMPLES.iter().copied())
             .attribute("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
             .attribute("direction", ["RIGHT", "bidirectional"])
@@ -41,11 +41,11 @@ fn standard_operators_obey_the_laws() {
 #[test]
 fn machine_learning_operators_obey_the_laws() {
     let examples = ["CastMap(onnx.map<i64, f32[]>)", "DictVectorizer(onnx.map<i64, f32[]>, int64_vocabulary = [1, 2])"];
-    check(Laws::new(&Domain::Ml, &OnnxRule::new()).examples(examples).attribute("map_form", ["SPARSE"]));
+    check(Laws::new(&Domain::Ml, &Domain::Ml).examples(examples).attribute("map_form", ["SPARSE"]));
 }
 
 #[test]
 fn preview_operators_obey_the_laws() {
-    check(Laws::new(&Domain::Preview, &OnnxRule::new()));
-    check(Laws::new(&Domain::Training, &OnnxRule::new()));
+    check(Laws::new(&Domain::Preview, &Domain::Preview));
+    check(Laws::new(&Domain::Training, &Domain::Training));
 }

@@ -37,7 +37,7 @@ fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 pub(crate) static RULES: LazyLock<MultiDialectRule> = LazyLock::new(|| {
     let mut rules = MultiDialectRule::new();
     rules.bind(&Canonical, CanonicalRule).unwrap().bind(&*ARRAYS, ARRAYS.clone()).unwrap();
-    rules.bind(&*SMALL, SMALL.rule()).unwrap().bind(&*LARGE, LARGE.rule()).unwrap();
+    rules.bind(&*SMALL, SMALL.clone()).unwrap().bind(&*LARGE, LARGE.clone()).unwrap();
     rules
 });
 

@@ -8,6 +8,8 @@ use crate::signature::{Signature, parse_table};
 
 /// One of ONNX's own operator domains. A graph records its opset as the dialect's version.
 ///
+/// It is its own [`ShapeRule`](shape_infer::ShapeRule).
+///
 /// ```
 /// use dialect_onnx::Domain;
 /// use ir_core::Dialect;

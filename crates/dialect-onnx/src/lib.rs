@@ -1,11 +1,11 @@
 //! ONNX for Shapewright: a reader, shape rules for every standard operator, and a writer of shapes.
 //!
 //! ```no_run
-//! use dialect_onnx::{OnnxRule, ReadOptions};
+//! use dialect_onnx::ReadOptions;
 //!
 //! let file = std::fs::read("model.onnx")?;
 //! let model = dialect_onnx::read(&file, &ReadOptions::default())?;
-//! let shapes = shape_infer::infer(&model.graph, &OnnxRule::new());
+//! let shapes = shape_infer::infer(&model.graph, &dialect_onnx::rules());
 //! for (name, value) in model.graph.outputs() {
 //!     println!("{name}: {}", shapes.type_of(value.id()));
 //! }
@@ -24,5 +24,5 @@ mod write;
 pub use domain::Domain;
 pub use dtype::dtype_from_code;
 pub use read::{Model, ReadError, ReadOptions, read};
-pub use rules::OnnxRule;
+pub use rules::rules;
 pub use write::{WriteError, write};

@@ -38,7 +38,7 @@ use ir_syntax::Source;
 pub use language::untyped_parameters;
 pub use module::{Extras, Module};
 pub use print::{WriteError, write};
-use shape_infer::{NodeContext, RuleTable, ShapeError, ShapeRule};
+use shape_infer::{MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRule};
 
 const NAME: &str = "relay";
 
@@ -72,6 +72,13 @@ impl ShapeRule for Relay {
     fn covers(&self, dialect: &str, op: &str) -> bool {
         TABLE.covers(dialect, op) && !language::is_construct(op)
     }
+}
+
+/// The rule of [`Relay`]. Bind your own beside it.
+pub fn rules() -> MultiDialectRule {
+    let mut rules = MultiDialectRule::new();
+    rules.bind(&Relay, Relay).expect("no dialect is bound yet");
+    rules
 }
 
 /// Reads a module, or a bare function or expression as `@main`.

@@ -7,4 +7,4 @@ pub mod canonical;
 pub mod test;
 
 pub use canonical::{Canonical, CanonicalRule};
-pub use test::{TestDialect, TestRule};
+pub use test::TestDialect;

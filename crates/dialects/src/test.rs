@@ -12,7 +12,7 @@
 use ir_core::{AttrKind, DType, Dialect, Dim, OpDecl, OpTable, TensorShape};
 use shape_infer::{Fact, NodeContext, RuleTable, Runs, ShapeError, ShapeRule};
 
-/// The test dialect of one shape. Those of two shapes are two dialects.
+/// The test dialect of one shape, which is also its own [`ShapeRule`]. Those of two shapes are two dialects.
 ///
 /// ```
 /// use dialects::TestDialect;
@@ -22,10 +22,6 @@ use shape_infer::{Fact, NodeContext, RuleTable, Runs, ShapeError, ShapeRule};
 /// ```
 #[derive(Clone, Debug)]
 pub struct TestDialect(RuleTable);
-
-/// The shape rule of one [`TestDialect`]. It recognizes no other.
-#[derive(Clone, Debug)]
-pub struct TestRule(RuleTable);
 
 impl TestDialect {
     /// The dialect whose `fixed` operation yields a tensor of these sizes.
@@ -43,11 +39,6 @@ impl TestDialect {
                 .op(repeating, repeat),
         )
     }
-
-    /// The rule for this dialect.
-    pub fn rule(&self) -> TestRule {
-        TestRule(self.0.clone())
-    }
 }
 
 impl Dialect for TestDialect {
@@ -60,7 +51,7 @@ impl Dialect for TestDialect {
     }
 }
 
-impl ShapeRule for TestRule {
+impl ShapeRule for TestDialect {
     fn recognizes(&self, dialect: &str) -> bool {
         self.0.recognizes(dialect)
     }

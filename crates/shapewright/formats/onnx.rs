@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dialect_onnx::{Domain, OnnxRule, ReadOptions};
+use dialect_onnx::{Domain, ReadOptions};
 use ir_core::Graph;
 use ir_syntax::Source;
 
@@ -11,7 +11,7 @@ use crate::{Error, Loader};
 
 pub(super) const ADAPTER: Adapter = Adapter {
     extensions: &["onnx"],
-    add_dialects: |loader| Domain::ALL.iter().try_for_each(|&domain| loader.bind(domain, OnnxRule::new()).map(drop)),
+    add_dialects: |loader| Domain::ALL.iter().try_for_each(|&domain| loader.bind(domain, domain).map(drop)),
     read,
 };
 

@@ -11,9 +11,9 @@ mod tensor;
 
 use std::sync::OnceLock;
 
-use ir_core::DType;
+use ir_core::{DType, Dialect};
 use rustc_hash::FxHashMap;
-use shape_infer::{BindError, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
+use shape_infer::{MultiDialectRule, NodeContext, ShapeError, ShapeRule};
 
 use crate::Domain;
 use crate::dtype::dtype_from_code;
@@ -24,32 +24,23 @@ type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
 /// The rules of each family, by operator. No two domains have an operator of the same name.
 const FAMILIES: [&[(&str, Rule)]; 4] = [control::RULES, tensor::RULES, nn::RULES, ml::RULES];
 
-/// The shape rule of every [`Domain`].
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct OnnxRule;
-
-impl OnnxRule {
-    /// The rule.
-    pub fn new() -> Self {
-        Self
+/// The rules of every [`Domain`]. Bind your own beside them.
+pub fn rules() -> MultiDialectRule {
+    let mut rules = MultiDialectRule::new();
+    for &domain in Domain::ALL {
+        rules.bind(&domain, domain).expect("the domains have different names");
     }
-
-    /// Binds the rule to each [`Domain`] in `rules`, to which custom domains can be bound in turn.
-    pub fn bind_all(rules: &mut MultiDialectRule) -> Result<&mut MultiDialectRule, BindError> {
-        Domain::ALL.iter().try_fold(rules, |rules, domain| rules.bind(domain, Self))
-    }
+    rules
 }
 
-impl ShapeRule for OnnxRule {
+impl ShapeRule for Domain {
     #[inline]
     fn recognizes(&self, dialect: &str) -> bool {
-        Domain::of_dialect(dialect).is_some()
+        dialect == self.name()
     }
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-        let op = cx.node().op();
-        let domain = Domain::of_dialect(op.dialect()).ok_or(ShapeError::NoRule)?;
+        let (domain, op) = (*self, cx.node().op());
         let index = domain.signature_index(op).ok_or(ShapeError::NoRule)?;
         let signature = &domain.signatures()[index];
         // A newer opset may allow types that we have not heard of.
@@ -64,13 +55,8 @@ impl ShapeRule for OnnxRule {
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {
-        Domain::of_dialect(dialect).is_some_and(|domain| {
-            domain
-                .signatures()
-                .iter()
-                .zip(rules_of(domain))
-                .any(|(signature, rule)| signature.name == op && rule.is_some())
-        })
+        let mut rules = self.signatures().iter().zip(rules_of(*self));
+        self.recognizes(dialect) && rules.any(|(signature, rule)| signature.name == op && rule.is_some())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Damaged and outsized files get a clear refusal, on the 2 MiB stack that a test has.
 
-use dialect_onnx::{OnnxRule, ReadOptions};
+use dialect_onnx::ReadOptions;
 use ir_core::{Limit, Limits};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -66,7 +66,7 @@ fn nested_dead_branches_are_visited_once_each() {
         let wrap = |inner, _| format!("y = If(c) {live}_branch={{{inner}}} {dead}_branch={{e = Add(x, w)}}");
         let text = format!("x: f32[2]; w: f32[3]; c: bool[]; {}", (0..12).fold("y = Relu(x)".to_owned(), wrap));
         let graph = dialect_onnx::read(&model(17, &text), &ReadOptions::default()).expect("a valid model").graph;
-        let shapes = shape_infer::infer(&graph, &OnnxRule::new());
+        let shapes = shape_infer::infer(&graph, &dialect_onnx::rules());
         assert!(shapes.is_valid() && shapes.visits() < 2 * graph.node_count(), "{} visits", shapes.visits());
     }
 }

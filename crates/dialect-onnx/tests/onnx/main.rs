@@ -11,7 +11,7 @@ mod signatures;
 mod tensor;
 mod write;
 
-use dialect_onnx::{OnnxRule, ReadOptions};
+use dialect_onnx::ReadOptions;
 use ir_core::Diagnostic;
 use shape_infer::Shapes;
 
@@ -40,7 +40,7 @@ fn agrees(found: &str, expected: &str) -> bool {
 
 fn outcome(file: &[u8], options: &ReadOptions<'_>) -> String {
     match dialect_onnx::read(file, options) {
-        Ok(model) => summary(&shape_infer::infer(&model.graph, &OnnxRule::new()), model.warnings),
+        Ok(model) => summary(&shape_infer::infer(&model.graph, &dialect_onnx::rules()), model.warnings),
         Err(refusal) => refusal.errors[0].to_string(),
     }
 }

@@ -1,10 +1,10 @@
 //! The operators of `ai.onnx.ml`.
 
-use dialect_onnx::{Domain, OnnxRule};
+use dialect_onnx::Domain;
 
 #[track_caller]
 fn check_nodes(cases: &[(&str, &str)]) {
-    shape_infer::testing::check_rule(&Domain::Ml, &OnnxRule::new(), cases);
+    shape_infer::testing::check_rule(&Domain::Ml, &Domain::Ml, cases);
 }
 
 #[test]

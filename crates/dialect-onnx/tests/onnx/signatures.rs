@@ -1,6 +1,6 @@
 //! What the signatures alone decide: which operators exist, their attributes, and element types.
 
-use dialect_onnx::{Domain, OnnxRule};
+use dialect_onnx::Domain;
 use ir_core::Dialect;
 use shape_infer::ShapeRule;
 
@@ -10,11 +10,8 @@ use crate::check;
 fn every_declared_operator_has_a_rule() {
     for domain in Domain::ALL {
         let operators = domain.operations();
-        let without: Vec<_> = operators
-            .iter()
-            .map(|decl| decl.name())
-            .filter(|name| !OnnxRule::new().covers(domain.name(), name))
-            .collect();
+        let without: Vec<_> =
+            operators.iter().map(|decl| decl.name()).filter(|name| !domain.covers(domain.name(), name)).collect();
         assert!(operators.iter().len() > 0 && without.is_empty(), "{domain:?} lacks {without:?}");
     }
 }

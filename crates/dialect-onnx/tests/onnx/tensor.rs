@@ -5,10 +5,10 @@ mod elementwise;
 mod execution;
 mod movement;
 
-use dialect_onnx::{Domain, OnnxRule};
+use dialect_onnx::Domain;
 
 /// Checks single nodes, in the notation of [`shape_infer::testing`].
 #[track_caller]
 pub(crate) fn check_nodes(cases: &[(&str, &str)]) {
-    shape_infer::testing::check_rule(&Domain::Default, &OnnxRule::new(), cases);
+    shape_infer::testing::check_rule(&Domain::Default, &Domain::Default, cases);
 }

@@ -61,13 +61,12 @@ const NAME: &str = "canonical";
 
 static TABLE: LazyLock<RuleTable> = LazyLock::new(|| tensors::declare(layers::declare(RuleTable::new(NAME))));
 
-/// The canonical dialect. The [module](self) lists its operations.
+/// The canonical dialect, which is also its own [`ShapeRule`]. The [module](self) lists its operations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Canonical;
 
-/// The shape rule of [`Canonical`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CanonicalRule;
+/// [`Canonical`], by the name that reads best where it stands for its rule.
+pub use Canonical as CanonicalRule;
 
 impl Dialect for Canonical {
     fn name(&self) -> &str {
@@ -79,7 +78,7 @@ impl Dialect for Canonical {
     }
 }
 
-impl ShapeRule for CanonicalRule {
+impl ShapeRule for Canonical {
     fn recognizes(&self, dialect: &str) -> bool {
         dialect == NAME
     }

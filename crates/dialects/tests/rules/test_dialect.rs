@@ -20,7 +20,7 @@ fn each_dialect_of_a_graph_gets_its_own_rule() -> Outcome {
 
     let mut rules = MultiDialectRule::new();
     assert_eq!(types(&rules), ["_", "_", "_"]);
-    rules.bind(&small, small.rule())?.bind(&large, large.rule())?;
+    rules.bind(&small, small.clone())?.bind(&large, large.clone())?;
     assert_eq!(types(&rules), ["_", "f32[2, 3]", "f32[4, 5]"]);
     assert_eq!(infer(&graph, &rules).diagnostics(), []);
     Ok(())
@@ -29,7 +29,7 @@ fn each_dialect_of_a_graph_gets_its_own_rule() -> Outcome {
 #[test]
 fn a_rule_serves_only_the_dialect_of_its_shape() {
     let (small, large) = (TestDialect::new(&[2, 3]), TestDialect::new(&[4, 5]));
-    let refusal = MultiDialectRule::new().bind(&small, large.rule()).err();
+    let refusal = MultiDialectRule::new().bind(&small, large.clone()).err();
     assert_eq!(refusal, Some(BindError::NotRecognized("test_2x3".into())));
 }
 
@@ -44,14 +44,14 @@ fn plain_operations_pass_shapes_both_ways() {
         ("same_shape(f32[2], f32[3])", "error: must be equal"),
         ("opaque(f32[2]) -> 2", "_, _"),
     ];
-    check_rule(&dialect, &dialect.rule(), &cases);
+    check_rule(&dialect, &dialect, &cases);
 }
 
 #[test]
 fn a_loop_that_appends_a_row_grows_by_its_trips() -> Outcome {
     let dialect = TestDialect::new(&[1, 3]);
     let mut rules = MultiDialectRule::new();
-    rules.bind(&dialect, dialect.rule())?.bind(&Canonical, CanonicalRule)?;
+    rules.bind(&dialect, dialect.clone())?.bind(&Canonical, CanonicalRule)?;
     let cases: [(Attribute, &str); 4] = [
         (0.into(), "f32[2, 3]"),
         (5.into(), "f32[7, 3]"),

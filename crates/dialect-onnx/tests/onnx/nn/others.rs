@@ -1,6 +1,6 @@
 //! Quantisation, signals, text, images, random numbers and training.
 
-use dialect_onnx::{Domain, OnnxRule};
+use dialect_onnx::Domain;
 use shape_infer::testing::check_rule;
 
 use crate::tensor::check_nodes;
@@ -91,7 +91,7 @@ fn a_loss_has_the_shape_of_its_labels() {
 fn optimisers_update_each_tensor_and_its_state() {
     check_rule(
         &Domain::Training,
-        &OnnxRule::new(),
+        &Domain::Training,
         &[
             (
                 "Adagrad(f32[], i64[], f32[n], f32[2], f32[n], f32[2], f32[n], f32[2]) -> 4",
