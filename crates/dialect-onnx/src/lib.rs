@@ -1,15 +1,19 @@
 //! ONNX for Shapewright: a reader, shape rules for every standard operator, and a writer of shapes.
 //!
-//! ```no_run
-//! use dialect_onnx::ReadOptions;
+//! ```
+//! use dialect_onnx::{ReadOptions, read, rules, write};
 //!
-//! let file = std::fs::read("model.onnx")?;
-//! let model = dialect_onnx::read(&file, &ReadOptions::default())?;
-//! let shapes = shape_infer::infer(&model.graph, &dialect_onnx::rules());
-//! for (name, value) in model.graph.outputs() {
-//!     println!("{name}: {}", shapes.type_of(value.id()));
-//! }
-//! dialect_onnx::write(&file, &shapes, std::fs::File::create("annotated.onnx")?)?;
+//! // y = Concat(x, x), with x: f32[n, 3]
+//! let file = std::fs::read("tests/fixtures/concat.onnx")?;
+//! let model = read(&file, &ReadOptions::default());
+//! assert!(model.diagnostics.is_empty());
+//!
+//! let shapes = shape_infer::infer(&model.graph, &rules());
+//! let y = model.graph.find_value("y").unwrap();
+//! assert_eq!(shapes.type_of(y.id()).to_string(), "f32[2*n, 3]");
+//!
+//! let mut annotated = Vec::new();
+//! write(&shapes, &file, &mut annotated)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -23,6 +27,6 @@ mod write;
 
 pub use domain::Domain;
 pub use dtype::dtype_from_code;
-pub use read::{Model, ReadError, ReadOptions, read};
+pub use read::{Model, ReadOptions, read};
 pub use rules::rules;
 pub use write::{WriteError, write};

@@ -1,18 +1,17 @@
 //! Relay for Shapewright: a reader and a printer for TVM's text format, and the dialect's type rules.
 //!
 //! ```
-//! use dialect_relay::Relay;
-//! use ir_core::Limits;
+//! use dialect_relay::{ReadOptions, Relay};
 //! use ir_syntax::Source;
 //!
 //! let text = "def @main(%x: Tensor[(8, 3), float32], %w) { nn.dense(%x, %w, units=5) }";
-//! let module = dialect_relay::read(&Source::new("dense.relay", text), &Limits::default());
-//! assert!(module.diagnostics.is_empty());
+//! let model = dialect_relay::read(&Source::new("dense.relay", text), &ReadOptions::default());
+//! assert!(model.diagnostics.is_empty());
 //!
-//! let shapes = shape_infer::infer(&module.graph, &Relay);
-//! let weight = module.graph.find_value("@main/%w").unwrap();
+//! let shapes = shape_infer::infer(&model.graph, &Relay);
+//! let weight = model.graph.find_value("@main/%w").unwrap();
 //! assert_eq!(shapes.type_of(weight.id()).to_string(), "f32[5, 3]");
-//! assert!(dialect_relay::write(&shapes, &module.extras)?.contains("%w: Tensor[(5, 3), float32]"));
+//! assert!(dialect_relay::write(&shapes, &model.extras)?.contains("%w: Tensor[(5, 3), float32]"));
 //! # Ok::<(), dialect_relay::WriteError>(())
 //! ```
 //!
@@ -36,7 +35,7 @@ use std::sync::LazyLock;
 use ir_core::{Dialect, Limits, OpTable, Type};
 use ir_syntax::Source;
 pub use language::untyped_parameters;
-pub use module::{Extras, Module};
+pub use module::{Extras, Model};
 pub use print::{WriteError, write};
 use shape_infer::{MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRule};
 
@@ -81,10 +80,25 @@ pub fn rules() -> MultiDialectRule {
     rules
 }
 
+/// How to [`read`] a model.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    limits: Limits,
+}
+
+impl ReadOptions {
+    /// Sets the limits on nesting, rank and the size of types.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits }
+    }
+}
+
 /// Reads a module, or a bare function or expression as `@main`.
 ///
-/// This never fails: what is faulty is reported in [`Module::diagnostics`], and the rest can still be inferred.
-pub fn read(source: &Source, limits: &Limits) -> Module {
+/// This never fails: what is faulty is reported in [`Model::diagnostics`], and the rest can still be inferred.
+pub fn read(source: &Source, options: &ReadOptions) -> Model {
+    let limits = &options.limits;
     let (ast, diagnostics) = syntax::parse(source.text(), limits);
     lower::lower(&ast, source.text(), diagnostics, limits)
 }

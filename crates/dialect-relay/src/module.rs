@@ -42,9 +42,9 @@ pub(crate) struct DataType {
 }
 
 /// What [`read`](crate::read) understood of a file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Module {
+pub struct Model {
     /// `@main` as the main graph, and the other globals as its functions.
     pub graph: Graph,
     /// The rest of the file.

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use dialect_onnx::{Domain, ReadOptions};
-use ir_core::Graph;
+use dialect_onnx::{Domain, Model, ReadOptions};
 use ir_syntax::Source;
 
 use super::{Adapter, Input, Loaded};
@@ -16,14 +15,12 @@ pub(super) const ADAPTER: Adapter = Adapter {
 };
 
 fn read(Input { name, path, bytes }: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
-    let mut options = loader.dialects().fold(ReadOptions::default(), ReadOptions::domain).limits(loader.limits.clone());
+    let mut options =
+        loader.dialects().fold(ReadOptions::default(), ReadOptions::with_dialect).with_limits(loader.limits.clone());
     if let Some(folder) = path.and_then(Path::parent) {
-        options = options.folder(folder);
+        options = options.with_folder(folder);
     }
-    let (graph, diagnostics) = match dialect_onnx::read((*bytes).as_ref(), &options) {
-        Ok(model) => (model.graph, model.warnings),
-        Err(refusal) => (Graph::new(), refusal.errors),
-    };
+    let Model { graph, diagnostics, .. } = dialect_onnx::read((*bytes).as_ref(), &options);
     Ok(Loaded {
         graph,
         source: Source::new(name, ""),

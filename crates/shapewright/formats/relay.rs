@@ -1,6 +1,6 @@
 //! Connects `dialect-relay` to the facade.
 
-use dialect_relay::{Module, Relay};
+use dialect_relay::{Model, ReadOptions, Relay};
 use ir_syntax::Source;
 
 use super::{Adapter, Input, Loaded, Writer};
@@ -11,7 +11,8 @@ pub(super) const ADAPTER: Adapter =
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     let source = Source::from_bytes(input.name, (*input.bytes).as_ref());
-    let Module { graph, extras, diagnostics, .. } = dialect_relay::read(&source, &loader.limits);
+    let options = ReadOptions::default().with_limits(loader.limits.clone());
+    let Model { graph, extras, diagnostics, .. } = dialect_relay::read(&source, &options);
     let writer: Writer =
         Box::new(move |shapes, _, out| Ok(out.write_all(dialect_relay::write(shapes, &extras)?.as_bytes())?));
     Ok(Loaded { graph, source, diagnostics, writer })

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use ir_core::{Constraint, Dim, Value};
-use ir_syntax::{Source, swir};
+use ir_syntax::Source;
+use ir_syntax::swir::{self, Model, ReadOptions};
 use shape_infer::Shapes;
 
 use super::{Adapter, Input, Loaded};
@@ -13,7 +14,8 @@ pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], add_dialect
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     let source = Source::from_bytes(input.name, (*input.bytes).as_ref());
-    let (graph, diagnostics) = swir::read(&source, &loader.dialects().collect::<Vec<_>>(), &loader.limits);
+    let options = loader.dialects().fold(ReadOptions::default(), ReadOptions::with_dialect);
+    let Model { graph, diagnostics, .. } = swir::read(&source, &options.with_limits(loader.limits.clone()));
     let writer = |shapes: &Shapes<'_>, _: &Source, out: &mut dyn std::io::Write| {
         Ok(out.write_all(swir::print(shapes.graph()).as_bytes())?)
     };

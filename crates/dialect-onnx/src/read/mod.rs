@@ -26,7 +26,7 @@ use self::scope::Scopes;
 pub(crate) use self::types::declared_type;
 use crate::proto::{Malformed, ModelProto};
 
-/// How to read a model.
+/// How to [`read`] a model.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ReadOptions<'a> {
@@ -37,17 +37,17 @@ pub struct ReadOptions<'a> {
 
 impl<'a> ReadOptions<'a> {
     /// Sets the limits on nesting, rank and the expansion of functions.
-    pub fn limits(self, limits: Limits) -> Self {
+    pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
     /// Sets the model's folder. Small external tensors are read from inside it, and without it none are.
-    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
     }
 
     /// Declares the operators of a custom domain. The dialect's name is the domain's, such as `com.example`.
-    pub fn domain(mut self, dialect: &'a dyn Dialect) -> Self {
+    pub fn with_dialect(mut self, dialect: &'a dyn Dialect) -> Self {
         self.domains.push(dialect);
         self
     }
@@ -62,29 +62,26 @@ impl fmt::Debug for ReadOptions<'_> {
     }
 }
 
-/// A model that has been read.
+/// What [`read`] understood of a model, and what was wrong with it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Model {
-    /// The main graph, with the file's names on its values.
+    /// The main graph, with the file's names on its values. It may be empty if there is an error.
     pub graph: Graph,
-    /// What was odd about the file without making it invalid.
-    pub warnings: Vec<Diagnostic>,
-}
-
-/// Why some bytes are no valid model.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .errors.iter().map(|error| error.message.as_str()).collect::<Vec<_>>().join("\n"))]
-#[non_exhaustive]
-pub struct ReadError {
-    /// Every fault found. There is at least one.
-    pub errors: Vec<Diagnostic>,
+    /// The errors or, if there are none, the warnings. Errors of shape are for inference to find.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Reads a model. Weights are neither copied nor looked at, so `file` may well be a memory map.
-pub fn read(file: &[u8], options: &ReadOptions<'_>) -> Result<Model, ReadError> {
+///
+/// This never fails: what is faulty is reported in [`Model::diagnostics`].
+pub fn read(file: &[u8], options: &ReadOptions<'_>) -> Model {
     let fatal = |stop: Stop| Diagnostic::error(stop.describe(file));
-    let model = decode_model(file).map_err(|stop| ReadError { errors: vec![fatal(stop)] })?;
+    let refused = |diagnostics| Model { graph: Graph::new(), diagnostics };
+    let model = match decode_model(file) {
+        Ok(model) => model,
+        Err(stop) => return refused(vec![fatal(stop)]),
+    };
     let mut reader = Reader {
         file,
         limits: &options.limits,
@@ -101,7 +98,7 @@ pub fn read(file: &[u8], options: &ReadOptions<'_>) -> Result<Model, ReadError> 
         reader.diagnostics.push(fatal(stop));
     }
     let (errors, warnings): (Vec<_>, _) = reader.diagnostics.into_iter().partition(Diagnostic::is_error);
-    if errors.is_empty() { Ok(Model { graph: reader.graph, warnings }) } else { Err(ReadError { errors }) }
+    if errors.is_empty() { Model { graph: reader.graph, diagnostics: warnings } } else { refused(errors) }
 }
 
 /// The model's outermost message, if it has one graph and says which operators that uses.

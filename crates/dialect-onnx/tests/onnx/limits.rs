@@ -65,7 +65,7 @@ fn nested_dead_branches_are_visited_once_each() {
     for [live, dead] in [["then", "else"], ["else", "then"]] {
         let wrap = |inner, _| format!("y = If(c) {live}_branch={{{inner}}} {dead}_branch={{e = Add(x, w)}}");
         let text = format!("x: f32[2]; w: f32[3]; c: bool[]; {}", (0..12).fold("y = Relu(x)".to_owned(), wrap));
-        let graph = dialect_onnx::read(&model(17, &text), &ReadOptions::default()).expect("a valid model").graph;
+        let graph = crate::read_valid(&model(17, &text)).graph;
         let shapes = shape_infer::infer(&graph, &dialect_onnx::rules());
         assert!(shapes.is_valid() && shapes.visits() < 2 * graph.node_count(), "{} visits", shapes.visits());
     }
@@ -76,7 +76,7 @@ fn the_expansion_of_functions_is_limited() {
     let doubling = |at: usize| format!("function local.F{at}(a) {{ t = local.F{0}(a); r = local.F{0}(t) }};", at + 1);
     let functions: String = (0..60).map(doubling).collect();
     let file = model(17, &format!("{functions} function local.F60(a) {{ r = Relu(a) }}; x: f32[n]; y = local.F0(x)"));
-    let options = ReadOptions::default().limits(Limits::default().with(Limit::Expansion, 10_000));
+    let options = ReadOptions::default().with_limits(Limits::default().with(Limit::Expansion, 10_000));
     assert!(outcome(&file, &options).ends_with("the expansion limit of 10000 is exceeded"));
 }
 
@@ -84,6 +84,6 @@ fn the_expansion_of_functions_is_limited() {
 fn rank_is_limited() {
     let text = format!("x: f32[{}]; return x", ["1"; 64].join(", "));
     assert!(outcome(&model(17, &text), &ReadOptions::default()).starts_with("f32[1, 1"));
-    let options = ReadOptions::default().limits(Limits::default().with(Limit::Rank, 8));
+    let options = ReadOptions::default().with_limits(Limits::default().with(Limit::Rank, 8));
     assert_eq!(outcome(&model(17, &text), &options), "error: input `x`: the rank limit of 8 is exceeded");
 }

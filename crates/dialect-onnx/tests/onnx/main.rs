@@ -39,10 +39,15 @@ fn agrees(found: &str, expected: &str) -> bool {
 }
 
 fn outcome(file: &[u8], options: &ReadOptions<'_>) -> String {
-    match dialect_onnx::read(file, options) {
-        Ok(model) => summary(&shape_infer::infer(&model.graph, &dialect_onnx::rules()), model.warnings),
-        Err(refusal) => refusal.errors[0].to_string(),
-    }
+    let model = dialect_onnx::read(file, options);
+    summary(&shape_infer::infer(&model.graph, &dialect_onnx::rules()), model.diagnostics)
+}
+
+#[track_caller]
+fn read_valid(file: &[u8]) -> dialect_onnx::Model {
+    let model = dialect_onnx::read(file, &ReadOptions::default());
+    assert!(!model.diagnostics.iter().any(Diagnostic::is_error), "{:?}", model.diagnostics);
+    model
 }
 
 fn summary(shapes: &Shapes<'_>, mut diagnostics: Vec<Diagnostic>) -> String {

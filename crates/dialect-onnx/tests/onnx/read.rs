@@ -99,13 +99,13 @@ fn with_initializer(tensor: Message) -> Vec<u8> {
 
 /// The constant `t`, as it prints.
 fn constant(file: &[u8], options: &ReadOptions<'_>) -> String {
-    let model = match dialect_onnx::read(file, options) {
-        Ok(model) => model,
-        Err(refusal) => return format!("error: {refusal}"),
-    };
+    let model = dialect_onnx::read(file, options);
+    if let Some(error) = model.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+        return format!("error: {}", error.message);
+    }
     let node = model.graph.find_value("t").and_then(|value| value.producer()).expect("a constant");
     let tensor: &Tensor = node.attr("value").and_then(|value| value.get()).expect("a tensor");
-    match (tensor.data(), model.warnings.first()) {
+    match (tensor.data(), model.diagnostics.first()) {
         (TensorData::Reference(_), Some(warning)) => format!("error: {}", warning.message),
         _ => tensor.to_string(),
     }
@@ -163,7 +163,7 @@ fn external_data_is_read_only_from_inside_the_folder() -> std::io::Result<()> {
         let entry = |key: &str, value: &str| message().bytes(1, key).bytes(2, value);
         let tensor = message().int(2, 7).int(14, 1).bytes(13, entry("location", &location.to_string_lossy()));
         let file = with_initializer(tensor.bytes(13, entry("offset", "8")));
-        let found = constant(&file, &ReadOptions::default().folder(&folder));
+        let found = constant(&file, &ReadOptions::default().with_folder(&folder));
         assert!(agrees(&found, expected), "{location:?}: expected {expected}, found {found}");
     }
     Ok(())

@@ -1,12 +1,11 @@
 //! The writer changes declarations and nothing else. Each case gives the exact bytes that must come out.
 
-use dialect_onnx::ReadOptions;
 use shape_infer::{InferOptions, infer_with};
 
 use crate::model::{Message, graph, message, value_info, wrap};
 
 fn annotated(file: &Message, options: &InferOptions) -> Vec<u8> {
-    let model = dialect_onnx::read(&file.0, &ReadOptions::default()).expect("a valid model");
+    let model = crate::read_valid(&file.0);
     let mut written = Vec::new();
     dialect_onnx::write(&file.0, &infer_with(&model.graph, &dialect_onnx::rules(), options), &mut written)
         .expect("room in memory");
@@ -61,7 +60,7 @@ fn an_input_changes_only_where_the_caller_fixed_it() {
 #[test]
 fn another_graph_is_refused() {
     let [file, other] = ["y", "z"].map(|result| wrap(17, graph(&format!("x: f32[n]; {result} = Relu(x)"))).0);
-    let model = dialect_onnx::read(&other, &ReadOptions::default()).expect("a valid model");
+    let model = crate::read_valid(&other);
     let refusal = dialect_onnx::write(&file, &shape_infer::infer(&model.graph, &dialect_onnx::rules()), Vec::new());
     assert!(matches!(refusal, Err(dialect_onnx::WriteError::GraphDiffers(name)) if name == "y"));
 }

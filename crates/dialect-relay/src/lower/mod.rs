@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Relay;
 use crate::metadata::Metadata;
-use crate::module::{Extras, Module};
+use crate::module::{Extras, Model};
 use crate::syntax::ast::{self, Ast, Block, ExprId, Statement};
 
 /// Why the rest of a module cannot be lowered.
@@ -33,7 +33,7 @@ impl From<GraphError> for Stop {
 type Lowered<T> = Result<T, Stop>;
 
 /// Lowers a module, and adds its faults to the parser's.
-pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits: &Limits) -> Module {
+pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits: &Limits) -> Model {
     let mut graph = Graph::new();
     graph.reserve(ast.exprs.len());
     let mut lowering = Lowering {
@@ -67,7 +67,7 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
     let Lowering { graph, extras, mut diagnostics, .. } = lowering;
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(Span::start));
     diagnostics.dedup();
-    Module { graph, extras, diagnostics }
+    Model { graph, extras, diagnostics }
 }
 
 struct Lowering<'a> {

@@ -71,7 +71,8 @@ fn a_weight_that_tvm_misreads_gives_its_type_and_a_warning() {
                 %0 = nn.conv{rank}_transpose(%x, %w{attributes}); copy(%0)
             }}"
         );
-        let module = dialect_relay::read(&ir_syntax::Source::new("test.relay", text), &ir_core::Limits::default());
+        let module =
+            dialect_relay::read(&ir_syntax::Source::new("test.relay", text), &dialect_relay::ReadOptions::default());
         let shapes = shape_infer::infer(&module.graph, &dialect_relay::Relay);
         assert_eq!(shapes.type_of(module.graph.find_value("@main/%0").unwrap().id()).to_string(), expected);
         let said: Vec<_> = shapes.diagnostics().into_iter().collect();

@@ -9,8 +9,8 @@ mod saved;
 
 use std::collections::BTreeMap;
 
-use dialect_relay::{Module, Relay, display_type, untyped_parameters};
-use ir_core::{Diagnostic, Limits};
+use dialect_relay::{Model, Relay, display_type, untyped_parameters};
+use ir_core::Diagnostic;
 use ir_syntax::Source;
 use shape_infer::infer;
 
@@ -20,9 +20,9 @@ fn expand(text: &str) -> String {
     parts.fold(head, |done, part| format!("{done}Tensor[({}", part.replacen(')', "), float32]", 1)))
 }
 
-fn read(text: &str) -> (Source, Module) {
+fn read(text: &str) -> (Source, Model) {
     let source = Source::new("test.relay", expand(text));
-    let module = dialect_relay::read(&source, &Limits::default());
+    let module = dialect_relay::read(&source, &dialect_relay::ReadOptions::default());
     (source, module)
 }
 
@@ -35,7 +35,7 @@ struct Findings {
 }
 
 fn findings(text: &str) -> Findings {
-    let (source, Module { graph, mut diagnostics, .. }) = read(text);
+    let (source, Model { graph, mut diagnostics, .. }) = read(text);
     let shapes = infer(&graph, &Relay);
     if !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(untyped_parameters(&shapes));

@@ -21,6 +21,8 @@ mod parser;
 mod printer;
 mod token;
 
+use std::fmt;
+
 use ir_core::{Diagnostic, Dialect, Graph, Limits, Symbol, Value};
 
 use crate::Source;
@@ -28,16 +30,53 @@ use crate::Source;
 /// The newest version of the format, which is the one written.
 pub const VERSION: u32 = 1;
 
-/// Reads as much of a graph as can be understood, with every error.
-///
-/// Operations are looked up in `dialects`. Those of any other dialect that the text lists are kept as opaque ones.
-pub fn read(source: &Source, dialects: &[&dyn Dialect], limits: &Limits) -> (Graph, Vec<Diagnostic>) {
-    parser::read(source.text(), dialects, limits)
+/// How to [`read`] a graph.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct ReadOptions<'a> {
+    limits: Limits,
+    dialects: Vec<&'a dyn Dialect>,
 }
 
-/// Reads a graph or gives the first error. This is the short way for tests.
+impl<'a> ReadOptions<'a> {
+    /// Sets the limits on nesting, rank and the size of types.
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Declares a dialect's operations. Those of any other dialect that the text lists are kept as opaque ones.
+    pub fn with_dialect(mut self, dialect: &'a dyn Dialect) -> Self {
+        self.dialects.push(dialect);
+        self
+    }
+}
+
+impl fmt::Debug for ReadOptions<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReadOptions").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+/// What [`read`] understood of a text, and what was wrong with it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Model {
+    /// As much of the graph as could be understood.
+    pub graph: Graph,
+    /// Every fault of syntax and naming. Errors of shape are for inference to find.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads as much of a graph as can be understood, with every error.
+pub fn read(source: &Source, options: &ReadOptions<'_>) -> Model {
+    let (graph, diagnostics) = parser::read(source.text(), &options.dialects, &options.limits);
+    Model { graph, diagnostics }
+}
+
+/// Reads a graph of these dialects, or gives the first error. This is the short way for tests.
 pub fn parse(text: &str, dialects: &[&dyn Dialect]) -> Result<Graph, Diagnostic> {
-    let (graph, diagnostics) = read(&Source::new("text", text), dialects, &Limits::default());
+    let options = ReadOptions { dialects: dialects.to_vec(), ..ReadOptions::default() };
+    let Model { graph, diagnostics } = read(&Source::new("text", text), &options);
     diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(graph), Err)
 }
 

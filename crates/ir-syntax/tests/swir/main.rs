@@ -8,7 +8,7 @@ const VERSION_1: &str = include_str!("v1/everything.swir");
 
 fn errors(text: &str) -> Vec<String> {
     let source = Source::new("test", text);
-    let (_, diagnostics) = swir::read(&source, &[], &Limits::default());
+    let diagnostics = swir::read(&source, &swir::ReadOptions::default()).diagnostics;
     diagnostics
         .iter()
         .map(|said| format!("{}: {}", source.position(said.span.unwrap().start()).line, said.message))

@@ -1,12 +1,11 @@
 //! Compares symbolic sizes with plain Rust that does what execution does, for every small case.
 
-use dialect_onnx::ReadOptions;
 use ir_core::Dim;
 
 /// The length of the model's one-dimensional output in terms of `n`, unless it is left open.
 fn length(text: &str) -> Option<Dim> {
     let file = crate::model::model(21, text);
-    let graph = dialect_onnx::read(&file, &ReadOptions::default()).unwrap().graph;
+    let graph = crate::read_valid(&file).graph;
     let shapes = shape_infer::infer(&graph, &dialect_onnx::rules());
     assert!(shapes.constraints().is_empty(), "{text}");
     let (_, output) = graph.outputs().next().unwrap();
