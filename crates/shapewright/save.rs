@@ -17,8 +17,8 @@ impl Model {
     }
 
     /// Writes the model with its shapes. Any model can be written as `.swir`, and an unedited one in its own format.
-    pub fn write(&self, shapes: &Shapes<'_>, format: Format, out: &mut dyn Write) -> Result<(), Error> {
-        self.write_as(format, shapes, out)
+    pub fn write(&self, shapes: &Shapes<'_>, format: Format, mut out: impl Write) -> Result<(), Error> {
+        self.write_as(format, shapes, &mut out)
             .map_err(|source| Error::Write { name: self.source().name().to_owned(), source })
     }
 

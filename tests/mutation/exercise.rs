@@ -13,7 +13,7 @@ pub(crate) fn exercise(loader: &Loader, bytes: &[u8]) -> bool {
         (report.to_dot(&DrawOptions::default()), model.graph().outputs().next().map(|(name, _)| report.explain(name)));
     if report.is_valid() {
         // A format may be unable to say everything that its reader accepts.
-        let _ = model.write(report.shapes(), model.format(), &mut std::io::sink());
+        let _ = model.write(report.shapes(), model.format(), std::io::sink());
         let mut text = Vec::new();
         model.write(report.shapes(), Format::Swir, &mut text).expect("any graph can be written");
         let copy =

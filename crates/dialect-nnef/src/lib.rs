@@ -40,4 +40,4 @@ pub use container::{Container, ContainerError};
 pub use declare::CustomDialect;
 pub use quantization::Quantization;
 pub use read::{Model, ReadOptions, read};
-pub use write::{WriteError, write};
+pub use write::{PrintError, print};

@@ -38,7 +38,7 @@ pub enum WriteError {
 /// Each node result of the main graph gets a `value_info` entry, or has the entry that it has brought up to
 /// date. A size that is no constant is written as a `dim_param`. An input changes only if it was given another
 /// shape, or a symbol of it a size.
-pub fn write(original: &[u8], shapes: &Shapes<'_>, mut out: impl Write) -> Result<(), WriteError> {
+pub fn write(shapes: &Shapes<'_>, original: &[u8], mut out: impl Write) -> Result<(), WriteError> {
     let malformed = |fault: Box<Malformed>| WriteError::Malformed(fault.describe(original));
     let values = shapes.graph().main().nodes().flat_map(|node| node.results());
     let annotator = Annotator {

@@ -11,8 +11,8 @@
 //! let shapes = shape_infer::infer(&model.graph, &Relay);
 //! let weight = model.graph.find_value("@main/%w").unwrap();
 //! assert_eq!(shapes.type_of(weight.id()).to_string(), "f32[5, 3]");
-//! assert!(dialect_relay::write(&shapes, &model.extras)?.contains("%w: Tensor[(5, 3), float32]"));
-//! # Ok::<(), dialect_relay::WriteError>(())
+//! assert!(dialect_relay::print(&shapes, &model.extras)?.contains("%w: Tensor[(5, 3), float32]"));
+//! # Ok::<(), dialect_relay::PrintError>(())
 //! ```
 //!
 //! Text goes through `syntax` to a tree and through `lower` to a graph. `language` types the constructs of that
@@ -36,7 +36,7 @@ use ir_core::{Dialect, Limits, OpTable, Type};
 use ir_syntax::Source;
 pub use language::untyped_parameters;
 pub use module::{Extras, Model};
-pub use print::{WriteError, write};
+pub use print::{PrintError, print};
 use shape_infer::{MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRule};
 
 const NAME: &str = "relay";

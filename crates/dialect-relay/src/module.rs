@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 pub(crate) const MAIN: &str = "@main";
 
 /// What a Relay file holds that has no place in a [`Graph`]: data types, metadata, and attributes that have no
-/// bearing on types. [`write`](crate::write) needs it to give the module back whole.
+/// bearing on types. [`print`](crate::print()) needs it to give the module back whole.
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     pub(crate) data_types: Vec<DataType>,

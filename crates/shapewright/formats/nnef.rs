@@ -17,7 +17,7 @@ fn add_dialects(loader: &mut Loader) -> Result<(), BindError> {
 }
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
-    let writer: Writer = Box::new(|shapes, _, out| Ok(out.write_all(dialect_nnef::write(shapes)?.as_bytes())?));
+    let writer: Writer = Box::new(|shapes, _, out| Ok(out.write_all(dialect_nnef::print(shapes)?.as_bytes())?));
     let opened = match input.path.filter(|path| path.is_dir()) {
         Some(folder) => Container::open(folder, &loader.limits),
         None => Container::from_reader(input.name, Cursor::new((*input.bytes).as_ref()), &loader.limits),

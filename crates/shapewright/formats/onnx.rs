@@ -25,6 +25,6 @@ fn read(Input { name, path, bytes }: Input<'_>, loader: &Loader) -> Result<Loade
         graph,
         source: Source::new(name, ""),
         diagnostics,
-        writer: Box::new(move |shapes, _, out| Ok(dialect_onnx::write((*bytes).as_ref(), shapes, out)?)),
+        writer: Box::new(move |shapes, _, out| Ok(dialect_onnx::write(shapes, (*bytes).as_ref(), out)?)),
     })
 }

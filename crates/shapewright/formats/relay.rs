@@ -14,6 +14,6 @@ fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     let options = ReadOptions::default().with_limits(loader.limits.clone());
     let Model { graph, extras, diagnostics, .. } = dialect_relay::read(&source, &options);
     let writer: Writer =
-        Box::new(move |shapes, _, out| Ok(out.write_all(dialect_relay::write(shapes, &extras)?.as_bytes())?));
+        Box::new(move |shapes, _, out| Ok(out.write_all(dialect_relay::print(shapes, &extras)?.as_bytes())?));
     Ok(Loaded { graph, source, diagnostics, writer })
 }

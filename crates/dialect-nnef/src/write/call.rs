@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ir_core::{Attribute, DType, Dialect, Limits, Node, Type, Value};
 
-use super::{WriteError, Writer, Written, inexpressible, named};
+use super::{PrintError, Writer, Written, inexpressible, named};
 use crate::ast::{
     Argument, Assignment, Call, Declaration, Expr, ExprKind, Parameter, Pattern, Primitive, Spanned, TypeSpec,
     parse_declaration,
@@ -54,7 +54,7 @@ impl<'g> Writer<'_, 'g> {
         let name = self.name(input);
         let declared = input.declared_type().filter(|ty| Type::is_exact(ty));
         let ty = declared.unwrap_or_else(|| self.shapes.type_of(input.id()));
-        let (dtype, dims) = ty.dtype().zip(ty.dims()).ok_or_else(|| WriteError::Input(name.node.to_string()))?;
+        let (dtype, dims) = ty.dtype().zip(ty.dims()).ok_or_else(|| PrintError::Input(name.node.to_string()))?;
         let shape = keyword("shape", self.sizes(dims)?);
         self.is_tract |= standard_item(dtype).is_none() || dims.iter().any(|size| *size == 0);
         let value = match standard_item(dtype) {

@@ -2,7 +2,7 @@
 
 use ir_core::{Attribute, Constraint, DType, Dialect, Dim, Limits, Node, Symbol, Value};
 
-use super::{WriteError, Writer, Written, inexpressible};
+use super::{PrintError, Writer, Written, inexpressible};
 use crate::Nnef;
 use crate::ast::{BinaryOp, Expr, ExprKind, Primitive, Spanned, TypeSpec};
 use crate::flavour::Flavour;
@@ -91,7 +91,7 @@ impl<'g> Writer<'_, 'g> {
         }
         let text = self.declare(&size.symbols()).then(|| size.to_string().replace("//", "/"));
         let parsed = text.as_deref().and_then(|text| parse_expression(text, &Limits::default()).into_result().ok()?);
-        parsed.and_then(|expr| arithmetic(&expr)).map(|expr| expr.node).ok_or(WriteError::Size(size))
+        parsed.and_then(|expr| arithmetic(&expr)).map(|expr| expr.node).ok_or(PrintError::Size(size))
     }
 
     /// The size that inference was told to take for a symbol.
@@ -120,7 +120,7 @@ impl<'g> Writer<'_, 'g> {
         if is_one_comparison && self.declare(&symbols) {
             Ok(Some(text))
         } else {
-            Err(WriteError::Precondition(precondition))
+            Err(PrintError::Precondition(precondition))
         }
     }
 }

@@ -24,7 +24,7 @@ use crate::{TractTransformers, tract};
 /// Why a graph has no NNEF form.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum WriteError {
+pub enum PrintError {
     /// The node described is of another dialect, or does not fit its declaration.
     #[error("NNEF cannot express {0}")]
     Node(String),
@@ -42,10 +42,10 @@ pub enum WriteError {
     Precondition(Constraint),
 }
 
-type Written<T> = Result<T, WriteError>;
+type Written<T> = Result<T, PrintError>;
 
 /// The graph of `shapes` as a document that reads back with the same types. Weights are not written.
-pub fn write(shapes: &Shapes<'_>) -> Result<String, WriteError> {
+pub fn print(shapes: &Shapes<'_>) -> Result<String, PrintError> {
     let graph = shapes.graph();
     let mut writer = Writer::new(shapes);
     let inputs = graph.inputs().map(|(_, input)| writer.name(input)).collect();
@@ -57,7 +57,7 @@ pub fn write(shapes: &Shapes<'_>) -> Result<String, WriteError> {
         && Flavour::of(graph) == Flavour::Standard
         && let Some(node) = graph.nodes().find(|&node| tract_reads_otherwise(node))
     {
-        return Err(WriteError::Flavour(node.to_string()));
+        return Err(PrintError::Flavour(node.to_string()));
     }
 
     let Writer { is_tract, uses_transformers, symbols, custom, mut fragments, .. } = writer;
@@ -182,8 +182,8 @@ impl<'a, 'g> Writer<'a, 'g> {
     }
 }
 
-fn inexpressible(node: Node<'_>) -> WriteError {
-    WriteError::Node(node.to_string())
+fn inexpressible(node: Node<'_>) -> PrintError {
+    PrintError::Node(node.to_string())
 }
 
 fn tract_reads_otherwise(node: Node<'_>) -> bool {

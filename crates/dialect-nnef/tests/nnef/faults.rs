@@ -1,6 +1,6 @@
 //! Where faults are reported, and that one run finds each of them once.
 
-use dialect_nnef::{rules, write};
+use dialect_nnef::{print, rules};
 use ir_core::Span;
 use ir_syntax::Source;
 use proptest::prelude::*;
@@ -118,7 +118,7 @@ proptest! {
         let digits: Vec<_> = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| at).collect();
         let at = *place.get(&digits);
         let model = read_text(&format!("{}{word}{}", &text[..at], &text[at + 1..]));
-        if !outcome(&model).starts_with("error") && let Ok(written) = write(&infer(&model.graph, &rules())) {
+        if !outcome(&model).starts_with("error") && let Ok(written) = print(&infer(&model.graph, &rules())) {
             prop_assert_eq!(outcome(&read_text(&written)), outcome(&model), "{}", written);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dialect_nnef::{Nnef, ReadOptions, read, rules, write};
+use dialect_nnef::{Nnef, ReadOptions, print, read, rules};
 use ir_core::{Graph, TensorShape};
 use ir_syntax::Source;
 use shape_infer::{InferOptions, infer, infer_with};
@@ -11,7 +11,7 @@ use crate::tract::RUNNING_SUM;
 use crate::{diagnostics, for_tract, outcome, read_text, standard};
 
 fn written(graph: &Graph) -> String {
-    write(&infer(graph, &rules())).unwrap_or_else(|error| format!("error: {error}"))
+    print(&infer(graph, &rules())).unwrap_or_else(|error| format!("error: {error}"))
 }
 
 fn named_types(graph: &Graph) -> BTreeMap<String, String> {
@@ -74,7 +74,7 @@ fn fixed_sizes_and_assertions_are_written() {
     let text = for_tract("y = tile(x, repeats = [1, 1, S]);").replace("1.0;", "1.0; extension tract_assert N >= 2;");
     let graph = read_text(&text).graph;
     let shapes = infer_with(&graph, &rules(), &InferOptions::default().with_size("S", 3));
-    assert_eq!(outcome(&read_text(&write(&shapes).unwrap())), "f32[N, 6, 9] if N >= 2");
+    assert_eq!(outcome(&read_text(&print(&shapes).unwrap())), "f32[N, 6, 9] if N >= 2");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::model::{Message, graph, message, value_info, wrap};
 fn annotated(file: &Message, options: &InferOptions) -> Vec<u8> {
     let model = crate::read_valid(&file.0);
     let mut written = Vec::new();
-    dialect_onnx::write(&file.0, &infer_with(&model.graph, &dialect_onnx::rules(), options), &mut written)
+    dialect_onnx::write(&infer_with(&model.graph, &dialect_onnx::rules(), options), &file.0, &mut written)
         .expect("room in memory");
     written
 }
@@ -61,6 +61,6 @@ fn an_input_changes_only_where_the_caller_fixed_it() {
 fn another_graph_is_refused() {
     let [file, other] = ["y", "z"].map(|result| wrap(17, graph(&format!("x: f32[n]; {result} = Relu(x)"))).0);
     let model = crate::read_valid(&other);
-    let refusal = dialect_onnx::write(&file, &shape_infer::infer(&model.graph, &dialect_onnx::rules()), Vec::new());
+    let refusal = dialect_onnx::write(&shape_infer::infer(&model.graph, &dialect_onnx::rules()), &file, Vec::new());
     assert!(matches!(refusal, Err(dialect_onnx::WriteError::GraphDiffers(name)) if name == "y"));
 }

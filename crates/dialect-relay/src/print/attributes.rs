@@ -2,7 +2,7 @@
 
 use ir_core::{AttrKind, Attribute, DType, Node, Tensor, TensorData};
 
-use super::{Printed, Printer, WriteError};
+use super::{PrintError, Printed, Printer};
 use crate::dtype;
 use crate::language::op;
 use crate::syntax::number::Scalar;
@@ -19,7 +19,7 @@ impl Printer<'_> {
             let is_dtype = node.op().decl().find_attr(name).is_some_and(|declared| declared.kind() == AttrKind::DType);
             let written =
                 if is_dtype && *value == Attribute::None { Some("\"\"".into()) } else { self.attribute_value(value) };
-            written.map(|value| format!("{name}={value}")).ok_or_else(|| WriteError::new(format!("`{name}` of {node}")))
+            written.map(|value| format!("{name}={value}")).ok_or_else(|| PrintError::new(format!("`{name}` of {node}")))
         };
         Ok(node.attrs().map(attribute).collect::<Printed<Vec<_>>>()?.join(", "))
     }

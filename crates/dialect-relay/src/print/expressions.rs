@@ -3,7 +3,7 @@
 use ir_core::{Attribute, Dialect, Node, Region, Role, Type, Value};
 
 use super::names::{self, is_local, own_name};
-use super::{Printed, Printer, WriteError};
+use super::{PrintError, Printed, Printer};
 use crate::Relay;
 use crate::language::{Pattern, op};
 use crate::types::commas;
@@ -41,7 +41,7 @@ impl Printer<'_> {
         let graph = region.nodes().next().map(Node::graph);
         for node in region.schedule().into_iter().filter_map(|id| graph?.node(id).ok()) {
             match (node.role(), node.result(0)) {
-                (Role::Operation, _) if node.op().dialect() != Relay.name() => return Err(WriteError::new(node)),
+                (Role::Operation, _) if node.op().dialect() != Relay.name() => return Err(PrintError::new(node)),
                 (Role::Operation, Some(value)) if !is_inline(node, value) => self.binding(node, value)?,
                 _ => {}
             }
@@ -88,13 +88,13 @@ impl Printer<'_> {
     }
 
     fn operand(&mut self, operand: Option<Value>) -> Printed {
-        let value = operand.ok_or_else(|| WriteError::new("an absent operand"))?;
+        let value = operand.ok_or_else(|| PrintError::new("an absent operand"))?;
         if let Some(name) = self.names.of(value) {
             self.out.push_str(name);
             return Ok(());
         }
         let node = value.producer().filter(|&node| is_inline(node, value));
-        self.expression(node.ok_or_else(|| WriteError::new(format!("a use of `{value}` before it is bound")))?, value)
+        self.expression(node.ok_or_else(|| PrintError::new(format!("a use of `{value}` before it is bound")))?, value)
     }
 
     /// `(a, b, ATTRIBUTES)`
@@ -119,7 +119,7 @@ impl Printer<'_> {
     }
 
     fn expression(&mut self, node: Node, value: Value) -> Printed {
-        let required = |name| text(node, name).ok_or_else(|| WriteError::new(node));
+        let required = |name| text(node, name).ok_or_else(|| PrintError::new(node));
         match node.op().name() {
             op::CONSTANT => self.constant(node, value)?,
             op::GLOBAL => self.out.push_str(&names::global(required("function")?)?),
@@ -134,7 +134,7 @@ impl Printer<'_> {
             op::CLOSURE => self.closure(node, value)?,
             op::IF => self.if_else(node)?,
             op::MATCH => self.match_arms(node)?,
-            op::INVALID => return Err(WriteError::new("faulty text")),
+            op::INVALID => return Err(PrintError::new("faulty text")),
             name => {
                 self.out.push_str(if name == op::UNCHECKED { required("operator")? } else { name });
                 self.arguments(node.operands(), &self.attributes(node)?)?;
@@ -154,7 +154,7 @@ impl Printer<'_> {
             }
             (None, literal) => {
                 let literal = literal.and_then(|literal| self.attribute_value(literal));
-                self.out.push_str(&literal.ok_or_else(|| WriteError::new(node))?);
+                self.out.push_str(&literal.ok_or_else(|| PrintError::new(node))?);
             }
         }
         Ok(())
@@ -171,7 +171,7 @@ impl Printer<'_> {
     }
 
     fn field(&mut self, node: Node) -> Printed {
-        let index: usize = node.attr("index").and_then(Attribute::get).ok_or_else(|| WriteError::new(node))?;
+        let index: usize = node.attr("index").and_then(Attribute::get).ok_or_else(|| PrintError::new(node))?;
         let plain = node.operand(0).and_then(|tuple| self.names.of(tuple)).map(|tuple| format!("{tuple}.{index}"));
         match plain.filter(|plain| !self.names.is_taken(plain)) {
             Some(plain) => self.out.push_str(&plain),
@@ -184,11 +184,11 @@ impl Printer<'_> {
     }
 
     fn closure(&mut self, node: Node, bound: Value) -> Printed {
-        let body = node.regions().next().ok_or_else(|| WriteError::new(node))?;
+        let body = node.regions().next().ok_or_else(|| PrintError::new(node))?;
         let mut parameters = body.parameters();
         if is_recursive(node) {
             let itself = parameters.next().zip(self.names.of(bound).map(str::to_owned));
-            let (itself, name) = itself.ok_or_else(|| WriteError::new(node))?;
+            let (itself, name) = itself.ok_or_else(|| PrintError::new(node))?;
             self.names.bind(itself, name);
         }
         self.out.push_str("fn ");

@@ -20,17 +20,17 @@ use names::Names;
 /// Why a graph cannot be written as Relay.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{what} cannot be written in Relay")]
-pub struct WriteError {
+pub struct PrintError {
     what: String,
 }
 
-impl WriteError {
+impl PrintError {
     fn new(what: impl ToString) -> Self {
         Self { what: what.to_string() }
     }
 }
 
-type Printed<T = ()> = Result<T, WriteError>;
+type Printed<T = ()> = Result<T, PrintError>;
 
 /// The text of the graph that `shapes` are of, which [`read`](crate::read) gives the same types.
 ///
@@ -39,7 +39,7 @@ type Printed<T = ()> = Result<T, WriteError>;
 /// # Errors
 ///
 /// If the graph holds another dialect's operation, or a stand-in for faulty text.
-pub fn write(shapes: &Shapes, extras: &Extras) -> Result<String, WriteError> {
+pub fn print(shapes: &Shapes, extras: &Extras) -> Result<String, PrintError> {
     let graph = shapes.graph();
     let (size_texts, metadata) = sizes::with_named_inputs(graph, extras);
     let out = format!("#[version = \"{VERSION}\"]\n");

@@ -3,7 +3,7 @@
 use ir_core::{Graph, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Printed, WriteError};
+use super::{PrintError, Printed};
 use crate::syntax::name_length;
 
 pub(super) struct Names {
@@ -33,7 +33,7 @@ pub(super) fn global(name: &str) -> Printed<String> {
     if is_valid && name_length(name) == name.len() {
         Ok(format!("@{name}"))
     } else {
-        Err(WriteError::new(format!("the function name `{name}`")))
+        Err(PrintError::new(format!("the function name `{name}`")))
     }
 }
 

@@ -58,7 +58,7 @@ fn findings(text: &str) -> Findings {
 
 fn print(text: &str) -> String {
     let (_, module) = read(text);
-    dialect_relay::write(&infer(&module.graph, &Relay), &module.extras).unwrap()
+    dialect_relay::print(&infer(&module.graph, &Relay), &module.extras).unwrap()
 }
 
 /// Each case is a valid program, a value's name and its type, which must also survive printing.

@@ -28,7 +28,7 @@ fn a_name_given_to_an_input_size_is_kept() {
         let (_, mut module) = read(text);
         let input = module.graph.inputs().next().unwrap().1.id();
         module.graph.declare_type(input, "f32[rows, 3]".parse().unwrap()).unwrap();
-        let written = dialect_relay::write(&infer(&module.graph, &Relay), &module.extras).unwrap();
+        let written = dialect_relay::print(&infer(&module.graph, &Relay), &module.extras).unwrap();
         assert_eq!(findings(&written).types["@main/%x"], expand("T(rows, 3)"), "{written}");
     }
 }
@@ -40,7 +40,7 @@ fn a_built_graph_is_written_unless_it_is_foreign() {
     let y = graph.op(&Relay, "exp", [x]).value().unwrap();
     graph.output("y", y).unwrap();
     graph.output("x", x).unwrap();
-    let write = |graph: &Graph| dialect_relay::write(&infer(graph, &Relay), &Default::default());
+    let write = |graph: &Graph| dialect_relay::print(&infer(graph, &Relay), &Default::default());
     assert_eq!(findings(&write(&graph).unwrap()).types["@main"], expand("(T(2), T(2))"));
 
     let foreign = RuleTable::new("mine").op(OpDecl::new("noise"), |_| Ok(()));
