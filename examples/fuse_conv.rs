@@ -50,8 +50,7 @@ fn conv_bias_relu(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut loader = Loader::new();
-    loader.bind(npu(), npu())?;
+    let loader = Loader::new().with_dialect(&npu(), npu())?;
     let mut model = loader.load_bytes("block.nnef", MODEL)?;
     model.rewrite(Pass::Lower)?;
     model.rewrite(Pass::Simplify)?;

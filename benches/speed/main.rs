@@ -25,8 +25,7 @@ const MILLION: usize = 1_000_000;
 
 fn main() -> Outcome {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    let mut loader = Loader::new();
-    loader.bind(graphs::test_dialect(), graphs::test_dialect())?;
+    let loader = Loader::new().with_dialect(&graphs::test_dialect(), graphs::test_dialect())?;
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["time", files @ ..] => files.iter().try_for_each(|file| time_file(&loader, file)),
         ["write", format, operations] => {

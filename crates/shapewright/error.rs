@@ -20,6 +20,8 @@ pub enum Error {
     #[error("there is no {what} `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
     NoSuch { what: &'static str, name: String, closest: Option<String> },
     #[error(transparent)]
+    Bind(#[from] shape_infer::BindError),
+    #[error(transparent)]
     Graph(#[from] GraphError),
     #[error(transparent)]
     Rewrite(#[from] ir_rewrite::RewriteError),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use ir_core::{Attribute, Dialect, Dim, Graph, Limits, Node, TensorShape, Type};
-use shape_infer::{BindError, InferOptions, MultiDialectRule, ShapeRule};
+use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::{Bytes, Input};
 use crate::{Error, Format, Model};
@@ -19,6 +19,21 @@ pub fn load(path: impl AsRef<Path>) -> Result<Model, Error> {
 }
 
 /// How to read models and infer them. A new one knows every built-in dialect.
+///
+/// ```
+/// use shapewright::Loader;
+/// use shapewright::infer::RuleTable;
+/// use shapewright::ir::OpDecl;
+///
+/// let mine = RuleTable::new("mine").op(OpDecl::new("swish").operands(1), |cx| cx.same_type(0, 0));
+/// let loader = Loader::new().with_dialect(&mine, mine.clone())?.with_size("batch", 2);
+///
+/// let text = "swir 1\ndialect mine\ninput %x: f32[batch, 8]\n%y = mine.swish(%x)\noutput %y";
+/// let model = loader.load_bytes("swish.swir", text)?;
+/// let y = model.graph().find_value("y").unwrap();
+/// assert_eq!(model.infer().type_of(y.id()).to_string(), "f32[2, 8]");
+/// # Ok::<(), shapewright::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Loader {
     pub(crate) dialects: Vec<Arc<dyn Dialect + Send + Sync>>,
@@ -38,7 +53,7 @@ impl Default for Loader {
 impl Loader {
     /// A loader with the built-in dialects and the default limits.
     pub fn new() -> Self {
-        let mut loader = Self {
+        let loader = Self {
             dialects: Vec::new(),
             rules: MultiDialectRule::new(),
             limits: Limits::default(),
@@ -46,22 +61,25 @@ impl Loader {
             sizes: BTreeMap::new(),
             format: None,
         };
-        loader.bind(dialects::Canonical, dialects::CanonicalRule).expect("no dialect is bound yet");
-        for format in Format::ALL {
-            (format.adapter().add_dialects)(&mut loader).expect("the built-in dialects have distinct names");
-        }
-        loader
+        let loader = loader.with_built_in(dialects::Canonical);
+        Format::ALL.iter().fold(loader, |loader, format| (format.adapter().add_dialects)(loader))
     }
 
     /// Adds a dialect and its rule. Readers use its declarations for the operations of that name.
-    pub fn bind(
-        &mut self,
-        dialect: impl Dialect + Send + Sync + 'static,
+    ///
+    /// It is refused as by [`MultiDialectRule::bind`], and so if a built-in dialect has the same name.
+    pub fn with_dialect(
+        mut self,
+        dialect: &(impl Dialect + Clone + Send + Sync + 'static),
         rule: impl ShapeRule + 'static,
-    ) -> Result<&mut Self, BindError> {
-        self.rules.bind(&dialect, rule)?;
-        self.dialects.push(Arc::new(dialect));
+    ) -> Result<Self, Error> {
+        self.rules.bind(dialect, rule)?;
+        self.dialects.push(Arc::new(dialect.clone()));
         Ok(self)
+    }
+
+    pub(crate) fn with_built_in(self, dialect: impl Dialect + ShapeRule + Copy + 'static) -> Self {
+        self.with_dialect(&dialect, dialect).expect("the built-in dialects have distinct names")
     }
 
     /// Sets the limits on reading and inference.

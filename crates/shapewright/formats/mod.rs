@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use ir_core::{Diagnostic, Graph};
 use ir_syntax::Source;
-use shape_infer::{BindError, Shapes};
+use shape_infer::Shapes;
 
 use crate::error::Cause;
 use crate::{Error, Loader};
@@ -96,7 +96,7 @@ impl fmt::Display for Format {
 pub(crate) struct Adapter {
     pub extensions: &'static [&'static str],
     /// Adds the format's dialects and their rules. It must be cheap, since it runs for every format.
-    pub add_dialects: fn(&mut Loader) -> Result<(), BindError>,
+    pub add_dialects: fn(Loader) -> Loader,
     /// An invalid model is no `Err`: it is what could be understood, with diagnostics.
     pub read: fn(Input<'_>, &Loader) -> Result<Loaded, Error>,
 }

@@ -5,15 +5,14 @@ use std::io::Cursor;
 use dialect_nnef::{Container, ContainerError, Model, Nnef, ReadOptions, TractCore, TractTransformers};
 use ir_core::{Diagnostic, Graph};
 use ir_syntax::Source;
-use shape_infer::BindError;
 
 use super::{Adapter, Input, Loaded, Writer};
 use crate::{Error, Loader};
 
 pub(super) const ADAPTER: Adapter = Adapter { extensions: &["nnef", "tgz", "tar", "gz"], add_dialects, read };
 
-fn add_dialects(loader: &mut Loader) -> Result<(), BindError> {
-    loader.bind(Nnef, Nnef)?.bind(TractCore, TractCore)?.bind(TractTransformers, TractTransformers).map(drop)
+fn add_dialects(loader: Loader) -> Loader {
+    loader.with_built_in(Nnef).with_built_in(TractCore).with_built_in(TractTransformers)
 }
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {

@@ -10,7 +10,7 @@ use crate::{Error, Loader};
 
 pub(super) const ADAPTER: Adapter = Adapter {
     extensions: &["onnx"],
-    add_dialects: |loader| Domain::ALL.iter().try_for_each(|&domain| loader.bind(domain, domain).map(drop)),
+    add_dialects: |loader| Domain::ALL.iter().copied().fold(loader, Loader::with_built_in),
     read,
 };
 

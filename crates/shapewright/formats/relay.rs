@@ -7,7 +7,7 @@ use super::{Adapter, Input, Loaded, Writer};
 use crate::{Error, Loader};
 
 pub(super) const ADAPTER: Adapter =
-    Adapter { extensions: &["relay", "rly"], add_dialects: |loader| loader.bind(Relay, Relay).map(drop), read };
+    Adapter { extensions: &["relay", "rly"], add_dialects: |loader| loader.with_built_in(Relay), read };
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     let source = Source::from_bytes(input.name, (*input.bytes).as_ref());

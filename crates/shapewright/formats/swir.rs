@@ -10,7 +10,7 @@ use shape_infer::Shapes;
 use super::{Adapter, Input, Loaded};
 use crate::{Error, Loader};
 
-pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], add_dialects: |_| Ok(()), read };
+pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], add_dialects: |loader| loader, read };
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     let source = Source::from_bytes(input.name, (*input.bytes).as_ref());
