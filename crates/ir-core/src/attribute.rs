@@ -4,8 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-
 use crate::types::write_list;
 use crate::{DType, Dim, Tensor, Type};
 
@@ -24,7 +22,7 @@ pub enum Attribute {
     /// A floating-point number.
     Float(f64),
     /// Text.
-    String(SmolStr),
+    String(Arc<str>),
     /// A size that is no constant. `From<Dim>` turns a constant into an `Int`, so each size has one spelling.
     Dim(Dim),
     /// An element type.
@@ -34,7 +32,7 @@ pub enum Attribute {
     /// A constant tensor.
     Tensor(Arc<Tensor>),
     /// The name of a function in the graph's table.
-    Function(SmolStr),
+    Function(Arc<str>),
     /// Other attributes, in order.
     List(Arc<[Attribute]>),
 }

@@ -2,8 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-
-use smol_str::SmolStr;
+use std::sync::Arc;
 
 use crate::types::write_list;
 use crate::{Attribute, DType, TensorShape, Type};
@@ -19,7 +18,7 @@ pub enum TensorData {
     /// Strings.
     Strings(Vec<String>),
     /// Elements kept elsewhere, such as a model's weights, under a name that identifies them.
-    Reference(SmolStr),
+    Reference(Arc<str>),
 }
 
 impl TensorData {

@@ -52,7 +52,7 @@ impl Value {
             Self::Symbolic(dim) => Some(dim.clone().into()),
             &Self::Scalar(value) => Some(value.into()),
             &Self::Logical(value) => Some(value.into()),
-            Self::String(text) => Some(Attribute::String(text.clone())),
+            Self::String(text) => Some(text.as_str().into()),
             Self::Array(list) | Self::Tuple(list) => list.items.iter().map(Self::as_attribute).collect(),
             Self::Tensor(_) | Self::Faulty => None,
         }

@@ -27,7 +27,7 @@ impl Expander<'_, '_> {
             return Err(Fault::at(span, "a variable's label must not be empty"));
         }
         // tract's labels differ by case, and the standard's do not.
-        let key = if self.is_tract() { label.clone() } else { label.to_ascii_lowercase_smolstr() };
+        let key = if self.is_tract() { SmolStr::new(&**label) } else { label.to_ascii_lowercase_smolstr() };
         let earlier = self.variables.shapes.entry(key).or_insert_with(|| shape.clone());
         if earlier != shape {
             return Err(Fault::at(

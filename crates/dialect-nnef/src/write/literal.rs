@@ -74,7 +74,7 @@ impl<'g> Writer<'_, 'g> {
             (&Attribute::Int(whole), _) => ExprKind::Integer(whole),
             (&Attribute::Float(real), _) if !real.is_nan() => ExprKind::Scalar(real),
             (&Attribute::Bool(flag), _) => ExprKind::Logical(flag),
-            (Attribute::String(text), _) => ExprKind::String(text.as_str().into()),
+            (Attribute::String(text), _) => ExprKind::String((&**text).into()),
             (Attribute::Dim(size), _) => self.size(size)?,
             _ => return Err(inexpressible(node)),
         })

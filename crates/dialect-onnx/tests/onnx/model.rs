@@ -168,7 +168,7 @@ fn attribute(text: String) -> Message {
     match (&value, value.get::<Vec<i64>>(), value.get::<Vec<f64>>(), value.get::<Vec<&str>>()) {
         (Attribute::Float(float), ..) => named.int(20, 1).float(2, *float),
         (Attribute::Int(int), ..) => named.int(20, 2).int(3, *int),
-        (Attribute::String(text), ..) => named.int(20, 3).bytes(4, text.as_str()),
+        (Attribute::String(text), ..) => named.int(20, 3).bytes(4, &**text),
         (Attribute::Tensor(constant), ..) => named.int(20, 4).bytes(5, tensor(constant)),
         (Attribute::Type(ty), ..) => named.int(20, 13).bytes(14, type_proto(ty)),
         (_, Some(ints), ..) => ints.into_iter().fold(named.int(20, 7), |list, int| list.int(8, int)),
