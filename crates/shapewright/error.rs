@@ -16,8 +16,10 @@ pub enum Error {
     #[error("cannot write {name}: {source}")]
     Write { name: String, source: Cause },
     #[error("cannot tell the format of {name} from its extension")]
+    #[non_exhaustive]
     UnknownFormat { name: String },
     #[error("there is no {what} `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    #[non_exhaustive]
     NoSuch { what: &'static str, name: String, closest: Option<String> },
     #[error(transparent)]
     Bind(#[from] shape_infer::BindError),

@@ -36,6 +36,7 @@ fn is_word_character(c: char) -> bool {
 }
 
 /// A position in a text, from which one printed item at a time is read.
+#[derive(Debug)]
 pub struct Scanner<'t> {
     text: &'t str,
     offset: usize,

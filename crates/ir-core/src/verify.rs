@@ -33,30 +33,43 @@ impl Fault {
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]
 pub enum FaultKind {
     #[error("expected {expected} {}, found {found}", plural("operand", *.expected))]
+    #[non_exhaustive]
     OperandCount { expected: Arity, found: usize },
     #[error("expected {expected} {}, found {found}", plural("result", *.expected))]
+    #[non_exhaustive]
     ResultCount { expected: Arity, found: usize },
     #[error("expected {expected} {}, found {found}", plural("region", *.expected))]
+    #[non_exhaustive]
     RegionCount { expected: Arity, found: usize },
     #[error("operand {operand} is required but absent")]
+    #[non_exhaustive]
     AbsentOperand { operand: usize },
     #[error("operand {operand} reads a value that was erased")]
+    #[non_exhaustive]
     DanglingOperand { operand: usize },
     #[error("operand {operand} reads a value from a region that does not enclose this one")]
+    #[non_exhaustive]
     OutOfScope { operand: usize },
     #[error("attribute `{name}` is required")]
+    #[non_exhaustive]
     MissingAttribute { name: String },
     #[error("there is no attribute `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
+    #[non_exhaustive]
     UnknownAttribute { name: String, closest: Option<String> },
     #[error("attribute `{name}` is given twice")]
+    #[non_exhaustive]
     RepeatedAttribute { name: String },
     #[error("attribute `{name}` must be {expected}")]
+    #[non_exhaustive]
     AttributeKind { name: String, expected: AttrKind },
     #[error("attribute `{name}` has {found} elements, but its shape needs {expected}")]
+    #[non_exhaustive]
     TensorLength { name: String, expected: Dim, found: usize },
     #[error("there is no function `{name}`")]
+    #[non_exhaustive]
     UnknownFunction { name: String },
     #[error("it depends on its own result, through a cycle of length {length}")]
+    #[non_exhaustive]
     Cycle { length: usize },
     #[error(transparent)]
     Limit(LimitExceeded),

@@ -19,24 +19,34 @@ pub struct RuleError {
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]
 pub enum RuleFault {
     #[error("there is no operation `{op}`{}", hint(.closest))]
+    #[non_exhaustive]
     UnknownOperation { op: String, closest: Option<String> },
     #[error("`{op}` has no attribute `{name}`{}", hint(.closest))]
+    #[non_exhaustive]
     UnknownAttribute { op: String, name: String, closest: Option<String> },
     #[error("attribute `{name}` of `{op}` cannot be {value}")]
+    #[non_exhaustive]
     AttributeKind { op: String, name: String, value: String },
     #[error("attribute `{name}` of `{op}` is required")]
+    #[non_exhaustive]
     MissingAttribute { op: String, name: String },
     #[error("the number of operands of `{op}` is {expected}, not {found}")]
+    #[non_exhaustive]
     OperandCount { op: String, expected: Arity, found: usize },
     #[error("`{op}` has no result {index}")]
+    #[non_exhaustive]
     NoSuchResult { op: String, index: usize },
     #[error("`{name}` is used both for {first} and for {second}")]
+    #[non_exhaustive]
     TwoKinds { name: String, first: &'static str, second: &'static str },
     #[error("the pattern does not always bind `{name}`")]
+    #[non_exhaustive]
     Unbound { name: String },
     #[error("the pattern has no variable `{name}` for {kind}")]
+    #[non_exhaustive]
     NoSuchVariable { name: String, kind: &'static str },
     #[error("{what} cannot stand {place}")]
+    #[non_exhaustive]
     Misplaced { what: String, place: &'static str },
 }
 
@@ -50,14 +60,19 @@ fn hint(closest: &Option<String>) -> String {
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]
 pub enum Mismatch {
     #[error("expected {expected}, found {found}")]
+    #[non_exhaustive]
     Different { expected: String, found: String },
     #[error("the operands of {node} do not fit {pattern}")]
+    #[non_exhaustive]
     Operands { node: String, pattern: String },
     #[error("attribute `{name}` of {node} is {found}, not {expected}")]
+    #[non_exhaustive]
     Attribute { node: String, name: String, expected: String, found: String },
     #[error("`{name}` would have to be two different things")]
+    #[non_exhaustive]
     Repeated { name: String },
     #[error("{value} fails the test on {pattern}")]
+    #[non_exhaustive]
     Test { value: String, pattern: String },
     #[error("the pattern matches, but the guard says no")]
     Guard,
@@ -75,18 +90,25 @@ pub enum RewriteError {
     #[error("a graph with errors cannot be rewritten: {}", .0.message)]
     InvalidGraph(Box<Diagnostic>),
     #[error("`{rule}` cannot replace {node}: {}", .cause.message)]
+    #[non_exhaustive]
     InvalidReplacement { rule: String, node: String, cause: Box<Diagnostic> },
     #[error("`{rule}` would change the type of {node} from {old} to {new}")]
+    #[non_exhaustive]
     ChangesType { rule: String, node: String, old: Type, new: Type },
     #[error("`{rule}` gives {found} values for the {expected} of {node}")]
+    #[non_exhaustive]
     ResultCount { rule: String, node: String, expected: usize, found: usize },
     #[error("`{rule}` would replace {node} by something that needs its result")]
+    #[non_exhaustive]
     Circular { rule: String, node: String },
     #[error("`{rule}` would replace {node} by something that fits fewer inputs")]
+    #[non_exhaustive]
     Restricts { rule: String, node: String },
     #[error("applying {} would break the graph: {}", quoted(.rules), .cause.message)]
+    #[non_exhaustive]
     BreaksGraph { rules: Vec<String>, cause: Box<Diagnostic> },
     #[error("rewriting does not end: {} fired again and again", quoted(.rules))]
+    #[non_exhaustive]
     Endless { rules: Vec<String> },
     #[error(transparent)]
     Rule(#[from] RuleError),

@@ -177,3 +177,9 @@ where
         self.diagnostics
     }
 }
+
+impl<'s, K: Logos<'s, Source = str>> std::fmt::Debug for Cursor<'s, K> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Cursor").finish_non_exhaustive()
+    }
+}

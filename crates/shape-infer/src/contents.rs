@@ -61,7 +61,7 @@ pub enum Contents {
 }
 
 impl Contents {
-    /// Tensors with more elements than this are not followed element by element.
+    /// Tensors with more elements than this are not followed element by element. A later release may raise it.
     pub const MOST_ELEMENTS: usize = 1024;
 
     /// The elements of a small integer tensor.

@@ -6,7 +6,8 @@ use ir_core::{Constraint, DType, Dim, LimitExceeded, Type};
 
 /// Why a node cannot run. It holds the facts that disagree; the engine adds the node, its place and their origins.
 ///
-/// The first three variants stop a rule without finding fault with its node.
+/// The first three variants stop a rule without finding fault with its node. Rules build the others, so their fields
+/// are final: a new kind of fault gets a new variant.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]
@@ -51,6 +52,7 @@ pub enum ShapeError {
     Invalid(Cow<'static, str>),
     /// Another error, with the part of the node that it concerns. See [`About`].
     #[error("{subject}: {cause}")]
+    #[non_exhaustive]
     About { subject: Cow<'static, str>, cause: Box<ShapeError> },
 }
 

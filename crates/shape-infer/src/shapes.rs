@@ -132,11 +132,13 @@ impl<'g> Shapes<'g> {
     }
 
     /// The number of times that a rule ran, in the last run or update.
+    #[doc(hidden)]
     pub fn visits(&self) -> usize {
         self.state.visits
     }
 
     /// The number of runs from scratch so far: the first, and each update that came to one.
+    #[doc(hidden)]
     pub fn full_runs(&self) -> usize {
         self.state.full_runs
     }
@@ -149,26 +151,6 @@ impl<'g> Shapes<'g> {
         let demand = |Record { constraint, node, .. }| Demand { constraint: constraint.without_broadcast(), node };
         let demands = self.input_records().filter(says_more_than_types).map(demand).collect();
         strongest(demands, |by: &Demand, demand| by.constraint.implies(&demand.constraint))
-    }
-
-    /// The constraints on the inputs that would be lost with this node and the nodes inside it.
-    pub fn demanded_by(&self, node: NodeId) -> Vec<Constraint> {
-        let Ok(node) = self.graph.node(node) else { return Vec::new() };
-        let outermost = self.graph.main().enclosing(node);
-        if !outermost.is_some_and(|outermost| self.state.is_loud(outermost.id())) {
-            return Vec::new();
-        }
-        let is_within = |id| {
-            self.graph
-                .node(id)
-                .ok()
-                .and_then(|inner| node.region().enclosing(inner))
-                .is_some_and(|found| found.id() == node.id())
-        };
-        self.input_records()
-            .filter(|record| record.node.is_some_and(is_within))
-            .map(|record| record.constraint)
-            .collect()
     }
 
     fn input_records(&self) -> impl Iterator<Item = Record> {

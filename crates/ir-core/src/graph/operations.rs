@@ -192,6 +192,7 @@ impl<'g> Op<'g> {
     }
 
     /// The operations that the graph knows its dialect to have.
+    #[doc(hidden)]
     pub fn siblings(self) -> &'g OpTable {
         &self.dialect.table
     }
