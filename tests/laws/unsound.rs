@@ -3,7 +3,7 @@
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use shapewright::dialects::{Canonical, CanonicalRule};
-use shapewright::infer::laws::{Law, Laws, Report, strategy};
+use shapewright::infer::laws::{Law, LawReport, Laws, strategy};
 use shapewright::infer::{Contents, NodeContext, RuleTable, ShapeError, infer};
 use shapewright::ir::{AttrKind, DType, Dim, OpDecl, Type};
 
@@ -13,7 +13,7 @@ fn dialect(rule: Rule) -> RuleTable {
     RuleTable::new("mine").op(OpDecl::new("op").operands(2).attr_or("by", AttrKind::Int, 1), rule)
 }
 
-fn run(rule: Rule) -> Report {
+fn run(rule: Rule) -> LawReport {
     let mine = dialect(rule);
     Laws::new(&mine, &mine).cases(400).run()
 }

@@ -121,13 +121,13 @@ impl<'g> Match<'g> {
     }
 
     /// Whether a constraint is known to hold in every successful run.
-    pub fn proves(&self, constraint: &Constraint) -> bool {
+    pub fn holds(&self, constraint: &Constraint) -> bool {
         self.shapes.proves(constraint) == Some(true)
     }
 
     /// Whether the values of these names are known to have the same sizes.
     pub fn same_shape(&self, left: &str, right: &str) -> bool {
-        let are_equal = |(a, b): (&Dim, &Dim)| self.proves(&Constraint::equal(a, b));
+        let are_equal = |(a, b): (&Dim, &Dim)| self.holds(&Constraint::equal(a, b));
         self.dims(left).zip(self.dims(right)).is_some_and(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(are_equal))
     }
 }

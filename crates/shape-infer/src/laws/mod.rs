@@ -37,7 +37,7 @@ use dice::Dice;
 use generate::Generator;
 use ir_core::{Attribute, Dialect, Graph, OpTable, Type};
 use proptest::prelude::{Strategy, any};
-pub use report::{Law, Report, Violation};
+pub use report::{Law, LawReport, Violation};
 
 use crate::ShapeRule;
 use crate::call::{Call, Operand, build};
@@ -137,7 +137,7 @@ impl<'a> Laws<'a> {
         Self { seed, ..self }
     }
 
-    /// Tries every operation, and asserts that the [`Report`] is clean.
+    /// Tries every operation, and asserts that the [`LawReport`] is clean.
     ///
     /// # Panics
     /// If a law is broken, or no valid node of some operation was found. The message has the smallest failing graphs.
@@ -148,8 +148,8 @@ impl<'a> Laws<'a> {
     }
 
     /// Tries every operation alone, and then in graphs of those that pass.
-    pub fn run(&self) -> Report {
-        let (mut report, mut sound) = (Report::default(), Vec::new());
+    pub fn run(&self) -> LawReport {
+        let (mut report, mut sound) = (LawReport::default(), Vec::new());
         for op in self.names() {
             let (valid, violation) = self.try_operation(op);
             report.record(op, valid.len(), violation.as_ref());

@@ -64,13 +64,13 @@ impl fmt::Display for Violation {
 
 /// What [`Laws::run`](super::Laws::run) found.
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct LawReport {
     violations: Vec<Violation>,
     unreached: Vec<String>,
     valid_nodes: usize,
 }
 
-impl Report {
+impl LawReport {
     pub(super) fn record(&mut self, op: &str, valid_nodes: usize, violation: Option<&Violation>) {
         self.valid_nodes += valid_nodes;
         self.unreached.extend((valid_nodes == 0 && violation.is_none()).then(|| op.to_owned()));
@@ -97,7 +97,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for LawReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "valid nodes tried: {}; violations: {}", self.valid_nodes, self.violations.len())?;
         self.violations.iter().try_for_each(|violation| write!(f, "\n\n{violation}"))?;

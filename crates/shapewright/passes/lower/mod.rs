@@ -81,13 +81,13 @@ impl<'m, 'g> Source<'m, 'g> {
     }
 
     fn equal(&self, left: &Dim, right: &Dim) -> bool {
-        left == right || self.found.proves(&Constraint::equal(left, right))
+        left == right || self.found.holds(&Constraint::equal(left, right))
     }
 
     /// `sizes` as an attribute, if each is at least `least`. A fresh symbol cannot outlive the value that it measures.
     fn sizes(&self, sizes: &[Dim], least: i64) -> Option<Attribute> {
         let fits = |size: &Dim| {
-            !size.mentions(|symbol| symbol.name().is_none()) && self.found.proves(&Constraint::at_least(size, least))
+            !size.mentions(|symbol| symbol.name().is_none()) && self.found.holds(&Constraint::at_least(size, least))
         };
         sizes.iter().all(fits).then(|| sizes.into())
     }
