@@ -2,11 +2,12 @@
 //!
 //! This crate loads a model of any format and infers it. It also re-exports the crates that it is made of.
 //!
-//! ```no_run
-//! # #[cfg(feature = "model")] {
-//! let model = shapewright::load("model.onnx")?;
+//! ```
+//! # #[cfg(feature = "nnef")] {
+//! let model = shapewright::load("examples/tiny_cnn.nnef")?;
 //! let shapes = model.infer();
 //! model.graph().outputs().for_each(|(name, value)| println!("{name}: {}", shapes.type_of(value.id())));
+//! # assert!(model.report().is_valid());
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -15,7 +16,7 @@
 //! | --- | --- |
 //! | none | [`ir`], [`infer`], [`rewrite`] and [`dialects`], with no parser, protobuf or argument library |
 //! | `model` | loading, saving and reports, and the `.swir` format |
-//! | `onnx`, `nnef`, `relay` | that format, and `model` |
+//! | `onnx`, `nnef`, `relay` | that format, and `model`; `nnef` also adds `Pass::Lower` |
 //! | `cli` | the `shapewright` command |
 //! | `proptest` | the law kit for dialect authors, `infer::laws` |
 //!

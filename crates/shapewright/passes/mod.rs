@@ -19,17 +19,23 @@ pub enum Pass {
     /// subexpressions in any dialect.
     Simplify,
     /// NNEF into the canonical dialect, wherever that can say the same thing. The rest stays in place.
+    #[cfg(feature = "nnef")]
     Lower,
 }
 
 impl Pass {
-    /// Every pass.
-    pub const ALL: &[Pass] = &[Self::Simplify, Self::Lower];
+    /// Every pass of this build.
+    pub const ALL: &[Pass] = &[
+        Self::Simplify,
+        #[cfg(feature = "nnef")]
+        Self::Lower,
+    ];
 
     /// The name used on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Simplify => "simplify",
+            #[cfg(feature = "nnef")]
             Self::Lower => "lower",
         }
     }
@@ -40,8 +46,6 @@ impl Pass {
             Self::Simplify => dialects::canonical::simplify(),
             #[cfg(feature = "nnef")]
             Self::Lower => lower::rules().expect("the rules fit the dialects").into_iter().collect(),
-            #[cfg(not(feature = "nnef"))]
-            Self::Lower => RuleSet::from_iter([]),
         }
     }
 }
@@ -54,6 +58,17 @@ impl fmt::Display for Pass {
 
 impl Model {
     /// Applies a built-in pass. From then on the model can only be saved as `.swir`.
+    ///
+    /// ```
+    /// use shapewright::{Format, Loader, Pass};
+    ///
+    /// let text = "swir 1\ndialect canonical\ninput %x: f32[n]\n%same = canonical.forward(%x)\n\
+    ///             %y = canonical.relu(%same)\noutput %y";
+    /// let mut model = Loader::new().load_bytes("relu.swir", text)?;
+    /// assert_eq!(model.rewrite(Pass::Simplify)?.times_fired("remove-forward"), 1);
+    /// model.write(&model.infer(), Format::Swir, std::io::stdout())?;
+    /// # Ok::<(), shapewright::Error>(())
+    /// ```
     pub fn rewrite(&mut self, pass: Pass) -> Result<RewriteReport, Error> {
         self.rewrite_with(&pass.rules())
     }

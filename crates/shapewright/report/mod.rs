@@ -15,6 +15,16 @@ use shape_infer::{Demand, Shapes, infer_with};
 use crate::{Error, Model};
 
 /// A model's shapes, with the diagnostics of reading and of inference together.
+///
+/// ```
+/// let text = "swir 1\ndialect canonical\ninput %x: f32[n, 8]\n%y = canonical.tensor_concat(%x, %x)\noutput %y";
+/// let model = shapewright::Loader::new().load_bytes("twice.swir", text)?;
+/// let report = model.report();
+/// assert!(report.is_valid());
+/// assert!(report.to_text().contains("y: f32[2*n, 8]"));
+/// println!("{}", report.explain("y")?);
+/// # Ok::<(), shapewright::Error>(())
+/// ```
 pub struct Report<'m> {
     model: &'m Model,
     shapes: Shapes<'m>,
