@@ -3,20 +3,21 @@
 //! A node's element types are checked, and those of its results stated, from its signature alone. The
 //! operator's own rule then gives shapes and contents, and any element type that an attribute decides.
 
+mod attributes;
 mod control;
 mod element_types;
 mod ml;
 mod nn;
+mod operands;
 mod tensor;
 
 use std::sync::OnceLock;
 
-use ir_core::{DType, Dialect};
+use ir_core::Dialect;
 use rustc_hash::FxHashMap;
 use shape_infer::{MultiDialectRule, NodeContext, ShapeError, ShapeRule};
 
 use crate::Domain;
-use crate::dtype::dtype_from_code;
 
 /// Infers one node of one operator, in any opset.
 type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
@@ -74,11 +75,4 @@ fn rules_of(domain: Domain) -> &'static [Option<Rule>] {
 #[inline]
 fn opset(cx: &NodeContext<'_>) -> u32 {
     cx.node().op().version().unwrap_or(u32::MAX)
-}
-
-/// The element type that an attribute numbers, unless it is left out or 0.
-fn dtype_attr(cx: &NodeContext<'_>, name: &str) -> Result<Option<DType>, ShapeError> {
-    let unknown = |code| ShapeError::invalid(format!("attribute `{name}` is {code}, which is no element type"));
-    let code = cx.attr::<Option<i64>>(name)?.filter(|&code| code != 0);
-    code.map(|code| dtype_from_code(code).ok_or_else(|| unknown(code))).transpose()
 }

@@ -15,7 +15,7 @@ fn a_short_sequence_keeps_each_item() {
             (&pair("y = SequenceErase(s)"), "sequence<f32[n, 2]>"),
             (&pair("p = i64[] {0}; t = SequenceInsert(s, b, p); y = SequenceAt(t, p)"), "f32[m, 2]"),
             (&pair("y = ConcatFromSequence(s) axis=0"), "f32[m + n, 2]"),
-            (&pair("y = ConcatFromSequence(s) axis=-1 new_axis=1"), "f32[n, 2, 2] where m == n"),
+            (&pair("y = ConcatFromSequence(s) axis=-1 new_axis=1"), "f32[n, 2, 2] where m == n assuming n, m"),
             (&pair("i: i64[1]; y = SequenceInsert(s, i)"), "error: element types f32 and i64 must be equal"),
             (&pair("y = Relu(s)"), "error: operand 0 must be a tensor"),
             (&pair("y = SequenceLength(a)"), "error: operand 0 must be a sequence"),

@@ -98,6 +98,7 @@ impl Window {
         let rounding = match (self.rounding, slack.as_constant()) {
             (Rounding::TowardZero, Some(..0)) => Rounding::Ceil,
             (Rounding::TowardZero, _) if stride == 1 || cx.is_non_negative(&slack) => Rounding::Floor,
+            (Rounding::TowardZero, _) if cx.is_non_negative(&(-1 - &slack)) => Rounding::Ceil,
             (rounding, _) => rounding,
         };
         let mut least = if rounding == Rounding::Floor { extent.clone() } else { extent - (stride - 1) };

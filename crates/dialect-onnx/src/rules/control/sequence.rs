@@ -9,7 +9,8 @@ use ir_core::{Constraint, DType, Dim, TensorShape, Type};
 use shape_infer::{About, Contents, Fact, NodeContext, Runs, ShapeError, common};
 
 use super::{graph_attr, only_element, require_same_dtype};
-use crate::rules::dtype_attr;
+use crate::rules::attributes::dtype_attr;
+use crate::rules::tensor::join::joined_shape;
 
 /// Longer sequences are not followed item by item, since each insertion copies the list.
 const MOST_ITEMS: usize = 256;
@@ -138,7 +139,7 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     };
     let dims = if let Some(items) = items {
         let pieces = items.iter().map(|item| piece(&item.ty)).collect::<Result<Vec<_>, _>>()?;
-        common::concat(cx, &pieces, axis)?
+        joined_shape(cx, &pieces, axis)?
     } else {
         let mut dims = piece(&element)?;
         let axis = common::axis(axis, dims.len())?;

@@ -5,12 +5,8 @@ use shape_infer::{About, NodeContext, ShapeError};
 
 use super::{labels, samples_and_features};
 use crate::dtype::{as_map, map_type};
-use crate::rules::nn::operands::{choice, list_attr, positive};
+use crate::rules::attributes::{choice, list_attr, positive};
 use crate::rules::opset;
-
-pub(super) fn elementwise(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)
-}
 
 pub(super) fn scaler(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;

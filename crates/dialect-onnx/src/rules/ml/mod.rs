@@ -7,18 +7,19 @@ use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError};
 
 use super::Rule;
-use super::nn::operands::list_attr;
+use super::attributes::list_attr;
+use super::operands::same_shape;
 
 pub(super) const RULES: &[(&str, Rule)] = &[
     ("ArrayFeatureExtractor", features::array_feature_extractor),
-    ("Binarizer", features::elementwise),
+    ("Binarizer", same_shape),
     ("CastMap", features::cast_map),
     ("CategoryMapper", features::swap_strings_and_integers),
     ("DictVectorizer", features::dict_vectorizer),
     ("FeatureVectorizer", features::feature_vectorizer),
-    ("Imputer", features::elementwise),
+    ("Imputer", same_shape),
     ("LabelEncoder", features::label_encoder),
-    ("Normalizer", features::elementwise),
+    ("Normalizer", same_shape),
     ("OneHotEncoder", features::one_hot_encoder),
     ("Scaler", features::scaler),
     ("ZipMap", features::zip_map),

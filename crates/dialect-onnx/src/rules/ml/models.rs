@@ -4,7 +4,7 @@ use ir_core::{Attribute, DType, Dim};
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::{labels, samples_and_features};
-use crate::rules::nn::operands::{list_attr, positive};
+use crate::rules::attributes::{list_attr, positive};
 
 /// States a classifier's results: a label for each sample, and a row of scores.
 fn classify(cx: &mut NodeContext<'_>, samples: Dim, label: DType, scores: Dim) -> Result<(), ShapeError> {

@@ -4,8 +4,8 @@ use ir_core::{Constraint, Dim, Type};
 use shape_infer::common::broadcast_to;
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
 
-use super::operands::{choice, expect, positive};
-use crate::rules::dtype_attr;
+use crate::rules::attributes::{choice, dtype_attr, positive};
+use crate::rules::operands::expect;
 
 /// An operand as `[batch, heads, length, head size]`. One of rank 3 packs the heads that an attribute counts.
 fn heads_of(cx: &mut NodeContext<'_>, operand: usize, count: &str) -> Result<[Dim; 4], ShapeError> {

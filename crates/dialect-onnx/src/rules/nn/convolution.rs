@@ -7,8 +7,9 @@ use shape_infer::common::Window;
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::smallvec;
 
-use super::operands::{dims_of_rank_at_least, expect, list_attr, positive, vector};
 use super::windows::{ImageDims, Windows, per_axis};
+use crate::rules::attributes::{list_attr, positive};
+use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
 /// The sizes of the input and of the filter at `operand`. They have one rank, and the filter has `kernel_shape`.
 fn input_and_filter(cx: &mut NodeContext<'_>, operand: usize) -> Result<[Arc<[Dim]>; 2], ShapeError> {

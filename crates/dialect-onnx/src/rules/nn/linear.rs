@@ -1,11 +1,13 @@
 //! Linear algebra.
 
+use std::sync::Arc;
+
 use ir_core::Dim;
 use shape_infer::common::{self, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::operands::{dims_of_rank_at_least, expect};
+use crate::rules::operands::{dims_of_rank_at_least, expect};
 use crate::rules::opset;
 
 /// A product of the first operand and the one at `right`.
@@ -61,7 +63,18 @@ pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let equation: &str = cx.attr("equation")?;
     let shapes = (0..cx.operand_count()).map(|operand| cx.dims(operand)).collect::<Result<Vec<_>, _>>()?;
     let dims = common::einsum(cx, equation, &shapes)?;
+    require_like_ellipses(equation, &shapes)?;
     cx.set_shape(0, dims)
+}
+
+/// Requires the ellipses that stand for any axes to stand for as many, where NumPy would broadcast them.
+fn require_like_ellipses(equation: &str, shapes: &[Arc<[Dim]>]) -> Result<(), ShapeError> {
+    let terms = equation.split([',', '-']).map(|term| term.chars().filter(|label| label.is_alphabetic()).count());
+    let mut ranks = terms.zip(shapes).map(|(labels, dims)| dims.len().saturating_sub(labels)).filter(|&rank| rank > 0);
+    match ranks.next().and_then(|first| Some((first, ranks.find(|&rank| rank != first)?))) {
+        Some((expected, found)) => Err(ShapeError::Rank { expected, found }.about("the ellipsis")),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn det(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

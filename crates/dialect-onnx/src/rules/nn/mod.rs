@@ -6,12 +6,10 @@ mod attention;
 mod convolution;
 mod linear;
 mod normalization;
-pub(super) mod operands;
 mod pooling;
 mod quantization;
 mod random;
 mod recurrent;
-mod reduction;
 mod resize;
 mod signal;
 mod text;
@@ -20,6 +18,7 @@ mod vision;
 mod windows;
 
 use super::Rule;
+use super::operands::{along_axis, same_shape};
 
 pub(super) const RULES: &[(&str, Rule)] = &[
     ("Attention", attention::attention),
@@ -42,15 +41,15 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("QLinearMatMul", linear::q_linear_mat_mul),
     ("BatchNormalization", normalization::batch_normalization),
     ("GroupNormalization", normalization::group_normalization),
-    ("Hardmax", normalization::along_axis),
+    ("Hardmax", along_axis),
     ("InstanceNormalization", normalization::instance_normalization),
     ("LayerNormalization", normalization::layer_normalization),
-    ("LogSoftmax", normalization::along_axis),
-    ("LpNormalization", normalization::along_axis),
+    ("LogSoftmax", along_axis),
+    ("LpNormalization", along_axis),
     ("LRN", normalization::lrn),
-    ("MeanVarianceNormalization", normalization::mean_variance_normalization),
+    ("MeanVarianceNormalization", same_shape),
     ("RMSNormalization", normalization::layer_normalization),
-    ("Softmax", normalization::along_axis),
+    ("Softmax", along_axis),
     ("AveragePool", pooling::pool),
     ("GlobalAveragePool", pooling::global_pool),
     ("GlobalLpPool", pooling::global_pool),
@@ -74,19 +73,6 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("GRU", recurrent::gru),
     ("LSTM", recurrent::lstm),
     ("RNN", recurrent::rnn),
-    ("ArgMax", reduction::arg_extreme),
-    ("ArgMin", reduction::arg_extreme),
-    ("ReduceL1", reduction::reduce),
-    ("ReduceL2", reduction::reduce),
-    ("ReduceLogSum", reduction::reduce),
-    ("ReduceLogSumExp", reduction::reduce),
-    ("ReduceMax", reduction::reduce_max),
-    ("ReduceMean", reduction::reduce),
-    ("ReduceMin", reduction::reduce_min),
-    ("ReduceProd", reduction::reduce_prod),
-    ("ReduceSum", reduction::reduce_sum),
-    ("ReduceSumSquare", reduction::reduce),
-    ("TopK", reduction::top_k),
     ("Resize", resize::resize),
     ("Upsample", resize::upsample),
     ("BlackmanWindow", signal::window),
@@ -95,7 +81,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("HannWindow", signal::window),
     ("MelWeightMatrix", signal::mel_weight_matrix),
     ("STFT", signal::stft),
-    ("RegexFullMatch", text::regex_full_match),
+    ("RegexFullMatch", same_shape),
     ("StringConcat", text::string_concat),
     ("StringNormalizer", text::string_normalizer),
     ("StringSplit", text::string_split),

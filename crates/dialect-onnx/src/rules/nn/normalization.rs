@@ -4,21 +4,11 @@ use ir_core::Dim;
 use shape_infer::common::{self, axis, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_rank_at_least, expect, positive};
-use crate::rules::{dtype_attr, opset};
+use crate::rules::attributes::{dtype_attr, positive};
+use crate::rules::operands::{dims_of_rank_at_least, expect};
+use crate::rules::opset;
 
 const SCALE_AND_BIAS: [(usize, &str); 2] = [(1, "the scale"), (2, "the bias")];
-
-/// An operator that works along the axis in its attribute `axis`.
-pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)?;
-    axis(cx.attr("axis")?, cx.dims(0)?.len()).map(drop)
-}
-
-pub(super) fn mean_variance_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    // Execution ignores an axis that the input lacks.
-    cx.same_shape(0, 0)
-}
 
 pub(super) fn lrn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     positive(cx, "size")?;

@@ -4,8 +4,9 @@ use ir_core::Dim;
 use shape_infer::common::Rounding;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_rank_at_least, expect, list_attr, vector};
 use super::windows::{ImageDims, PerAxis, Windows, per_axis};
+use crate::rules::attributes::list_attr;
+use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
 /// The input's sizes and `kernel_shape`, which decides its rank.
 fn input_and_kernel(cx: &mut NodeContext<'_>) -> Result<(ImageDims, PerAxis), ShapeError> {

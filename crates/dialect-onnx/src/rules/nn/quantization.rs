@@ -4,8 +4,8 @@ use ir_core::{Constraint, DType, Dim, TensorShape};
 use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{choice, expect, scalar, with_size};
-use crate::rules::dtype_attr;
+use crate::rules::attributes::{choice, dtype_attr};
+use crate::rules::operands::{expect, scalar, with_size};
 
 /// Checks a scale and a zero point, which apply to the whole tensor, along an axis, or to blocks along an axis.
 fn check_scale(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

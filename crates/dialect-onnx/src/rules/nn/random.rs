@@ -3,8 +3,7 @@
 use ir_core::Dim;
 use shape_infer::{NodeContext, ShapeError};
 
-use super::operands::positive;
-use crate::rules::dtype_attr;
+use crate::rules::attributes::{dtype_attr, positive};
 
 /// RandomNormal and RandomUniform.
 pub(super) fn random(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -3,7 +3,8 @@
 use ir_core::Dim;
 use shape_infer::{NodeContext, ShapeError};
 
-use super::operands::{choice, expect, positive};
+use crate::rules::attributes::{choice, positive};
+use crate::rules::operands::expect;
 
 pub(super) fn rnn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     recurrent(cx, 1)

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use ir_core::{Dim, TensorShape};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
-use super::operands::{choice, expect, list_attr, vector};
+use crate::rules::attributes::{choice, list_attr};
+use crate::rules::operands::{expect, vector};
 use crate::rules::opset;
 
 /// Single precision agrees with a fraction while the size times the numerator is under 2^23.

@@ -4,8 +4,8 @@ use ir_core::{Constraint, Dim};
 use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_rank_at_least, expect, scalar};
-use crate::rules::dtype_attr;
+use crate::rules::attributes::dtype_attr;
+use crate::rules::operands::{dims_of_rank_at_least, scalar};
 
 /// The frequencies in the one-sided spectrum of a real signal.
 fn one_side(length: &Dim) -> Dim {
@@ -73,10 +73,15 @@ pub(super) fn stft(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     require_real_or_complex(cx, &parts)?;
     let mut frame = if cx.has_operand(3) { scalar(cx, 3).about("`frame_length`")? } else { samples.clone() };
     if cx.has_operand(2) {
-        if cx.has_operand(3) {
-            expect(cx, 2, "the window and `frame_length`", &[frame])?;
-        }
-        [frame] = cx.operand_dims(2)?;
+        // Execution reads only the window's first size.
+        let window = match cx.shape(2)?.rank() {
+            Some(_) => dims_of_rank_at_least(cx, 2, 1)?[0].clone(),
+            None => Dim::unknown(),
+        };
+        frame = match cx.has_operand(3) {
+            true => cx.require_equal(&window, &frame).about("the window and `frame_length`")?,
+            false => window,
+        };
     }
     let step = scalar(cx, 1).about("`frame_step`")?;
     cx.require_at_least(&step, 1).about("`frame_step`")?;

@@ -4,11 +4,7 @@ use ir_core::{Attribute, Dim, TensorShape};
 use shape_infer::common::broadcast_operands;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::list_attr;
-
-pub(super) fn regex_full_match(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)
-}
+use crate::rules::attributes::list_attr;
 
 pub(super) fn string_concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let shape = broadcast_operands(cx, [0, 1])?;

@@ -4,7 +4,8 @@ use ir_core::TensorShape;
 use shape_infer::common::broadcast_operands;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{choice, dims_of_rank_at_least, list_attr};
+use crate::rules::attributes::{choice, list_attr};
+use crate::rules::operands::dims_of_rank_at_least;
 
 /// NegativeLogLikelihoodLoss and SoftmaxCrossEntropyLoss.
 pub(super) fn classification_loss(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

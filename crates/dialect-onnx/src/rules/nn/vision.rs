@@ -3,8 +3,9 @@
 use ir_core::{Dim, TensorShape};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{choice, dims_of_rank_at_least, expect, positive, vector};
 use super::windows::per_axis;
+use crate::rules::attributes::{choice, positive};
+use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
 pub(super) fn affine_grid(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let size = vector(cx, 1)?;

@@ -5,7 +5,7 @@ use shape_infer::common::Window;
 use shape_infer::{NodeContext, ShapeError};
 use smallvec::{SmallVec, smallvec};
 
-use super::operands::{choice, list_attr};
+use crate::rules::attributes::{choice, list_attr};
 
 /// Numbers for the spatial axes.
 pub(super) type PerAxis = SmallVec<[i64; 6]>;

@@ -47,6 +47,15 @@ impl Binary {
             a.as_constant().zip(b.as_constant()).map_or(Dim::unknown(), |(a, b)| operation(a, b).into())
         };
         Ok(match self {
+            Self::Add | Self::Sub | Self::Mul if is_extreme(a) || is_extreme(b) => {
+                let result = match self {
+                    Self::Add => a + b,
+                    Self::Sub => a - b,
+                    _ => a * b,
+                };
+                let bounds = cx.bounds(&result);
+                bounds.min().and(bounds.max()).map_or(Dim::unknown(), |_| result)
+            }
             Self::Add => add(a, b),
             Self::Sub => a - b,
             Self::Mul => a * b,
@@ -96,6 +105,12 @@ impl Binary {
     }
 }
 
+/// Whether this is a constant such as `INT64_MAX`, which even a small size can push out of 64 bits.
+#[inline]
+fn is_extreme(value: &Dim) -> bool {
+    value.as_constant().is_some_and(|value| value.unsigned_abs() >= 1 << 62)
+}
+
 /// The boolean `value > 0`.
 pub(super) fn is_positive(cx: &NodeContext<'_>, value: &Dim) -> Dim {
     cx.simplify(&value.max(0).min(1))
@@ -125,7 +140,7 @@ pub(super) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim
 /// `a + b`. Rounding up to an even size is put in the form that later halving and slicing simplify.
 #[inline]
 pub(super) fn add(a: &Dim, b: &Dim) -> Dim {
-    let may_be_parity = a.is_symbolic() && b.is_symbolic() && b.complexity() > a.complexity();
+    let may_be_parity = a.is_symbolic() && b.is_symbolic() && b.bounds().max() == Some(1);
     if may_be_parity && *b == a % 2 { a.div_ceil(2) * 2 } else { a + b }
 }
 

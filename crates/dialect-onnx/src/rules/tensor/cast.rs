@@ -5,10 +5,11 @@ use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::arithmetic::{fits, is_non_zero, wrap};
-use super::operands::result_dtype;
 use super::real;
 use crate::dtype::dtype_from_name;
-use crate::rules::{dtype_attr, opset};
+use crate::rules::attributes::dtype_attr;
+use crate::rules::operands::result_dtype;
+use crate::rules::opset;
 
 /// The first opset in which `to` is a number, not a name.
 const NUMBERED_TYPES: u32 = 6;

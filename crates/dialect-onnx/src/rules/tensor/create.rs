@@ -7,9 +7,9 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
 use super::arithmetic::Binary;
-use super::operands::{list, require_scalar, scalar, set_tensor};
 use super::real;
-use crate::rules::dtype_attr;
+use crate::rules::attributes::dtype_attr;
+use crate::rules::operands::{list, require_scalar, scalar, set_tensor};
 
 pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let mut given = cx.node().attrs().filter(|(_, value)| !matches!(value, Attribute::None));
@@ -78,8 +78,8 @@ pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    if let Some(dtype) = cx.dtype(0).filter(|dtype| dtype.is_float()) {
-        return float_range(cx, dtype);
+    if cx.dtype(0).is_some_and(DType::is_float) {
+        return float_range(cx);
     }
     let (start, limit, delta) = (scalar(cx, 0)?, scalar(cx, 1)?, scalar(cx, 2)?);
     if delta != 1 {
@@ -95,7 +95,7 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     set_tensor(cx, dims, contents)
 }
 
-fn float_range(cx: &mut NodeContext<'_>, dtype: DType) -> Result<(), ShapeError> {
+fn float_range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     (0..3).try_for_each(|operand| require_scalar(cx, operand))?;
     let [start, limit, delta] = [0, 1, 2].map(|operand| {
         elements::reals(cx.fact(operand)).and_then(|values| values.first().cloned()).unwrap_or(Real::unknown())
@@ -103,8 +103,8 @@ fn float_range(cx: &mut NodeContext<'_>, dtype: DType) -> Result<(), ShapeError>
     if real::compare(&delta, &Real::Constant(0.0)) == 0 {
         return Err(zero_delta());
     }
-    // Execution counts the elements in double precision, from a span that is at least single.
-    let span = Binary::Sub.on_reals(cx, &limit, &start, if dtype == DType::F64 { dtype } else { DType::F32 });
+    // Execution counts the elements in double precision, whatever their type.
+    let span = Binary::Sub.on_reals(cx, &limit, &start, DType::F64);
     let steps = Binary::Div.on_reals(cx, &span, &delta, DType::F64);
     cx.set_shape(0, [real::ceil(&steps).max(0)])
 }

@@ -5,7 +5,7 @@ use shape_infer::common::{self, Slice, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::operands::{constants, parameter, require_length, set_rank, set_tensor};
+use crate::rules::operands::{constants, parameter, require_length, set_rank, set_tensor};
 
 pub(super) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let from = match (cx.shape(0)?.into_dims(), cx.result(0).dims()) {

@@ -7,8 +7,9 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::arithmetic::{Binary, wrap};
-use super::operands::{require_scalar, result_dtype};
 use super::{cast, real, summary};
+use crate::rules::attributes::choice;
+use crate::rules::operands::{require_scalar, result_dtype};
 use crate::rules::opset;
 
 /// The first opset whose binary operators broadcast as NumPy does.
@@ -42,11 +43,7 @@ pub(super) fn modulo(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn bit_shift(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    match cx.attr("direction")? {
-        "LEFT" => binary(cx, Binary::ShiftLeft),
-        "RIGHT" => binary(cx, Binary::ShiftRight),
-        other => Err(ShapeError::invalid(format!("`direction` is {other:?}, but must be LEFT or RIGHT"))),
-    }
+    binary(cx, choice(cx, "direction", &[("LEFT", Binary::ShiftLeft), ("RIGHT", Binary::ShiftRight)])?)
 }
 
 /// Execution broadcasts the input against the slope too, which the specification does not.

@@ -6,7 +6,7 @@ use ir_core::Dim;
 use shape_infer::common::{self, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::operands::{dims_of_rank_at_least, set_tensor};
+use crate::rules::operands::{dims_of_rank_at_least, set_tensor};
 
 pub(super) fn gather(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let data = cx.dims(0)?;
@@ -57,7 +57,10 @@ pub(super) fn addressed_shape(cx: &mut NodeContext<'_>, batch_dims: usize) -> Re
     let indices = dims_of_rank_at_least(cx, 1, batch_dims + 1)?;
     let (lists, depth) = (&indices[..indices.len() - 1], &indices[indices.len() - 1]);
     // The specification wants equal batch axes, but execution deals the tuples out to the batches however they stand.
-    if data[..batch_dims] != lists[..batch_dims] {
+    // It checks nothing if the result is empty.
+    let mut sizes = data.iter().chain(lists);
+    if data[..batch_dims] != lists[..batch_dims] && !sizes.clone().any(|size| *size == 0) {
+        sizes.try_for_each(|size| cx.assume_positive(size))?;
         cx.div_exact(&lists.iter().product(), &data[..batch_dims].iter().product())
             .about("the number of index tuples")?;
     }

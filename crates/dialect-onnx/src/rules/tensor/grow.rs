@@ -1,22 +1,14 @@
-//! Operators that join, repeat and pad tensors.
+//! Operators that repeat and pad tensors.
 
 use ir_core::{Constraint, Dim, Limit};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
 use super::arithmetic::add;
-use super::operands::{constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor};
+use crate::rules::operands::{
+    constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor,
+};
 use crate::rules::opset;
-
-pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    // Only the first opsets let the axis be left out.
-    let axis = cx.attr::<Option<i64>>("axis")?.unwrap_or(1);
-    let shape = common::concat_operands(cx, 0..cx.operand_count(), axis)?;
-    let Some(dims) = shape.dims() else { return Ok(()) };
-    let parts = (0..cx.operand_count()).map(|operand| cx.fact(operand));
-    let contents = elements::concatenated(parts, common::axis(axis, dims.len())?, dims);
-    set_tensor(cx, shape, contents)
-}
 
 pub(super) fn expand(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let (from, asked) = (cx.dims(0)?, list(cx, 1)?);

@@ -5,7 +5,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::operands::{Constants, constants, dims_of_rank_at_least, parameter, set_rank, set_tensor};
+use crate::rules::operands::{Constants, constants, dims_of_rank_at_least, parameter, set_rank, set_tensor};
 
 /// States that the result holds the elements of the first operand, in their order, under new sizes.
 #[inline]
@@ -88,13 +88,16 @@ pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = cx.dims(0)?;
     let kept = match parameter(cx, "axes", 1)?.filter(|axes| !axes.is_empty()) {
         Some(axes) => match constants(&axes) {
-            Some(mut axes) => {
-                // Execution lets an axis be listed twice.
+            // Execution lets an axis be listed twice.
+            Some(axes) => {
+                let from_start = |&axis: &i64| common::axis(axis, dims.len()).map(|position| position as i64);
+                let mut axes = axes.iter().map(from_start).collect::<Result<Constants, _>>()?;
                 axes.sort_unstable();
                 axes.dedup();
                 common::squeeze(cx, &dims, &axes)?
             }
-            None => return dims.len().checked_sub(axes.len()).map_or(Ok(()), |rank| set_rank(cx, rank)),
+            None if axes.len() == 1 && !dims.is_empty() => return set_rank(cx, dims.len() - 1),
+            None => return Ok(()),
         },
         None => {
             // A size that may or may not be 1 leaves the rank open.

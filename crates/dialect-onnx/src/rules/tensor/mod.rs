@@ -1,4 +1,4 @@
-//! Elementwise operators, and those that make, measure and rearrange tensors.
+//! Elementwise operators, and those that make, measure, reduce and rearrange tensors.
 //!
 //! Exporters compute shapes with these operators, so their rules follow the contents of small tensors too.
 
@@ -9,9 +9,10 @@ mod cut;
 mod elementwise;
 mod gather;
 mod grow;
+pub(super) mod join;
 mod layout;
-pub(super) mod operands;
-mod real;
+pub(super) mod real;
+mod reduction;
 mod scatter;
 mod select;
 mod summary;
@@ -19,9 +20,11 @@ mod unary;
 
 use arithmetic::Binary;
 use elementwise::{binary, variadic};
-use unary::{Unary, same_shape, unary};
+use reduction::reduce_by;
+use unary::{Unary, unary};
 
 use super::Rule;
+use super::operands::{along_axis, same_shape};
 
 pub(super) const RULES: &[(&str, Rule)] = &[
     ("Abs", |cx| unary(cx, Unary::Abs)),
@@ -29,6 +32,8 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("Acosh", same_shape),
     ("Add", |cx| binary(cx, Binary::Add)),
     ("And", |cx| binary(cx, Binary::And)),
+    ("ArgMax", reduction::arg_extreme),
+    ("ArgMin", reduction::arg_extreme),
     ("Asin", same_shape),
     ("Asinh", same_shape),
     ("Atan", same_shape),
@@ -46,7 +51,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("CenterCropPad", grow::center_crop_pad),
     ("Clip", elementwise::clip),
     ("Compress", select::compress),
-    ("Concat", grow::concat),
+    ("Concat", join::concat),
     ("Constant", create::constant),
     ("ConstantOfShape", create::constant_of_shape),
     ("Cos", same_shape),
@@ -81,7 +86,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("LessOrEqual", |cx| binary(cx, Binary::LessOrEqual)),
     ("Log", same_shape),
     ("Log1p", same_shape),
-    ("LogCumSumExp", unary::along_axis),
+    ("LogCumSumExp", along_axis),
     ("Max", |cx| variadic(cx, Binary::Max)),
     ("Mean", elementwise::variadic_shape),
     ("Min", |cx| variadic(cx, Binary::Min)),
@@ -98,6 +103,16 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("Pow", |cx| binary(cx, Binary::Pow)),
     ("Range", create::range),
     ("Reciprocal", |cx| unary(cx, Unary::Reciprocal)),
+    ("ReduceL1", reduction::reduce),
+    ("ReduceL2", reduction::reduce),
+    ("ReduceLogSum", reduction::reduce),
+    ("ReduceLogSumExp", reduction::reduce),
+    ("ReduceMax", |cx| reduce_by(cx, Binary::Max)),
+    ("ReduceMean", reduction::reduce),
+    ("ReduceMin", |cx| reduce_by(cx, Binary::Min)),
+    ("ReduceProd", |cx| reduce_by(cx, Binary::Mul)),
+    ("ReduceSum", |cx| reduce_by(cx, Binary::Add)),
+    ("ReduceSumSquare", reduction::reduce),
     ("Relu", |cx| unary(cx, Unary::Relu)),
     ("Reshape", layout::reshape),
     ("ReverseSequence", layout::reverse_sequence),
@@ -129,6 +144,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("TensorScatter", scatter::tensor_scatter),
     ("ThresholdedRelu", same_shape),
     ("Tile", grow::tile),
+    ("TopK", reduction::top_k),
     ("Transpose", layout::transpose),
     ("Trilu", select::trilu),
     ("Unique", select::unique),

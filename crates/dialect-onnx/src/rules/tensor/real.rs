@@ -180,7 +180,7 @@ pub(super) fn round(value: &Real) -> Dim {
 }
 
 /// The integer next to `value` on the side of 0.
-pub(super) fn truncate(value: &Real) -> Dim {
+pub(in crate::rules) fn truncate(value: &Real) -> Dim {
     match value {
         Real::Constant(value) => whole(value.trunc()),
         Real::Ratio(numerator, denominator) if *denominator == 1 => numerator.clone(),

@@ -5,7 +5,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
 use super::gather::{addressed_shape, require_element_indices};
-use super::operands::dims_of_rank_at_least;
+use crate::rules::operands::dims_of_rank_at_least;
 
 pub(super) fn scatter_elements(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;

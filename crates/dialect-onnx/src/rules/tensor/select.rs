@@ -6,7 +6,7 @@ use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::arithmetic::{is_non_zero, is_positive};
 use super::elementwise::broadcast_all;
-use super::operands::{dims_of_rank_at_least, require_scalar, set_tensor};
+use crate::rules::operands::{dims_of_rank_at_least, require_scalar, set_tensor};
 
 /// Where.
 pub(super) fn choose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -5,8 +5,8 @@ use shape_infer::common::{self, elements};
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::arithmetic::{Binary, is_non_negative_unless_empty, is_positive, wrap};
-use super::operands::scalar;
 use super::{elementwise, real};
+use crate::rules::operands::scalar;
 
 /// An operation on one element that takes part in shape computations.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,16 +51,6 @@ impl Unary {
             (Self::Sqrt | Self::Not, _) => Real::unknown(),
         }
     }
-}
-
-pub(super) fn same_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)
-}
-
-/// An operator that keeps the shape, and works along its `axis`.
-pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)?;
-    common::axis(cx.attr("axis")?, cx.dims(0)?.len()).map(drop)
 }
 
 pub(super) fn identity(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -20,6 +20,8 @@ fn products_contract_their_inner_sizes() {
         ("GroupedMatMul(f32[n, 3], f32[g, 5, 3], i64[n, 2], f32[g, 5], transB = 1)", "f32[n, 2, 5]"),
         ("Einsum(f32[b, n, 3], f32[b, 3, m], equation = \"...ij, ...jk -> ...ki\")", "f32[b, m, n]"),
         ("Einsum(f32[n, m], equation = \"ba\")", "f32[m, n]"),
+        ("Einsum(f32[b, 2], f32[1, b, 2], equation = \"...i,...i->...\")", "error: the ellipsis"),
+        ("Einsum(f32[b, 2], f32[2], equation = \"...i,...i->...\")", "f32[b]"),
         ("Einsum(f32[2, 3], equation = \"ii\")", "error: label `i`"),
         ("Det(f32[b, n, n])", "f32[b]"),
         ("Det(f32[2, 3])", "error: must be square"),
@@ -37,9 +39,12 @@ fn reductions_drop_or_keep_their_axes() {
         ("ReduceSum(f32[n, 1], i64[1])", "f32[?, 1]"),
         ("ReduceSum(f32[n, c], i64[1], keepdims = 0)", "f32[?]"),
         ("ReduceSum(f32[n, c], i64[1] {2})", "error: axis 2 is out of range"),
-        ("ArgMax(f32[n, c], axis = 1, keepdims = 0)", "i64[n]"),
+        ("ArgMax(f32[n, 5], axis = 1, keepdims = 0)", "i64[n]"),
+        ("ArgMax(f32[2, c], axis = 1)", "i64[2, 1] if c >= 1"),
+        ("ArgMax(f32[2, 0], axis = 1)", "error: no element to choose"),
+        ("ArgMax(f32[0, 0], axis = 1)", "i64[0, 1]"),
         ("TopK(f32[n, c], i64[1] {5}) -> 2", "f32[n, 5], i64[n, 5] if c >= 5"),
-        ("ArgMax(f32[n, c], keepdims = 2)", "i64[c]"),
+        ("ArgMax(f32[5, c], keepdims = 2)", "i64[c]"),
         ("TopK@1(f32[4, c], k = 2, axis = 0) -> 2", "f32[2, c], i64[2, c]"),
         ("TopK(f32[4], i64[1] {5}) -> 2", "error: 5 must be at most 4"),
     ]);
@@ -58,7 +63,7 @@ fn reductions_of_sizes_stay_exact() {
     let positions = "x: f32[n]; one = i64[] {1}; two = i64[] {2}; zero = i64[] {0}; n = Size(x); m = Add(n, two)";
     let last = |start| format!("{positions}; p = Range({start}, m, one); s = ReduceMax(p); y = ConstantOfShape(s)");
     // The second range may be empty, and then has no greatest element.
-    check(21, &[(&last("zero"), "f32[n + 1]"), (&last("two"), "f32['?y.0']")]);
+    check(21, &[(&last("zero"), "f32[n + 1]"), (&last("two"), "f32[n + 1] assuming n")]);
 }
 
 #[test]

@@ -46,6 +46,7 @@ fn spectra_are_whole_or_one_sided() {
         ("DFT(f32[b, n, 3])", "error: 1 (real) or 2 (complex)"),
         ("DFT(f32[b, n, 2], none, i64[] {-1})", "error: not a signal"),
         ("STFT(f32[b, n, 1], i64[] {4}, f32[16])", "f32[b, n // 4 - 3, 9, 2] if n >= 16"),
+        ("STFT(f32[b, 20, 1], i64[] {4}, f32[8, 1])", "f32[b, 4, 5, 2]"),
         ("STFT(f32[b, 20], i64[] {4}, none, i64[] {8}, onesided = 0)", "f32[b, 4, 8, 2]"),
         ("STFT(f32[b, 20, 1], i64[] {4}, f32[16], i64[] {8})", "error: the window and `frame_length`"),
         ("HannWindow(i64[] {n}, output_datatype = 11)", "f64[n]"),

@@ -28,6 +28,50 @@ fn sizes_pass_through_floats() {
 }
 
 #[test]
+fn a_range_of_floats_is_counted_in_double_precision() {
+    let range = |start, limit, delta| {
+        format!("a = f32[] {{{start:?}}}; b = f32[] {{{limit:?}}}; c = f32[] {{{delta:?}}}; y = Range(a, b, c)")
+    };
+    let [tenths, quarters, units] = [range(0.1, 0.4, 0.1), range(0.1, 1.1, 0.25), range(-0.3, 1.7, 1.0)];
+    check(21, &[(&tenths, "f32[3]"), (&quarters, "f32[5]"), (&units, "f32[3]")]);
+}
+
+#[test]
+fn sizes_pass_through_reductions() {
+    check_sizes(&[
+        ("none = Shape(n); r = ReduceProd(none) keepdims=0", "f32[1]"),
+        ("l = Shape(x); ones = ConstantOfShape(l) value=i64[1] {1}; r = ReduceSum(ones) keepdims=0", "f32[n]"),
+        ("p = Range(zero, n, one); m = ReduceMax(p) keepdims=0; r = Add(m, one)", "f32[n] assuming n"),
+        (
+            "l = Unsqueeze(f, first); c = f32[1] {8.0}; both = Concat(l, c) axis=0; r = ReduceMin(both) keepdims=0",
+            "f32[min(n, 8)]",
+        ),
+    ]);
+}
+
+#[test]
+fn a_sum_that_may_wrap_is_left_open() {
+    let model = "x: f32[n]; start = i64[1] {0}; most = i64[1] {9223372036854775807}; n = Shape(x)
+        ; end = Add(n, most); y = Slice(x, start, end)";
+    check(21, &[(model, "f32['?y.0']")]);
+}
+
+#[test]
+fn only_operands_with_elements_must_agree_to_be_joined() {
+    let join = |past| format!("past: f32[{past}]; new: f32[b, s]; y = Concat(past, new) axis=1");
+    check(21, &[(&join("b, p"), "f32[b, p + s]")]);
+    check(21, &[(&join("a, p"), "f32[a, p + s] where b == a assuming a, p, b, s")]);
+    check(21, &[(&join("a, 0"), "f32[b, s] assuming b, s")]);
+}
+
+#[test]
+fn a_pool_may_overhang_an_axis_that_is_always_too_short() {
+    let model = "x: f32[1, 1, n]; start = i64[1] {0}; two = i64[1] {2}; short = Slice(x, start, two, two)
+        ; y = MaxPool(short) kernel_shape=[3] strides=[2]";
+    check(21, &[(model, "f32[1, 1, min(n, 2) // 2]")]);
+}
+
+#[test]
 fn a_size_that_rounding_could_change_is_left_open() {
     check_sizes(&[
         ("c = f32[] {41.0}; d = Div(f, c); r = Mul(d, c)", "f32['?y.0']"),

@@ -19,7 +19,7 @@ fn operands_broadcast() {
         ("Add(f32[3], f32[5])", "error: cannot broadcast 3 with 5"),
         ("SwiGLU(f32[n, 4], f32[2, m])", "f32[2, 4] if n == 2 and m == 4"),
         ("Clip(f32[n], none, f32[2])", "error: operand 2 must be a scalar"),
-        ("BitShift(u8[2], u8[2], direction = \"UP\")", "error: must be LEFT or RIGHT"),
+        ("BitShift(u8[2], u8[2], direction = \"UP\")", "error: must be one of"),
     ]);
 }
 

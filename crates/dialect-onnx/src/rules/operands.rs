@@ -1,20 +1,20 @@
-//! Reads the operands that hold sizes, axes and other parameters, and states a result with its contents.
+//! Reads and checks operands, and states results, in the ways that the families of operators share.
 
 use std::sync::Arc;
 
 use ir_core::{Attribute, DType, Dim, Limit, TensorShape};
-use shape_infer::common::elements;
+use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::real;
+use super::tensor::real;
 
 /// Axes or other small numbers.
 pub(super) type Constants = SmallVec<[i64; 8]>;
 
 /// The elements of an operand that lists integers. Where only their number is known, they are unknown.
 #[inline]
-pub(crate) fn list(cx: &NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
+pub(super) fn list(cx: &NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
     if let Some(Contents::Reals(reals)) = cx.contents(operand) {
         return Ok(reals.iter().map(real::truncate).collect());
     }
@@ -22,7 +22,7 @@ pub(crate) fn list(cx: &NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, S
 }
 
 /// The value of an operand that must have one element. It may be unknown, as it is for an absent operand.
-pub(crate) fn scalar(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
+pub(super) fn scalar(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
     require_scalar(cx, operand)?;
     Ok(list(cx, operand).ok().and_then(|list| list.first().cloned()).unwrap_or(Dim::unknown()))
 }
@@ -65,7 +65,7 @@ pub(super) fn require_length(name: &str, list: &[Dim], expected: usize) -> Resul
 }
 
 /// The sizes of an operand that must have at least `least` axes.
-pub(crate) fn dims_of_rank_at_least(
+pub(super) fn dims_of_rank_at_least(
     cx: &NodeContext<'_>,
     operand: usize,
     least: usize,
@@ -75,6 +75,30 @@ pub(crate) fn dims_of_rank_at_least(
         return Ok(dims);
     }
     Err(ShapeError::invalid(format!("operand {operand} has rank {}, but must have at least {least}", dims.len())))
+}
+
+/// Requires an operand, if it is present, to have these sizes.
+pub(super) fn expect(
+    cx: &mut NodeContext<'_>,
+    operand: usize,
+    subject: &'static str,
+    dims: &[Dim],
+) -> Result<(), ShapeError> {
+    if !cx.has_operand(operand) || cx.operand(operand).dims() == Some(dims) {
+        return Ok(());
+    }
+    cx.require_shape(operand, dims).about(subject)
+}
+
+/// The elements of an integer vector, of which any may be unknown. Its length must be known.
+pub(super) fn vector(cx: &mut NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
+    cx.operand_of_rank(operand, 1)?;
+    list(cx, operand)
+}
+
+/// The shape with another size on one of its axes.
+pub(super) fn with_size(dims: &[Dim], position: usize, size: &Dim) -> Arc<[Dim]> {
+    dims.iter().enumerate().map(|(axis, old)| if axis == position { size } else { old }).cloned().collect()
 }
 
 /// States that the first result has this rank, which is all that is known of its shape.
@@ -99,4 +123,15 @@ pub(super) fn set_tensor(
 #[inline]
 pub(super) fn result_dtype(cx: &NodeContext<'_>) -> Option<DType> {
     cx.result(0).dtype()
+}
+
+/// The whole rule of an operator whose result has the shape of its first operand.
+pub(super) fn same_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)
+}
+
+/// The same, for one that works along its attribute `axis`.
+pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.same_shape(0, 0)?;
+    common::axis(cx.attr("axis")?, cx.dims(0)?.len()).map(drop)
 }

@@ -1,11 +1,12 @@
 //! Reductions, and the operators that pick elements along an axis.
 
-use ir_core::{Constraint, DType, Dim, TensorShape};
+use ir_core::{Constraint, Dim, TensorShape};
 use shape_infer::common::{self, axis, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::operands::{scalar, with_size};
+use super::arithmetic::{Binary, fits, is_non_negative_unless_empty};
+use crate::rules::operands::{scalar, with_size};
 
 type Positions = SmallVec<[usize; 6]>;
 
@@ -52,13 +53,60 @@ fn reduce_shape(cx: &mut NodeContext<'_>) -> Result<Positions, ShapeError> {
     Ok(positions)
 }
 
-/// States the elements of a reduction of a small integer tensor that is not empty.
-fn fold(cx: &mut NodeContext<'_>, positions: &[usize], combine: fn(&Dim, &Dim) -> Dim) -> Option<()> {
-    cx.contents(0)?;
-    let elements = elements::ints(cx.fact(0)).filter(|elements| !elements.is_empty())?;
+/// A reduction whose elements are not followed.
+pub(super) fn reduce(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    reduce_shape(cx).map(drop)
+}
+
+/// A reduction by `op`, which is `Add`, `Mul`, `Min` or `Max`.
+pub(super) fn reduce_by(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), ShapeError> {
+    let positions = reduce_shape(cx)?;
+    let contents = reduced_contents(cx, op, &positions);
+    cx.set_contents(0, contents);
+    Ok(())
+}
+
+fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -> Option<Contents> {
+    let (contents, dtype, from) = (cx.contents(0)?.clone(), cx.dtype(0)?, cx.dims(0).ok()?);
+    let to = cx.result(0).dims()?.to_vec();
+    let terms: Dim = positions.iter().map(|&position| &from[position]).product();
+    let is_extremum = matches!(op, Binary::Min | Binary::Max);
+    // Execution does not promise that an integer reduction wraps.
+    let checked = |cx: &NodeContext<'_>, value: Dim| if fits(cx, &value, dtype) { value } else { Dim::unknown() };
+    let uniform = |cx: &NodeContext<'_>, value: Dim| elements::progression(&checked(cx, value), &Dim::ZERO, &to);
+    match contents {
+        // A sum of floats depends on the order of its terms.
+        Contents::Reals(values) if is_extremum || terms == 1 || terms == 2 => {
+            Some(Contents::Reals(fold(&values, &from, positions, |a, b| op.on_reals(cx, a, b, dtype))?.into()))
+        }
+        Contents::Reals(_) => None,
+        _ if terms == 0 => (!is_extremum).then(|| uniform(cx, Dim::constant((op == Binary::Mul).into()))),
+        _ if !is_extremum && elements::count(&from).is_none() => {
+            elements::uniform(cx.fact(0)).filter(|_| op == Binary::Add).map(|term| uniform(cx, term * terms))
+        }
+        _ if !is_extremum || matches!(contents, Contents::Ints(_)) => {
+            let values = elements::ints(cx.fact(0))?;
+            let folded = fold(&values, &from, positions, |a, b| op.on_ints(cx, a, b).unwrap_or(Dim::unknown()))?;
+            Some(Contents::ints(folded.into_iter().map(|value| checked(cx, value))))
+        }
+        _ => {
+            let [least, greatest] = elements::extremes(cx.fact(0)).filter(|_| to.iter().all(|size| *size == 1))?;
+            let has_elements = from.iter().all(|size| is_non_negative_unless_empty(cx, &(size - 1)));
+            has_elements.then(|| Contents::ints([if op == Binary::Min { least } else { greatest }]))
+        }
+    }
+}
+
+/// Combines the listed elements of a tensor that is not empty along the axes at `positions`.
+fn fold<T: Clone>(
+    elements: &[T],
+    dims: &[Dim],
+    positions: &[usize],
+    mut combine: impl FnMut(&T, &T) -> T,
+) -> Option<Vec<T>> {
     let constant = |size: &Dim| usize::try_from(size.as_constant()?).ok().filter(|&size| size > 0);
-    let sizes: Vec<usize> = cx.operand(0).dims()?.iter().map(constant).collect::<Option<_>>()?;
-    let mut folded: Vec<Dim> = Vec::new();
+    let sizes: Vec<usize> = dims.iter().map(constant).collect::<Option<_>>()?;
+    let mut folded = Vec::new();
     for (mut rest, element) in elements.iter().enumerate() {
         let (mut target, mut stride) = (0, 1);
         for (axis, size) in sizes.iter().enumerate().rev() {
@@ -74,61 +122,18 @@ fn fold(cx: &mut NodeContext<'_>, positions: &[usize], combine: fn(&Dim, &Dim) -
             None => folded.push(element.clone()),
         }
     }
-    let is_wide = cx.dtype(0) == Some(DType::I64);
-    let wraps = |element: &Dim| !is_wide && element.as_constant().is_some_and(|value| i32::try_from(value).is_err());
-    cx.set_contents(0, Contents::ints(folded.into_iter().map(|it| if wraps(&it) { Dim::unknown() } else { it })));
-    Some(())
-}
-
-/// A reduction whose elements are not followed.
-pub(super) fn reduce(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    reduce_shape(cx).map(drop)
-}
-
-pub(super) fn reduce_sum(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let positions = reduce_shape(cx)?;
-    fold(cx, &positions, |left, right| left + right);
-    Ok(())
-}
-
-pub(super) fn reduce_prod(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let positions = reduce_shape(cx)?;
-    fold(cx, &positions, |left, right| left * right);
-    Ok(())
-}
-
-pub(super) fn reduce_min(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    reduce_extreme(cx, |left, right| left.min(right), |[least, _]| least)
-}
-
-pub(super) fn reduce_max(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    reduce_extreme(cx, |left, right| left.max(right), |[_, greatest]| greatest)
-}
-
-fn reduce_extreme(
-    cx: &mut NodeContext<'_>,
-    combine: fn(&Dim, &Dim) -> Dim,
-    end: fn(&[Dim; 2]) -> &Dim,
-) -> Result<(), ShapeError> {
-    let positions = reduce_shape(cx)?;
-    if matches!(cx.contents(0), Some(Contents::Ints(_))) {
-        fold(cx, &positions, combine);
-        return Ok(());
-    }
-    let Some(ends) = elements::extremes(cx.fact(0)) else { return Ok(()) };
-    let is_covered = |(axis, size): (usize, &Dim)| {
-        *size == 1 || (positions.contains(&axis) && cx.proves(&Constraint::at_least(size, 1)) == Some(true))
-    };
-    if cx.dims(0)?.iter().enumerate().all(is_covered) {
-        cx.set_contents(0, Contents::ints([end(&ends)]));
-    }
-    Ok(())
+    Some(folded)
 }
 
 /// ArgMin and ArgMax.
 pub(super) fn arg_extreme(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = cx.dims(0)?;
     let position = axis(cx.attr("axis")?, dims.len())?;
+    if !cx.is_non_negative(&(&dims[position] - 1)) {
+        let others = common::reduce(&dims, &[position], false);
+        let has_choice = elements::unless_empty(cx, Constraint::at_least(&dims[position], 1), &others)?;
+        cx.require_or(has_choice, || ShapeError::invalid(format!("axis {position} has no element to choose")))?;
+    }
     cx.set_shape(0, common::reduce(&dims, &[position], keeps_axes(cx)?))
 }
 
