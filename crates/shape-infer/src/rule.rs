@@ -38,6 +38,16 @@ pub enum BindError {
 }
 
 /// A rule that hands each node to the rule bound to its dialect. It is a rule itself, so it nests.
+///
+/// ```
+/// use shape_infer::{BindError, MultiDialectRule, RuleTable};
+///
+/// let [mine, yours] = ["mine", "yours"].map(RuleTable::new);
+/// let mut rules = MultiDialectRule::new();
+/// rules.bind(&mine, mine.clone())?.bind(&yours, yours.clone())?;
+/// assert!(matches!(rules.bind(&mine, mine.clone()), Err(BindError::AlreadyBound(_))));
+/// # Ok::<(), BindError>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct MultiDialectRule {
     bound: Vec<(String, Arc<dyn ShapeRule>)>,

@@ -15,6 +15,16 @@ pub fn infer<'g>(graph: &'g Graph, rules: &dyn ShapeRule) -> Shapes<'g> {
 }
 
 /// Like [`infer`], with options.
+///
+/// ```
+/// use shape_infer::{InferOptions, MultiDialectRule, infer_with};
+///
+/// let mut graph = ir_core::Graph::new();
+/// let x = graph.input("x", "f32[batch, 2 * batch]".parse()?);
+/// let shapes = infer_with(&graph, &MultiDialectRule::new(), &InferOptions::default().with_size("batch", 4));
+/// assert_eq!(shapes.type_of(x).to_string(), "f32[4, 8]");
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
 pub fn infer_with<'g>(graph: &'g Graph, rules: &dyn ShapeRule, options: &InferOptions) -> Shapes<'g> {
     Shapes { graph, state: Box::new(State::infer(graph, rules, options.clone())) }
 }
@@ -67,6 +77,21 @@ pub struct Demand {
 /// What inference found: types, constraints, assumptions and diagnostics.
 ///
 /// It borrows its graph, so the graph cannot change while it can be read. To edit, [`suspend`](Self::suspend) it.
+///
+/// ```
+/// use ir_core::{Graph, OpDecl};
+/// use shape_infer::{RuleTable, infer};
+///
+/// let mine = RuleTable::new("mine").op(OpDecl::new("neg").operands(1), |cx| cx.same_type(0, 0));
+/// let mut graph = Graph::new();
+/// let x = graph.input("x", "f32[n]".parse()?);
+///
+/// let suspended = infer(&graph, &mine).suspend();
+/// let y = graph.op(&mine, "neg", [x]).value()?;
+/// let shapes = suspended.update(&graph, &mine);
+/// assert_eq!(shapes.type_of(y).to_string(), "f32[n]");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Shapes<'g> {
     graph: &'g Graph,

@@ -57,7 +57,7 @@ fn summary(shapes: &Shapes<'_>, mut diagnostics: Vec<Diagnostic>) -> String {
     }
     let types = shapes.graph().outputs().map(|(_, value)| shapes.readable_type(shapes.type_of(value.id())).to_string());
     let constraints = shapes.constraints();
-    let constraints = constraints.iter().map(|demand| demand.constraint.map_sizes(|size| shapes.readable(size)));
+    let constraints = constraints.iter().map(|demand| shapes.readable_constraint(&demand.constraint));
     let sections: [(&str, Vec<String>); 4] = [
         ("", types.collect()),
         (" where ", constraints.map(|constraint| constraint.to_string()).collect()),

@@ -28,7 +28,7 @@ use crate::{Attribute, Constraint, Span, Type};
 /// A tensor program: named inputs and outputs, the nodes between them, and a table of functions.
 ///
 /// Build it with [`Graph::input`], [`Graph::op`] and [`Graph::output`]. Read it through the views
-/// [`Node`], [`Value`] and [`Region`].
+/// [`Node`], [`Value`] and [`Region`]. The [crate's example](crate) builds one.
 #[derive(Clone, Debug)]
 pub struct Graph {
     nodes: Vec<NodeData>,
