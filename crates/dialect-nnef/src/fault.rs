@@ -1,5 +1,7 @@
 //! Why a statement could not be checked or expanded.
 
+use std::cell::Cell;
+
 use ir_core::{Diagnostic, GraphError, Span, closest_name};
 
 use crate::ast::Name;
@@ -47,6 +49,20 @@ impl Fault {
             Self::New(diagnostic) => Some(*diagnostic),
             Self::Echo => None,
         }
+    }
+}
+
+/// Rations suggestions. Each looks at many names, which a document full of faults must not pay for each time.
+#[derive(Default)]
+pub(crate) struct Suggestions {
+    made: Cell<usize>,
+}
+
+impl Suggestions {
+    /// All the candidates for the first few faults, and then none.
+    pub(crate) fn among<T>(&self, candidates: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        const MOST: usize = 100;
+        candidates.take(if self.made.replace(self.made.get() + 1) < MOST { usize::MAX } else { 0 })
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ast::{Assignment, Fragment, Name};
 use crate::catalog::{Catalog, Operation};
-use crate::fault::{Fault, Outcome};
+use crate::fault::{Fault, Outcome, Suggestions};
 use crate::flavour::Flavour;
 use crate::signature::Signature;
 
@@ -35,11 +35,12 @@ pub(crate) struct Library<'d, 's> {
     pub(crate) flavour: Flavour,
     /// `None` for a fragment whose fault has been reported.
     fragments: FxHashMap<Cow<'s, str>, Option<Declared<'d, 's>>>,
+    suggestions: Suggestions,
 }
 
 impl<'d, 's> Library<'d, 's> {
     pub(crate) fn new(fragments: &'d [Fragment<'s>], flavour: Flavour, errors: &mut Vec<Diagnostic>) -> Self {
-        let mut library = Self { flavour, fragments: FxHashMap::default() };
+        let mut library = Self { flavour, fragments: FxHashMap::default(), suggestions: Suggestions::default() };
         for Fragment { declaration, body } in fragments {
             let name = &declaration.name;
             let mut refuse = |why| errors.push(Diagnostic::error(format!("`{name}` {why}")).at(name.span));
@@ -95,6 +96,6 @@ impl<'d, 's> Library<'d, 's> {
         }
         let builtins = self.catalogs().flat_map(|catalog| catalog.operations()).map(|each| each.nnef_name());
         let known = builtins.map(|name| -> &str { name }).chain(self.fragments.keys().map(AsRef::as_ref));
-        Fault::unknown(name.span, "operation", &name.node, known)
+        Fault::unknown(name.span, "operation", &name.node, self.suggestions.among(known))
     }
 }

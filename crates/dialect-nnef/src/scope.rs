@@ -6,7 +6,7 @@ use ir_core::Span;
 use rustc_hash::FxHashMap;
 
 use crate::ast::Name;
-use crate::fault::Fault;
+use crate::fault::{Fault, Suggestions};
 
 type Hidden<'n, 's, T> = Vec<(&'n Name<'s>, Option<T>)>;
 
@@ -17,18 +17,22 @@ pub(crate) fn likely_statements(text: &str) -> usize {
 
 pub(crate) struct Scope<'s, T> {
     names: FxHashMap<Cow<'s, str>, T>,
+    suggestions: Suggestions,
 }
 
 impl<T> Default for Scope<'_, T> {
     fn default() -> Self {
-        Self { names: FxHashMap::default() }
+        Self { names: FxHashMap::default(), suggestions: Suggestions::default() }
     }
 }
 
 impl<'s, T> Scope<'s, T> {
     /// Makes room for the names that the graph in `text` is likely to assign.
     pub(crate) fn for_text(text: &str) -> Self {
-        Self { names: FxHashMap::with_capacity_and_hasher(likely_statements(text), Default::default()) }
+        Self {
+            names: FxHashMap::with_capacity_and_hasher(likely_statements(text), Default::default()),
+            ..Self::default()
+        }
     }
 
     #[inline]
@@ -65,6 +69,6 @@ impl<'s, T> Scope<'s, T> {
 
     /// The fault of using a name that is not in scope.
     pub(crate) fn missing(&self, name: &str, span: Span) -> Fault {
-        Fault::unknown(span, "value", name, self.names.keys().map(AsRef::as_ref))
+        Fault::unknown(span, "value", name, self.suggestions.among(self.names.keys().map(AsRef::as_ref)))
     }
 }

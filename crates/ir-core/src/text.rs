@@ -84,11 +84,13 @@ impl<'t> Scanner<'t> {
         taken
     }
 
+    fn check(&self, limit: Limit, amount: usize) -> Parsed<()> {
+        self.limits.check(limit, amount).map_err(|error| ParseError::new(self.offset, error.to_string()))
+    }
+
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         self.depth += 1;
-        self.limits
-            .check(Limit::Nesting, self.depth)
-            .map_err(|error| ParseError::new(self.offset, error.to_string()))?;
+        self.check(Limit::Nesting, self.depth)?;
         let parsed = parse(self);
         self.depth -= 1;
         parsed
@@ -193,7 +195,10 @@ impl<'t> Scanner<'t> {
     /// Reads comparisons joined by `or`.
     pub fn constraint(&mut self) -> Parsed<Constraint> {
         let mut constraint = self.comparison()?;
+        let mut comparisons = 1;
         while self.eat("or") {
+            comparisons += 1;
+            self.check(Limit::ExpressionSize, comparisons)?;
             constraint = constraint.or(self.comparison()?);
         }
         Ok(constraint)

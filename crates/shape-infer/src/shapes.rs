@@ -251,20 +251,25 @@ impl<'g> Shapes<'g> {
             firsts.extend((*count == 0).then_some(node));
             *count += 1;
         }
-        let warn = |node: ir_core::Node<'_>| {
+        // A suggestion looks at every operation, which a file full of unknown ones must not pay for each time.
+        const MOST_SUGGESTIONS: usize = 100;
+        let warn = |(position, node): (usize, ir_core::Node<'_>)| {
             let op = node.op();
             let others = match counts[&op.id()] {
                 1 => String::new(),
                 count => format!(" ({count} nodes)"),
             };
             let names = op.siblings().iter().map(|decl| decl.name());
-            let hint = match ir_core::closest_name(op.name(), names).filter(|_| op.is_opaque()) {
+            let hint = match (op.is_opaque() && position < MOST_SUGGESTIONS)
+                .then(|| ir_core::closest_name(op.name(), names))
+                .flatten()
+            {
                 Some(closest) if closest != op.name() => format!("; did you mean `{closest}`?"),
                 _ => String::new(),
             };
             node.diagnostic(Severity::Warning, format!("this operation has no shape rule{others}{hint}"))
         };
-        firsts.into_iter().map(warn).collect()
+        firsts.into_iter().enumerate().map(warn).collect()
     }
 
     fn stale_declarations(&self) -> Vec<Diagnostic> {

@@ -158,7 +158,10 @@ impl Container {
             }
             let is_text = path.ends_with(DOCUMENT) || path.ends_with(QUANTIZATION);
             if is_text || plain_length.is_none() {
-                unpacked = unpacked.saturating_add(usize::try_from(entry.size()).unwrap_or(usize::MAX));
+                // Weights are only skipped, but each byte of text becomes many bytes of graph.
+                const TEXT_FACTOR: u64 = 64;
+                let size = entry.size().saturating_mul(if is_text && plain_length.is_none() { TEXT_FACTOR } else { 1 });
+                unpacked = unpacked.saturating_add(usize::try_from(size).unwrap_or(usize::MAX));
                 limits.check(Limit::ArchiveSize, unpacked)?;
             }
             if !entry.header().entry_type().is_file() {

@@ -126,6 +126,7 @@ fn a_bad_archive_is_refused() {
         (tar("", &[("other.nnef", b"")]), &default, "the archive holds no graph.nnef"),
         (packed[..packed.len() / 2].to_vec(), &default, "the archive is damaged"),
         (whole[..3000].to_vec(), &default, "the archive is damaged"),
+        (gzip(&tar("", &[("graph.nnef", &[b' '; 100])])), &small, "the archive-size limit of 4000 is exceeded"),
         (packed, &small, "the archive-size limit of 4000 is exceeded"),
     ];
     for (bytes, limits, expected) in cases {

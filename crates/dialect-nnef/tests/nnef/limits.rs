@@ -95,3 +95,12 @@ fn a_flat_document_costs_no_expansion() {
     );
     assert_eq!(outcome(&read(&Source::new("model", text).into(), &options)), "f32[3*N, S]");
 }
+
+#[test]
+fn only_the_first_faults_get_a_suggestion() {
+    for call in ["relu(xx)", "reluu(x)"] {
+        let body: String = (0..300).map(|at| format!("value{at} = {call};")).collect();
+        let faults = crate::read_text(&standard(&format!("{body} y = x;"))).diagnostics;
+        assert_eq!((faults.len(), faults.iter().filter(|fault| !fault.notes.is_empty()).count()), (300, 100));
+    }
+}

@@ -54,6 +54,11 @@ impl<'a> Reader<'a> {
                 .map(|item| self.attribute_item(payload, item, node, attributes))
                 .collect::<Step<_>>()?,
         };
+        self.charge_elements(match &attribute {
+            Attribute::List(items) => items.len(),
+            Attribute::Tensor(tensor) => tensor.data().count().unwrap_or(0),
+            _ => 0,
+        })?;
         if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && attributes.regions.len() == regions_before {
             self.known_attributes.insert(message, (name, attribute.clone()));
         }

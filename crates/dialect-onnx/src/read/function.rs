@@ -84,6 +84,13 @@ impl<'a> Reader<'a> {
         if self.functions.is_expanding() { self.charge_steps(1 + message.len() / BYTES_PER_STEP) } else { Ok(()) }
     }
 
+    /// Counts the operands, results or attribute elements of a copy, which take far more memory than bytes.
+    #[inline]
+    pub(super) fn charge_elements(&mut self, count: usize) -> Step<()> {
+        const ELEMENTS_PER_STEP: usize = 4;
+        if self.functions.is_expanding() { self.charge_steps(count / ELEMENTS_PER_STEP) } else { Ok(()) }
+    }
+
     fn charge_steps(&mut self, steps: usize) -> Step<()> {
         self.functions.steps = self.functions.steps.saturating_add(steps);
         Ok(self.limits.check(Limit::Expansion, self.functions.steps)?)

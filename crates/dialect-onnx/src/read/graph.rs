@@ -117,6 +117,7 @@ impl<'a> Reader<'a> {
     }
 
     fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<()> {
+        self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
         let op = self.operator(node)?;
         let attributes = self.attributes(node)?;
         let op = self.unless_changed(op, node, &attributes)?;

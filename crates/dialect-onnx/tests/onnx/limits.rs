@@ -87,3 +87,15 @@ fn rank_is_limited() {
     let options = ReadOptions::default().with_limits(Limits::default().with(Limit::Rank, 8));
     assert_eq!(outcome(&model(17, &text), &options), "error: input `x`: the rank limit of 8 is exceeded");
 }
+
+#[test]
+fn each_copy_of_a_long_list_counts_as_expansion() {
+    let options = ReadOptions::default().with_limits(Limits::default().with(Limit::Expansion, 400));
+    let (operands, elements) = (["a"; 1000].join(", "), ["1"; 1000].join(", "));
+    for body in [format!("Sum({operands})"), format!("Constant() value_ints=[{elements}]")] {
+        let once = format!("function local.F(a) {{ r = {body} }}; x: f32[n]; y = local.F(x)");
+        assert!(!outcome(&model(17, &once), &options).contains("limit"));
+        let twice = model(17, &format!("{once}; z = local.F(x)"));
+        assert!(outcome(&twice, &options).ends_with("the expansion limit of 400 is exceeded"));
+    }
+}

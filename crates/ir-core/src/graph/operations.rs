@@ -102,6 +102,11 @@ impl Graph {
         self.operations.dialects.iter().skip(1).map(|dialect| (dialect.name.as_str(), dialect.version))
     }
 
+    /// Whether the graph knows a dialect of this name.
+    pub fn has_dialect(&self, name: &str) -> bool {
+        self.operations.dialect_index.contains_key(name)
+    }
+
     /// The operation that a dialect declares under `name`, in the version that the graph uses.
     pub fn op_id(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
         let id = self.op_id_or_opaque(dialect, name)?;

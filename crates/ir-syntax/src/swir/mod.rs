@@ -95,9 +95,7 @@ fn axis_name(input: &str, axis: u32) -> Symbol {
     Symbol::named(&format!("?{input}.{axis}"))
 }
 
-/// The longest of `dialects` that `path` starts with. Both kinds of name may hold dots.
-fn split_path<'p, 'd>(path: &'p str, dialects: impl Iterator<Item = &'d str>) -> Option<(&'p str, &'p str)> {
-    let splits = dialects
-        .filter_map(|dialect| Some((path.get(..dialect.len())?, path.strip_prefix(dialect)?.strip_prefix('.')?)));
-    splits.max_by_key(|(dialect, _)| dialect.len())
+/// Splits `path` after the longest dialect that it starts with. Both kinds of name may hold dots.
+fn split_path(path: &str, is_dialect: impl Fn(&str) -> bool) -> Option<(&str, &str)> {
+    path.rmatch_indices('.').map(|(dot, _)| (&path[..dot], &path[dot + 1..])).find(|(dialect, _)| is_dialect(dialect))
 }

@@ -291,10 +291,13 @@ impl<'s> Parser<'s> {
         let (dialect, name) = match token.kind {
             Kind::String => (self.name()?, self.cursor.expect(Kind::Dot).and_then(|_| self.name())?),
             Kind::Word => {
-                let listed = || self.graph.dialects().map(|(name, _)| name);
+                const MOST_CANDIDATES: usize = 16;
+                let listed = self.graph.dialects().map(|(name, _)| name).take(MOST_CANDIDATES);
                 let given = || self.dialects.iter().map(|dialect| dialect.name());
-                let Some((dialect, name)) = split_path(path, listed()).or_else(|| split_path(path, given())) else {
-                    let closest = closest_name(path.split('.').next().unwrap_or(path), listed().chain(given()));
+                let split = split_path(path, |name| self.graph.has_dialect(name))
+                    .or_else(|| split_path(path, |name| given().any(|given| given == name)));
+                let Some((dialect, name)) = split else {
+                    let closest = closest_name(path.split('.').next().unwrap_or(path), listed.chain(given()));
                     let hint =
                         closest.map_or("list it in a `dialect` line".into(), |name| format!("did you mean `{name}`?"));
                     return Err(self.cursor.error(token.span, format!("`{path}` is in no known dialect; {hint}")));

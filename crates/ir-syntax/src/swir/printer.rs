@@ -161,8 +161,9 @@ impl<'g> Printer<'g, '_> {
         self.list(node.results(), Self::definition)?;
         self.out.push_str(if node.results().len() > 0 { " = " } else { "" });
         let (op, path) = (node.op(), node.op().to_string());
-        let dialects = self.graph.dialects().map(|(name, _)| name);
-        match is_word(&path) && split_path(&path, dialects) == Some((op.dialect(), op.name())) {
+        match is_word(&path)
+            && split_path(&path, |name| self.graph.has_dialect(name)) == Some((op.dialect(), op.name()))
+        {
             true => write!(self.out, "{path}(")?,
             false => write!(self.out, "{:?}.{:?}(", op.dialect(), op.name())?,
         }

@@ -71,7 +71,9 @@ fn one_run_reports_each_independent_fault() {
 #[test]
 fn files_that_cannot_be_read_say_why() {
     let deep = format!("swir 1\ndialect t\n{}", "t.f() region() {".repeat(10_000));
+    let wide = format!("swir 1\nrequire n == 0{}", " or n == 1".repeat(1000));
     let cases = [
+        (&*wide, "2: the expression-size limit of 256 is exceeded"),
         ("", "1: expected the header `swir 1`, found the end of the file"),
         ("swir 2\nanything at all", "1: this is version 2 of .swir, and this release reads up to version 1"),
         ("swir 1\ndialect t\nt.f() region() {", "3: expected `}`, found the end of the file"),

@@ -3,6 +3,7 @@
 //! This file holds the state of a run, the order of its phases, and the trail that undoes changes. Which rule
 //! belongs to which operation is the caller's business: no dialect is named here.
 
+mod effort;
 mod functions;
 mod refine;
 mod regions;
@@ -159,7 +160,8 @@ impl<'a> Engine<'a> {
         }
         if self.is_exhausted() {
             let exceeded = self.state.options.limits.check(Limit::Expansion, usize::MAX).err();
-            let said = exceeded.map(|exceeded| Diagnostic::error(format!("inference does not settle: {exceeded}")));
+            let said =
+                exceeded.map(|exceeded| Diagnostic::error(format!("inference takes too many steps: {exceeded}")));
             self.state.graph_diagnostics.extend(said);
         }
     }

@@ -166,6 +166,7 @@ impl Engine<'_> {
         if !matches!((&self.fact(to).ty, &ty), (Type::Unknown, Type::Tensor(_) | Type::Dialect(_))) {
             return self.refine(to, ty, Source::Producer, visit);
         }
+        self.charge_type(&ty);
         let slot = self.change(to);
         (slot.fact.ty, slot.resolved_at, slot.stated_in) = (ty, resolved_at, visit.number);
         Ok(())
@@ -218,6 +219,7 @@ impl Engine<'_> {
     /// Settles a new type of `value`, and says whether that took fresh symbols.
     fn settle(&mut self, value: Value<'_>, ty: &mut Type, visit: Visit) -> Result<bool, ShapeError> {
         ty.check_limits(&self.state.options.limits)?;
+        self.charge_type(ty);
         let Type::Tuple(fields) = ty else { return self.settle_dims(value, None, ty, visit) };
         let mut made_symbols = false;
         for (field, ty) in (0..).zip(Arc::make_mut(fields)) {

@@ -154,7 +154,9 @@ impl<'a> Engine<'a> {
         let state = &mut *self.state;
         let mut reset = |value: Value<'_>| state.slots[value.id().index()] = Slot { status, ..Slot::default() };
         region.parameters().for_each(&mut reset);
+        let mut count = 0;
         for node in all_nodes(region) {
+            count += 1;
             node.results().chain(node.regions().flat_map(Region::parameters)).for_each(&mut reset);
             let progress = &mut state.progress[node.id().index()];
             if *progress != Progress::Refused {
@@ -163,6 +165,7 @@ impl<'a> Engine<'a> {
                 state.without_rule.remove(&node.id());
             }
         }
+        self.charge_restart(count);
     }
 }
 

@@ -45,7 +45,8 @@ impl<'a> Engine<'a> {
         let is_static = matches!(error, ShapeError::Limit(LimitExceeded { .. }) | ShapeError::Reported);
         self.state.progress[node.id().index()] = if is_static { Progress::Refused } else { Progress::Failed };
         if *error != ShapeError::Reported {
-            let diagnostic = self.state.describe_conflict(node, error);
+            let mut diagnostic = self.state.describe_conflict(node, error);
+            self.abridge(&mut diagnostic);
             self.state.diagnostics.insert(node.id(), vec![diagnostic]);
         }
         self.mark_errored(node);

@@ -44,11 +44,34 @@ fn a_conflict_shows_both_origins_and_the_constraint_in_the_way() {
 
 #[test]
 fn a_type_that_doubles_is_refused() {
-    let doubling: String = (0..60).map(|at| format!("; %{} = t.pair(%{at}, %{at})", at + 1)).collect();
-    let graph = graph(&format!("input %0: f32[1]{doubling}"));
+    let graph = graph(&pairs(60));
     let options = InferOptions::default().with_limits(Limits::default().with(Limit::TypeSize, 1000));
     assert!(
         summary(&infer_with(&graph, &toy(), &options))
             .starts_with("error: t.pair: the type-size limit of 1000 is exceeded")
     );
+}
+
+/// `%0` to `%count`, each a pair of the one before.
+fn pairs(count: usize) -> String {
+    (0..count).fold("input %0: f32[1]".into(), |text, at| format!("{text}; %{} = t.pair(%{at}, %{at})", at + 1))
+}
+
+#[test]
+fn large_types_count_as_steps_each_time_that_they_are_stated_or_shown() {
+    let options = InferOptions::default().with_limits(Limits::default().with(Limit::Expansion, 20_000));
+    for user in ["t.id(%9)", "t.pool(%9, size = 1)"] {
+        for (users, is_refused) in [(1, false), (50, true)] {
+            let graph = graph(&(0..users).fold(pairs(9), |text, at| format!("{text}; %u{at} = {user}")));
+            let found = summary(&infer_with(&graph, &toy(), &options));
+            assert_eq!(found.contains("the expansion limit of 20000"), is_refused, "{users} of {user}");
+        }
+    }
+}
+
+#[test]
+fn an_error_about_a_huge_type_is_cut_short() {
+    let graph = graph(&format!("{}; %y = t.pool(%10, size = 1)", pairs(10)));
+    let said = infer(&graph, &toy()).diagnostics().remove(0).to_string();
+    assert!(said.len() < 2500 && said.contains("..."), "{said}");
 }

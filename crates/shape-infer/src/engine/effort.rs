@@ -1,0 +1,43 @@
+//! Counts the work that one visit can hide against the expansion limit, in steps that each cost about as much as a
+//! plain visit. Without this, a short file could make each of its visits take as long as it liked.
+
+use ir_core::{Diagnostic, Type};
+
+use super::Engine;
+
+impl Engine<'_> {
+    fn charge(&mut self, steps: usize) {
+        self.state.visit_limit = self.state.visit_limit.saturating_sub(steps);
+    }
+
+    /// A type shares its parts, but whatever walks or prints it sees a tree. It must be within the type-size limit.
+    #[inline]
+    pub(super) fn charge_type(&mut self, ty: &Type) {
+        const FREE: usize = 32;
+        if ty.as_tensor().is_none() {
+            self.charge(parts_and_sizes(ty).saturating_sub(FREE));
+        }
+    }
+
+    /// Starting a region afresh resets its nodes at every depth, and nested regions may be started very often.
+    pub(super) fn charge_restart(&mut self, nodes: usize) {
+        const NODES_A_STEP: usize = 4;
+        self.charge(2 + nodes / NODES_A_STEP);
+    }
+
+    /// Cuts an error's message, which may spell out a huge type, to a length that someone could read.
+    pub(super) fn abridge(&mut self, error: &mut Diagnostic) {
+        const LONGEST: usize = 1000;
+        const BYTES_A_STEP: usize = 4;
+        for message in std::iter::once(&mut error.message).chain(error.notes.iter_mut().map(|note| &mut note.message)) {
+            if let Some((end, _)) = message.char_indices().nth(LONGEST) {
+                self.charge(message.len() / BYTES_A_STEP);
+                *message = format!("{}...", &message[..end]);
+            }
+        }
+    }
+}
+
+fn parts_and_sizes(ty: &Type) -> usize {
+    1 + ty.dims().map_or(0, <[_]>::len) + ty.parts().map(parts_and_sizes).sum::<usize>()
+}
