@@ -81,7 +81,7 @@ def peers_for(model: Path) -> dict[str, Work]:
         return {"nnef": lambda: nnef.infer_shapes(nnef.parse_string(text, lowered=fragments))}
     data = model.read_bytes()
     return {
-        "onnx": partial(onnx.shape_inference.infer_shapes, data, check_type=True, strict_mode=True, data_prop=True),
+        "onnx": partial(onnx.shape_inference.infer_shapes, data, data_prop=True),
         "onnxruntime": partial(run_onnxruntime, with_small_weights(data)),
         "onnx-shape-inference": partial(run_onnx_shape_inference, data),
     }

@@ -108,7 +108,8 @@ impl<'a> NodeContext<'a> {
     /// The sizes of an operand that must be a tensor. While its rank is unknown, this is [`ShapeError::NotYetKnown`].
     #[inline]
     pub fn dims(&self, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
-        self.shape(operand)?.into_dims().ok_or(ShapeError::NotYetKnown)
+        let Some(dims) = self.shape(operand)?.into_dims() else { return Err(ShapeError::NotYetKnown) };
+        Ok(dims)
     }
 
     /// What is known of an operand's elements.
