@@ -118,7 +118,9 @@ def main() -> None:
     rows = [compare(model, bench, tool, args.only) for model in args.models]
     for name in sorted({name for row in rows for name in row}):
         ratios = [row[name] for row in rows if name in row]
-        print(f"{name}: geometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}, of {len(ratios)}")
+        print(
+            f"{name}: geometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}, of {len(ratios)}"
+        )
     if args.generated:
         with tempfile.TemporaryDirectory() as folder:
             document = Path(folder) / f"{args.generated} operations.nnef"
