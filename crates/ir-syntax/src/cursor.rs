@@ -28,6 +28,16 @@ pub struct Token<K> {
     pub span: Span,
 }
 
+/// The kind of token that parts the items of a [list](Cursor::list), and where it may stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Separator<K> {
+    /// Only between two items.
+    Between(K),
+    /// Also after the last item.
+    MayTrail(K),
+}
+
 /// Parsing failed, and the cursor holds the reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reported(());
@@ -158,6 +168,39 @@ where
         let parsed = parse(parser);
         parser.as_mut().depth -= 1;
         parsed
+    }
+
+    /// Runs `item` for each item of a list, then reads the token that closes it. The list may be empty.
+    #[inline]
+    pub fn list<P: AsMut<Self>>(
+        parser: &mut P,
+        separator: Separator<K>,
+        close: K,
+        mut item: impl FnMut(&mut P) -> Result<(), Reported>,
+    ) -> Result<(), Reported> {
+        let (Separator::Between(comma) | Separator::MayTrail(comma)) = separator;
+        let mut is_closed = parser.as_mut().eat(close);
+        while !is_closed {
+            item(parser)?;
+            let cursor = parser.as_mut();
+            let has_comma = cursor.eat(comma);
+            is_closed = (!has_comma || matches!(separator, Separator::MayTrail(_))) && cursor.eat(close);
+            if !has_comma && !is_closed {
+                return Err(cursor.expected_either(comma, close));
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn expected_either(&mut self, first: K, second: K) -> Reported {
+        self.expected(&format!("{} or {}", first.describe(), second.describe()))
+    }
+
+    /// The span from `start` to the last token read.
+    #[inline]
+    pub fn since(&self, start: Span) -> Span {
+        start.to(self.previous)
     }
 
     /// The text under a span.

@@ -7,6 +7,6 @@ pub mod swir;
 
 // Their bounds name the lexer library, which must stay free to change.
 #[doc(hidden)]
-pub use cursor::{Cursor, Reported, Token, TokenKind};
+pub use cursor::{Cursor, Reported, Separator, Token, TokenKind};
 pub use render::{Style, plain_text, render};
 pub use source::{Position, Source};

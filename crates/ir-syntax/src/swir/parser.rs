@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::token::{Kind, is_plain_value_name};
 use super::{VERSION, axis_name, split_path};
-use crate::{Cursor, Reported};
+use crate::{Cursor, Reported, Separator};
 
 type Parsed<T> = Result<T, Reported>;
 
@@ -254,7 +254,7 @@ impl<'s> Parser<'s> {
             }
             Ok(())
         })?;
-        let span = start.to(self.cursor.previous());
+        let span = self.cursor.since(start);
         let name = if self.eat_keyword("as") { self.name()? } else { "".into() };
         let mut regions = Vec::new();
         while self.eat_keyword("region") {
@@ -413,13 +413,9 @@ impl<'s> Parser<'s> {
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         self.cursor.expect(Kind::OpenParen)?;
         let mut items = Vec::new();
-        while !self.cursor.at(Kind::CloseParen) {
-            items.push(item(self)?);
-            if !self.cursor.eat(Kind::Comma) {
-                break;
-            }
-        }
-        self.cursor.expect(Kind::CloseParen).map(|_| items)
+        let item = |parser: &mut Self| item(parser).map(|each| items.push(each));
+        Cursor::list(self, Separator::MayTrail(Kind::Comma), Kind::CloseParen, item)?;
+        Ok(items)
     }
 
     /// Reads a type or an attribute at the next token.
@@ -441,7 +437,7 @@ impl<'s> Parser<'s> {
 
     /// Gives a node the span from `start` to here.
     fn place(&mut self, node: NodeId, start: Span) -> Parsed<()> {
-        let placed = self.graph.set_span(node, start.to(self.cursor.previous()));
+        let placed = self.graph.set_span(node, self.cursor.since(start));
         self.accept(placed, start)
     }
 

@@ -58,6 +58,12 @@ pub fn unsqueeze(dims: &[Dim], added: &[i64]) -> Result<Vec<Dim>, ShapeError> {
     Ok(is_added.iter().map(|&is_added| if is_added { None } else { old.next() }.unwrap_or(Dim::ONE)).collect())
 }
 
+/// The shape with a new axis of `size`, which is axis `added` of the result.
+pub fn insert_axis(dims: &[Dim], added: i64, size: impl Into<Dim>) -> Result<Vec<Dim>, ShapeError> {
+    let (before, after) = dims.split_at(axis(added, dims.len() + 1)?);
+    Ok([before, &[size.into()], after].concat())
+}
+
 /// The shape whose axis `i` is axis `permutation[i]` of `dims`.
 pub fn transpose(dims: &[Dim], permutation: &[i64]) -> Result<Vec<Dim>, ShapeError> {
     if permutation.len() != dims.len() {

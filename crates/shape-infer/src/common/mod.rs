@@ -8,14 +8,16 @@ mod broadcast;
 mod concat;
 mod contraction;
 pub mod elements;
+mod indexing;
 mod reshape;
 mod slice;
 mod window;
 
-pub use axes::{axes, axis, reduce, squeeze, transpose, unsqueeze};
+pub use axes::{axes, axis, insert_axis, reduce, squeeze, transpose, unsqueeze};
 pub use broadcast::{broadcast, broadcast_dim, broadcast_leading, broadcast_operands, broadcast_to};
 pub use concat::{concat, concat_operands, split_equally};
 pub use contraction::{einsum, matmul};
+pub use indexing::{gather, gather_nd, range_length};
 pub use reshape::reshape;
 pub use slice::{Slice, slice};
 pub use window::{Rounding, Window};

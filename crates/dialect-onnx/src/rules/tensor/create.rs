@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir_core::{Attribute, Constraint, DType, Dim, Tensor, TensorData, TensorShape};
+use ir_core::{Attribute, DType, Dim, Tensor, TensorData, TensorShape};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
@@ -72,9 +72,7 @@ pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let depth = scalar(cx, 1)?;
     cx.require_at_least(&depth, 1).about("the depth")?;
     cx.require_shape(2, [2]).about("`values`")?;
-    let mut dims = cx.dims(0)?.to_vec();
-    dims.insert(common::axis(cx.attr("axis")?, dims.len() + 1)?, depth);
-    cx.set_shape(0, dims)
+    cx.set_shape(0, common::insert_axis(&cx.dims(0)?, cx.attr("axis")?, depth)?)
 }
 
 pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -82,15 +80,7 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         return float_range(cx);
     }
     let (start, limit, delta) = (scalar(cx, 0)?, scalar(cx, 1)?, scalar(cx, 2)?);
-    if delta != 1 {
-        cx.require_or(Constraint::not_equal(&delta, 0), zero_delta)?;
-    }
-    let length = match (cx.is_non_negative(&delta), cx.is_non_negative(&-&delta)) {
-        (true, _) => (limit - &start).max(0).div_ceil(&delta),
-        (_, true) => (&start - limit).max(0).div_ceil(-&delta),
-        _ => Dim::unknown(),
-    };
-    let dims = [cx.simplify(&length)];
+    let dims = [common::range_length(cx, &start, &limit, &delta)?];
     let contents = (!start.is_unknown() && !delta.is_unknown()).then(|| elements::progression(&start, &delta, &dims));
     set_tensor(cx, dims, contents)
 }
@@ -101,16 +91,12 @@ fn float_range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         elements::reals(cx.fact(operand)).and_then(|values| values.first().cloned()).unwrap_or(Real::unknown())
     });
     if real::compare(&delta, &Real::Constant(0.0)) == 0 {
-        return Err(zero_delta());
+        return Err(ShapeError::invalid("`delta` must not be 0"));
     }
     // Execution counts the elements in double precision, whatever their type.
     let span = Binary::Sub.on_reals(cx, &limit, &start, DType::F64);
     let steps = Binary::Div.on_reals(cx, &span, &delta, DType::F64);
     cx.set_shape(0, [real::ceil(&steps).max(0)])
-}
-
-fn zero_delta() -> ShapeError {
-    ShapeError::invalid("`delta` must not be 0")
 }
 
 pub(super) fn shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

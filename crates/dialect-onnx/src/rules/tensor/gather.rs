@@ -13,7 +13,7 @@ pub(super) fn gather(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let axis = common::axis(cx.attr("axis")?, data.len())?;
     let indices = cx.dims(1)?;
     elements::require_indices(cx, 1, &data[axis])?;
-    let dims: Arc<[Dim]> = data[..axis].iter().chain(&*indices).chain(&data[axis + 1..]).cloned().collect();
+    let dims = common::gather(&data, axis, &indices);
     let contents = elements::gathered(cx.fact(0), axis, cx.fact(1), &dims);
     set_tensor(cx, dims, contents)
 }
@@ -65,10 +65,8 @@ pub(super) fn addressed_shape(cx: &mut NodeContext<'_>, batch_dims: usize) -> Re
             .about("the number of index tuples")?;
     }
     let addressable = &data[batch_dims..];
-    cx.require_at_most(depth, addressable.len()).about("the length of an index tuple")?;
-    let depth = depth.as_constant().and_then(|depth| usize::try_from(depth).ok());
-    let (addressed, rest) =
-        depth.and_then(|depth| addressable.split_at_checked(depth)).ok_or(ShapeError::NotYetKnown)?;
-    elements::require_coordinates(cx, 1, addressed)?;
-    Ok(lists.iter().chain(rest).cloned().collect())
+    let dims = common::gather_nd(cx, addressable, lists, depth)?;
+    let kept = dims.len() - lists.len();
+    elements::require_coordinates(cx, 1, &addressable[..addressable.len() - kept])?;
+    Ok(dims.into())
 }
