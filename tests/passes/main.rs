@@ -120,3 +120,12 @@ fn simplifying_keeps_values() {
         assert_eq!(operations(rewritten(model, &[Pass::Simplify]).graph(), true), expected, "{body}");
     }
 }
+
+#[test]
+fn tracts_deconv_is_not_lowered_as_the_standards() {
+    let text = "version 1.0; extension tract_registry tract_core; graph g(x, w) -> (y) {
+        x = external(shape = [1, 2, 5, 5]); w = external(shape = [2, 2, 3, 3]); y = deconv(x, w); }";
+    let mut model = Loader::new().load_bytes("case.nnef", text).unwrap();
+    model.rewrite(Pass::Lower).unwrap();
+    assert_eq!(operations(model.graph(), false), "nnef.deconv");
+}

@@ -23,6 +23,8 @@ pub(crate) enum Special {
     Variable,
     Update,
     Softmax,
+    /// tract gives it another meaning than the standard does.
+    Disputed,
     Scan,
 }
 

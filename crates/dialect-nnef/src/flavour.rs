@@ -1,9 +1,10 @@
 //! Tells a standard document from one that is written for tract.
 //!
-//! tract's language is looser than the standard's: it has no static types, and turns literals into tensors and
-//! tensors into attributes as needed. To hold every document to that would let many real faults pass.
+//! tract differs from the standard in two ways. It accepts more: it has no static types, and turns literals into
+//! tensors and tensors into attributes as needed. And it gives a few things that the standard defines another meaning.
+//! A guess may decide the first, but only a document that names tract gets the second.
 
-use ir_core::Graph;
+use ir_core::{AttrKind, Graph, OpDecl};
 
 use crate::ast::{Assignment, Document, ExprKind};
 use crate::catalog::Catalog;
@@ -12,9 +13,14 @@ use crate::tract::CORE_NAME;
 /// What the names of tract's extensions and operations start with.
 pub(crate) const TRACT_PREFIX: &str = "tract_";
 
+/// The attribute of a `slice`, `deconv` or `softmax` that is to be read as tract reads it.
+pub(crate) const AS_TRACT: &str = "as_tract";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flavour {
     Standard,
+    /// Accepts what tract accepts, but whatever the standard defines has the standard's meaning.
+    Lenient,
     Tract,
 }
 
@@ -24,19 +30,30 @@ impl Flavour {
     /// [is flat]: is_flat
     pub(crate) fn announced_by(head: &Document<'_>) -> Option<Self> {
         let has_extension = |prefix| head.extensions.iter().any(|extension| extension.name.node.starts_with(prefix));
-        if has_extension(TRACT_PREFIX) {
+        // tract signs what it writes with this fragment, even if it needs no extension.
+        let is_signed = head.fragments.iter().any(|fragment| fragment.declaration.name.node == "tract_core_properties");
+        if is_signed || has_extension(TRACT_PREFIX) {
             Some(Self::Tract)
         } else if has_extension("KHR_") {
             Some(Self::Standard)
         } else {
-            (!head.fragments.is_empty()).then_some(Self::Tract)
+            (!head.fragments.is_empty()).then_some(Self::Lenient)
         }
     }
 
-    /// The reader marks a graph in tract's flavour by making the `tract_core` dialect known to it.
-    pub(crate) fn of(graph: &Graph) -> Self {
-        if graph.dialects().any(|(name, _)| name == CORE_NAME) { Self::Tract } else { Self::Standard }
+    pub(crate) fn is_lenient(self) -> bool {
+        self != Self::Standard
     }
+}
+
+/// Whether the rules accept in this graph what only tract does. The reader says so by adding the `tract_core` dialect.
+pub(crate) fn is_lenient(graph: &Graph) -> bool {
+    graph.dialects().any(|(name, _)| name == CORE_NAME)
+}
+
+/// Declares [`AS_TRACT`].
+pub(crate) fn with_tracts_reading(decl: OpDecl) -> OpDecl {
+    decl.attr_or(AS_TRACT, AttrKind::Bool, false)
 }
 
 /// Whether the standard allows a statement of this form without any extension.

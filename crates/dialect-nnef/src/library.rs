@@ -48,7 +48,7 @@ impl<'d, 's> Library<'d, 's> {
                 _ if library.fragments.contains_key(&name.node) => refuse("is declared twice"),
                 (Some(_), Flavour::Standard) => refuse("is a standard operation, and cannot be declared again"),
                 // tract lets a definition hide a built-in operation, and ignores a bare declaration.
-                (Some(_), Flavour::Tract) if body.is_none() => {}
+                (Some(_), _) if body.is_none() => {}
                 _ => {
                     library
                         .fragments
@@ -65,7 +65,7 @@ impl<'d, 's> Library<'d, 's> {
     }
 
     fn catalogs(&self) -> impl Iterator<Item = &'static Catalog> {
-        Catalog::all().take(if self.flavour == Flavour::Tract { usize::MAX } else { 1 })
+        Catalog::all().take(if self.flavour.is_lenient() { usize::MAX } else { 1 })
     }
 
     fn builtin(&self, name: &str) -> Option<&'static Operation> {

@@ -98,7 +98,7 @@ fn storage(algorithm: &Expr<'_>, library: &Library<'_, '_>) -> Outcome<Option<DT
     let is_signed = match argument("signed") {
         Some(&ExprKind::Logical(is_signed)) => is_signed,
         // The standard's `linear_quantize` is unsigned, and tract's is signed.
-        _ => library.flavour == Flavour::Tract,
+        _ => library.flavour.is_lenient(),
     };
     Ok(if let Some(&ExprKind::Integer(bits)) = argument("bits") { integer_type(is_signed, bits) } else { None })
 }

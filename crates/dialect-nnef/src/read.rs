@@ -57,12 +57,12 @@ pub fn read(container: &Container, options: &ReadOptions) -> Model {
     loop {
         match read_as(assumed, container, options) {
             Some(model) => return model,
-            None => assumed = Flavour::Tract,
+            None => assumed = Flavour::Lenient,
         }
     }
 }
 
-/// Reads a document in the flavour that it announces, or else in `assumed`. Gives up if it proves to be tract's.
+/// Reads a document in the flavour it announces, or else in `assumed`. Gives up if it must be flat and is not.
 fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Option<Model> {
     let (limits, mut diagnostics) = (&options.limits, Vec::new());
     let mut parser = Parser::new(container.document().text(), limits);
@@ -78,7 +78,7 @@ fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Op
     parser.unreadable_fragments.iter().for_each(|name| library.mark_faulty(name));
     let deductions = match flavour {
         Flavour::Standard => check_fragments(&head.fragments, &mut library, limits, &mut diagnostics),
-        Flavour::Tract => Deductions::default(),
+        Flavour::Lenient | Flavour::Tract => Deductions::default(),
     };
     let quantizations =
         container.quantization().map(|file| Quantizations::read(file, &library, limits, &mut diagnostics));

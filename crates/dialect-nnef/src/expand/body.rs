@@ -79,7 +79,7 @@ impl<'s> Expander<'_, 's> {
 
     /// In tract, quantization changes a tensor's element type. In the standard it is only a hint.
     fn quantized_type(&self, name: &Name<'_>) -> Option<DType> {
-        self.is_tract().then(|| self.setting.quantizations.get(&name.node)?.storage()).flatten()
+        self.is_tracts().then(|| self.setting.quantizations.get(&name.node)?.storage()).flatten()
     }
 
     fn external(&mut self, name: &Name<'s>, call: &Call<'s>, operation: &Operation) -> Outcome<()> {
@@ -116,7 +116,7 @@ impl<'s> Expander<'_, 's> {
 
     /// The standard has no empty tensors. tract does.
     pub(super) fn extents(&self, shape: Vec<Dim>, span: Span) -> Outcome<Vec<Dim>> {
-        let least = i64::from(!self.is_tract());
+        let least = i64::from(!self.is_lenient());
         match shape.iter().filter_map(Dim::as_constant).find(|&extent| extent < least) {
             Some(extent) => Err(Fault::at(span, format!("an extent must be at least {least}, but one is {extent}"))),
             None => Ok(shape),

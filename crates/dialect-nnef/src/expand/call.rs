@@ -9,11 +9,10 @@ use super::{Expander, Frame};
 use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Pattern, Primitive, TypeSpec};
 use crate::catalog::{Operation, Special};
 use crate::fault::{Fault, Outcome};
-use crate::flavour::TRACT_PREFIX;
+use crate::flavour::{AS_TRACT, TRACT_PREFIX};
 use crate::library::Callee;
 use crate::scope::Scope;
 use crate::signature::{Arguments, Signature};
-use crate::standard::reduction::MAY_BE_TRACTS;
 
 /// The calls at each end of a long chain that an error shows.
 const SHOWN_CALLS: usize = 8;
@@ -63,7 +62,7 @@ impl<'a, 's> Expander<'a, 's> {
         let library = self.setting.library;
         let callee = match library.get(&call.name.node) {
             Some(callee) => callee?,
-            None if self.is_tract() && call.name.node.starts_with(TRACT_PREFIX) => return self.opaque(call, target),
+            None if self.is_lenient() && call.name.node.starts_with(TRACT_PREFIX) => return self.opaque(call, target),
             None => library.find(&call.name)?,
         };
         match callee {
@@ -243,11 +242,13 @@ impl<'a, 's> Expander<'a, 's> {
             }
             Some(Special::Variable) => self.variable(parts, span),
             Some(Special::Update) => self.update(parts, span),
-            Some(Special::Softmax) if self.setting.is_flavour_assumed => {
-                parts.attributes.push((MAY_BE_TRACTS, true.into()));
+            Some(special @ (Special::Softmax | Special::Disputed)) => {
+                // tract's `softmax` only accepts more, so a document that may be tract's gets it too.
+                let may_be_tracts = special == Special::Softmax && self.setting.is_flavour_assumed;
+                parts.attributes.extend((self.is_tracts() || may_be_tracts).then(|| (AS_TRACT, true.into())));
                 Ok(())
             }
-            Some(Special::Softmax | Special::Scan) | None => Ok(()),
+            Some(Special::Scan) | None => Ok(()),
         }
     }
 

@@ -58,7 +58,7 @@ struct Frame {
 
 pub(crate) struct Expander<'a, 's> {
     setting: Setting<'a, 's>,
-    /// `None` in tract's flavour.
+    /// Only a standard document has one.
     checker: Option<Checker<'a, 's>>,
     graph: Graph,
     diagnostics: Vec<Diagnostic>,
@@ -94,7 +94,7 @@ impl<'a, 's> Expander<'a, 's> {
         graph.reserve(crate::scope::likely_statements(text));
         let checker = match library.flavour {
             Flavour::Standard => Some(Checker::for_graph(library, text, deductions, &setting.options.limits)),
-            Flavour::Tract => {
+            Flavour::Lenient | Flavour::Tract => {
                 graph.add_dialect(&TractCore, None);
                 None
             }
@@ -123,7 +123,11 @@ impl<'a, 's> Expander<'a, 's> {
         expander
     }
 
-    fn is_tract(&self) -> bool {
+    fn is_lenient(&self) -> bool {
+        self.setting.library.flavour.is_lenient()
+    }
+
+    fn is_tracts(&self) -> bool {
         self.setting.library.flavour == Flavour::Tract
     }
 }

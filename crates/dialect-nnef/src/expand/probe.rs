@@ -70,7 +70,7 @@ impl Expander<'_, '_> {
         });
         let known = known_facts(known.collect());
         let mut copy = Scratch::default();
-        if self.is_tract() {
+        if self.is_lenient() {
             copy.graph.add_dialect(&TractCore, None);
         }
         for (index, source) in sources.iter().enumerate() {

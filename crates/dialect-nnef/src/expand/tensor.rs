@@ -98,7 +98,7 @@ impl Expander<'_, '_> {
         let items: Attribute = items.into_iter().map(|item| -> Attribute { attribute(item) }).collect();
         let attributes = vec![("shape", shape.into()), ("value", items), ("dtype", dtype.into())];
         let tensor = self.standard("constant", Parts { attributes, ..Parts::default() }, span)?;
-        if self.is_tract() {
+        if self.is_lenient() {
             self.literals.insert(tensor, value.clone());
         }
         Ok(tensor)

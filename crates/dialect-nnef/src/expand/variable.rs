@@ -27,7 +27,7 @@ impl Expander<'_, '_> {
             return Err(Fault::at(span, "a variable's label must not be empty"));
         }
         // tract's labels differ by case, and the standard's do not.
-        let key = if self.is_tract() { SmolStr::new(&**label) } else { label.to_ascii_lowercase_smolstr() };
+        let key = if self.is_lenient() { SmolStr::new(&**label) } else { label.to_ascii_lowercase_smolstr() };
         let earlier = self.variables.shapes.entry(key).or_insert_with(|| shape.clone());
         if earlier != shape {
             return Err(Fault::at(
@@ -44,7 +44,7 @@ impl Expander<'_, '_> {
         }
         match stored_type {
             // tract declares every variable `scalar`, and goes by the file.
-            Some(stored) if self.is_tract() => *dtype = stored,
+            Some(stored) if self.is_tracts() || self.is_lenient() && !can_store(stored, *dtype) => *dtype = stored,
             Some(stored) if !can_store(stored, *dtype) => {
                 return Err(refuse(format!("it holds {stored}, and the variable is {}", Primitive::stored_as(*dtype))));
             }

@@ -5,13 +5,18 @@ use shape_infer::{About, NodeContext, ShapeError, common};
 use smallvec::SmallVec;
 
 use crate::catalog::Inferred;
-use crate::flavour::Flavour;
+use crate::flavour::{self, AS_TRACT};
 
 /// One item for each of a few axes.
 pub(crate) type PerAxis<T> = SmallVec<[T; 6]>;
 
-pub(crate) fn is_tract(cx: &NodeContext<'_>) -> bool {
-    Flavour::of(cx.node().graph()) == Flavour::Tract
+pub(crate) fn is_lenient(cx: &NodeContext<'_>) -> bool {
+    flavour::is_lenient(cx.node().graph())
+}
+
+/// Whether the node has tract's meaning, where that is not the standard's.
+pub(crate) fn is_tracts(cx: &NodeContext<'_>) -> bool {
+    cx.attr(AS_TRACT) == Ok(true)
 }
 
 /// A list attribute. An operation that has no such attribute has an empty one.
@@ -64,7 +69,7 @@ pub(crate) fn axes(cx: &NodeContext<'_>, rank: usize) -> Result<Vec<usize>, Shap
 pub(crate) fn check_choice(cx: &NodeContext<'_>, name: &str, choices: &[&str]) -> Inferred {
     match cx.attr::<Option<&str>>(name)? {
         // tract has spellings of its own.
-        Some(chosen) if !choices.contains(&chosen) && !is_tract(cx) => {
+        Some(chosen) if !choices.contains(&chosen) && !is_lenient(cx) => {
             Err(ShapeError::invalid(format!("`{name}` must be one of '{}', but is '{chosen}'", choices.join("', '"))))
         }
         _ => Ok(()),

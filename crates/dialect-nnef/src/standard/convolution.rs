@@ -5,20 +5,23 @@ use std::sync::Arc;
 use ir_core::{Constraint, Dim};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::attributes::{FILLED_BORDERS, PerAxis, check_choice, check_length, is_tract, list};
+use super::attributes::{FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, is_tracts, list};
 use super::dtype;
 use super::window::Windows;
 use crate::catalog::Inferred;
 
 type Dims = PerAxis<Dim>;
 
-/// The sizes of the input and its filters. They have one rank, which is at least 2.
+/// Like [`operand_dims`]. While their rank is unknown, the result at least gets its element type.
 fn operands<const N: usize>(cx: &mut NodeContext<'_>) -> Result<[Arc<[Dim]>; N], ShapeError> {
-    check_choice(cx, "border", FILLED_BORDERS)?;
     let dtype = dtype::accumulated(cx, 0..N)?;
-    let Some(rank) = (0..N).find_map(|operand| cx.operand(operand).dims()).map(<[Dim]>::len) else {
-        return cx.set_dtype(0, dtype).and(Err(ShapeError::NotYetKnown));
-    };
+    operand_dims(cx).or_else(|error| cx.set_dtype(0, dtype).and(Err(error)))
+}
+
+/// The sizes of the input and its filters. They have one rank, which is at least 2.
+fn operand_dims<const N: usize>(cx: &mut NodeContext<'_>) -> Result<[Arc<[Dim]>; N], ShapeError> {
+    check_choice(cx, "border", FILLED_BORDERS)?;
+    let rank = (0..N).find_map(|operand| cx.operand(operand).dims()).ok_or(ShapeError::NotYetKnown)?.len();
     if rank < 2 {
         return Err(ShapeError::invalid(format!("the input needs a batch and a channel axis, but has rank {rank}")));
     }
@@ -31,7 +34,7 @@ fn finish(cx: &mut NodeContext<'_>, filters: usize, output: &[Dim]) -> Inferred 
     let bias = cx.shape(1 + filters)?;
     if let Some(dims) = bias.dims() {
         // tract drops a bias's axes of size 1, wherever they are.
-        let channels = if is_tract(cx) { bias.element_count() } else { channels_of_bias(cx, dims)? };
+        let channels = if is_lenient(cx) { bias.element_count() } else { channels_of_bias(cx, dims)? };
         if channels != output[1] {
             let fits = Constraint::equal(&channels, &output[1]).or(Constraint::equal(&channels, 1));
             let message =
@@ -102,15 +105,23 @@ fn deconvolve(
 }
 
 pub(super) fn conv(cx: &mut NodeContext<'_>) -> Inferred {
-    let [input, filter] = operands(cx)?;
-    let output = convolve(cx, &input, &filter, groups(cx)?, &Windows::of_node(cx, &filter[2..])?)?;
+    let dtype = dtype::accumulated(cx, 0..2)?;
+    let output = convolved(cx).or_else(|error| cx.set_dtype(0, dtype).and(Err(error)))?;
     finish(cx, 1, &output)
+}
+
+/// The shape that `conv` gives. Its operands may be of any element types.
+pub(crate) fn convolved(cx: &mut NodeContext<'_>) -> Result<Dims, ShapeError> {
+    let [input, filter] = operand_dims(cx)?;
+    convolve(cx, &input, &filter, groups(cx)?, &Windows::of_node(cx, &filter[2..])?)
 }
 
 pub(super) fn deconv(cx: &mut NodeContext<'_>) -> Inferred {
     let [input, filter] = operands(cx)?;
     let (windows, wanted) = (Windows::of_node(cx, &filter[2..])?, list(cx, "output_shape")?);
-    if !is_tract(cx) {
+    // A lenient graph falls back on tract's reading where the standard has none.
+    let is_foreign = cx.equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
+    if !(is_tracts(cx) || is_foreign && is_lenient(cx)) {
         let output = deconvolve(cx, (&input, &filter), groups(cx)?, &windows, &wanted)?;
         return finish(cx, 1, &output);
     }

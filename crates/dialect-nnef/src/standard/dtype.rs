@@ -7,11 +7,11 @@ use std::ops::Range;
 use ir_core::{DType, Role, Value};
 use shape_infer::{NodeContext, ShapeError};
 
-use super::attributes::is_tract;
+use super::attributes::is_lenient;
 
 /// The type of the present ones among `operands`.
 pub(crate) fn shared(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result<Option<DType>, ShapeError> {
-    if !is_tract(cx) {
+    if !is_lenient(cx) {
         return cx.common_dtype(operands);
     }
     let present = operands.filter(|&operand| cx.has_operand(operand));
@@ -21,7 +21,7 @@ pub(crate) fn shared(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result
 
 /// The type of a sum of products.
 pub(crate) fn accumulated(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result<Option<DType>, ShapeError> {
-    if !is_tract(cx) {
+    if !is_lenient(cx) {
         return cx.common_dtype(operands);
     }
     // The first operand decides, but a variable without its file may not be of the type that it declares.

@@ -6,7 +6,7 @@ use ir_core::{Attribute, DType, Dim, TensorShape};
 use shape_infer::common::elements;
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError, common};
 
-use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_tract, list, positive};
+use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_lenient, list, positive};
 use super::window::sides;
 use crate::catalog::Inferred;
 
@@ -28,7 +28,7 @@ pub(crate) fn moved(
 
 /// Requires each item of `name` to be positive. tract has empty tensors, and allows 0.
 fn extents(cx: &mut NodeContext<'_>, name: &'static str) -> Result<PerAxis<Dim>, ShapeError> {
-    let (items, least) = (list::<Dim>(cx, name)?, i64::from(!is_tract(cx)));
+    let (items, least) = (list::<Dim>(cx, name)?, i64::from(!is_lenient(cx)));
     items
         .iter()
         .try_for_each(|item| cx.require_at_least(item, least))
@@ -54,7 +54,7 @@ pub(super) fn constant(cx: &mut NodeContext<'_>) -> Inferred {
         None
     } else if dtype.is_integer() && items.len() <= Contents::MOST_ELEMENTS {
         items.iter().map(Attribute::get).collect::<Option<_>>().map(Contents::Ints)
-    } else if dtype.is_float() && items.len() <= MOST_REALS && is_tract(cx) {
+    } else if dtype.is_float() && items.len() <= MOST_REALS && is_lenient(cx) {
         items.iter().map(|item| item.get().map(Real::Constant)).collect::<Option<_>>().map(Contents::Reals)
     } else {
         None
@@ -69,7 +69,7 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
         (cx.attr("axis_start")?, cx.attr("axis_count")?, list::<Dim>(cx, "shape")?);
     // The standard gives 0 and -1 meanings of their own. tract takes a symbol's value as it is.
     for size in shape.iter().filter(|size| size.is_symbolic()) {
-        match is_tract(cx) {
+        match is_lenient(cx) {
             true => break,
             false if cx.is_non_negative(&-size) => return Err(ShapeError::NotYetKnown),
             false => cx.assume_positive(size)?,
@@ -135,7 +135,7 @@ fn joined_dtype(cx: &mut NodeContext<'_>) -> Inferred {
     if cx.operand_count() == 0 {
         return Err(ShapeError::invalid("`values` must not be empty"));
     }
-    let dtype = if is_tract(cx) { cx.dtype(0) } else { cx.common_dtype(0..cx.operand_count())? };
+    let dtype = if is_lenient(cx) { cx.dtype(0) } else { cx.common_dtype(0..cx.operand_count())? };
     cx.set_dtype(0, dtype)
 }
 
@@ -160,9 +160,8 @@ pub(super) fn stack(cx: &mut NodeContext<'_>) -> Inferred {
     let count = cx.operand_count();
     let shape = (0..count).find_map(|operand| cx.dims(operand).ok()).ok_or(ShapeError::NotYetKnown)?;
     (0..count).try_for_each(|operand| cx.require_shape(operand, &shape[..]))?;
-    let (mut dims, axis) = (shape.to_vec(), axis(cx, shape.len() + 1)?);
-    dims.insert(axis, count.into());
-    cx.set_shape(0, dims)?;
+    let axis = axis(cx, shape.len() + 1)?;
+    cx.set_shape(0, common::insert_axis(&shape, cx.attr("axis")?, count)?)?;
     join_contents(cx, axis);
     Ok(())
 }
@@ -199,6 +198,6 @@ pub(crate) fn gather(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_dtype(0, cx.dtype(0))?;
     let (dims, indices) = (cx.dims(0)?, cx.fact(1).clone());
     let axis = axis(cx, dims.len())?;
-    let gathered = [&dims[..axis], &cx.dims(1)?, &dims[axis + 1..]].concat();
+    let gathered = common::gather(&dims, axis, &cx.dims(1)?);
     moved(cx, &gathered, |data, to| elements::gathered(data, axis, &indices, to))
 }

@@ -1,10 +1,9 @@
 //! The operations of NNEF 1.0.5, and their shape rules.
 //!
-//! A compound operation's rule is what its definition implies. tract reads a few operations otherwise than the
-//! standard does, and their rules ask which [`Flavour`](crate::flavour::Flavour) the graph has.
+//! A compound operation's rule is what its definition implies. Where tract differs, [`crate::flavour`] decides.
 
 pub(crate) mod attributes;
-mod convolution;
+pub(crate) mod convolution;
 pub(crate) mod dtype;
 pub(crate) mod elementwise;
 pub(crate) mod layout;
@@ -12,9 +11,10 @@ pub(crate) mod reduction;
 pub(crate) mod slice;
 mod window;
 
-use ir_core::{AttrKind, OpDecl};
+use ir_core::OpDecl;
 
 use crate::catalog::{Family, Special, family};
+use crate::flavour::with_tracts_reading;
 
 pub(crate) const OPERATIONS: &[Family] = &[
     // Tensors that come from outside.
@@ -144,7 +144,9 @@ pub(crate) const OPERATIONS: &[Family] = &[
             border: string = 'constant', padding: (integer, integer)[] = [], stride: integer[] = [],
             dilation: integer[] = [], output_shape: integer[] = [], groups: integer = 1) -> (output: tensor<scalar>)",
         convolution::deconv,
-    ),
+    )
+    .special(Special::Disputed)
+    .refined(with_tracts_reading),
     family(
         "separable_conv",
         "fragment _(input: tensor<scalar>, plane_filter: tensor<scalar>, point_filter: tensor<scalar>,
@@ -294,7 +296,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
         reduction::softmax,
     )
     .special(Special::Softmax)
-    .refined(|decl| decl.attr_or(reduction::MAY_BE_TRACTS, AttrKind::Bool, false)),
+    .refined(with_tracts_reading),
     family(
         "l1_normalization l2_normalization",
         "fragment _(input: tensor<scalar>, axes: integer[], bias: scalar = 0.0, epsilon: scalar = 0.0)
@@ -336,7 +338,9 @@ pub(crate) const OPERATIONS: &[Family] = &[
         "fragment _<?>(input: tensor<?>, axes: integer[], begin: integer[], end: integer[],
             stride: integer[] = []) -> (output: tensor<?>)",
         slice::slice,
-    ),
+    )
+    .special(Special::Disputed)
+    .refined(with_tracts_reading),
     family(
         "pad",
         "fragment _(input: tensor<scalar>, padding: (integer, integer)[], border: string = 'constant',

@@ -3,7 +3,7 @@
 use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError, common};
 
-use super::attributes::{PerAxis, axes, forward_axes, is_tract};
+use super::attributes::{PerAxis, axes, forward_axes, is_lenient, is_tracts};
 use super::dtype;
 use crate::catalog::Inferred;
 
@@ -28,12 +28,9 @@ pub(super) fn normalize(cx: &mut NodeContext<'_>) -> Inferred {
     axes(cx, cx.dims(0)?.len()).map(drop)
 }
 
-/// Set on a `softmax` of a document that does not say whether it is for tract.
-pub(crate) const MAY_BE_TRACTS: &str = "may_be_tracts";
-
 /// The standard refuses an axis past the rank. tract runs the model without it, so there it earns a warning.
 pub(crate) fn softmax(cx: &mut NodeContext<'_>) -> Inferred {
-    if !is_tract(cx) && cx.attr::<Option<bool>>(MAY_BE_TRACTS)? != Some(true) {
+    if !is_lenient(cx) && !is_tracts(cx) {
         return normalize(cx);
     }
     cx.same_type(0, 0)?;

@@ -6,7 +6,7 @@ use ir_core::{Attribute, DType, Dim};
 use shape_infer::common::Window;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::attributes::{BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, is_tract, list, positive};
+use super::attributes::{BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, list, positive};
 use crate::catalog::Inferred;
 
 const METHODS: &[&str] = &["symmetric", "asymmetric", "aligned"];
@@ -33,13 +33,13 @@ impl Windows {
                 check_length(name, length, sizes.len())?;
             }
         }
-        let (mut windows, mut least_sizes, is_tract) = (PerAxis::new(), Vec::new(), is_tract(cx));
+        let (mut windows, mut least_sizes, is_lenient) = (PerAxis::new(), Vec::new(), is_lenient(cx));
         for (axis, size) in sizes.iter().enumerate() {
             let [stride, dilation] = [&strides, &dilations].map(|items| items.get(axis).copied().unwrap_or(1));
             let window = Window::new(size).stride(stride).dilation(dilation);
             windows.push(match padding.get(axis).copied().map(sides).transpose()? {
                 Some([before, after]) => {
-                    least_sizes.extend(is_tract.then(|| (axis, (size - 1) * dilation + 1 - &before - &after)));
+                    least_sizes.extend(is_lenient.then(|| (axis, (size - 1) * dilation + 1 - &before - &after)));
                     window.padding(before, after)
                 }
                 None => window.same_padding(),
@@ -146,15 +146,22 @@ fn resample(
     scale: fn(&mut NodeContext<'_>, &Dim, i64) -> Result<Dim, ShapeError>,
 ) -> Inferred {
     let factors = positive(cx, "factor")?;
-    let mut dims = cx.operand_of_rank(0, 2 + factors.len()).about("`factor` is for the spatial axes")?.to_vec();
-    for (size, factor) in dims.iter_mut().skip(2).zip(factors) {
+    // tract lets the factors be for any number of last axes.
+    let rank = cx.shape(0)?.rank().filter(|&rank| rank >= factors.len() && is_lenient(cx)).unwrap_or(2 + factors.len());
+    let mut dims = cx.operand_of_rank(0, rank).about("`factor` is for the spatial axes")?.to_vec();
+    for (size, factor) in dims.iter_mut().skip(rank - factors.len()).zip(factors) {
         *size = scale(cx, size, factor)?;
     }
     cx.set_result(0, cx.dtype(0), dims)
 }
 
 pub(super) fn downsample(cx: &mut NodeContext<'_>) -> Inferred {
-    resample(cx, |cx, size, factor| cx.div_exact(size, &factor.into()).about("`factor`"))
+    // tract takes the `box` that the standard defines these by, and so does not mind a remainder.
+    resample(cx, |cx, size, factor| match (is_lenient(cx), cx.node().op().name()) {
+        (true, "nearest_downsample") => Ok(size.div_ceil(factor)),
+        (true, _) => Ok(size / factor),
+        (false, _) => cx.div_exact(size, &factor.into()).about("`factor`"),
+    })
 }
 
 pub(super) fn upsample(cx: &mut NodeContext<'_>) -> Inferred {

@@ -14,7 +14,7 @@ mod statement;
 use std::borrow::Cow;
 
 use ir_core::{Diagnostic, Limits, Span};
-use ir_syntax::{Cursor, Reported, TokenKind};
+use ir_syntax::{Cursor, Reported, Separator, TokenKind};
 
 use self::lexer::Kind;
 pub(crate) use self::lexer::is_identifier;
@@ -130,7 +130,7 @@ impl<'s> Parser<'s> {
     /// `node`, placed from `start` to the last token read.
     #[inline]
     fn since<T>(&self, start: Span, node: T) -> Spanned<T> {
-        Spanned { node, span: start.to(self.cursor.previous()) }
+        Spanned { node, span: self.cursor.since(start) }
     }
 
     #[inline]
@@ -155,23 +155,8 @@ impl<'s> Parser<'s> {
     #[inline]
     fn list<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
         let mut items = Vec::new();
-        if self.cursor.eat(close) {
-            return Ok(items);
-        }
-        loop {
-            items.push(item(self)?);
-            if self.cursor.eat(close) {
-                return Ok(items);
-            }
-            if !self.cursor.eat(Kind::Comma) {
-                return Err(self.expected_comma_or(close));
-            }
-        }
-    }
-
-    #[cold]
-    fn expected_comma_or(&mut self, close: Kind) -> Reported {
-        self.cursor.expected(&format!("`,` or {}", close.describe()))
+        Cursor::list(self, Separator::Between(Kind::Comma), close, |parser| item(parser).map(|each| items.push(each)))?;
+        Ok(items)
     }
 
     fn parenthesized<T>(&mut self, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {

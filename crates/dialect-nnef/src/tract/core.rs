@@ -1,21 +1,22 @@
 //! The general operations of `tract_core`: types, sizes, indexing and summation.
 
-use std::collections::BTreeMap;
-
-use ir_core::{DType, Dim};
+use ir_core::{DType, Dim, Limit};
 use shape_infer::common::elements;
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use super::parse_dtype;
 use crate::catalog::Inferred;
 use crate::standard::attributes::{axis, list};
+use crate::standard::convolution::convolved;
 use crate::standard::elementwise::{convert, whole_numbers};
-use crate::standard::layout::input_dims;
+use crate::standard::layout::{self, input_dims};
 use crate::standard::slice::between;
 
-fn dtype_attribute(cx: &NodeContext<'_>, name: &str) -> Result<DType, ShapeError> {
-    let text = cx.attr(name)?;
-    parse_dtype(text).ok_or_else(|| ShapeError::invalid(format!("tract has no element type `{text}`")))
+/// An attribute that names an element type, unless it is left out or empty.
+fn optional_dtype(cx: &NodeContext<'_>, name: &str) -> Result<Option<DType>, ShapeError> {
+    let parse =
+        |text| parse_dtype(text).ok_or_else(|| ShapeError::invalid(format!("tract has no element type `{text}`")));
+    cx.attr::<Option<&str>>(name)?.filter(|text| !text.is_empty()).map(parse).transpose()
 }
 
 /// The only item of an operand.
@@ -38,8 +39,38 @@ pub(super) fn test(cx: &mut NodeContext<'_>) -> Inferred {
     convert(cx, DType::Bool)
 }
 
+/// Without `to`, the type is in `graph.quant`, and the reader adds a cast to that.
 pub(super) fn cast(cx: &mut NodeContext<'_>) -> Inferred {
-    convert(cx, dtype_attribute(cx, "to")?)
+    match optional_dtype(cx, "to")? {
+        Some(to) => convert(cx, to),
+        None => cx.same_shape(0, 0),
+    }
+}
+
+/// `datum_type` is the type to which compressed weights are unpacked.
+pub(super) fn gather(cx: &mut NodeContext<'_>) -> Inferred {
+    let Some(dtype) = optional_dtype(cx, "datum_type")? else { return layout::gather(cx) };
+    cx.set_dtype(0, dtype)?;
+    let (data, indices) = (cx.dims(0)?, cx.dims(1)?);
+    cx.set_shape(0, common::gather(&data, axis(cx, data.len())?, &indices))
+}
+
+/// tract widens the data and the updates to a type that holds both, which is left open here if they differ.
+pub(super) fn scatter(cx: &mut NodeContext<'_>) -> Inferred {
+    const UPDATES: usize = 2;
+    cx.set_dtype(0, cx.dtype(0).filter(|&dtype| cx.dtype(UPDATES) == Some(dtype)))?;
+    cx.same_shape(0, 0)
+}
+
+pub(super) fn scatter_elements(cx: &mut NodeContext<'_>) -> Inferred {
+    scatter(cx)?;
+    axis(cx, cx.dims(0)?.len()).map(drop)
+}
+
+pub(super) fn quantized_conv(cx: &mut NodeContext<'_>) -> Inferred {
+    cx.set_dtype(0, optional_dtype(cx, "output_dt")?.or(cx.dtype(0)))?;
+    let output = convolved(cx)?;
+    cx.set_shape(0, &output[..])
 }
 
 /// Works along `axis`, and keeps the type.
@@ -57,13 +88,10 @@ pub(super) fn shape_of(cx: &mut NodeContext<'_>) -> Inferred {
 
 pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
     let [start, end, step] = [0, 1, 2].map(|operand| number(cx, operand));
-    let length = match step.as_constant() {
-        Some(0) => return Err(ShapeError::invalid("`step` must not be 0")),
-        Some(1..) => (&end - &start).div_ceil(&step),
-        Some(_) => (&start - &end).div_ceil(-&step),
-        None => fractional_length(cx).unwrap_or(Dim::unknown()),
+    let length = match fractional_length(cx) {
+        Some(length) => length.max(0),
+        None => common::range_length(cx, &start, &end, &step)?,
     };
-    let length = cx.simplify(&length.max(0));
     cx.set_result(0, cx.dtype(0), [&length])?;
     cx.set_contents(
         0,
@@ -91,32 +119,31 @@ pub(super) fn broadcast(cx: &mut NodeContext<'_>) -> Inferred {
     common::broadcast_to(cx, &cx.dims(0)?, &shape)
 }
 
-/// Unlike NumPy's, this lets the result have a label that no operand has, for an axis of size 1.
 pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Inferred {
-    cx.set_dtype(0, dtype_attribute(cx, "acc")?)?;
-    let equation: &str = cx.attr("expr")?;
+    cx.set_dtype(0, optional_dtype(cx, "acc")?)?;
+    summed(cx)
+}
+
+/// The equation also has a term for the bias, and for each zero point and scale.
+pub(super) fn quantized_einsum(cx: &mut NodeContext<'_>) -> Inferred {
+    cx.set_dtype(0, optional_dtype(cx, "output")?)?;
+    summed(cx)
+}
+
+/// Unlike NumPy, tract lets the result have a label that no operand has, for an axis of size 1.
+fn summed(cx: &mut NodeContext<'_>) -> Inferred {
+    let equation: String = cx.attr::<&str>("expr")?.split_whitespace().collect();
     let (inputs, output) = equation.split_once("->").ok_or(ShapeError::invalid("`expr` has no `->`"))?;
-    let terms: Vec<&str> = inputs.split(',').map(str::trim).collect();
-    if terms.len() != cx.operand_count() {
-        return Err(ShapeError::invalid(format!(
-            "`expr` has {} inputs, but there are {}",
-            terms.len(),
-            cx.operand_count()
-        )));
-    }
-    let mut sizes = BTreeMap::new();
-    for (operand, term) in terms.into_iter().enumerate() {
-        let dims = cx.operand_of_rank(operand, term.chars().count())?;
-        for (axis, (label, size)) in term.chars().zip(dims.iter()).enumerate() {
-            let known = sizes.entry(label).or_insert(Dim::ONE);
-            *known = common::broadcast_dim(cx, known, size, axis)
-                .map_err(|error| error.about(format!("label `{label}`")))?;
-        }
-    }
-    cx.set_shape(
-        0,
-        output.trim().chars().map(|label| sizes.get(&label).cloned().unwrap_or(Dim::ONE)).collect::<Vec<_>>(),
-    )
+    cx.limits().check(Limit::Rank, output.chars().count())?;
+    let ranks = inputs.split(',').map(|term| term.chars().count());
+    cx.require_equal(&ranks.clone().count().into(), &cx.operand_count().into()).about("the inputs of `expr`")?;
+    let shapes = ranks.enumerate().map(|(operand, rank)| cx.operand_of_rank(operand, rank));
+    let shapes = shapes.collect::<Result<Vec<_>, _>>()?;
+    let bound: String = output.chars().filter(|&label| inputs.contains(label)).collect();
+    let added: Vec<i64> =
+        (0..).zip(output.chars()).filter(|&(_, label)| !bound.contains(label)).map(|(at, _)| at).collect();
+    let dims = common::einsum(cx, &format!("{inputs}->{bound}"), &shapes)?;
+    cx.set_shape(0, common::unsqueeze(&dims, &added)?)
 }
 
 pub(super) fn topk(cx: &mut NodeContext<'_>) -> Inferred {
@@ -128,9 +155,7 @@ pub(super) fn topk(cx: &mut NodeContext<'_>) -> Inferred {
 
 pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_dtype(0, DType::F32)?;
-    let mut dims = cx.dims(0)?.to_vec();
-    dims.insert(axis(cx, dims.len() + 1)?, cx.attr("dim")?);
-    cx.set_shape(0, dims)
+    cx.set_shape(0, common::insert_axis(&cx.dims(0)?, cx.attr("axis")?, cx.attr::<Dim>("dim")?)?)
 }
 
 pub(super) fn gather_elements(cx: &mut NodeContext<'_>) -> Inferred {
@@ -145,9 +170,9 @@ pub(super) fn gather_nd(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_dtype(0, cx.dtype(0))?;
     let (data, indices, batch): (_, _, usize) = (cx.dims(0)?, cx.dims(1)?, cx.attr("batch_dims")?);
     let (depth, leading) = indices.split_last().ok_or(ShapeError::invalid("`indices` must have an axis"))?;
-    let depth = depth.as_constant().and_then(|depth| usize::try_from(depth).ok()).ok_or(ShapeError::NotYetKnown)?;
-    let too_deep = || ShapeError::invalid(format!("{batch} batch axes and {depth} indices exceed rank {}", data.len()));
-    cx.set_shape(0, [leading, data.get(batch.saturating_add(depth)..).ok_or_else(too_deep)?].concat())
+    let too_many = || ShapeError::invalid(format!("{batch} batch axes exceed rank {}", data.len()));
+    let dims = common::gather_nd(cx, data.get(batch..).ok_or_else(too_many)?, leading, depth)?;
+    cx.set_shape(0, dims)
 }
 
 /// `len` is only what tract believes before a run, and may be a symbol that it made up.

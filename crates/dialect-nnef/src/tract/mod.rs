@@ -10,7 +10,7 @@ mod transformers;
 use ir_core::DType;
 
 use crate::catalog::{Family, Special, family};
-use crate::standard::{elementwise, layout, reduction};
+use crate::standard::{elementwise, reduction};
 
 pub(crate) const CORE_NAME: &str = "tract_core";
 
@@ -61,7 +61,11 @@ pub(crate) const CORE: &[Family] = &[
             -> (output: tensor<logical>)",
         core::test,
     ),
-    family("tract_core_cast", "fragment _(input: tensor<scalar>, to: string) -> (output: tensor<scalar>)", core::cast),
+    family(
+        "tract_core_cast",
+        "fragment _(input: tensor<scalar>, to: string = false) -> (output: tensor<scalar>)",
+        core::cast,
+    ),
     family("tract_core_shape_of", "fragment _(input: tensor<scalar>) -> (output: tensor<integer>)", core::shape_of),
     family(
         "tract_core_range",
@@ -79,6 +83,24 @@ pub(crate) const CORE: &[Family] = &[
         "fragment _(inputs: tensor<scalar>[], expr: string, acc: string, output: string = '')
             -> (result: tensor<scalar>)",
         core::einsum,
+    ),
+    family(
+        "tract_core_einsum_q",
+        "fragment _(inputs: tensor<scalar>[], expr: string, acc: string, output: string, bias: tensor<scalar> = 0,
+            a0: tensor<integer>, a_scale: tensor<scalar>, b0: tensor<integer>, b_scale: tensor<scalar>,
+            c0: tensor<integer>, c_scale: tensor<scalar>) -> (result: tensor<scalar>)",
+        core::quantized_einsum,
+    )
+    // The bias follows the two factors.
+    .refined(|decl| decl.omissible(2)),
+    family(
+        "tract_core_qconv",
+        "fragment _(input: tensor<scalar>, filter: tensor<scalar>, bias: tensor<scalar> = 0, groups: integer = 0,
+            dilation: integer[], stride: integer[], padding: (integer, integer)[], border: string,
+            a0: tensor<integer> = 0, a_scale: tensor<scalar> = 1.0, b0: tensor<integer> = 0,
+            b_scale: tensor<scalar> = 1.0, c0: tensor<integer> = 0, c_scale: tensor<scalar> = 1.0,
+            output_dt: string = '') -> (output: tensor<scalar>)",
+        core::quantized_conv,
     ),
     family(
         "tract_core_product_reduce",
@@ -132,7 +154,7 @@ pub(crate) const CORE: &[Family] = &[
         "tract_core_gather",
         "fragment _(input: tensor<scalar>, indices: tensor<scalar>, axis: integer, datum_type: string = false)
             -> (output: tensor<scalar>)",
-        layout::gather,
+        core::gather,
     ),
     family(
         "tract_core_gather_elements",
@@ -149,13 +171,13 @@ pub(crate) const CORE: &[Family] = &[
         "tract_core_scatter_elements",
         "fragment _(input: tensor<scalar>, indices: tensor<scalar>, updates: tensor<scalar>, axis: integer,
             reduction: string = 'none') -> (output: tensor<scalar>)",
-        core::along_axis,
+        core::scatter_elements,
     ),
     family(
         "tract_core_scatter_nd",
         "fragment _(input: tensor<scalar>, indices: tensor<scalar>, updates: tensor<scalar>,
             reduction: string = 'none') -> (output: tensor<scalar>)",
-        elementwise::unary,
+        core::scatter,
     ),
     family(
         "tract_core_dyn_slice",

@@ -56,7 +56,7 @@ impl<'g> Writer<'_, 'g> {
         let ty = declared.unwrap_or_else(|| self.shapes.type_of(input.id()));
         let (dtype, dims) = ty.dtype().zip(ty.dims()).ok_or_else(|| PrintError::Input(name.node.to_string()))?;
         let shape = keyword("shape", self.sizes(dims)?);
-        self.is_tract |= standard_item(dtype).is_none() || dims.iter().any(|size| *size == 0);
+        self.is_lenient |= standard_item(dtype).is_none() || dims.iter().any(|size| *size == 0);
         let value = match standard_item(dtype) {
             Some(item) => call("external", Some(item), vec![shape]),
             None => call("tract_core_external", None, vec![shape, dtype_argument("datum_type", dtype)]),
@@ -68,7 +68,7 @@ impl<'g> Writer<'_, 'g> {
         let op = node.op();
         let Some(catalog) = Catalog::of_dialect(op.dialect()) else { return self.custom_statement(node) };
         let operation = catalog.find_in_graph(op.name()).ok_or_else(|| inexpressible(node))?;
-        self.is_tract |= op.dialect() != Nnef.name();
+        self.is_lenient |= op.dialect() != Nnef.name();
         self.uses_transformers |= op.dialect() == TractTransformers.name();
         if operation.special == Some(Special::Scan) {
             return self.scan(node, &operation.signature.declaration);
@@ -101,7 +101,7 @@ impl<'g> Writer<'_, 'g> {
         let generic = dtype.or_else(|| deduced().filter(|_| has_default)).map(Primitive::stored_as);
         let mut value = call(declaration.name.node.clone(), generic, arguments);
         if let Some(dtype) = dtype.filter(|&dtype| standard_item(dtype).is_none()) {
-            self.is_tract = true;
+            self.is_lenient = true;
             value = call("tract_core_cast", None, vec![positional(value), dtype_argument("to", dtype)]);
         }
         Ok(Assignment { target: self.target(node, declaration)?, value })

@@ -5,7 +5,7 @@ use ir_core::{Attribute, Constraint, DType, Dialect, Dim, Limits, Node, Symbol, 
 use super::{PrintError, Writer, Written, inexpressible};
 use crate::Nnef;
 use crate::ast::{BinaryOp, Expr, ExprKind, Primitive, Spanned, TypeSpec};
-use crate::flavour::Flavour;
+use crate::flavour::is_lenient;
 use crate::syntax::{is_identifier, parse_expression};
 
 const ANY: TypeSpec = TypeSpec::Primitive(Primitive::Generic);
@@ -34,7 +34,7 @@ impl<'g> Writer<'_, 'g> {
 
     /// A constant as nested arrays, where that reads back with its element type. tract knows no `constant`.
     pub(super) fn array_literal(&mut self, node: Node<'g>) -> Written<Option<Expr<'g>>> {
-        let Some((shape, items, dtype)) = constant(node).filter(|_| Flavour::of(node.graph()) == Flavour::Tract) else {
+        let Some((shape, items, dtype)) = constant(node).filter(|_| is_lenient(node.graph())) else {
             return Ok(None);
         };
         let is_wide = shape.is_empty()
@@ -101,7 +101,7 @@ impl<'g> Writer<'_, 'g> {
 
     /// Declares symbols, if each has a name that can be read back as one.
     fn declare(&mut self, symbols: &[Symbol]) -> bool {
-        self.is_tract = true;
+        self.is_lenient = true;
         symbols.iter().all(|symbol| {
             let name = symbol.name().filter(|name| is_identifier(name) && !self.taken.contains(*name));
             self.symbols.extend(name.map(str::to_owned));

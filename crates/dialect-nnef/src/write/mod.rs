@@ -10,14 +10,14 @@ mod scan;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ir_core::{Attribute, Constraint, Dim, Node, Region, Role, Value, ValueId};
+use ir_core::{Attribute, Constraint, Dim, Node, Region, Role, Symbol, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::Shapes;
 
 use crate::ast::{
     Assignment, Declaration, Document, Expr, ExprKind, Extension, Fragment, GraphDeclaration, Name, Pattern, Spanned,
 };
-use crate::flavour::Flavour;
+use crate::flavour::{self, AS_TRACT, is_flat};
 use crate::syntax::is_identifier;
 use crate::{TractTransformers, tract};
 
@@ -28,7 +28,7 @@ pub enum PrintError {
     /// The node described is of another dialect, or does not fit its declaration.
     #[error("NNEF cannot express {0}")]
     Node(String),
-    /// Symbols or escaped names need tract's flavour, in which the standard node described would mean something else.
+    /// The graph needs tract's extensions, under which the standard node described would mean something else.
     #[error("the graph needs tract's flavour of NNEF, which reads {0} otherwise")]
     Flavour(String),
     /// The input of this name is no tensor of known element type and rank.
@@ -53,22 +53,35 @@ pub fn print(shapes: &Shapes<'_>) -> Result<String, PrintError> {
     let outputs = graph.outputs().map(|(name, value)| writer.output(name, value, &mut body)).collect::<Written<_>>()?;
     let assertions = graph.preconditions().iter().map(|each| writer.assertion(each)).collect::<Written<Vec<_>>>()?;
 
-    if writer.is_tract
-        && Flavour::of(graph) == Flavour::Standard
-        && let Some(node) = graph.nodes().find(|&node| tract_reads_otherwise(node))
-    {
-        return Err(PrintError::Flavour(node.to_string()));
+    // Without an extension that names tract, a document may take tract's liberties and keeps the standard's meaning.
+    let disputed = graph.nodes().find(|&node| !is_tracts(node) && tract_reads_otherwise(node));
+    if let Some(node) = disputed.filter(|_| writer.is_lenient) {
+        let is_in_an_input = |name: &String| {
+            let has_it = |size: &Dim| size.as_symbol().and_then(Symbol::name) == Some(name);
+            graph.inputs().filter_map(|(_, input)| input.declared_type()?.dims()).flatten().any(has_it)
+        };
+        let needs_tract = graph.nodes().any(is_tracts) || assertions.iter().any(Option::is_some);
+        if needs_tract || !writer.symbols.iter().all(is_in_an_input) {
+            return Err(PrintError::Flavour(node.to_string()));
+        }
+        // A flat document would be held to the standard in everything, and an alias is not flat.
+        if let Some((_, value)) = graph.outputs().next().filter(|_| body.iter().all(is_flat)) {
+            body.push(Assignment {
+                target: Pattern::Name(named(writer.fresh("alias"))),
+                value: writer.operand(value)?,
+            });
+        }
     }
 
-    let Writer { is_tract, uses_transformers, symbols, custom, mut fragments, .. } = writer;
+    let Writer { is_lenient, uses_transformers, symbols, custom, mut fragments, .. } = writer;
     fragments.splice(0..0, custom.into_values().map(|declaration| Fragment { declaration, body: None }));
     let mut lines = Vec::new();
-    if is_tract {
+    if is_lenient && disputed.is_none() {
         lines.push(("tract_registry", tract::CORE_NAME));
         lines.extend(uses_transformers.then(|| ("tract_registry", ir_core::Dialect::name(&TractTransformers))));
         lines.extend(symbols.iter().map(|symbol| ("tract_symbol", symbol.as_str())));
         lines.extend(assertions.iter().flatten().map(|assertion| ("tract_assert", assertion.as_str())));
-    } else if !fragments.is_empty() {
+    } else if !is_lenient && !fragments.is_empty() {
         lines.push(("KHR_enable_fragment_definitions", ""));
     }
     let extension = |(name, text)| Extension { name: named(name), text: Spanned::unplaced(text) };
@@ -88,8 +101,8 @@ fn named<'g>(name: impl Into<Cow<'g, str>>) -> Name<'g> {
 
 struct Writer<'a, 'g> {
     shapes: &'a Shapes<'g>,
-    /// Whether the document needs tract's flavour. It is only ever set.
-    is_tract: bool,
+    /// Whether the document needs what only tract accepts. It is only ever set.
+    is_lenient: bool,
     uses_transformers: bool,
     names: FxHashMap<ValueId, Cow<'g, str>>,
     /// Every name of the graph, and those made up since.
@@ -114,7 +127,7 @@ impl<'a, 'g> Writer<'a, 'g> {
         }
         Self {
             shapes,
-            is_tract: Flavour::of(graph) == Flavour::Tract || !taken.iter().all(|name| is_identifier(name)),
+            is_lenient: flavour::is_lenient(graph) || !taken.iter().all(|name| is_identifier(name)),
             uses_transformers: false,
             names,
             taken,
@@ -186,15 +199,20 @@ fn inexpressible(node: Node<'_>) -> PrintError {
     PrintError::Node(node.to_string())
 }
 
+/// Whether a node needs a document that names tract. A `softmax` does not: it is tract's in any lenient one.
+fn is_tracts(node: Node<'_>) -> bool {
+    node.attr(AS_TRACT) == Some(&Attribute::Bool(true)) && node.op().name() != "softmax"
+}
+
 fn tract_reads_otherwise(node: Node<'_>) -> bool {
-    let integers = |name| node.attr(name).and_then(Attribute::get::<Vec<i64>>).unwrap_or_default();
+    let sizes = |name| node.attr(name).and_then(Attribute::get::<Vec<Dim>>).unwrap_or_default();
     match node.op().name() {
         "deconv" => true,
         "slice" => {
-            let (ends, strides) = (integers("end"), integers("stride"));
-            let has_plain_zero = strides.iter().all(|&stride| stride == 1)
-                && !integers("begin").iter().zip(&ends).any(|pair| pair == (&0, &0));
-            strides.iter().any(|&stride| stride < 0) || ends.contains(&0) && !has_plain_zero
+            let (ends, strides) = (sizes("end"), sizes("stride"));
+            let has_plain_zero = strides.iter().all(|stride| *stride == 1)
+                && !sizes("begin").iter().zip(&ends).any(|(begin, end)| *begin == 0 && *end == 0);
+            strides.iter().any(|stride| stride.as_constant() < Some(0)) || ends.contains(&Dim::ZERO) && !has_plain_zero
         }
         _ => false,
     }

@@ -63,6 +63,9 @@ fn standard_operations_follow_tract() {
             ("y = slice(x, axes = [1], begin = [0], end = [0]);", "f32[N, 0, S]"),
             ("y = slice(x, axes = [1], begin = [1], end = [0], stride = [-2]);", "f32[N, 3, S]"),
             ("y = softmax(x, axes = [3]);", "f32[N, 6, S]"),
+            ("y = nearest_upsample(x, factor = [2, 3]);", "f32[N, 12, 3*S]"),
+            ("y = nearest_downsample(x, factor = [2]);", "f32[N, 6, (S + 1) // 2]"),
+            ("y = area_downsample(x, factor = [2]);", "f32[N, 6, S // 2]"),
         ],
     );
 }
@@ -77,6 +80,44 @@ fn a_document_without_extensions_is_standard_while_it_is_flat() {
             ("z = x; y = sum_reduce(z, axes = 1);", "f32[2, 1]"),
             ("y = recip(x);", "f32[2, 3]"),
             ("y = softmax(x, axes = [2]);", "f32[2, 3]"),
+        ],
+    );
+}
+
+#[test]
+fn only_a_document_that_names_tract_has_its_meanings() {
+    const SIGNATURE: &str = "fragment tract_core_properties() -> (p: (string, tensor<scalar>)[]) { p = []; } |||";
+    const WHOLE: &str = "y = slice(x * 2, axes = [1], begin = [0], end = [0]);";
+    let deconv =
+        |shape: &str, rest: &str| format!("w = variable(shape = {shape}, label = 'w'); y = deconv(+x, w{rest});");
+    check(
+        |case| document("version 1.0;", "external(shape = [1, 4, 9])", case),
+        &[
+            (WHOLE, "f32[1, 4, 9]"),
+            (&format!("fragment f(a: tensor<scalar>) -> (b: tensor<scalar>); ||| {WHOLE}"), "f32[1, 4, 9]"),
+            (&format!("{SIGNATURE} {WHOLE}"), "f32[1, 0, 9]"),
+            ("y = slice(+x, axes = [2], begin = [5], end = [0], stride = [-1]);", "f32[1, 4, 5]"),
+            (&deconv("[4, 2, 1]", ""), "f32[1, 2, 9]"),
+            (&deconv("[4, 4, 1]", ", stride = [2], output_shape = [1, 4, 17]"), "f32[1, 4, 17]"),
+            (&deconv("[2, 4, 1]", ""), "f32[1, 2, 9]"), // Only tract's layout fits.
+        ],
+    );
+    check(crate::standard, &[(&format!("{SIGNATURE} {WHOLE}"), "f32[2, 0, 12, 20]")]);
+}
+
+#[test]
+fn quantized_operations_have_rules() {
+    let operands = "q = tract_core_cast(x, to = 'u8'); w = tract_core_cast([[[1.0], [1.0], [1.0]]], to = 'i8');";
+    let numbers = "a0 = 1, a_scale = 0.5, b0 = 0, b_scale = 0.5, c0 = 0, c_scale = 1.0";
+    check(
+        |call| for_tract(&format!("{operands} y = {call}, {numbers});")),
+        &[
+            (
+                "tract_core_qconv(q, concat([w, w], axis = 0), 0, dilation = [1], stride = [2], border = 'constant',
+                    groups = 2, padding = [], output_dt = 'i32'",
+                "i32[N, 2, (S + 1) // 2]",
+            ),
+            ("tract_core_einsum_q([q, w], expr = 'nks,amb,,,,,,,->nms', acc = 'i32', output = 'i8'", "i8[N, 3, S]"),
         ],
     );
 }
@@ -135,6 +176,10 @@ fn core_operations_have_rules() {
             ("cast(i32[2] {3, 4}, to = \"TDim\")", "i64[2] {3, 4}"),
             ("cast(f32[n], to = \"QU8(Z:3 S:0.5)\")", "u8[n]"),
             ("cast(f32[n], to = \"real\")", "error: no element type `real`"),
+            ("cast(f32[n])", "?[n]"),
+            ("gather(f32[9, 4], i64[n], axis = 0, datum_type = \"f16\")", "f16[n, 4]"),
+            ("scatter_nd(f32[9], i64[n, 1], f32[n])", "f32[9]"),
+            ("scatter_elements(f16[9], i64[n], f32[n], axis = 0)", "?[9]"),
             ("is_nan(f16[n])", "bool[n]"),
             ("shape_of(f32[n, 3])", "i64[2] {n, 3}"),
             ("range(i64[] {5}, i64[] {2}, i64[] {-2})", "i64[2] {5, 3}"),

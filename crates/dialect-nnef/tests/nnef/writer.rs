@@ -8,7 +8,7 @@ use ir_syntax::Source;
 use shape_infer::{InferOptions, infer, infer_with};
 
 use crate::tract::RUNNING_SUM;
-use crate::{diagnostics, for_tract, outcome, read_text, standard};
+use crate::{diagnostics, document, for_tract, outcome, read_text, standard};
 
 fn written(graph: &Graph) -> String {
     print(&infer(graph, &rules())).unwrap_or_else(|error| format!("error: {error}"))
@@ -40,6 +40,7 @@ graph network(x) -> (y)
 
 #[test]
 fn a_written_document_has_the_same_types() {
+    let bare = |shape: &str, body: &str| document("version 1.0;", &format!("external(shape = {shape})"), body);
     let documents = [
         include_str!("../fixtures/block.nnef").to_owned(),
         standard("m, v = moments(x, axes = [1]); relu_3 = relu(relu(m)); y = select(true, cast<integer>(v), 1);"),
@@ -56,6 +57,9 @@ fn a_written_document_has_the_same_types() {
         for_tract("y = tract_core_stft([x, x], axis = 2, frame = 4, stride = 1, window = [1.0]);")
             .replace("6, S", "6, 2"),
         for_tract(RUNNING_SUM),
+        for_tract("y = slice(x, axes = [1], begin = [0], end = [0]);"),
+        bare("[N, 4, S]", "w = variable(shape = [4, 2, 3], label = 'w'); y = deconv(x, w, stride = [2]);"),
+        bare("[9]", "y = slice(x * 2, axes = [0], begin = [5], end = [1], stride = [-1]);"),
     ];
     for document in documents {
         let original = read_text(&document);
@@ -96,7 +100,7 @@ fn what_nnef_cannot_say_is_refused() {
         (written(&read_text(&for_tract("y = tract_onnx_lrn(x);")).graph), "cannot express tract.onnx_lrn"),
         (with_input("y = x;", "[*]"), "the shape of the input `x`"),
         (with_input("y = x;", "[min(n, 4)]"), "cannot express the size min(n, 4)"),
-        (with_input("y = deconv(x, x);", "[n, n, 1]"), "which reads nnef.deconv `y` otherwise"),
+        (with_input("y = deconv(x, x);", "[2*n, 2*n, 1]"), "which reads nnef.deconv `y` otherwise"),
     ];
     for (found, expected) in cases {
         assert!(found.starts_with("error") && found.contains(expected), "{found}");

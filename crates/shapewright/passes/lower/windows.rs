@@ -89,7 +89,12 @@ pub(super) fn conv(node: &Source<'_, '_>) -> Option<Pattern> {
 pub(super) fn deconv(node: &Source<'_, '_>) -> Option<Pattern> {
     let filter = node.operand(1).filter(|_| node.attr("groups") == Some(1i64))?;
     let images = [image(node, node.result)?, image(node, node.operand(0)?)?];
-    let placement = Placement::of(node, &image(node, filter)?[2..], images, true)?;
+    let filter_dims = image(node, filter)?;
+    // tract lays the filter out the other way round.
+    if node.attr("as_tract") == Some(true) || filter_dims[0] != images[1][1] {
+        return None;
+    }
+    let placement = Placement::of(node, &filter_dims[2..], images, true)?;
     // The filter is that of the convolution being reversed, so the output channels come second.
     let filter = op("filter_encode", [filter.into()]).attr("axes", [1, 0, 2, 3]);
     finish(node, &placement, op("transposed_conv2d", [feature(node)?, filter]))
