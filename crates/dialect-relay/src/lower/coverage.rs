@@ -4,6 +4,7 @@
 //! covered, or has a row of wildcards. The parts wait on a list, so a wide tuple costs no stack.
 
 use ir_core::{Limit, LimitExceeded, Limits, Span};
+use rustc_hash::FxHashMap;
 
 use crate::syntax::ast::{Constructor, Pattern};
 
@@ -36,19 +37,26 @@ pub(super) fn unhandled<'p, 'c>(
             Some(Pattern::Tuple(fields)) => vec![(None, fields.len())],
             _ => vec![(None, 0)],
         };
+        // Sorted by constructor, so that a case looks only at the rows that can match it.
+        let mut by_case: FxHashMap<Option<&str>, Vec<&Row>> = FxHashMap::default();
+        for row in &rows {
+            let case = if let Some(Pattern::Constructor(name, _)) = row.last() { Some(spelling(*name)) } else { None };
+            by_case.entry(case).or_default().push(row);
+        }
+        work += rows.len();
         for &(case, width) in cases.iter().rev() {
-            let specialize = |row: &Row<'p>| {
+            let specialize = |row: &&Row<'p>| {
                 let (last, rest) = row.split_last()?;
                 let fields: &[Pattern] = match last {
-                    Pattern::Constructor(name, _) if Some(spelling(*name)) != case => return None,
                     Pattern::Constructor(_, fields) | Pattern::Tuple(fields) => fields,
                     Pattern::Wildcard | Pattern::Variable(_) => &[],
                 };
                 let fields = (0..width).map(|index| fields.get(index).unwrap_or(&Pattern::Wildcard));
                 Some(rest.iter().copied().chain(fields).collect())
             };
-            let part: Vec<Row> = rows.iter().filter_map(specialize).collect();
-            work += rows.len() + part.iter().map(Vec::len).sum::<usize>();
+            let matching = by_case.get(&None).into_iter().chain(case.and_then(|_| by_case.get(&case))).flatten();
+            let part: Vec<Row> = matching.filter_map(specialize).collect();
+            work += 1 + part.iter().map(|row| 1 + row.len()).sum::<usize>();
             limits.check(Limit::Expansion, work)?;
             parts.push((part, case.or(chosen)));
         }

@@ -67,24 +67,26 @@ fn arange(cx: &mut NodeContext<'_>) -> Outcome {
     for (operand, name) in RANGE_PARTS.into_iter().enumerate() {
         cx.require_type(operand, &Type::tensor(dtype, TensorShape::scalar())).about(name)?;
     }
+    // TVM reads the attributes. They are exact, where an argument is printed with only six digits.
     let parts = [0, 1, 2].map(|operand| {
-        let repeated = || Contents::of(cx.node().attr(RANGE_PARTS[operand]).and_then(Attribute::get::<&Tensor>)?);
-        cx.contents(operand).cloned().or_else(repeated)
+        let repeated = cx.node().attr(RANGE_PARTS[operand]).and_then(Attribute::get::<&Tensor>);
+        repeated.and_then(Contents::of).or_else(|| cx.contents(operand).cloned())
     });
-    let length = match parts.each_ref().map(|part| number(part.as_ref()?)) {
+    let length = match parts.each_ref().map(|part| number(part.as_ref()?, dtype)) {
         [_, _, Some(0.0)] => return Err(ShapeError::invalid("the step must not be 0")),
         [Some(start), Some(stop), Some(step)] => constant_length(start, stop, step)?,
-        _ => symbolic_length(&parts).unwrap_or(Dim::unknown()),
+        _ => common::range_length(cx, &integer(&parts[0]), &integer(&parts[1]), &integer(&parts[2]))?,
     };
     cx.set_result(0, dtype, [length])
 }
 
 /// The value of a constant scalar. TVM works out a range in double precision, whatever its element type.
-fn number(contents: &Contents) -> Option<f64> {
+fn number(contents: &Contents, dtype: DType) -> Option<f64> {
     match contents {
         Contents::Ints(elements) => Some(elements.first()?.as_constant()? as f64),
-        Contents::Reals(elements) => match elements.first()? {
-            Real::Constant(value) => Some(*value),
+        Contents::Reals(elements) => match *elements.first()? {
+            Real::Constant(value) if dtype == DType::F32 => Some((value as f32).into()),
+            Real::Constant(value) => Some(value),
             _ => None,
         },
         _ => None,
@@ -100,22 +102,16 @@ fn constant_length(start: f64, stop: f64, step: f64) -> Outcome<Dim> {
     Ok((length as i64).into())
 }
 
-fn symbolic_length(parts: &[Option<Contents>; 3]) -> Option<Dim> {
-    let [start, stop, step] = parts.each_ref().map(|part| match part {
-        Some(Contents::Ints(elements)) => elements.first(),
-        _ => None,
-    });
-    let step = step?.as_constant()?;
-    Some(((stop? - start?) * step.signum()).max(0).div_ceil(step.checked_abs()?))
+fn integer(contents: &Option<Contents>) -> Dim {
+    match contents {
+        Some(Contents::Ints(elements)) => elements.first().cloned().unwrap_or(Dim::unknown()),
+        _ => Dim::unknown(),
+    }
 }
 
 fn one_hot(cx: &mut NodeContext<'_>) -> Outcome {
     let (depth, axis) = (positive(cx, "depth")?, cx.attr("axis")?);
-    let dims = cx.dims(0).and_then(|indices| {
-        let mut dims = indices.to_vec();
-        dims.insert(common::axis(axis, indices.len() + 1)?, depth.into());
-        Ok(dims)
-    });
+    let dims = cx.dims(0).and_then(|indices| common::insert_axis(&indices, axis, depth));
     state(cx, cx.attr("dtype")?, dims)
 }
 

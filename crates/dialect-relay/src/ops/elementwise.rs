@@ -7,16 +7,25 @@ use super::declare::{Declare, operator};
 use super::elements;
 use super::relation::{Outcome, require_scalar};
 
-const UNARY: [&str; 27] = [
+const UNARY: [&str; 37] = [
     "abs",
+    "acos",
+    "acosh",
     "annotation.stop_fusion",
+    "asin",
+    "asinh",
     "atan",
+    "atanh",
     "bitwise_not",
     "ceil",
     "copy",
     "cos",
+    "cosh",
     "erf",
     "exp",
+    "fast_erf",
+    "fast_exp",
+    "fast_tanh",
     "floor",
     "log",
     "log10",
@@ -30,13 +39,15 @@ const UNARY: [&str; 27] = [
     "sigmoid",
     "sign",
     "sin",
+    "sinh",
     "sqrt",
     "tan",
     "tanh",
     "trunc",
     "zeros_like",
 ];
-const ORDERED: [&str; 7] = ["divide", "floor_divide", "floor_mod", "left_shift", "mod", "power", "right_shift"];
+const ORDERED: [&str; 9] =
+    ["divide", "floor_divide", "floor_mod", "left_shift", "mod", "power", "right_shift", "trunc_divide", "trunc_mod"];
 const COMMUTATIVE: [&str; 8] =
     ["bitwise_and", "bitwise_or", "bitwise_xor", "logical_and", "logical_or", "logical_xor", "maximum", "minimum"];
 

@@ -6,9 +6,7 @@ use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 use super::declare::{Declare, operator};
 use super::elements;
 use super::elementwise::same_tensor;
-use super::relation::{
-    Outcome, axis_count, dims_and_axis, field_dims, keeping_dtype, require_integers, state, tensor_fields,
-};
+use super::relation::{Outcome, dims_and_axis, field_dims, keeping_dtype, require_integers, state, tensor_fields};
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
     let by_coordinates = operator("gather_nd", 2).with("batch_dims", 0).optional_attr("index_rank", AttrKind::Int);
@@ -45,7 +43,7 @@ fn taken_shape(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     }
     let (data, axis) = dims_and_axis(cx)?;
     let batch = batch_axes(cx, &data[..axis], &indices)?;
-    Ok([&data[..axis], &indices[batch..], &data[axis + 1..]].concat())
+    Ok(common::gather(&data, axis, &indices[batch..]))
 }
 
 /// The number of leading axes that data and indices share. A negative `batch_dims` counts from the indices' end.
@@ -77,15 +75,9 @@ fn gather_nd(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
 }
 
 /// The shape of the slices of `data` that `indices` addresses. The coordinates run along its first axis.
-fn addressed_shape(cx: &NodeContext<'_>, data: &[Dim], indices: &[Dim]) -> Outcome<Vec<Dim>> {
+fn addressed_shape(cx: &mut NodeContext<'_>, data: &[Dim], indices: &[Dim]) -> Outcome<Vec<Dim>> {
     let (coordinates, outer) = indices.split_first().ok_or(ShapeError::invalid("the indices must not be a scalar"))?;
-    Ok([outer, unindexed(data, axis_count(cx, coordinates)?)?].concat())
-}
-
-/// The axes that remain when the first `count` are indexed.
-fn unindexed(data: &[Dim], count: usize) -> Outcome<&[Dim]> {
-    let too_many = || ShapeError::invalid(format!("{count} indices cannot address {} axes", data.len()));
-    data.get(count..).ok_or_else(too_many)
+    common::gather_nd(cx, data, outer, coordinates)
 }
 
 /// The argument is a tuple of the data and the indices for each of its leading axes, which broadcast together.
@@ -95,9 +87,8 @@ fn advanced_index(cx: &mut NodeContext<'_>) -> Outcome {
         return Err(ShapeError::invalid("expected a tuple of the data and one or more indices"));
     }
     let dims = field_dims(&fields).and_then(|shapes| {
-        let inner = unindexed(shapes[0], shapes.len() - 1)?;
         let outer = shapes[1..].iter().try_fold(Vec::new(), |so_far, dims| common::broadcast(cx, &so_far, dims));
-        Ok([&outer.about("the indices")?, inner].concat())
+        common::gather_nd(cx, shapes[0], &outer.about("the indices")?, &(shapes.len() - 1).into())
     });
     state(cx, fields[0].dtype(), dims)
 }

@@ -44,10 +44,8 @@ fn stack(cx: &mut NodeContext<'_>) -> Outcome {
     let (axis, fields) = (cx.attr("axis")?, alike_fields(cx)?);
     let field = fields.iter().try_fold(Type::Unknown, |so_far, field| cx.unify(field, &so_far));
     let field = field.about("the stacked tensors")?;
-    let dims = field.dims().ok_or(ShapeError::NotYetKnown).and_then(|dims| {
-        let (before, after) = dims.split_at(common::axis(axis, dims.len() + 1)?);
-        Ok([before, &[fields.len().into()], after].concat())
-    });
+    let dims =
+        field.dims().ok_or(ShapeError::NotYetKnown).and_then(|dims| common::insert_axis(dims, axis, fields.len()));
     state(cx, field.dtype(), dims)?;
     follow_joined(cx, axis);
     Ok(())

@@ -23,6 +23,7 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
         .op(operator("nn.bias_add", 2).with("axis", 1), |cx| along_axis(cx, &["the bias"]))
         .op(operator("nn.prelu", 2).with("axis", 1), |cx| along_axis(cx, &["alpha"]))
         .op(operator("nn.softmax", 1).with("axis", -1), |cx| along_axis(cx, &[]))
+        .op(operator("nn.fast_softmax", 1).with("axis", -1), |cx| along_axis(cx, &[]))
         .op(operator("nn.log_softmax", 1).with("axis", -1), |cx| along_axis(cx, &[]))
         .op(operator("nn.l2_normalize", 1).attr("eps", AttrKind::Float).optional_attr("axis", AttrKind::INTS), identity)
         .op(lrn, identity)

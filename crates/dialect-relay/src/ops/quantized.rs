@@ -22,6 +22,7 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
         .op(conversion("qnn.dequantize"), |cx| convert(cx, QUANTIZED, &[F16, F32]))
         .op(rescaling.with("compute_dtype", "None").with_dtype("out_dtype"), requantize)
         .op(arithmetic("qnn.add"), quantized_binary)
+        .op(arithmetic("qnn.subtract"), quantized_binary)
         .op(arithmetic("qnn.mul"), quantized_binary)
         .op(operator("qnn.concatenate", 5).with("axis", 0), quantized_concatenate)
         .op(Convolution::PLANAR.declare(operator("qnn.conv2d", 6)), with_dtype_from("out_dtype", convolve))

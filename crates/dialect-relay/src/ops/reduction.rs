@@ -19,10 +19,12 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
         table = table.op(reduction(name, 1).with("select_last_index", false), find_extreme);
     }
     let sorting = |name, ascends| operator(name, 1).with("axis", -1).with("is_ascend", ascends).with_dtype("dtype");
-    let cumsum = operator("cumsum", 1).optional_attr("axis", AttrKind::Int).with_dtype("dtype");
+    let running =
+        |name| operator(name, 1).optional_attr("axis", AttrKind::Int).with_dtype("dtype").with("exclusive", false);
     table
         .op(reduction("variance", 2).with("unbiased", false), keeping_dtype(variance))
-        .op(cumsum.with("exclusive", false), with_dtype_from("dtype", running_sum))
+        .op(running("cumsum"), with_dtype_from("dtype", running_sum))
+        .op(running("cumprod"), with_dtype_from("dtype", running_sum))
         .op(sorting("sort", true), |cx| along_axis(cx, &[]))
         .op(sorting("argsort", true), argsort)
         .op(sorting("topk", false).attr("k", AttrKind::Int).with("ret_type", "both"), top_k)

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use ir_core::{DType, Dim, Limit, Role, Type};
+use ir_core::{Attribute, DType, Dim, Limit, Role, Type, Value};
 use shape_infer::{About, NodeContext, ShapeError, common};
+
+use crate::language::op;
 
 /// How a relation ends.
 pub(super) type Outcome<T = ()> = Result<T, ShapeError>;
@@ -93,12 +95,33 @@ pub(super) fn require_integers(indices: &Type) -> Outcome {
 /// Gives an untyped weight the element type of the data. A computed weight is left alone: the two may differ.
 pub(super) fn default_weight_dtype(cx: &mut NodeContext<'_>) -> Outcome {
     let (Some(dtype), None) = (cx.dtype(0), cx.dtype(1)) else { return Ok(()) };
-    let producer = cx.node().operand(1).and_then(|weight| weight.producer());
-    if producer.is_none_or(|node| node.role() == Role::Pull) { cx.require_dtype(1, dtype) } else { Ok(()) }
+    if cx.node().operand(1).is_some_and(is_parameter) { cx.require_dtype(1, dtype) } else { Ok(()) }
+}
+
+/// Whether a value is a parameter or a field of one, under whatever other names and in whatever tuples.
+fn is_parameter(mut value: Value<'_>) -> bool {
+    // Every use of a weight asks, so a long chain of names must not be walked each time.
+    const MOST_STEPS: usize = 64;
+    let mut fields: Vec<usize> = Vec::new();
+    for _ in 0..MOST_STEPS {
+        let Some(node) = value.producer().filter(|node| node.role() != Role::Pull) else { return true };
+        let operand = match node.op().name() {
+            op::LET => Some(0),
+            op::FIELD => {
+                fields.extend(node.attr("index").and_then(Attribute::get::<usize>));
+                Some(0)
+            }
+            op::TUPLE => fields.pop(),
+            _ => None,
+        };
+        let Some(source) = operand.and_then(|operand| node.operand(operand)) else { break };
+        value = source;
+    }
+    false
 }
 
 /// A size that decides the rank of the result, and so must be a constant.
-pub(super) fn axis_count(cx: &NodeContext<'_>, size: &Dim) -> Outcome<usize> {
+fn axis_count(cx: &NodeContext<'_>, size: &Dim) -> Outcome<usize> {
     let count = size.as_constant().and_then(|count| usize::try_from(count).ok()).ok_or(ShapeError::NotYetKnown)?;
     cx.limits().check(Limit::Rank, count)?;
     Ok(count)

@@ -157,7 +157,10 @@ fn expand_dims(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
 fn squeeze(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     let dims = cx.dims(0)?;
     if let Some(axes) = cx.attr::<Option<Vec<i64>>>("axis")? {
-        return common::squeeze(cx, &dims, &axes);
+        // An axis may be listed twice.
+        let positions = axes.into_iter().map(|axis| common::axis(axis, dims.len())).collect::<Outcome<Vec<_>>>()?;
+        let distinct = (0..).zip(0..dims.len()).filter(|(_, position)| positions.contains(position));
+        return common::squeeze(cx, &dims, &Vec::from_iter(distinct.map(|(axis, _)| axis)));
     }
     // A size that may or may not be 1 leaves the rank open.
     let kept = |size: &Dim| cx.equal(size, &Dim::ONE).map(|is_one| (!is_one).then(|| size.clone()));

@@ -43,6 +43,12 @@ impl Scalar {
         }
     }
 
+    /// Reads a number that has the suffix `f` even if it needs 64 bits.
+    pub(crate) fn parse_double(text: &str) -> Option<Self> {
+        let value = text.strip_suffix('f')?.parse().ok().filter(|value: &f64| value.is_finite())?;
+        Some(Self::float(value))
+    }
+
     /// An integer as it reads without a suffix.
     pub(crate) fn int(value: i64) -> Self {
         Self::Int { value, bits: if i32::try_from(value).is_ok() { 32 } else { 64 } }

@@ -145,7 +145,7 @@ fn indices_address_the_data() {
         ("scatter_elements(f32[7, 8], i32[2, 3], f32[2, 3])", "f32[7, 8]"),
         ("argwhere(bool[2, 3, 4])", "i32[?, 3]"),
         ("take(f32[2], f32[2])", "error: the indices must be integers"),
-        ("gather_nd(f32[7], i32[2, 3])", "error: 2 indices cannot address 1 axes"),
+        ("gather_nd(f32[7], i32[2, 3])", "error: an index tuple: 2 must be at most 1"),
     ]);
 }
 
@@ -182,5 +182,17 @@ fn computed_shapes_stay_exact() {
         ("dyn.reshape(f32[n, 6], i64[3])", "f32[?, ?, ?]"),
         ("dyn.broadcast_to(f32[3], i64[2] {n, 3})", "f32[n, 3]"),
         ("dyn.reshape(f32[6], i64[4000000000000])", "error: rank"),
+    ]);
+}
+
+#[test]
+fn tvm_is_followed_in_its_corners() {
+    check(&[
+        ("squeeze(f32[1, n, 1], axis = [2, -1])", "f32[1, n]"),
+        // In single precision, 0.3 is a little more than three times 0.1.
+        ("arange(f32[] {0.0}, f32[] {0.3}, f32[] {0.1}, dtype = f32)", "f32[4]"),
+        ("arange(f64[] {0.0}, f64[] {0.3}, f64[] {0.1}, dtype = f64)", "f64[3]"),
+        ("trunc_mod(i32[n, 1], i32[3])", "i32[n, 3]"),
+        ("cumprod(f32[n, 3])", "f32[3*n]"),
     ]);
 }

@@ -1,6 +1,6 @@
 //! What each construct of the language is typed as.
 
-use crate::check_types;
+use crate::{check_faults, check_types};
 
 #[test]
 fn literals_are_scalars_of_their_width() {
@@ -229,4 +229,24 @@ fn references_hold_one_type() {
             "(T(?), T(?))",
         ),
     ]);
+}
+
+#[test]
+fn a_weight_gets_its_element_type_under_any_name() {
+    let program = |weight: &str| format!("def @main(%x: T(2, 3), %w) {{ {weight} nn.dense(%x, %v, units=4) }}");
+    for weight in ["let %v = %w;", "let %t = (%x, (%w,)); let %u = %t.1; let %v = %u.0;"] {
+        check_types(&[(&program(weight), "@main/%w", "T(4, 3)")]);
+    }
+}
+
+#[test]
+fn an_attribute_has_double_precision() {
+    check_types(&[("def @main(%x: T(2)) { clip(%x, a_min=0f, a_max=1.79769e+308f) }", "@main", "T(2)")]);
+}
+
+#[test]
+fn a_match_may_have_thousands_of_arms() {
+    let each = |after: &str| (0..3000).map(|case| format!("C{case}{after}, ")).collect::<String>();
+    let program = format!("type E {{ {} }} def @main(%e: E) {{ match (%e) {{ {} }} }}", each(""), each(" => 1"));
+    check_faults(&[(&program, &[]), (&program.replace("C77 => 1,", ""), &["1: no arm handles `C77`"])]);
 }

@@ -18,14 +18,18 @@ impl Parser<'_> {
         let name = self.identifier()?;
         self.cursor.expect(Kind::Assign)?;
         let value = self.value()?;
-        Ok(NamedValue { name: Some(name), value, span: self.since(name) })
+        Ok(NamedValue { name: Some(name), value, span: self.cursor.since(name) })
     }
 
     /// `value = literal | STRING | META | "?" | "None" | "nullptr" | "[" value,* "]" | "(" value ")" | opaque`
     fn value(&mut self) -> Parsed<Value> {
         let token = self.cursor.peek();
         let value = match token.kind {
-            Kind::Number => return self.number().map(Value::Scalar),
+            // TVM prints an attribute of double precision with the suffix of single precision.
+            Kind::Number => match Scalar::parse_double(self.cursor.text(token.span)) {
+                Some(double) => Value::Scalar(double),
+                None => return self.number().map(Value::Scalar),
+            },
             Kind::Meta => return self.meta_ref().map(Value::Meta),
             Kind::OpenBracket | Kind::OpenParen => return Cursor::nested(self, Self::bracketed_value),
             Kind::True | Kind::False => Value::Scalar(Scalar::Bool(token.kind == Kind::True)),

@@ -158,7 +158,7 @@ impl Parser<'_> {
             }
         });
         let block = Block { statements, result: result? };
-        Ok(self.push(ExprKind::Sequence(Box::new(block)), Operands::new(), self.since(start)))
+        Ok(self.push(ExprKind::Sequence(Box::new(block)), Operands::new(), self.cursor.since(start)))
     }
 
     /// `"if" "(" expression ")" block "else" (block | if)`
@@ -167,7 +167,7 @@ impl Parser<'_> {
         self.cursor.expect(Kind::OpenParen)?;
         let condition = self.argument()?;
         self.cursor.expect(Kind::CloseParen)?;
-        let span = self.since(start);
+        let span = self.cursor.since(start);
         let then = self.block()?;
         self.cursor.expect(Kind::Else)?;
         let otherwise = if self.cursor.at(Kind::If) {
@@ -182,7 +182,7 @@ impl Parser<'_> {
     pub(super) fn match_arms(&mut self) -> Parsed<ExprId> {
         let keyword = self.cursor.bump();
         let subject = self.expression()?;
-        let span = self.since(keyword.span);
+        let span = self.cursor.since(keyword.span);
         let arms = self.braced(|parser| parser.list_until(Kind::CloseBrace, |parser| parser.scoped(Self::arm)))?;
         let kind = ExprKind::Match { arms: arms.into(), partial: keyword.kind == Kind::PartialMatch };
         Ok(self.push(kind, Operands::from_slice(&[subject]), span))

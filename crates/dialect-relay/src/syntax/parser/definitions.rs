@@ -116,7 +116,7 @@ impl Parser<'_> {
             let type_parameters = parser.optional_list(BRACKETS, Self::identifier)?;
             let (parameters, attributes) = parser.parameters()?;
             let result_type = if parser.cursor.eat(Kind::Arrow) { Some(parser.type_expr()?) } else { None };
-            let span = parser.since(start);
+            let span = parser.cursor.since(start);
             let intact = parser.faults == faults;
             let body = parser.block()?;
             Ok(Function { type_parameters, parameters, itself, attributes, result_type, body, span, intact })
@@ -171,7 +171,7 @@ impl Parser<'_> {
             return Ok(None);
         }
         self.braced(|parser| parser.list_until(Kind::CloseBrace, Self::attribute))?;
-        Ok(Some(self.since(start)))
+        Ok(Some(self.cursor.since(start)))
     }
 
     fn bring_into_scope(&mut self, variable: ExprId) {

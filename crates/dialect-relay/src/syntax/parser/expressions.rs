@@ -66,7 +66,7 @@ impl Parser<'_> {
                 Kind::Field => ExprKind::Field(self.field_index()?),
                 _ => return Ok(value),
             };
-            value = self.push(kind, operands, self.since(start));
+            value = self.push(kind, operands, self.cursor.since(start));
         }
     }
 
@@ -138,7 +138,7 @@ impl Parser<'_> {
             }
             _ => return Err(self.cursor.expected("an expression")),
         };
-        Ok(self.push(kind, Operands::new(), self.since(start)))
+        Ok(self.push(kind, Operands::new(), self.cursor.since(start)))
     }
 
     /// `IDENT [arguments]`: an operator or a constructor.
@@ -150,7 +150,7 @@ impl Parser<'_> {
         } else {
             ExprKind::Identifier
         };
-        Ok(self.push(kind, operands, self.since(callee)))
+        Ok(self.push(kind, operands, self.cursor.since(callee)))
     }
 
     /// `"(" ")" | "(" statements ")" | "(" argument "," argument,* ")"`
@@ -175,7 +175,7 @@ impl Parser<'_> {
             fields.push(first);
         }
         self.each_until(Kind::CloseParen, |parser| parser.argument().map(|field| fields.push(field)))?;
-        Ok(self.push(ExprKind::Tuple, fields, self.since(open)))
+        Ok(self.push(ExprKind::Tuple, fields, self.cursor.since(open)))
     }
 
     /// Whether the innermost `(` is closed within its block, which tells `(a; b)` from a forgotten `)`.
@@ -201,7 +201,7 @@ impl Parser<'_> {
     fn nested_block(&mut self) -> Parsed<ExprId> {
         let start = self.cursor.peek().span;
         let block = self.block()?;
-        Ok(self.push(ExprKind::Sequence(Box::new(block)), Operands::new(), self.since(start)))
+        Ok(self.push(ExprKind::Sequence(Box::new(block)), Operands::new(), self.cursor.since(start)))
     }
 
     /// `"fn" function`
@@ -220,8 +220,8 @@ impl Parser<'_> {
         if operands.len() != count || !attributes.is_empty() {
             let wanted = if count == 1 { "one argument" } else { "two arguments" };
             let message = format!("`{}` takes {wanted} and no attributes", self.cursor.text(keyword));
-            return Err(self.cursor.error(self.since(keyword), message));
+            return Err(self.cursor.error(self.cursor.since(keyword), message));
         }
-        Ok(self.push(kind, operands, self.since(keyword)))
+        Ok(self.push(kind, operands, self.cursor.since(keyword)))
     }
 }

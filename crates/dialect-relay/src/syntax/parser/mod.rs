@@ -11,7 +11,7 @@ mod names;
 mod types;
 
 use ir_core::{Diagnostic, Limits, Span};
-use ir_syntax::{Cursor, Reported, TokenKind};
+use ir_syntax::{Cursor, Reported, Separator};
 
 use super::ast::{Ast, Expr, ExprId, ExprKind, MetaRef, Operands, Parameter, TypeExpr};
 use super::number::Scalar;
@@ -82,11 +82,6 @@ impl<'s> Parser<'s> {
         self.cursor.lookahead().next().map_or(Kind::End, |token| token.kind)
     }
 
-    /// Everything read since `start`.
-    fn since(&self, start: Span) -> Span {
-        start.to(self.cursor.previous())
-    }
-
     fn next_id(&self) -> ExprId {
         ExprId(u32::try_from(self.ast.exprs.len()).expect("`module` refuses a text that has room for more"))
     }
@@ -103,14 +98,8 @@ impl<'s> Parser<'s> {
     }
 
     /// Runs `item` for each element of `X,*`, then reads the token that closes the list.
-    fn each_until(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
-        while !self.cursor.eat(close) {
-            item(self)?;
-            if !self.cursor.eat(Kind::Comma) && !self.cursor.at(close) {
-                return Err(self.cursor.expected(&format!("`,` or {}", close.describe())));
-            }
-        }
-        Ok(())
+    fn each_until(&mut self, close: Kind, item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        Cursor::list(self, Separator::MayTrail(Kind::Comma), close, item)
     }
 
     fn list_until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
@@ -186,7 +175,7 @@ impl<'s> Parser<'s> {
         self.cursor.expect(Kind::OpenBracket)?;
         let index = self.natural("an index into the metadata")?;
         self.cursor.expect(Kind::CloseBracket)?;
-        Ok(MetaRef { key, index, span: self.since(start) })
+        Ok(MetaRef { key, index, span: self.cursor.since(start) })
     }
 }
 

@@ -16,7 +16,7 @@ impl Parser<'_> {
     pub(super) fn type_expr(&mut self) -> Parsed<TypeExpr> {
         let start = self.cursor.peek().span;
         let kind = Cursor::nested(self, Self::type_kind)?;
-        Ok(TypeExpr { kind, span: self.since(start) })
+        Ok(TypeExpr { kind, span: self.cursor.since(start) })
     }
 
     fn type_kind(&mut self) -> Parsed<TypeKind> {
