@@ -18,6 +18,8 @@ fn tract_operations_obey_the_laws() {
     let examples = [
         "cast(f32[2], to = \"i64\")",
         "einsum(f32[2, 3], f32[3, 4], expr = \"ij,jk->ik\", acc = \"f32\")",
+        r#"einsum_q(u8[2, 3], i8[3, 4], i32[], i32[], f32[], i32[], f32[], i32[], f32[],
+            expr = "mk,kn,,,,,,,->mn", acc = "i32", output = "i8")"#,
         "scan(f32[6, 3], f32[3], scan = [[0, 2]], full = 0, state = 1, output = [[\"full\", 0, 2]], region(2) {1, 0}) -> 1",
     ];
     check(Laws::new(&TractCore, &rules()).examples(examples));
