@@ -20,7 +20,14 @@ impl Dim {
         if other.sum.is_none() {
             return Some(self.with_offset(offset));
         }
-        self.plus_terms(sign, other, offset)
+        self.plus_terms(sign, other, offset).map(Dim::with_halves_merged)
+    }
+
+    /// `self + factor * other`, term by term: no quotient is traded for another.
+    pub(super) fn plus_multiple(&self, factor: i64, other: &Dim) -> Option<Dim> {
+        let offset = self.offset.checked_add(other.offset.checked_mul(factor)?)?;
+        let other = other.scaled(factor).filter(|other| !other.unknown && !self.unknown)?;
+        self.plus_terms(1, &other, offset).filter(|sum| !sum.unknown)
     }
 
     fn plus_terms(&self, sign: i64, other: &Dim, offset: i64) -> Option<Dim> {

@@ -71,11 +71,9 @@ impl Dim {
             && let Some(step) = leading(&remainder).divided_by(&by)
         {
             let step = Dim::from_term(step);
-            remainder -= &step * divisor;
-            quotient += step;
-            if remainder.unknown || quotient.unknown {
-                return None;
-            }
+            // Merging halves could bring back a higher term, and then this need not end.
+            remainder = remainder.plus_multiple(-1, &(&step * divisor))?;
+            quotient = quotient.plus_multiple(1, &step)?;
         }
         Some((quotient, remainder))
     }

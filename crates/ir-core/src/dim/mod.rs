@@ -9,6 +9,7 @@ mod arithmetic;
 mod display;
 mod division;
 mod extremum;
+mod halves;
 mod interval;
 mod ranges;
 mod sum;

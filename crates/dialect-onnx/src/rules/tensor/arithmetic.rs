@@ -56,7 +56,7 @@ impl Binary {
                 let bounds = cx.bounds(&result);
                 bounds.min().and(bounds.max()).map_or(Dim::unknown(), |_| result)
             }
-            Self::Add => add(a, b),
+            Self::Add => a + b,
             Self::Sub => a - b,
             Self::Mul => a * b,
             Self::Div => divide(cx, a, b)?,
@@ -135,13 +135,6 @@ pub(super) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim
     symbol.name().is_some()
         && value.substitute(|_| Some(&size + 1)).bounds().min() >= Some(0)
         && cx.assume_positive(&size).is_ok()
-}
-
-/// `a + b`. Rounding up to an even size is put in the form that later halving and slicing simplify.
-#[inline]
-pub(super) fn add(a: &Dim, b: &Dim) -> Dim {
-    let may_be_parity = a.is_symbolic() && b.is_symbolic() && b.bounds().max() == Some(1);
-    if may_be_parity && *b == a % 2 { a.div_ceil(2) * 2 } else { a + b }
 }
 
 /// Division that rounds towards 0.

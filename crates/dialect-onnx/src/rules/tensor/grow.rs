@@ -4,7 +4,6 @@ use ir_core::{Constraint, Dim, Limit};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
-use super::arithmetic::add;
 use crate::rules::operands::{
     constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor,
 };
@@ -68,7 +67,7 @@ pub(super) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let mut dims = from.to_vec();
     for ((&axis, before), after) in axes.iter().zip(&*pads).zip(&pads[axes.len()..]) {
         if *before != 0 || *after != 0 {
-            dims[axis] = add(&from[axis], &(before + after));
+            dims[axis] = &from[axis] + (before + after);
             if mode == "reflect" {
                 require_reflection(cx, &from, axis, [before, after])?;
             }
