@@ -6,6 +6,7 @@
 use ir_core::{
     Attribute, Diagnostic, Dim, Graph, Node, NodeId, RegionId, Role, Severity, Symbol, Type, Value, ValueId,
 };
+use rustc_hash::FxHashMap;
 
 use crate::engine::State;
 use crate::solver::Kind;
@@ -23,23 +24,43 @@ struct Origin {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Origins(Vec<Origin>);
+pub(crate) struct Origins {
+    /// Indexed by tag, less 1.
+    places: Vec<Origin>,
+    /// The tag to follow once another's value is erased. An update leaves the old tags on facts that it did not change.
+    heirs: FxHashMap<u32, u32>,
+}
 
 impl Origins {
     /// Tags a size that `value` is the first to have.
     #[inline]
     pub(crate) fn stamp(&mut self, size: Dim, value: ValueId, field: Option<u32>, axis: Option<usize>) -> Dim {
-        let Some(tag) = u32::try_from(self.0.len() + 1).ok().filter(|&tag| tag < Dim::DERIVED) else { return size };
+        let Some(tag) = u32::try_from(self.places.len() + 1).ok().filter(|&tag| tag < Dim::DERIVED) else {
+            return size;
+        };
         let parent = Some(size.origin() & !Dim::DERIVED).filter(|&parent| parent < tag).unwrap_or(0);
-        self.0.push(Origin { value, field, axis: axis.map(|axis| axis as u32), parent });
+        self.places.push(Origin { value, field, axis: axis.map(|axis| axis as u32), parent });
         size.with_origin(tag)
+    }
+
+    /// Notes that a value of type `new` took the place of one of type `old`.
+    pub(crate) fn hand_over(&mut self, old: &Type, new: &Type) {
+        let sizes = old.dims().unwrap_or_default().iter().zip(new.dims().unwrap_or_default());
+        let moved = sizes.filter(|(old, new)| old == new && old.origin() != new.origin());
+        self.heirs.extend(moved.map(|(old, new)| (old.origin(), new.origin())));
+        old.parts().zip(new.parts()).for_each(|(old, new)| self.hand_over(old, new));
     }
 
     /// The origin of `size`, then of what that was computed from, and so on.
     fn trace<'g>(&self, graph: &'g Graph, size: &Dim) -> impl Iterator<Item = (Value<'g>, Origin)> {
-        let origin = |tag: u32| self.0.get((tag as usize).checked_sub(1)?).copied();
-        std::iter::successors(origin(size.origin() & !Dim::DERIVED), move |child| origin(child.parent))
-            .map_while(|origin| Some((graph.value(origin.value).ok()?, origin)))
+        let at = |tag: u32| Some((tag, *self.places.get((tag as usize).checked_sub(1)?)?));
+        let next = move |(tag, origin): &(u32, Origin)| {
+            let heir = self.heirs.get(tag).filter(|_| graph.value(origin.value).is_err());
+            at(heir.copied().unwrap_or(origin.parent))
+        };
+        // An heir may be younger, so only the count rules out a circle.
+        let steps = std::iter::successors(at(size.origin() & !Dim::DERIVED), next).take(self.places.len());
+        steps.filter_map(|(_, origin)| Some((graph.value(origin.value).ok()?, origin)))
     }
 }
 
@@ -95,8 +116,7 @@ impl State {
             self.solver.records().filter(|record| record.constraint.symbols().iter().any(|s| symbols.contains(s)));
         for record in in_the_way.take(if symbols.is_empty() { 0 } else { MOST_NOTES }) {
             let verb = if record.kind == Kind::Assumption { "assumes" } else { "demands" };
-            let who =
-                record.node.and_then(|id| graph.node(id).ok()).map_or("a precondition".into(), |node| node.to_string());
+            let who = demander(graph, record.node);
             diagnostic = diagnostic.note(None, format!("{who} {verb} {}", record.constraint));
         }
         diagnostic

@@ -151,6 +151,11 @@ impl<'g> Shapes<'g> {
         self.state.options.sizes.get(symbol).copied()
     }
 
+    #[doc(hidden)]
+    pub fn fixed_sizes(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.state.options.sizes.iter().map(|(symbol, &size)| (symbol.as_str(), size))
+    }
+
     /// Whether a node's operation had no rule.
     pub fn lacks_rule(&self, node: NodeId) -> bool {
         self.state.without_rule.contains(&node)

@@ -34,8 +34,11 @@ impl Instance {
 
     /// `ty` in this call. What the arguments do not decide is unknown.
     fn of(&self, ty: &Type) -> Type {
-        let size = |symbol: &Symbol| Some(self.sizes.get(symbol).cloned().unwrap_or(Dim::unknown()));
-        self.with_types(&ty.map_dims(&mut |dim| dim.substitute(size)))
+        self.with_types(&ty.map_dims(&mut |dim| self.size(dim)))
+    }
+
+    fn size(&self, own: &Dim) -> Dim {
+        own.substitute(|symbol| Some(self.sizes.get(symbol).cloned().unwrap_or(Dim::unknown())))
     }
 
     fn with_types(&self, ty: &Type) -> Type {
@@ -85,7 +88,13 @@ impl NodeContext<'_> {
             expected.check_limits(self.limits())?;
             self.require_type(operand, &expected).about(format!("argument {operand}"))?;
         }
-        signature.results.iter().enumerate().try_for_each(|(result, ty)| self.set_type(result, instance.of(ty)))
+        // The results' sizes rest on what the body assumed, so they hold only if the call can assume the same.
+        let mut assumed = signature.assumed.iter().map(|own| instance.size(own));
+        let sizes_hold = assumed.all(|size| !size.is_unknown() && self.assume_positive(&size).is_ok());
+        let open = |ty: &Type| ty.map_dims(&mut |_| Dim::unknown());
+        signature.results.iter().enumerate().try_for_each(|(result, ty)| {
+            self.set_type(result, if sizes_hold { instance.of(ty) } else { instance.of(&open(ty)) })
+        })
     }
 }
 

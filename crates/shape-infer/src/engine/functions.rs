@@ -1,6 +1,6 @@
 //! Infers each function of the graph's table once, callees first, to a signature that calls then use.
 
-use ir_core::{Attribute, Diagnostic, Function, Node, Type};
+use ir_core::{Attribute, Diagnostic, Dim, Function, Node, Type};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -20,6 +20,8 @@ pub struct Signature {
     pub parameters: Vec<Type>,
     /// The results' types. A recursive function that declares none starts with none.
     pub results: Vec<Type>,
+    /// The sizes that the body assumed to be at least 1, in the function's own symbols.
+    pub(crate) assumed: Vec<Dim>,
 }
 
 impl<'a> Engine<'a> {
@@ -60,6 +62,7 @@ impl<'a> Engine<'a> {
         let Some(terminator) = body.terminator() else { return false };
         let visit = Visit { node: terminator.id(), number: 0, epoch: 0 };
         let mark = Mark { solver: self.state.solver.enter_region(false), ..self.mark() };
+        let assumed_before = self.state.solver.assumed().len();
         let outcome = self.run_with(body, &[], function.result_types(), visit);
         let facts = self.region_facts(body);
         self.leave(body, mark, Entry::Typed);
@@ -67,7 +70,8 @@ impl<'a> Engine<'a> {
         self.commit();
 
         let types = |facts: Vec<Fact>| facts.into_iter().map(|fact| fact.ty).collect();
-        let mut signature = Signature { parameters: types(facts.parameters), results: types(facts.results) };
+        let assumed = self.state.solver.assumed()[assumed_before..].to_vec();
+        let mut signature = Signature { parameters: types(facts.parameters), results: types(facts.results), assumed };
         if let Err(error) = outcome {
             let cause = format!("function `{}` does not have its declared type: {error}", function.name());
             let diagnostic = Diagnostic::error(cause).at(terminator.span().or(function.span()));
@@ -80,5 +84,5 @@ impl<'a> Engine<'a> {
 
 fn declared_signature(function: Function<'_>) -> Signature {
     let parameters = function.body().parameters().map(|value| value.declared_type().cloned().unwrap_or_default());
-    Signature { parameters: parameters.collect(), results: function.result_types().to_vec() }
+    Signature { parameters: parameters.collect(), results: function.result_types().to_vec(), assumed: Vec::new() }
 }

@@ -16,7 +16,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use functions::Signature;
 use ir_core::internal::Revision;
-use ir_core::{Diagnostic, Fault, FaultKind, Graph, Limit, NodeId, RegionId, Symbol, Type, Value, ValueId, verify};
+use ir_core::{
+    Diagnostic, Dim, Fault, FaultKind, Graph, Limit, NodeId, RegionId, Symbol, Type, Value, ValueId, verify,
+};
 pub(crate) use refine::Source;
 pub(crate) use regions::Entry;
 use rustc_hash::FxHashMap;
@@ -152,8 +154,10 @@ impl<'a> Engine<'a> {
             return;
         }
         self.reset_visit_limit();
-        self.state_preconditions();
+        self.declare_symbols();
+        // A function's symbols are its own, so a precondition on one of the same name is not about them.
         self.infer_functions();
+        self.state_preconditions();
         self.run_region(self.graph.main());
         if self.state.solver.epoch() > 0 {
             self.graph.main().nodes().for_each(|node| self.finish(node));
@@ -183,22 +187,33 @@ impl<'a> Engine<'a> {
         self.state.diagnostics.entry(fault.node).or_default().push(fault.diagnostic(self.graph));
     }
 
-    fn state_preconditions(&mut self) {
-        let State { solver, options, graph_diagnostics, .. } = &mut *self.state;
+    fn declare_symbols(&mut self) {
+        let State { solver, options, .. } = &mut *self.state;
         for (name, size) in &options.sizes {
             solver.fix(Symbol::named(name), (*size).into());
         }
         for (_, input) in self.graph.inputs() {
             input.declared_type().unwrap_or(&Type::Unknown).any_dim(&mut |dim| {
-                dim.symbols().into_iter().for_each(|symbol| solver.declare_input(symbol));
+                for symbol in dim.symbols() {
+                    let at_zero = || dim.substitute(|other| (*other == symbol).then_some(Dim::ZERO));
+                    let is_extent = dim.as_symbol().is_some() || at_zero() == 0;
+                    solver.declare_input(symbol, is_extent);
+                }
                 false
             });
         }
+    }
+
+    fn state_preconditions(&mut self) {
+        let State { solver, options, graph_diagnostics, .. } = &mut *self.state;
         for constraint in self.graph.preconditions() {
             let mark = solver.mark();
             if solver.require(Record { constraint: constraint.clone(), node: None, kind: Kind::Requirement }).is_err() {
                 solver.roll_back(mark);
-                graph_diagnostics.push(Diagnostic::error(format!("the precondition {constraint} cannot hold")));
+                let fixed =
+                    |symbol: &Symbol| Some(format!(", as {symbol} is fixed to {}", options.sizes.get(symbol.name()?)?));
+                let cause: String = constraint.symbols().iter().filter_map(fixed).collect();
+                graph_diagnostics.push(Diagnostic::error(format!("the precondition {constraint} cannot hold{cause}")));
             }
         }
         solver.commit();

@@ -274,7 +274,10 @@ impl Engine<'_> {
     pub(crate) fn fresh_size(&mut self, value: Value<'_>, field: Option<u32>, axis: usize) -> Dim {
         let symbol = Symbol::fresh(value.id(), field, axis as u32);
         if value.producer().is_some_and(|producer| producer.role() == Role::Pull) {
-            self.state.solver.declare_input(symbol.clone());
+            // An axis that users taught may as well have been taught as 0, had they been visited in another order.
+            let declared =
+                value.declared_type().and_then(|ty| field.map_or(Some(ty), |at| ty.parts().nth(at as usize)));
+            self.state.solver.declare_input(symbol.clone(), declared.and_then(Type::dims).is_some());
         }
         self.state.solver.declare_fresh(&symbol);
         self.state.slots[value.id().index()].is_open = true;

@@ -31,6 +31,16 @@ pub(crate) fn without_locals(solver: &Solver, fact: &Fact) -> Fact {
     fact.map_dims(&mut |dim| if solver.is_local(dim) { Dim::unknown() } else { dim.clone() })
 }
 
+/// `taught` with no sizes in those parts, at any depth, of which `known` has the rank.
+fn without_known_sizes(taught: &Type, known: &Type) -> Type {
+    let mut known_parts = known.parts();
+    let mut ty = taught.map_parts(|part| without_known_sizes(part, known_parts.next().unwrap_or(&Type::Unknown)));
+    if let (Some(_), Some(dims)) = (known.dims(), ty.dims_mut()) {
+        dims.fill(Dim::unknown());
+    }
+    ty
+}
+
 impl<'a> Engine<'a> {
     /// Infers `region`, and gives `None` if it cannot run.
     ///
@@ -126,9 +136,7 @@ impl<'a> Engine<'a> {
         if entry == Entry::Typed {
             // Sizes that were known before are conditional inside; only missing ones may be filled in.
             for (value, ty) in &mut lessons {
-                if let (Some(_), Some(dims)) = (self.fact(*value).ty.dims(), ty.dims_mut()) {
-                    dims.fill(Dim::unknown());
-                }
+                *ty = without_known_sizes(ty, &self.fact(*value).ty);
             }
         }
         lessons

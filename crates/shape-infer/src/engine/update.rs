@@ -9,7 +9,7 @@
 //! the `[4]` that it was compared with, so its operands must also owe nothing to its own visit.
 
 use ir_core::internal::{Edit, verify_node};
-use ir_core::{Diagnostic, Graph, Node, NodeId, RegionId, Role, Value, ValueId};
+use ir_core::{Diagnostic, Graph, Limit, Node, NodeId, RegionId, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Progress, Slot, State};
@@ -75,6 +75,10 @@ impl<'a> Update<'a> {
         // Which of two conflicting nodes is blamed depends on the order of all visits.
         let mut said = state.graph_diagnostics.iter().chain(state.diagnostics.values().flatten());
         require(!state.has_faults && !said.any(Diagnostic::is_error))?;
+        let nesting = state.options.limits.get(Limit::Nesting);
+        let is_too_deep =
+            |node: &Node<'_>| node.regions().len() > 0 && node.region().ancestors().nth(nesting).is_some();
+        require(!touched.iter().any(is_too_deep))?;
         state.make_room(graph);
         self.engine.reset_visit_limit();
         self.restore_levels(&touched, edits)?;
@@ -88,6 +92,12 @@ impl<'a> Update<'a> {
         require(faults.is_empty())?;
         let owners: Option<Vec<Node<'a>>> = touched.iter().map(|&node| graph.main().enclosing(node)).collect();
         self.revisit_from(owners.ok_or(NeedsFullRun)?)?;
+        let State { origins, slots, .. } = &mut *self.engine.state;
+        for edit in edits {
+            if let Edit::Rewired { old: Some(old), new: Some(new), .. } = edit {
+                origins.hand_over(&slots[old.index()].fact.ty, &slots[new.index()].fact.ty);
+            }
+        }
         require(edits.iter().all(|&edit| self.leaves_loud_visits_alone(edit)))
     }
 

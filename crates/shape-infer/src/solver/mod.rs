@@ -76,6 +76,8 @@ pub(crate) struct Solver {
     assumed: Vec<Dim>,
     /// The symbols of the graph's inputs, numbered as they were met.
     inputs: FxHashMap<Symbol, usize>,
+    /// The symbols that leave an input empty, as it is declared, if they are 0.
+    extents: FxHashSet<Symbol>,
     /// For each open region, whether it runs whenever its node does.
     scopes: Vec<bool>,
     /// The depth of each symbol that was made inside an open region.
@@ -199,7 +201,9 @@ impl Solver {
         self.epoch += 1;
     }
 
-    pub(crate) fn declare_input(&mut self, symbol: Symbol) {
+    /// Notes a symbol of an input, and whether its being 0 empties that input.
+    pub(crate) fn declare_input(&mut self, symbol: Symbol, is_extent: bool) {
+        self.extents.extend(is_extent.then(|| symbol.clone()));
         let next = self.inputs.len();
         self.inputs.entry(symbol).or_insert(next);
     }

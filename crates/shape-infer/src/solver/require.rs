@@ -87,7 +87,7 @@ impl Solver {
     }
 
     fn admits_only_empty_inputs(&self, constraint: &Constraint) -> bool {
-        let positive = |symbol: &Symbol| self.is_input(symbol).then(|| Dim::from(symbol.clone()) + 1);
+        let positive = |symbol: &Symbol| self.extents.contains(symbol).then(|| Dim::from(symbol.clone()) + 1);
         !self.scopes.contains(&false) && constraint.substitute(positive).decide(&Ranges::default()) == Some(false)
     }
 

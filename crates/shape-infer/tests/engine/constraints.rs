@@ -1,6 +1,9 @@
 //! What cannot be solved is kept, in its simplest form and only once.
 
-use crate::check;
+use shape_infer::{InferOptions, infer_with};
+
+use crate::toy::toy;
+use crate::{check, graph, summary};
 
 fn needs(constraints: &[&str]) -> String {
     let needs = constraints.iter().map(|constraint| format!("; t.need(that = {constraint:?})"));
@@ -72,4 +75,12 @@ fn windows_and_reshapes_say_which_sizes_they_accept() {
 #[test]
 fn a_precondition_is_known_from_the_start() {
     check(&[("input %x: f32[n]; require n <= 4; %Y = t.head(%x, end = 9)", "Y: f32[n]; n <= 4")]);
+}
+
+#[test]
+fn a_fixed_size_is_held_to_the_preconditions() {
+    let graph = graph("input %X: f32[n, m]; require n <= 4; require m == n + 1");
+    let at = |size| summary(&infer_with(&graph, &toy(), &InferOptions::default().with_size("n", size)));
+    assert_eq!(at(3), "X: f32[3, 4]; m == 4");
+    assert_eq!(at(5), "X: f32[5, 6]; m == 6; error: the precondition n <= 4 cannot hold, as n is fixed to 5");
 }

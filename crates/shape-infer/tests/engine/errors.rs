@@ -75,3 +75,18 @@ fn an_error_about_a_huge_type_is_cut_short() {
     let said = infer(&graph, &toy()).diagnostics().remove(0).to_string();
     assert!(said.len() < 2500 && said.contains("..."), "{said}");
 }
+
+#[test]
+fn a_size_of_zero_is_refused_only_where_it_empties_a_declared_input() {
+    let inputs = "input %c: f32[4]; input %none: f32[0]";
+    check(&[
+        ("input %X: f32[n + 1]; input %one: f32[1]; %y = t.same(%X, %one)", "X: f32[1]; n == 0"),
+        (&format!("{inputs}; input %B; %y = t.same(%B, %none)"), "B: f32[0]"),
+        (&format!("{inputs}; input %B; %i = t.id(%B); %j = t.concat(%i, %c); %y = t.same(%c, %j)"), "B: f32[0]"),
+        (&format!("{inputs}; input %B; %j = t.concat(%B, %c); %y = t.same(%c, %j)"), "B: f32[0]"),
+        (
+            &format!("{inputs}; input %b: f32[?]; %y = t.same(%b, %none)"),
+            "error: t.same `y`: sizes ?2.0 and 0 must be equal",
+        ),
+    ]);
+}

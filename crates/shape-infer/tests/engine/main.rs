@@ -4,6 +4,7 @@ mod constraints;
 mod errors;
 mod flow;
 mod regions;
+mod solver_laws;
 mod toy;
 mod update;
 mod window;

@@ -1,9 +1,10 @@
 //! A region has its own scope. Branches join, and loops widen.
 
+use ir_core::{Attribute, Dim};
 use shape_infer::infer;
 
 use crate::toy::toy;
-use crate::{check, graph};
+use crate::{check, graph, summary};
 
 const INPUTS: &str = "input %X: f32[n]; input %four: f32[4]; input %five: f32[5]";
 
@@ -72,4 +73,39 @@ fn nested_loops_do_not_cost_a_power_of_their_depth() {
     let graph = graph(&format!("input %x: f32[2]; {open}%r{DEPTH} = t.id(%x); {close}"));
     let shapes = infer(&graph, &toy());
     assert!(shapes.is_valid() && shapes.visits() < 4 * DEPTH * DEPTH, "{} visits", shapes.visits());
+}
+
+#[test]
+fn a_typed_region_leaves_the_known_sizes_of_a_tuple_alone() {
+    let body = "region() { %p = t.pair(%four, %five); %q = t.same(%p, %T); yield(%four) }";
+    check(&[(&format!("{INPUTS}; input %T: (f32[n], _); %y = t.typed() {body}"), "X: f32[n]; T: (f32[n], f32[5])")]);
+}
+
+#[test]
+fn a_precondition_says_nothing_of_a_function_s_own_symbols() {
+    let mut graph = graph("input %x: f32[n]; require n == 4");
+    let body = graph.add_region();
+    let rows = graph.add_parameter(body, "f32[n]".parse().unwrap()).unwrap();
+    graph.set_results(body, [rows]).unwrap();
+    graph.add_function("same", body, Vec::new(), None).unwrap();
+    assert_eq!(infer(&graph, &toy()).signature("same").unwrap().results[0].to_string(), "f32[n]");
+}
+
+#[test]
+fn a_call_assumes_what_its_function_did() {
+    for (argument, expected) in
+        [("f32[m, 6]", "Y: f32[m, 6]; assuming n; assuming m"), ("f32[0, 6]", "Y: f32['?Y.0', '?Y.1']; assuming n")]
+    {
+        let (rules, mut graph) = (toy(), graph(&format!("input %x: {argument}")));
+        let body = graph.add_region();
+        let rows = graph.add_parameter(body, "f32[n, 6]".parse().unwrap()).unwrap();
+        let to = vec![Dim::named("n"), Dim::constant(-1)];
+        let flat = graph.op(&rules, "reshape", [rows]).attr("to", to).within(body).value().unwrap();
+        graph.set_results(body, [flat]).unwrap();
+        graph.add_function("flat", body, Vec::new(), None).unwrap();
+        let x = graph.find_value("x").unwrap().id();
+        let y = graph.op(&rules, "call", [x]).attr("callee", Attribute::function("flat")).value().unwrap();
+        graph.set_name(y, "Y").unwrap();
+        assert_eq!(summary(&infer(&graph, &rules)), expected);
+    }
 }

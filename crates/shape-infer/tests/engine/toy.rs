@@ -20,6 +20,7 @@ pub(crate) fn toy() -> RuleTable {
         .op(unary("filter"), filter)
         .op(OpDecl::new("need").attr("that", AttrKind::String).results(0), need)
         .op(OpDecl::new("pair").operands(2), |cx| cx.set_type(0, Type::tuple([0, 1].map(|at| cx.operand(at).clone()))))
+        .op(unary("call").attr("callee", AttrKind::Function), |cx| cx.call(cx.attr("callee")?))
         .op(OpDecl::new("if").regions(2), branch)
         .op(OpDecl::new("block").regions(1), block)
         .op(OpDecl::new("typed").regions(1), typed)

@@ -1,9 +1,9 @@
 //! Shapes that follow edits are those of a run from scratch.
 
-use ir_core::{Constraint, Dim, Graph, NodeId, Role, Type, ValueId};
+use ir_core::{Constraint, Dim, Graph, Limit, Limits, NodeId, RegionId, Role, Type, ValueId};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shape_infer::{RuleTable, Shapes, infer};
+use shape_infer::{InferOptions, RuleTable, Shapes, infer, infer_with};
 
 use crate::graph;
 use crate::toy::toy;
@@ -152,4 +152,30 @@ fn an_edit_that_keeps_the_requirements_visits_only_its_cone() {
             "{user} of {value}: {nodes}"
         );
     }
+}
+
+#[test]
+fn an_explanation_does_not_stop_at_an_erased_node() {
+    let doubled = "input %x: f32[n]; %old = t.concat(%x, %x); %new = t.concat(%x, %x)";
+    let (rules, mut graph) =
+        (toy(), graph(&format!("{doubled}; %a = t.id(%old); %b = t.id(%a); %c = t.concat(%b, %b)")));
+    let [old, new, b, c] = ["old", "new", "b", "c"].map(|name| graph.find_value(name).unwrap().id());
+    let shapes = infer(&graph, &rules).suspend();
+    graph.replace_uses(old, new).unwrap();
+    graph.erase(graph.value(old).unwrap().producer().unwrap().id()).unwrap();
+    let (updated, scratch) = (shapes.update(&graph, &rules), infer(&graph, &rules));
+    assert_eq!(updated.full_runs(), 1);
+    assert_eq!([b, c].map(|value| updated.explain(value)), [b, c].map(|value| scratch.explain(value)));
+}
+
+#[test]
+fn an_update_refuses_regions_that_are_too_deep() {
+    let (rules, mut graph) = (toy(), graph("input %x: f32[n]"));
+    let options = InferOptions::default().with_limits(Limits::default().with(Limit::Nesting, 2));
+    let shapes = infer_with(&graph, &rules, &options).suspend();
+    let regions = [graph.add_region(), graph.add_region(), graph.add_region(), RegionId::MAIN];
+    for pair in regions.windows(2) {
+        graph.op(&rules, "block", []).region(pair[0]).within(pair[1]).finish().unwrap();
+    }
+    assert!(!shapes.update(&graph, &rules).is_valid());
 }
