@@ -3,7 +3,7 @@
 //! A guard's answer may rest on a constraint from anywhere in the graph, and a node may stop demanding one just
 //! because its operand was replaced. So nothing is traced: the demands are compared before and after.
 
-use ir_core::{Constraint, Dim, Graph, GraphError, Type, ValueId};
+use ir_core::{Constraint, Dim, Graph, GraphError, Symbol, Type, ValueId};
 use rustc_hash::FxHashSet;
 use shape_infer::Shapes;
 
@@ -13,6 +13,17 @@ pub(crate) struct Contract {
     constraints: Vec<Constraint>,
     /// The types of inputs whose declarations leave something open, without fresh symbols.
     inputs: Vec<(ValueId, Type)>,
+}
+
+/// The equations that tie an input's axes to unnamed ones. Only its inferred type shows them, and no declaration can.
+fn ties(input: ValueId, ty: &Type) -> impl Iterator<Item = Constraint> {
+    let fields = (0..).map(Some).zip(ty.parts()).filter(|_| matches!(ty, Type::Tuple(_)));
+    std::iter::once((None, ty)).chain(fields).flat_map(move |(field, part)| {
+        (0..).zip(part.dims().unwrap_or_default()).filter_map(move |(axis, size)| {
+            let own = Dim::from(Symbol::fresh(input, field, axis));
+            (*size != own && size.mentions(|symbol| symbol.name().is_none())).then(|| Constraint::equal(own, size))
+        })
+    })
 }
 
 impl Contract {
@@ -26,11 +37,12 @@ impl Contract {
             false => size.clone(),
         };
         let open = graph.inputs().filter(|(_, input)| !input.declared_type().is_some_and(Type::is_exact));
+        let open: Vec<_> = open.map(|(_, input)| (input.id(), shapes.type_of(input.id()))).collect();
+        let ties = open.iter().flat_map(|&(input, ty)| ties(input, ty)).filter(|tie| tie.sizes().all(is_on_inputs));
+        let demanded = shapes.constraints().into_iter().map(|demand| demand.constraint);
         Self {
-            constraints: shapes.constraints().into_iter().map(|demand| demand.constraint).chain(assumed).collect(),
-            inputs: open
-                .map(|(_, input)| (input.id(), shapes.type_of(input.id()).map_dims(&mut &declarable)))
-                .collect(),
+            constraints: demanded.chain(assumed).chain(ties).collect(),
+            inputs: open.iter().map(|&(input, ty)| (input, ty.map_dims(&mut &declarable))).collect(),
         }
     }
 
@@ -48,6 +60,13 @@ impl Contract {
         }
     }
 
+    /// Also demands the sizes that the options fixed, on which any edit may have leaned unseen.
+    pub(crate) fn with_fixed_sizes(mut self, shapes: &Shapes<'_>) -> Self {
+        let fixed = shapes.fixed_sizes().map(|(symbol, size)| Constraint::equal(Dim::named(symbol), size));
+        self.constraints.extend(fixed);
+        self
+    }
+
     /// Writes the demands into the graph itself, and gives the preconditions that are new to it.
     pub(crate) fn impose(mut self, graph: &mut Graph) -> Result<Vec<Constraint>, GraphError> {
         for (input, found) in self.inputs {
@@ -58,6 +77,9 @@ impl Contract {
             };
             let ty = found.dims().map(|dims| found.with_dims(dims.iter().enumerate().map(size)));
             graph.declare_type(input, ty.unwrap_or(found))?;
+        }
+        if self.constraints.is_empty() {
+            return Ok(Vec::new());
         }
         let mut known: FxHashSet<Constraint> = graph.preconditions().iter().cloned().collect();
         self.constraints.retain(|constraint| known.insert(constraint.clone()));

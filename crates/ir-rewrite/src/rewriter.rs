@@ -55,7 +55,7 @@ impl<'g> Rewriter<'g> {
         Self { graph, rules, options: InferOptions::default(), shapes: None, contract: None }
     }
 
-    /// Infers with these options.
+    /// Infers with these options. A size that they fix becomes a precondition once the graph changes.
     #[must_use]
     pub fn with_options(self, options: InferOptions) -> Self {
         Self { options, shapes: None, contract: None, ..self }
@@ -222,16 +222,20 @@ impl<'g> Rewriter<'g> {
         suspects.extend(staged.iter().flat_map(|staged| &staged.added));
         let erased = Erased::erase(self.graph, &roots, suspects)?;
         let rewired = rewired.into_iter().map(|(node, ..)| node).collect();
-        Ok(Committed { rewired, erased, preconditions: self.keep_contract()? })
+        let is_changed = !staged.is_empty() || erased.dead > 0;
+        Ok(Committed { rewired, erased, preconditions: if is_changed { self.keep_contract()? } else { Vec::new() } })
     }
 
     /// Makes preconditions of the demands that the graph has lost.
     fn keep_contract(&mut self) -> Result<Vec<Constraint>, GraphError> {
         let Some((contract, kept_at)) = self.contract.take() else { return Ok(Vec::new()) };
-        let lost = self.read(|shapes| (shapes.full_runs() != kept_at).then(|| contract.lost_in(shapes)));
-        let preconditions = lost.map(|lost| lost.impose(self.graph)).transpose()?;
+        let lost = self.read(|shapes| {
+            let lost = if shapes.full_runs() == kept_at { Contract::default() } else { contract.lost_in(shapes) };
+            lost.with_fixed_sizes(shapes)
+        });
+        let preconditions = lost.impose(self.graph)?;
         self.contract = Some((contract, self.read(|shapes| shapes.full_runs())));
-        Ok(preconditions.unwrap_or_default())
+        Ok(preconditions)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use ir_core::Graph;
 use ir_rewrite::{Pattern, Rewriter, Rule, RuleSet, any_op, each, run, var};
+use shape_infer::InferOptions;
 
 use crate::{TOY, expression, graph, t};
 
@@ -121,7 +122,8 @@ fn rewrites_that_touch_constraints_share_their_full_runs() {
     }
     let mut rewriter = Rewriter::new(&mut graph, &*TOY);
     assert_eq!(rewriter.apply(&rules([(t("fit", [x()]), x())])).unwrap().preconditions().len(), 200);
-    assert_eq!(rewriter.finish().full_runs(), 3);
+    // The first, then one each for rewiring, erasing and adding the preconditions.
+    assert_eq!(rewriter.finish().full_runs(), 4);
 }
 
 #[test]
@@ -132,4 +134,24 @@ fn a_node_may_sink_through_a_chain_longer_than_the_patience() {
     graph.output("end", end).unwrap();
     let sink = rules([(t("f", [t("g", [x()])]), t("g", [t("f", [x()])]))]).with_patience(4);
     assert_eq!(Rewriter::new(&mut graph, &*TOY).apply(&sink).unwrap().times_fired("r0"), 100);
+}
+
+#[test]
+fn an_equation_between_unnamed_axes_outlives_its_node() {
+    let mut graph = graph("input %v: f32[?]; input %w: f32[?]; %dead = t.same(%v, %w); %y = t.f(%v)");
+    Rewriter::new(&mut graph, &*TOY).remove_dead_nodes().unwrap();
+    let text = ir_syntax::swir::print(&graph);
+    assert!(text.contains("require '?w.0' == '?v.0'"), "{text}");
+}
+
+#[test]
+fn a_fixed_size_that_a_rewrite_may_have_leaned_on_becomes_a_precondition() {
+    let preconditions = |statements| {
+        let mut graph = graph(statements);
+        let mut rewriter = Rewriter::new(&mut graph, &*TOY).with_options(InferOptions::default().with_size("n", 4));
+        rewriter.apply(&rules([(t("fit", [x()]), x())])).unwrap();
+        format!("{:?}", graph.preconditions())
+    };
+    assert_eq!(preconditions("%y = t.fit(%a, size = 4)"), "[n == 4]");
+    assert_eq!(preconditions("%y = t.f(%a)"), "[]");
 }

@@ -20,6 +20,7 @@ static TOY: LazyLock<RuleTable> = LazyLock::new(|| {
         .op(unary("scale").attr_or("by", AttrKind::Int, 1), like_first)
         .op(OpDecl::new("list").operands(1..), like_first)
         .op(OpDecl::new("sum").operands(1..).commutative(), like_first)
+        .op(OpDecl::new("same").operands(2), |cx| cx.same_type(0, 0).and_then(|()| cx.same_type(1, 0)))
         .op(unary("fit").attr("size", AttrKind::Dim), fit)
         .op(unary("assume"), |cx| cx.assume_positive(&cx.dims(0)?[0]).and_then(|()| cx.same_type(0, 0)))
         .op(OpDecl::new("block").regions(1), block)
