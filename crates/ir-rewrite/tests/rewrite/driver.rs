@@ -2,7 +2,7 @@
 
 use ir_core::Graph;
 use ir_rewrite::{Pattern, Rewriter, Rule, RuleSet, any_op, each, run, var};
-use shape_infer::InferOptions;
+use shape_infer::{InferOptions, infer};
 
 use crate::{TOY, expression, graph, t};
 
@@ -154,4 +154,16 @@ fn a_fixed_size_that_a_rewrite_may_have_leaned_on_becomes_a_precondition() {
     };
     assert_eq!(preconditions("%y = t.fit(%a, size = 4)"), "[n == 4]");
     assert_eq!(preconditions("%y = t.f(%a)"), "[]");
+}
+
+#[test]
+fn a_rewriter_goes_on_from_given_shapes_and_counts_what_it_removes() {
+    let mut graph = graph("%dead = t.g(%a); %p = t.f(%a); %q = t.f(%a); %y = t.list(%p, %q)");
+    let shapes = infer(&graph, &*TOY).suspend();
+    let mut rewriter = Rewriter::new(&mut graph, &*TOY).with_shapes(shapes);
+    assert_eq!(rewriter.merge_duplicates().unwrap(), 1);
+    let report = rewriter.apply(&rules([]).merging_duplicates()).unwrap();
+    assert_eq!((report.dead_nodes(), report.merged_nodes(), report.is_unchanged()), (1, 0, false));
+    assert!(rewriter.apply(&rules([])).unwrap().is_unchanged());
+    assert_eq!(rewriter.finish().full_runs(), 1);
 }
