@@ -4,15 +4,18 @@
 //! statements catches that, skips to a token of its choice and goes on, so one run reports
 //! every independent fault.
 
-use ir_core::{Diagnostic, Limit, Limits, Span};
-use logos::{Lexer, Logos};
+use std::ops::Range;
 
-/// The kinds of token of one language: a `logos` enum without payloads.
+use ir_core::{Diagnostic, Limit, Limits, Span};
+
+/// The kinds of token of one language, and its lexer.
 pub trait TokenKind: Copy + Eq {
     /// Stands after the last token.
     const END: Self;
-    /// Stands for text that is no token.
-    const INVALID: Self;
+
+    /// The first token of `text` past any blanks and comments, and its bytes, of which there is at least one.
+    /// Text that is no token needs a kind too.
+    fn first_in(text: &str) -> Option<(Self, Range<usize>)>;
 
     /// The kind as a message names it: `` `;` `` or `a number`.
     fn describe(self) -> &'static str;
@@ -43,8 +46,11 @@ pub enum Separator<K> {
 pub struct Reported(());
 
 /// A position in a stream of tokens, with one token of lookahead at hand and more on request.
-pub struct Cursor<'s, K: Logos<'s, Source = str>> {
-    lexer: Lexer<'s, K>,
+#[derive(Debug)]
+pub struct Cursor<'s, K> {
+    text: &'s str,
+    /// The offset just past `current`.
+    lexed: usize,
     current: Token<K>,
     previous: Span,
     diagnostics: Vec<Diagnostic>,
@@ -52,21 +58,31 @@ pub struct Cursor<'s, K: Logos<'s, Source = str>> {
     limits: Limits,
 }
 
-impl<'s, K> Cursor<'s, K>
-where
-    K: TokenKind + Logos<'s, Source = str, Extras: Default + Clone>,
-{
+impl<'s, K: TokenKind> Cursor<'s, K> {
     /// A cursor at the first token of `text`.
     pub fn new(text: &'s str, limits: &Limits) -> Self {
-        let mut lexer = K::lexer(text);
-        let current = Self::lex(&mut lexer);
-        Self { lexer, current, previous: Span::default(), diagnostics: Vec::new(), depth: 0, limits: limits.clone() }
+        let mut lexed = 0;
+        let current = Self::lex(text, &mut lexed);
+        Self {
+            text,
+            lexed,
+            current,
+            previous: Span::default(),
+            diagnostics: Vec::new(),
+            depth: 0,
+            limits: limits.clone(),
+        }
     }
 
+    /// The token at `offset`, which moves past it.
     #[inline]
-    fn lex(lexer: &mut Lexer<'s, K>) -> Token<K> {
-        let kind = lexer.next().map_or(K::END, |kind| kind.unwrap_or(K::INVALID));
-        Token { kind, span: lexer.span().into() }
+    fn lex(text: &str, offset: &mut usize) -> Token<K> {
+        let (kind, bytes) = match text.get(*offset..).and_then(K::first_in) {
+            Some((kind, bytes)) => (kind, *offset + bytes.start..*offset + bytes.end),
+            None => (K::END, text.len()..text.len()),
+        };
+        *offset = bytes.end;
+        Token { kind, span: bytes.into() }
     }
 
     /// The next token, which stays unread.
@@ -77,8 +93,8 @@ where
 
     /// The tokens after the next one, without end: [`TokenKind::END`] repeats.
     pub fn lookahead(&self) -> impl Iterator<Item = Token<K>> + use<'s, K> {
-        let mut lexer = self.lexer.clone();
-        std::iter::repeat_with(move || Self::lex(&mut lexer))
+        let (text, mut offset) = (self.text, self.lexed);
+        std::iter::repeat_with(move || Self::lex(text, &mut offset))
     }
 
     /// Whether the next token is of this kind.
@@ -91,7 +107,7 @@ where
     #[inline]
     pub fn bump(&mut self) -> Token<K> {
         self.previous = self.current.span;
-        std::mem::replace(&mut self.current, Self::lex(&mut self.lexer))
+        std::mem::replace(&mut self.current, Self::lex(self.text, &mut self.lexed))
     }
 
     /// Reads the next token if it is of this kind.
@@ -146,12 +162,9 @@ where
 
     /// Goes on reading at a byte offset, after text that the parser took as it stands.
     pub fn resume_at(&mut self, offset: usize) {
-        let text = self.lexer.source();
-        let offset = if text.is_char_boundary(offset) { offset } else { text.len() };
-        self.lexer = K::lexer(text);
-        self.lexer.bump(offset);
+        self.lexed = offset;
         self.previous = Span::new(offset, offset);
-        self.current = Self::lex(&mut self.lexer);
+        self.current = Self::lex(self.text, &mut self.lexed);
     }
 
     /// Runs `parse` one level deeper, or reports the nesting limit. Every recursion of a parser goes through here.
@@ -206,7 +219,7 @@ where
     /// The text under a span.
     #[inline]
     pub fn text(&self, span: Span) -> &'s str {
-        self.lexer.source().get(span.range()).unwrap_or_default()
+        self.text.get(span.range()).unwrap_or_default()
     }
 
     /// The span of the last token read.
@@ -218,11 +231,5 @@ where
     /// Everything reported, in order.
     pub fn finish(self) -> Vec<Diagnostic> {
         self.diagnostics
-    }
-}
-
-impl<'s, K: Logos<'s, Source = str>> std::fmt::Debug for Cursor<'s, K> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Cursor").finish_non_exhaustive()
     }
 }

@@ -5,8 +5,6 @@ mod render;
 mod source;
 pub mod swir;
 
-// Their bounds name the lexer library, which must stay free to change.
-#[doc(hidden)]
 pub use cursor::{Cursor, Reported, Separator, Token, TokenKind};
 pub use render::{Style, plain_text, render};
 pub use source::{Position, Source};

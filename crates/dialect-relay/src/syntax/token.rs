@@ -126,7 +126,12 @@ pub(super) enum Kind {
 
 impl TokenKind for Kind {
     const END: Self = Self::End;
-    const INVALID: Self = Self::Invalid;
+
+    #[inline]
+    fn first_in(text: &str) -> Option<(Self, std::ops::Range<usize>)> {
+        let mut lexer = Self::lexer(text);
+        Some((lexer.next()?.unwrap_or(Self::Invalid), lexer.span()))
+    }
 
     fn describe(self) -> &'static str {
         match self {
