@@ -8,8 +8,11 @@ use shapewright::onnx::Domain;
 
 pub(crate) type Built = Result<Graph, Box<dyn Error>>;
 
+/// Makes a graph of the given size.
+type Build = fn(usize) -> Built;
+
 /// Each awkward kind of graph, with its largest size.
-pub(crate) const AWKWARD: [(&str, usize, fn(usize) -> Built); 8] = [
+pub(crate) const AWKWARD: [(&str, usize, Build); 8] = [
     ("users of one value", 100_000, fan_out),
     ("operands of one concat", 100_000, wide_concat),
     ("nodes that a type flows back through", 100_000, backward_chain),

@@ -33,8 +33,8 @@ fn main() -> Outcome {
             Ok(std::io::stdout().write_all(&documents::document(*format, operations.parse()?))?)
         }
         chosen => {
-            let all: [(&str, fn(&Loader) -> Outcome); 3] =
-                [("floor", floor), ("formats", formats), ("awkward", awkward)];
+            type Bench = fn(&Loader) -> Outcome;
+            let all: [(&str, Bench); 3] = [("floor", floor), ("formats", formats), ("awkward", awkward)];
             all.iter()
                 .filter(|(name, _)| chosen.is_empty() || chosen.contains(name))
                 .try_for_each(|(_, run)| run(&loader))

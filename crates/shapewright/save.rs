@@ -27,7 +27,9 @@ impl Model {
             return Err("these shapes are of another graph".into());
         }
         match format {
-            Format::Swir => Ok(out.write_all(crate::formats::swir::print(shapes, &self.loader).as_bytes())?),
+            _ if format == Format::Swir => {
+                Ok(out.write_all(crate::formats::swir::print(shapes, &self.loader).as_bytes())?)
+            }
             _ if self.is_edited => Err("an edited model can only be written as .swir".into()),
             _ if format == self.format => (self.loaded.writer)(shapes, self.source(), out),
             _ => Err(format!("a model read as {} can only be written as that or as .swir", self.format).into()),
