@@ -17,4 +17,6 @@ static LOADER: LazyLock<Loader> = LazyLock::new(|| {
     Loader::new().with_format(*format).with_limits(Limits::default().with(Limit::Expansion, 50_000))
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = exercise::exercise(&LOADER, bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    exercise::exercise(&LOADER, bytes);
+});
