@@ -1,9 +1,10 @@
 //! Reads graphs and their nodes.
 
-use ir_core::{Attribute, RegionId, Role, TensorShape, Type, ValueId};
+use ir_core::{Attribute, OpId, RegionId, Role, TensorShape, Type, ValueId};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::attribute::Attributes;
 use super::{Reader, Step, Stop, declared_type};
 use crate::proto::{GraphProto, NodeProto, TensorProto, ValueInfoProto};
 
@@ -120,6 +121,18 @@ impl<'a> Reader<'a> {
         self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
         let op = self.operator(node)?;
         let attributes = self.attributes(node)?;
+        self.add_operation(op, node, attributes, region)
+    }
+
+    /// Apart from reading the attributes, so that nested graphs do not each hold this much stack.
+    #[inline]
+    fn add_operation(
+        &mut self,
+        op: OpId,
+        node: &NodeProto<'a>,
+        attributes: Attributes<'a>,
+        region: RegionId,
+    ) -> Step<()> {
         let op = self.unless_changed(op, node, &attributes)?;
         let mut operands = SmallVec::<[Option<ValueId>; 6]>::new();
         for input in &node.inputs {

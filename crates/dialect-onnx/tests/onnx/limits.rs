@@ -99,3 +99,14 @@ fn each_copy_of_a_long_list_counts_as_expansion() {
         assert!(outcome(&twice, &options).ends_with("the expansion limit of 400 is exceeded"));
     }
 }
+
+#[test]
+fn the_deepest_loops_fit_the_stack() {
+    for (open, close) in [
+        ("y = Loop(m, c, x) body={i: i64[]; p: bool[]; v: _;", "return p, y}"),
+        ("y = Scan(x, x) num_scan_inputs=1 body={v: _; row: _;", "return y}"),
+    ] {
+        let nest = (0..128).fold("y = Relu(x)".to_owned(), |inner, _| format!("{open} {inner}; {close}"));
+        check(17, &[(&format!("x: f32[2]; m: i64[]; c: bool[]; {nest}"), "f32[2]")]);
+    }
+}

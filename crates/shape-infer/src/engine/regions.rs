@@ -55,6 +55,18 @@ impl<'a> Engine<'a> {
     ) -> Result<Option<RegionRun>, ShapeError> {
         let mark = Mark { solver: self.state.solver.enter_region(entry == Entry::Always), ..self.mark() };
         let outcome = self.run_with(region, parameters, results, visit);
+        self.conclude(region, entry, (mark, outcome), visit, inspect)
+    }
+
+    /// Leaves a region after a run. This is apart from the run, so that nested regions do not each hold its stack.
+    fn conclude(
+        &mut self,
+        region: Region<'a>,
+        entry: Entry,
+        (mark, outcome): (Mark, Result<(), ShapeError>),
+        visit: Visit,
+        inspect: impl FnOnce(&Solver, &RegionFacts),
+    ) -> Result<Option<RegionRun>, ShapeError> {
         let inside = self.region_facts(region);
         let solver = &self.state.solver;
         inspect(solver, &inside);
@@ -91,6 +103,13 @@ impl<'a> Engine<'a> {
         visit: Visit,
     ) -> Result<(), ShapeError> {
         self.forget(region, Status::Inferred);
+        self.state_parameters(region, parameters, visit)?;
+        self.run_region(region);
+        // Demands come second, so that a result of the wrong type is blamed and not the node that made it.
+        self.demand_results(region, results, visit)
+    }
+
+    fn state_parameters(&mut self, region: Region<'a>, parameters: &[Fact], visit: Visit) -> Result<(), ShapeError> {
         for (index, parameter) in region.parameters().enumerate() {
             let given = parameters.get(index).cloned().unwrap_or_default();
             let declared = self.adopt(parameter.declared_type().unwrap_or(&Type::Unknown))?;
@@ -100,8 +119,10 @@ impl<'a> Engine<'a> {
                 self.set_contents(parameter, contents);
             }
         }
-        self.run_region(region);
-        // Demands come second, so that a result of the wrong type is blamed and not the node that made it.
+        Ok(())
+    }
+
+    fn demand_results(&mut self, region: Region<'a>, results: &[Type], visit: Visit) -> Result<(), ShapeError> {
         let mark = self.mark();
         for (result, ty) in region.results().zip(results) {
             self.refine(result, ty.clone(), Source::User, visit)?;

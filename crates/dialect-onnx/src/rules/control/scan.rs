@@ -48,16 +48,28 @@ pub(super) fn scan(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         require_same_dtype(&before.ty, &after.ty).about(format!("carried value {at}"))?;
     }
     for (result, fact) in facts.carried.iter().chain(each_trip.iter().skip(carried)).enumerate() {
-        let mut dims = fact.ty.dims().map(<[Dim]>::to_vec);
-        if let Some(dims) = &mut dims {
-            if let Some(scanned) = result.checked_sub(carried) {
-                dims.insert(common::axis(output_axes[scanned], dims.len() + 1)?, length.clone());
-            }
-            dims.splice(..0, is_batched.then(|| batch.clone()));
-        }
-        cx.set_result(result, fact.ty.dtype(), dims.map_or(TensorShape::unknown(), TensorShape::from))?;
+        let scanned = result.checked_sub(carried).map(|scanned| (output_axes[scanned], &length));
+        state_result(cx, result, &fact.ty, scanned, is_batched.then_some(&batch))?;
     }
     Ok(())
+}
+
+/// States a result: the type that it has in one trip, with the axes that the body does not see.
+fn state_result(
+    cx: &mut NodeContext<'_>,
+    result: usize,
+    ty: &Type,
+    scanned: Option<(i64, &Dim)>,
+    batch: Option<&Dim>,
+) -> Result<(), ShapeError> {
+    let mut dims = ty.dims().map(<[Dim]>::to_vec);
+    if let Some(dims) = &mut dims {
+        if let Some((axis, length)) = scanned {
+            dims.insert(common::axis(axis, dims.len() + 1)?, length.clone());
+        }
+        dims.splice(..0, batch.cloned());
+    }
+    cx.set_result(result, ty.dtype(), dims.map_or(TensorShape::unknown(), TensorShape::from))
 }
 
 /// An attribute with one axis for each of `count` values. The default is the first axis.
