@@ -18,6 +18,8 @@ const PIECES: &[&str] =
 enum Damage {
     Set(u8),
     Insert(&'static str),
+    /// Replaces the next number. The file still parses, so this is what reaches the shape rules.
+    Renumber(i64),
     Delete(usize),
     CopyFrom(Index, usize),
     Truncate,
@@ -26,10 +28,14 @@ enum Damage {
 fn damaged(original: &[u8], damage: &[(Index, Damage)]) -> Vec<u8> {
     let mut bytes = original.to_vec();
     for (place, damage) in damage {
-        let at = place.index(bytes.len() + 1);
+        let mut at = place.index(bytes.len() + 1);
         let (removed, inserted): (usize, Vec<u8>) = match damage {
             Damage::Set(byte) => (1, vec![*byte]),
             Damage::Insert(piece) => (0, piece.as_bytes().into()),
+            Damage::Renumber(number) => {
+                at += bytes[at..].iter().take_while(|byte| !byte.is_ascii_digit()).count();
+                (bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count(), number.to_string().into())
+            }
             Damage::Delete(length) => (*length, Vec::new()),
             Damage::CopyFrom(from, length) => {
                 (0, original[from.index(original.len())..].iter().take(*length).copied().collect())
@@ -49,6 +55,7 @@ fn survives_damage(fixture: &str) {
     let damage = prop_oneof![
         3 => any::<u8>().prop_map(Damage::Set),
         4 => select(PIECES).prop_map(Damage::Insert),
+        6 => select(&[0, 1, -1, 7, 1 << 32, i64::MAX, i64::MIN]).prop_map(Damage::Renumber),
         3 => (1..12_usize).prop_map(Damage::Delete),
         3 => (any::<Index>(), 1..40_usize).prop_map(|(from, length)| Damage::CopyFrom(from, length)),
         1 => Just(Damage::Truncate),
@@ -65,6 +72,7 @@ fn survives_damage(fixture: &str) {
 #[test]
 fn nnef() {
     survives_damage("crates/dialect-nnef/tests/fixtures/block.nnef");
+    survives_damage("examples/tiny_cnn.nnef");
 }
 
 #[test]

@@ -134,7 +134,10 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
         if kind == K::END {
             return self.error(self.previous, format!("expected {wanted}, found the end of the file"));
         }
-        let found: String = self.text(span).chars().take(LONGEST_QUOTE).collect();
+        // A no-break space would look like any other.
+        let visible =
+            |c: char| if c.is_whitespace() && !c.is_ascii() { c.escape_unicode().to_string() } else { c.into() };
+        let found: String = self.text(span).chars().take(LONGEST_QUOTE).map(visible).collect();
         self.error(span, format!("expected {wanted}, found `{found}`"))
     }
 

@@ -77,6 +77,7 @@ fn files_that_cannot_be_read_say_why() {
         ("", "1: expected the header `swir 1`, found the end of the file"),
         ("swir 2\nanything at all", "1: this is version 2 of .swir, and this release reads up to version 1"),
         ("swir 1\ndialect t\nt.f() region() {", "3: expected `}`, found the end of the file"),
+        ("swir\u{a0}1", r"1: expected a number, found `\u{a0}`"),
         (&deep, "3: the nesting limit of 128 is exceeded"),
     ];
     for (text, expected) in cases {
