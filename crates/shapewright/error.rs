@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ir_core::{GraphError, closest_name};
+use ir_core::{Diagnostic, GraphError, closest_name};
 
 pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
@@ -15,6 +15,9 @@ pub enum Error {
     Read { name: String, source: io::Error },
     #[error("cannot write {name}: {source}")]
     Write { name: String, source: Cause },
+    #[error("{name}{}: {}", .line.map(|line| format!(":{line}")).unwrap_or_default(), .error.message)]
+    #[non_exhaustive]
+    Malformed { name: String, line: Option<usize>, error: Box<Diagnostic> },
     #[error("cannot tell the format of {name} from its extension")]
     #[non_exhaustive]
     UnknownFormat { name: String },

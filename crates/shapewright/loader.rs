@@ -13,9 +13,12 @@ use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 use crate::formats::{Bytes, Input};
 use crate::{Error, Format, Model};
 
-/// Reads a model with the default [`Loader`].
+/// Reads a model with the default [`Loader`], or gives the reader's first error.
+///
+/// [`Loader::load`] keeps what it understood of a faulty file instead.
 pub fn load(path: impl AsRef<Path>) -> Result<Model, Error> {
-    Loader::new().load(path)
+    let model = Loader::new().load(path)?;
+    model.check_read_whole().map(|()| model)
 }
 
 /// How to read models and infer them. A new one knows every built-in dialect.

@@ -7,7 +7,7 @@ use ir_syntax::Source;
 use shape_infer::{InferOptions, MultiDialectRule, Shapes, infer_with};
 
 use crate::formats::Loaded;
-use crate::{Format, Loader, Report};
+use crate::{Error, Format, Loader, Report};
 
 /// A graph, with the file that it came from and the rules to infer it.
 pub struct Model {
@@ -52,8 +52,21 @@ impl Model {
 
     /// Infers every value's type. The reader's own errors are not among the result's: [`report`](Self::report) has both.
     pub fn infer(&self) -> Shapes<'_> {
+        infer_with(self.graph(), self.rules(), &self.infer_options())
+    }
+
+    pub(crate) fn infer_options(&self) -> InferOptions {
         let fix = |options: InferOptions, (symbol, &size): (&String, &usize)| options.with_size(symbol, size);
-        infer_with(self.graph(), self.rules(), &self.loader.sizes.iter().fold(self.loader.infer_options(), fix))
+        self.loader.sizes.iter().fold(self.loader.infer_options(), fix)
+    }
+
+    /// Refuses a model of which the reader understood only a part.
+    pub(crate) fn check_read_whole(&self) -> Result<(), Error> {
+        let Some(error) = self.loaded.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) else {
+            return Ok(());
+        };
+        let line = error.span.map(|span| self.source().position(span.start()).line);
+        Err(Error::Malformed { name: self.source().name().to_owned(), line, error: Box::new(error.clone()) })
     }
 
     /// Infers, and gathers the results with everything that the reader had to say.

@@ -133,6 +133,16 @@ fn an_empty_file_is_an_invalid_model() {
 }
 
 #[test]
+fn the_short_way_to_load_refuses_a_file_that_it_cannot_read_whole() {
+    let folder = Folder::new();
+    folder.write("typo.nnef", &NETWORK.replace("relu(features)", "relu(features"));
+    assert_has(
+        &shapewright::load(folder.0.path().join("typo.nnef")).unwrap_err().to_string(),
+        &["typo.nnef:7: expected"],
+    );
+}
+
+#[test]
 fn check_reports_many_files_in_order() {
     let folder = Folder::new();
     let names: Vec<String> = (0..20).map(|at| format!("bad{at}.nnef")).collect();
@@ -179,6 +189,8 @@ fn rewrite_applies_passes_in_order() {
     let folder = Folder::new();
     assert_eq!(folder.run("rewrite net.nnef --pass lower --pass simplify -o out.swir").status, 0);
     assert_has(&folder.read("out.swir"), &["canonical.conv2d("]);
+    let fixed = folder.run(&format!("rewrite net.nnef {SYMBOLIC} --dim h=9 --pass lower -o -")).out;
+    assert_eq!(fixed.matches("require h == 9").count(), 1, "{fixed}");
     assert_eq!(folder.json("out.swir")["values"]["logits"], folder.json("net.nnef")["values"]["logits"]);
 }
 

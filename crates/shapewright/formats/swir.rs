@@ -26,7 +26,10 @@ fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
 pub(crate) fn print(shapes: &Shapes<'_>, loader: &Loader) -> String {
     let mut graph = Cow::Borrowed(shapes.graph());
     for (symbol, &size) in &loader.sizes {
-        graph.to_mut().add_precondition(Constraint::equal(Dim::named(symbol), size));
+        let fixed = Constraint::equal(Dim::named(symbol), size);
+        if !graph.preconditions().contains(&fixed) {
+            graph.to_mut().add_precondition(fixed);
+        }
     }
     let comment = |value: Value<'_>| {
         let ty = shapes.type_of(value.id());

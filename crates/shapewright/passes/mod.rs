@@ -5,9 +5,7 @@ mod lower;
 
 use std::fmt;
 
-use ir_core::{Constraint, Dim};
-use ir_rewrite::{RewriteError, RewriteReport, Rewriter, RuleSet};
-use shape_infer::InferOptions;
+use ir_rewrite::{RewriteReport, Rewriter, RuleSet};
 
 use crate::{Error, Model};
 
@@ -77,18 +75,9 @@ impl Model {
     ///
     /// Rules may lean on a size that the loader fixed, so each becomes a precondition of the graph.
     pub fn rewrite_with(&mut self, rules: &RuleSet) -> Result<RewriteReport, Error> {
-        if let Some(error) = self.loaded.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
-            return Err(RewriteError::InvalidGraph(Box::new(error.clone())).into());
-        }
-        let (mut options, sizes): (InferOptions, _) = (self.loader.infer_options(), self.loader.sizes.clone());
+        self.check_read_whole()?;
+        let options = self.infer_options();
         let (graph, shape_rules) = self.edit();
-        for (symbol, size) in sizes {
-            options = options.with_size(&symbol, size);
-            let fixed = Constraint::equal(Dim::named(&symbol), size);
-            if !graph.preconditions().contains(&fixed) {
-                graph.add_precondition(fixed);
-            }
-        }
         Ok(Rewriter::new(graph, shape_rules).with_options(options).apply(rules)?)
     }
 }
