@@ -92,3 +92,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn nested_untyped_closures_run_out_of_steps() {
+    // Each closure is inferred again once its call has typed it, so the work doubles with each level.
+    let (_, model) =
+        crate::read(&format!("fn (%y: T(2)) {{ {}%y{} }}", "fn (%y) { ".repeat(100), " }(%y)".repeat(100)));
+    let limits = ir_core::Limits::default().with(ir_core::Limit::Expansion, 10_000);
+    let options = shape_infer::InferOptions::default().with_limits(limits);
+    let shapes = shape_infer::infer_with(&model.graph, &dialect_relay::Relay, &options);
+    assert!(shapes.diagnostics()[0].message.ends_with("the expansion limit of 10000 is exceeded"));
+    assert!(shapes.visits() < 5_000, "{} visits", shapes.visits());
+}

@@ -21,8 +21,9 @@ impl Engine<'_> {
 
     /// Starting a region afresh resets its nodes at every depth, and nested regions may be started very often.
     pub(super) fn charge_restart(&mut self, nodes: usize) {
+        const SETTING_UP: usize = 6;
         const NODES_A_STEP: usize = 4;
-        self.charge(2 + nodes / NODES_A_STEP);
+        self.charge(SETTING_UP + nodes / NODES_A_STEP);
     }
 
     /// Cuts an error's message, which may spell out a huge type, to a length that someone could read.
