@@ -1,5 +1,6 @@
 //! A named text, and the mapping from its byte offsets to lines and columns.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 /// The text of a model file. [`Span`](ir_core::Span)s are offsets into [`Source::text`].
@@ -9,7 +10,11 @@ pub struct Source {
     text: String,
     /// Built on first use, since a valid file never needs it.
     line_starts: OnceLock<Vec<usize>>,
+    /// The characters before each [`BLOCK`] of bytes, so that a column costs little however long its line is.
+    block_starts: OnceLock<Vec<usize>>,
 }
+
+const BLOCK: usize = 256;
 
 /// A place in a [`Source`], counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +33,7 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Self { name: name.into(), text, line_starts: OnceLock::new() }
+        Self { name: name.into(), text, line_starts: OnceLock::new(), block_starts: OnceLock::new() }
     }
 
     /// A source from UTF-8. Other bytes become U+FFFD, which is harmless in a comment or a string.
@@ -50,7 +55,16 @@ impl Source {
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.boundary(offset);
         let (line, start) = self.line_at(offset);
-        Position { line, column: self.text[start..offset].chars().count() + 1 }
+        Position { line, column: self.characters_before(offset) - self.characters_before(start) + 1 }
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let count = |bytes: Range<usize>| bytes.filter(|&at| self.text.is_char_boundary(at)).count();
+        let starts = self.block_starts.get_or_init(|| {
+            let blocks = (0..=self.text.len()).step_by(BLOCK).map(|start| count(start..start + BLOCK));
+            blocks.scan(0, |total, block| Some(std::mem::replace(total, *total + block))).collect()
+        });
+        starts[offset / BLOCK] + count(offset - offset % BLOCK..offset)
     }
 
     /// The nearest character boundary at or before `offset`.
@@ -73,6 +87,14 @@ impl Source {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn columns_are_right_all_along_a_long_line() {
+        let source = Source::new("model", format!("a\n{}", "é".repeat(511)));
+        for before in 0..=511 {
+            assert_eq!(source.position(2 + 2 * before), Position { line: 2, column: before + 1 });
+        }
+    }
 
     #[test]
     fn positions_count_characters_under_any_line_end() {

@@ -94,13 +94,16 @@ proptest! {
 }
 
 #[test]
-fn nested_untyped_closures_run_out_of_steps() {
-    // Each closure is inferred again once its call has typed it, so the work doubles with each level.
-    let (_, model) =
-        crate::read(&format!("fn (%y: T(2)) {{ {}%y{} }}", "fn (%y) { ".repeat(100), " }(%y)".repeat(100)));
-    let limits = ir_core::Limits::default().with(ir_core::Limit::Expansion, 10_000);
+fn programs_that_are_inferred_over_and_over_run_out_of_steps() {
+    // Each closure is inferred again once its call has typed it, and each call deepens the type of all before it.
+    let closures = format!("fn (%y: T(2)) {{ {}%y{} }}", "fn (%y) { ".repeat(100), " }(%y)".repeat(100));
+    let calls = format!("fn (%f) {{ %f{} }}", "()".repeat(80));
+    let limits = ir_core::Limits::default().with(ir_core::Limit::Expansion, 60_000);
     let options = shape_infer::InferOptions::default().with_limits(limits);
-    let shapes = shape_infer::infer_with(&model.graph, &dialect_relay::Relay, &options);
-    assert!(shapes.diagnostics()[0].message.ends_with("the expansion limit of 10000 is exceeded"));
-    assert!(shapes.visits() < 5_000, "{} visits", shapes.visits());
+    for text in [closures, calls] {
+        let (_, model) = crate::read(&text);
+        let shapes = shape_infer::infer_with(&model.graph, &dialect_relay::Relay, &options);
+        assert!(shapes.diagnostics()[0].message.ends_with("the expansion limit of 60000 is exceeded"));
+        assert!(shapes.visits() < 30_000, "{} visits", shapes.visits());
+    }
 }

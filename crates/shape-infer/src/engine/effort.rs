@@ -15,7 +15,7 @@ impl Engine<'_> {
     pub(super) fn charge_type(&mut self, ty: &Type) {
         const FREE: usize = 32;
         if ty.as_tensor().is_none() {
-            self.charge(parts_and_sizes(ty).saturating_sub(FREE));
+            self.charge(steps_to_compare(ty, 0).saturating_sub(FREE));
         }
     }
 
@@ -39,6 +39,9 @@ impl Engine<'_> {
     }
 }
 
-fn parts_and_sizes(ty: &Type) -> usize {
-    1 + ty.dims().map_or(0, <[_]>::len) + ty.parts().map(parts_and_sizes).sum::<usize>()
+/// A step for each part and size. A deep part costs more, since meeting two types compares it again at each level.
+fn steps_to_compare(ty: &Type, depth: usize) -> usize {
+    const LEVELS_A_STEP: usize = 8;
+    let own = 1 + depth / LEVELS_A_STEP + ty.dims().map_or(0, <[_]>::len);
+    own + ty.parts().map(|part| steps_to_compare(part, depth + 1)).sum::<usize>()
 }
