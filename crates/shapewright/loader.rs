@@ -154,7 +154,8 @@ impl Loader {
     }
 
     fn read(&self, input: Input<'_>) -> Result<Model, Error> {
-        let format = self.format.or_else(|| Format::of_path(input.path.unwrap_or(Path::new(input.name))));
+        let by_name = || Format::of_extension(Path::new(input.name).extension()?);
+        let format = self.format.or_else(|| input.path.map_or_else(by_name, Format::of_path));
         let format = format.ok_or_else(|| Error::UnknownFormat { name: input.name.to_owned() })?;
         let mut loaded = (format.adapter().read)(input, self)?;
         // A reader that gave up may never have reached the input, and its own error is the one to show.

@@ -79,9 +79,12 @@ impl Format {
 
     /// The format that a path's extension stands for. A folder is NNEF.
     pub fn of_path(path: &Path) -> Option<Format> {
-        let extension = if path.is_dir() { "nnef" } else { path.extension().and_then(OsStr::to_str)? };
+        Self::of_extension(if path.is_dir() { "nnef".as_ref() } else { path.extension()? })
+    }
+
+    pub(crate) fn of_extension(extension: &OsStr) -> Option<Format> {
         let matches =
-            |format: &Format| format.adapter().extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
+            |format: &Format| format.adapter().extensions.iter().any(|known| extension.eq_ignore_ascii_case(known));
         Self::ALL.iter().copied().find(matches)
     }
 }

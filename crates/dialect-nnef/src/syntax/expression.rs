@@ -1,7 +1,7 @@
 //! Parses expressions, by precedence climbing.
 
 use ir_core::Span;
-use ir_syntax::Cursor;
+use ir_syntax::{Cursor, Separator};
 
 use super::declaration::primitive_of;
 use super::lexer::{Kind, unquote};
@@ -148,7 +148,7 @@ impl<'s> Parser<'s> {
         if self.cursor.at(Kind::CloseParen) {
             return Err(self.cursor.expected("an expression"));
         }
-        let items = self.list(Kind::CloseParen, Self::expression)?;
+        let items = self.items(Kind::CloseParen)?;
         Ok(<[_; 1]>::try_from(items).map_or_else(ExprKind::Tuple, |[only]| only.node))
     }
 
@@ -157,7 +157,29 @@ impl<'s> Parser<'s> {
         if self.cursor.eat(Kind::For) {
             return self.comprehension();
         }
-        self.list(Kind::CloseBracket, Self::expression).map(ExprKind::Array)
+        self.items(Kind::CloseBracket).map(ExprKind::Array)
+    }
+
+    /// The expressions up to `close`. Most of a real document is lists of bare integers, which take a short cut.
+    fn items(&mut self, close: Kind) -> Parse<Vec<Expr<'s>>> {
+        let mut items = Vec::with_capacity(4);
+        Cursor::list(self, Separator::Between(Kind::Comma), close, |parser| {
+            match parser.bare_integer() {
+                Some(value) => items.push(Spanned { node: ExprKind::Integer(value), span: parser.cursor.bump().span }),
+                None => items.push(parser.expression()?),
+            }
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    /// The value of the next token, if it is an integer that plainly ends an item of a list.
+    #[inline]
+    fn bare_integer(&self) -> Option<i64> {
+        let span = self.cursor.peek().span;
+        let next = || self.cursor.text(Span::new(span.end(), span.end() + 1));
+        let is_bare = self.cursor.at(Kind::IntegerLiteral) && matches!(next(), "," | "]" | ")");
+        is_bare.then(|| self.cursor.text(span).parse().ok()).flatten()
     }
 
     fn comprehension(&mut self) -> Parse<ExprKind<'s>> {
@@ -234,13 +256,13 @@ impl<'s> Parser<'s> {
     }
 
     fn argument(&mut self) -> Parse<Argument<'s>> {
-        match self.argument_value()? {
-            Spanned { node: ExprKind::Name(node), span } if self.cursor.at(Kind::Assign) => {
-                self.cursor.bump();
-                Ok(Argument { name: Some(Spanned { node, span }), value: self.argument_value()? })
-            }
-            value => Ok(Argument { name: None, value }),
+        let is_named = matches!(self.cursor.peek().kind, Kind::Name | Kind::EscapedName)
+            && self.cursor.lookahead().next().is_some_and(|token| token.kind == Kind::Assign);
+        let name = if is_named { Some(self.name()?) } else { None };
+        if is_named {
+            self.cursor.bump();
         }
+        Ok(Argument { name, value: self.argument_value()? })
     }
 
     #[inline]

@@ -47,6 +47,9 @@ fn unary(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 fn binary(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    if cx.operand(0) == cx.operand(1) && cx.result(0) == &Type::Unknown {
+        return unary(cx);
+    }
     cx.require_type(0, &cx.operand(1).clone())?;
     unary(cx)?;
     cx.require_type(1, &cx.operand(0).clone())

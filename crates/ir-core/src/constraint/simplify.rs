@@ -38,9 +38,11 @@ impl Constraint {
             return Some(Vec::new());
         }
         let mut simplifier = Simplifier { ranges, steps: MOST_STEPS };
-        let mut all = any(self.any_of.iter().map(|comparison| simplifier.comparison(comparison)))
-            .unwrap_or_else(|| vec![self.clone()]);
-        all.retain_mut(|constraint| constraint.drop_redundant_cases(ranges));
+        let mut all = match &self.any_of[..] {
+            [only] => simplifier.comparison(only),
+            cases => any(cases.iter().map(|case| simplifier.comparison(case))).unwrap_or_else(|| vec![self.clone()]),
+        };
+        all.retain_mut(|constraint| constraint.any_of.len() < 2 || constraint.drop_redundant_cases(ranges));
         all.dedup();
         all.iter().all(|constraint| !constraint.any_of.is_empty()).then_some(all)
     }
@@ -101,7 +103,7 @@ impl Comparison {
             Relation::Equal => ranges.equal(&self.excess, &Dim::ZERO),
             Relation::NotEqual => ranges.equal(&self.excess, &Dim::ZERO).map(|equal| !equal),
             Relation::AtLeast if ranges.is_non_negative(&self.excess) => Some(true),
-            Relation::AtLeast => ranges.is_non_negative(&(-1 - &self.excess)).then_some(false),
+            Relation::AtLeast => ranges.is_negative(&self.excess).then_some(false),
         }
     }
 
@@ -157,6 +159,7 @@ impl Simplifier<'_> {
         let Comparison { excess, relation } = comparison;
         let (scale, base) = excess.scale_and_base();
         let reduced = match relation {
+            Relation::AtLeast if scale.unsigned_abs() == 1 => excess.clone(),
             Relation::AtLeast => base * scale.signum() + excess.offset().div_euclid(scale.abs()),
             _ => base + Dim::constant(excess.offset()) / scale,
         };

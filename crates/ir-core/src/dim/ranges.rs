@@ -91,6 +91,11 @@ impl Ranges {
         self.lower_bound(dim, 0, &mut { FUEL }) >= 0
     }
 
+    /// Whether `dim < 0` can be proved.
+    pub(crate) fn is_negative(&self, dim: &Dim) -> bool {
+        self.interval(dim).high < 0 || (!has_independent_terms(dim) && self.is_non_negative(&(-1 - dim)))
+    }
+
     /// Whether the two are equal, if either answer can be proved.
     pub fn equal(&self, left: &Dim, right: &Dim) -> Option<bool> {
         if left == right && !left.unknown {

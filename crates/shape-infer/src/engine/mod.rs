@@ -88,6 +88,8 @@ pub(crate) struct State {
     /// Where the parameters of nested loops ended up, so that an outer round need not widen them from scratch.
     pub loop_invariants: FxHashMap<RegionId, Vec<Fact>>,
     visit_limit: usize,
+    /// By operation: whether the rules are known to recognize its dialect.
+    recognized: Vec<bool>,
 }
 
 /// A graph and its rules, at work on a [`State`].
@@ -136,6 +138,7 @@ impl State {
             trail: Vec::new(),
             loop_invariants: FxHashMap::default(),
             visit_limit: 0,
+            recognized: Vec::new(),
         };
         Engine { graph, rules, state: &mut state }.run();
         state

@@ -34,11 +34,15 @@ impl Engine<'_> {
     /// Applies what the solver has learned since the value was last looked at.
     #[inline]
     pub(super) fn refresh(&mut self, value: Value<'_>) {
-        if self.state.slots[value.id().index()].resolved_at != self.state.solver.epoch() {
+        let slot = &self.state.slots[value.id().index()];
+        if slot.resolved_at != self.state.solver.epoch()
+            && (!matches!(slot.fact.ty, Type::Unknown) || slot.fact.contents.is_some())
+        {
             self.resolve_slot(value);
         }
     }
 
+    #[inline(never)]
     fn resolve_slot(&mut self, value: Value<'_>) {
         let (solver, fact) = (&mut self.state.solver, &self.state.slots[value.id().index()].fact);
         if fact.any_dim(&mut |dim| solver.resolved_for_good(dim).is_some()) {

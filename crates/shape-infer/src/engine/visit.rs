@@ -1,6 +1,6 @@
 //! Visits one node: runs its rule or stands in for a missing one, and takes everything back if that fails.
 
-use ir_core::{LimitExceeded, Node, Role, Severity, Type};
+use ir_core::{LimitExceeded, Node, Op, Role, Severity, Type};
 
 use super::{Engine, Mark, Progress, Visit};
 use crate::{NodeContext, ShapeError, Status};
@@ -37,6 +37,18 @@ impl<'a> Engine<'a> {
             Ok(()) | Err(ShapeError::NotYetKnown) => {}
             Err(error) => self.fail(node, mark, &error),
         }
+    }
+
+    /// Whether the rules know an operation's dialect. They are asked once for each operation that they do know.
+    #[inline]
+    fn recognizes(&mut self, op: Op<'_>) -> bool {
+        let recognized = &mut self.state.recognized;
+        if recognized.len() <= op.id().index() {
+            recognized.resize(op.id().index() + 1, false);
+        }
+        let known = &mut recognized[op.id().index()];
+        *known = *known || self.rules.recognizes(op.dialect());
+        *known
     }
 
     #[cold]
@@ -77,7 +89,7 @@ impl NodeContext<'_> {
         let rules = self.engine.rules;
         let (changes, can_teach) = (self.engine.state.trail.len(), self.has_untaught_operand());
         let mut outcome =
-            if rules.recognizes(self.node.op().dialect()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
+            if self.engine.recognizes(self.node.op()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
         // What a rule stated last may be what its first statement needed, and no other node will wake it for that.
         if can_teach
             && self.engine.state.trail.len() > changes

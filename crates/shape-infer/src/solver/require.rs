@@ -56,10 +56,13 @@ impl Solver {
 
     /// Stores one simplified constraint.
     fn learn(&mut self, mut record: Record, agenda: &mut Agenda, revisit: bool) -> Result<(), Contradiction> {
-        if record.node.is_some() && self.admits_only_empty_inputs(&record.constraint) {
+        let as_range = record.constraint.as_range();
+        let is_least_size =
+            as_range.as_ref().is_some_and(|(base, range)| base.as_symbol().is_some() && range.max().is_none());
+        if record.node.is_some() && !is_least_size && self.admits_only_empty_inputs(&record.constraint) {
             return Err(Contradiction);
         }
-        let Some((base, mut range)) = record.constraint.as_range() else {
+        let Some((base, mut range)) = as_range else {
             if self.remember(record.constraint.clone()) {
                 self.watch(record);
             }

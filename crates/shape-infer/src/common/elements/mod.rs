@@ -76,7 +76,14 @@ pub fn as_progression(fact: &Fact) -> Option<[Dim; 2]> {
 
 /// The value of every element of an integer tensor, if they all have the same.
 pub fn uniform(fact: &Fact) -> Option<Dim> {
-    as_progression(fact).filter(|[_, step]| *step == 0).map(|[first, _]| first)
+    match fact.contents.as_ref()? {
+        Contents::Progression(pair) => (pair[1] == 0).then(|| pair[0].clone()),
+        Contents::Ints(elements) => elements
+            .first()
+            .filter(|&first| !first.is_unknown() && elements.iter().all(|other| other == first))
+            .cloned(),
+        _ => None,
+    }
 }
 
 /// The least and the greatest element of an integer tensor. They mean nothing if it is empty.
