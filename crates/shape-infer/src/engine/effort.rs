@@ -1,9 +1,12 @@
 //! Counts the work that one visit can hide against the expansion limit, in steps that each cost about as much as a
 //! plain visit. Without this, a short file could make each of its visits take as long as it liked.
 
-use ir_core::{Diagnostic, Type};
+use ir_core::{Diagnostic, Node, Type, Value};
 
 use super::Engine;
+
+/// Types that cost no more steps than this are part of a plain visit.
+const FREE: usize = 32;
 
 impl Engine<'_> {
     fn charge(&mut self, steps: usize) {
@@ -13,9 +16,18 @@ impl Engine<'_> {
     /// A type shares its parts, but whatever walks or prints it sees a tree. It must be within the type-size limit.
     #[inline]
     pub(super) fn charge_type(&mut self, ty: &Type) {
-        const FREE: usize = 32;
         if ty.as_tensor().is_none() {
             self.charge(steps_to_compare(ty, 0).saturating_sub(FREE));
+        }
+    }
+
+    /// A rule is likely to compare its operands' types. One with a single operand may only pick a field of it.
+    #[inline]
+    pub(super) fn charge_operand(&mut self, node: Node<'_>, operand: Value<'_>) {
+        const TIMES_CHEAPER: usize = 8;
+        let ty = &self.fact(operand).ty;
+        if ty.as_tensor().is_none() && node.operands().len() > 1 && !self.is_exhausted() {
+            self.charge(steps_to_compare(ty, 0).saturating_sub(FREE) / TIMES_CHEAPER);
         }
     }
 

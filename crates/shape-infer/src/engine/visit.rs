@@ -19,6 +19,7 @@ impl<'a> Engine<'a> {
         let mut follows_error = false;
         for operand in node.operands().flatten() {
             self.refresh(operand);
+            self.charge_operand(node, operand);
             follows_error |= self.state.slots[operand.id().index()].status == Status::Errored;
         }
         node.results().for_each(|result| self.refresh(result));

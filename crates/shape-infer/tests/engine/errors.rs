@@ -58,9 +58,9 @@ fn pairs(count: usize) -> String {
 }
 
 #[test]
-fn large_types_count_as_steps_each_time_that_they_are_stated_or_shown() {
+fn large_types_count_as_steps_each_time_that_they_are_stated_shown_or_compared() {
     let options = InferOptions::default().with_limits(Limits::default().with(Limit::Expansion, 20_000));
-    for user in ["t.id(%9)", "t.pool(%9, size = 1)"] {
+    for user in ["t.id(%9)", "t.pool(%9, size = 1)", "t.unknown(%9, %9)"] {
         for (users, is_refused) in [(1, false), (50, true)] {
             let graph = graph(&(0..users).fold(pairs(9), |text, at| format!("{text}; %u{at} = {user}")));
             let found = summary(&infer_with(&graph, &toy(), &options));
