@@ -20,7 +20,7 @@ pub(crate) const AWKWARD: [(&str, usize, Build); 8] = [
     ("symbols", 10_000, many_symbols),
     ("strided convolutions", 1_000, strided_convolutions),
     ("convolutions that each demand more", 100_000, shrinking_convolutions),
-    ("nests of ten loops", 10_000, nested_loops),
+    ("nests of ten loops", 1_000, nested_loops),
 ];
 
 /// The test dialect that the graphs here use.
