@@ -58,7 +58,7 @@ pub use verify::{Fault, FaultKind, verify};
 /// What Shapewright's other crates need and users do not. Like every hidden item, it may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::dim::Ranges;
+    pub use crate::dim::{Loss, Ranges};
     pub use crate::graph::{Edit, Revision};
     pub use crate::text::Scanner;
     pub use crate::verify::verify_node;

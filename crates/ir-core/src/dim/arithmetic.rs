@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 use smallvec::SmallVec;
 
 use super::sum::{Factors, Terms};
-use super::{Dim, Term};
+use super::{Dim, Loss, Term};
 
 /// Multiplying out more terms than this could not fit the size budget anyway.
 const MOST_PRODUCTS: usize = 1024;
@@ -68,7 +68,7 @@ impl Dim {
 
     fn multiplied_out(&self, other: &Dim) -> Option<Dim> {
         if self.terms().len() * other.terms().len() > MOST_PRODUCTS {
-            return None;
+            return Some(Dim::lost(Loss::Overgrown));
         }
         let mut terms = SmallVec::new();
         for left in self.terms() {
@@ -86,13 +86,13 @@ impl Dim {
         Dim::from_terms(terms, self.offset.checked_mul(other.offset)?)
     }
 
-    /// Makes a partial operation total.
+    /// Makes an operation total that gives `None` on overflow.
     #[inline]
     pub(super) fn apply(&self, other: &Dim, operation: impl FnOnce(&Dim, &Dim) -> Option<Dim>) -> Dim {
         if self.unknown || other.unknown {
-            return Dim::unknown();
+            return Dim { loss: self.loss.or(other.loss), ..Dim::unknown() };
         }
-        operation(self, other).map_or(Dim::unknown(), |result| result.derived_from(self, other))
+        operation(self, other).map_or(Dim::lost(Loss::Overflow), |result| result.derived_from(self, other))
     }
 }
 

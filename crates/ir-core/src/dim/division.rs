@@ -104,7 +104,7 @@ impl Dim {
     #[inline]
     pub(super) fn quotient(&self, divisor: &Dim) -> Option<Dim> {
         match divisor.as_constant() {
-            Some(0) => None,
+            Some(0) => Some(Dim::unknown()),
             Some(1) => Some(self.clone()),
             Some(by) if by < 0 => Some(-self / by.checked_neg()?),
             Some(by) if self.sum.is_none() => Some(Dim::constant(self.offset.div_euclid(by))),
@@ -157,7 +157,20 @@ impl Dim {
                 }
             }
         }
-        Atom::new(AtomKind::Quotient([self, Dim::constant(divisor)])).into()
+        self.exhausted_by(divisor).unwrap_or_else(|| Atom::new(AtomKind::Quotient([self, divisor.into()])).into())
+    }
+
+    /// `((x + a) // b + c) // divisor` where the merged divisor is past `i64` and `x` is not, so it is 0 or 1.
+    fn exhausted_by(&self, divisor: i64) -> Option<Dim> {
+        let (dividend, inner) = self.as_shifted_atom()?.as_constant_quotient()?;
+        let x = dividend.as_shifted_atom()?;
+        let range = x.summary().interval;
+        let fits = x.as_symbol().is_some() || (range.low >= 0 && range.max().is_some());
+        if !fits || inner.checked_mul(divisor).is_some() {
+            return None;
+        }
+        let least_for_one = i128::from(inner) * i128::from(divisor - self.offset) - i128::from(dividend.offset);
+        Some(i64::try_from(least_for_one).map_or(Dim::ZERO, |least| (Dim::from(x.clone()) / least).min(1)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The sizes that equal one of their arguments: minimum, maximum and broadcast.
 
-use super::{Atom, AtomKind, Dim, Extremum, Ranges};
+use super::{Atom, AtomKind, Dim, Extremum, Loss, Ranges};
 
 /// Pairwise comparison is quadratic, so longer argument lists become unknown.
 const MOST_ARGUMENTS: usize = 32;
@@ -90,8 +90,11 @@ impl Dim {
 fn choice(mut arguments: Vec<Dim>, loses: impl Fn(&Dim, &Dim) -> bool, build: impl FnOnce(Vec<Dim>) -> Dim) -> Dim {
     arguments.sort_by(Dim::structural_cmp);
     arguments.dedup();
-    if arguments.len() > MOST_ARGUMENTS || arguments.iter().any(Dim::is_unknown) {
-        return Dim::unknown();
+    if let Some(unknown) = arguments.iter().find(|argument| argument.is_unknown()) {
+        return unknown.clone();
+    }
+    if arguments.len() > MOST_ARGUMENTS {
+        return Dim::lost(Loss::Overgrown);
     }
     for at in (0..arguments.len()).rev() {
         if arguments.iter().enumerate().any(|(other, winner)| other != at && loses(&arguments[at], winner)) {

@@ -48,8 +48,19 @@ pub struct Dim {
     sum: Option<Arc<Sum>>,
     offset: i64,
     unknown: bool,
+    /// Why it is unknown, if arithmetic gave it up. Like the origin, this is no part of the value.
+    loss: Option<Loss>,
     /// Where inference first saw this size, or 0. It rides in the padding and is no part of the value.
     origin: u32,
+}
+
+/// Why arithmetic on known sizes gave the unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// A number does not fit an `i64`.
+    Overflow,
+    /// The expression is larger than any that the algebra keeps.
+    Overgrown,
 }
 
 impl Dim {
@@ -65,13 +76,22 @@ impl Dim {
     /// A constant. It allocates nothing.
     #[inline]
     pub const fn constant(value: i64) -> Self {
-        Self { sum: None, offset: value, unknown: false, origin: 0 }
+        Self { sum: None, offset: value, unknown: false, loss: None, origin: 0 }
     }
 
     /// A size about which nothing is known, not even that it equals another unknown.
     #[inline]
     pub const fn unknown() -> Self {
-        Self { sum: None, offset: 0, unknown: true, origin: 0 }
+        Self { sum: None, offset: 0, unknown: true, loss: None, origin: 0 }
+    }
+
+    const fn lost(loss: Loss) -> Self {
+        Self { sum: None, offset: 0, unknown: true, loss: Some(loss), origin: 0 }
+    }
+
+    #[doc(hidden)]
+    pub fn loss(&self) -> Option<Loss> {
+        self.loss
     }
 
     /// The symbol with this name. Any text is a name.
@@ -236,7 +256,7 @@ impl From<i32> for Dim {
 impl From<usize> for Dim {
     #[inline]
     fn from(value: usize) -> Self {
-        i64::try_from(value).map_or(Self::unknown(), Self::constant)
+        i64::try_from(value).map_or(Self::lost(Loss::Overflow), Self::constant)
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Dim, Interval, Ranges, Symbol};
+use super::{Dim, Interval, Loss, Ranges, Symbol};
 
 /// Past this many operators and operands a size becomes unknown. It also bounds every recursion over a size.
 const SIZE_BUDGET: u32 = 512;
@@ -250,7 +250,7 @@ impl Dim {
             }
         }
         if summary.size > SIZE_BUDGET {
-            return Dim::unknown();
+            return Dim::lost(Loss::Overgrown);
         }
         Dim { sum: Some(Arc::new(Sum { terms, summary, is_polynomial })), ..Dim::constant(offset) }
     }
