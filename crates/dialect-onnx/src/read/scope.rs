@@ -3,10 +3,10 @@
 //! Files are meant to list nodes in dependency order, but runtimes do not insist. So a name that is not
 //! defined yet gets a placeholder, which its definition replaces. What is left at the end is undefined.
 
-use std::collections::hash_map::Entry;
-
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 use ir_core::{Diagnostic, Limit, RegionId, Severity, ValueId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Reader, Step};
 
@@ -19,8 +19,8 @@ pub(super) struct Scopes<'a> {
 
 #[derive(Default)]
 struct Scope<'a> {
-    /// `None` is a function's input that the call leaves out.
-    defined: FxHashMap<&'a [u8], Option<ValueId>>,
+    /// `None` is a function's input that the call leaves out. Entries in file order keep a large table in the cache.
+    defined: IndexMap<&'a [u8], Option<ValueId>, FxBuildHasher>,
     placeholders: FxHashMap<&'a [u8], ValueId>,
     sees_outer_names: bool,
 }
