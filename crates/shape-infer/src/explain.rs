@@ -9,7 +9,7 @@ use ir_core::{
 use rustc_hash::FxHashMap;
 
 use crate::engine::State;
-use crate::solver::Kind;
+use crate::solver::{Kind, Record};
 use crate::{ShapeError, Shapes};
 
 /// The place where a size first appeared.
@@ -93,6 +93,7 @@ impl State {
     /// The error of a failed rule, with the operands' types, both sizes' origins and the constraints in the way.
     pub(crate) fn describe_conflict(&self, node: Node<'_>, error: &ShapeError) -> Diagnostic {
         const MOST_NOTES: usize = 4;
+        const MOST_SEARCHES: usize = 100;
         let graph = node.graph();
         let mut diagnostic = node.diagnostic(Severity::Error, error);
         if matches!(error, ShapeError::Limit(_)) {
@@ -112,9 +113,12 @@ impl State {
                 self.origins.trace(graph, size).last().and_then(|(root, at)| at.size_in(root.declared_type()?));
             symbols.extend(declared.into_iter().flat_map(Dim::symbols));
         }
-        let in_the_way =
-            self.solver.records().filter(|record| record.constraint.symbols().iter().any(|s| symbols.contains(s)));
-        for record in in_the_way.take(if symbols.is_empty() { 0 } else { MOST_NOTES }) {
+        // The search passes over every constraint, which a file full of errors must not pay for each time.
+        if symbols.is_empty() || self.diagnostics.len() > MOST_SEARCHES {
+            return diagnostic;
+        }
+        let is_in_the_way = |record: &Record| record.constraint.symbols().iter().any(|symbol| symbols.contains(symbol));
+        for record in self.solver.records().filter(is_in_the_way).take(MOST_NOTES) {
             let verb = if record.kind == Kind::Assumption { "assumes" } else { "demands" };
             let who = demander(graph, record.node);
             diagnostic = diagnostic.note(None, format!("{who} {verb} {}", record.constraint));

@@ -28,7 +28,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod call;
 pub mod common;
 mod contents;
 mod context;
@@ -38,6 +37,7 @@ mod explain;
 mod fact;
 #[cfg(feature = "proptest")]
 pub mod laws;
+mod notation;
 mod rule;
 mod shapes;
 mod solver;

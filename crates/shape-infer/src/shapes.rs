@@ -197,7 +197,15 @@ impl<'g> Shapes<'g> {
     /// The sizes that were assumed to be at least 1. Where one of them is 0, no other result is promised.
     pub fn assumptions(&self) -> Vec<Dim> {
         let mut seen = FxHashSet::default();
-        let sizes = self.state.solver.assumed().iter().filter(|&size| seen.insert(size)).cloned().collect();
+        let sizes = self
+            .state
+            .solver
+            .assumed()
+            .iter()
+            .map(|assumed| &assumed.size)
+            .filter(|&size| seen.insert(size))
+            .cloned()
+            .collect();
         strongest(sizes, |by: &Dim, size| (size - by).bounds().min() >= Some(0))
     }
 

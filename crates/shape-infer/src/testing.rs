@@ -38,7 +38,7 @@
 
 use ir_core::{Dialect, Dim, NodeId, Role, Type, Value};
 
-use crate::call::{Call, WithGiven, braced, build};
+use crate::notation::{Call, WithGiven, braced, build};
 use crate::{Contents, ShapeRule, Shapes, infer};
 
 /// Infers each call, written as the [module](self) describes, and compares it with the outcome beside it.

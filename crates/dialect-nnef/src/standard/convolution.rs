@@ -120,7 +120,8 @@ pub(super) fn deconv(cx: &mut NodeContext<'_>) -> Inferred {
     let [input, filter] = operands(cx)?;
     let (windows, wanted) = (Windows::of_node(cx, &filter[2..])?, list(cx, "output_shape")?);
     // A lenient graph falls back on tract's reading where the standard has none.
-    let is_foreign = cx.equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
+    let is_foreign =
+        cx.provably_equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
     if !(is_tracts(cx) || is_foreign && is_lenient(cx)) {
         let output = deconvolve(cx, (&input, &filter), groups(cx)?, &windows, &wanted)?;
         return finish(cx, 1, &output);

@@ -164,7 +164,7 @@ impl Convolution {
         }
         // A depthwise weight may also have the channels on `O` and their multiplier on `I`.
         let has_multiplier = group_outputs.as_constant() > Some(1)
-            && cx.equal(inputs, groups) != Some(false)
+            && cx.provably_equal(inputs, groups) != Some(false)
             && cx.shape(1)?.rank().is_some()
             && layout.view(cx, 1)?.size(b'O') == *groups;
         Ok(if has_multiplier { [group_outputs, inputs.clone()] } else { [group_inputs, outputs] })

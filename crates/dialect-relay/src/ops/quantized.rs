@@ -56,7 +56,7 @@ impl Parameter {
         channels: impl FnOnce(&NodeContext<'_>) -> Outcome<Dim>,
     ) -> Outcome {
         cx.require_dtype(operand, self.dtype).about(self.name)?;
-        let may_be_single = |dims: &[Dim]| dims.iter().all(|size| cx.equal(size, &Dim::ONE) != Some(false));
+        let may_be_single = |dims: &[Dim]| dims.iter().all(|size| cx.provably_equal(size, &Dim::ONE) != Some(false));
         if cx.shape(operand)?.dims().is_none_or(|dims| dims.len() <= 1 && may_be_single(dims)) {
             return Ok(());
         }

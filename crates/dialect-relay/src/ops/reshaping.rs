@@ -163,7 +163,7 @@ fn squeeze(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
         return common::squeeze(cx, &dims, &Vec::from_iter(distinct.map(|(axis, _)| axis)));
     }
     // A size that may or may not be 1 leaves the rank open.
-    let kept = |size: &Dim| cx.equal(size, &Dim::ONE).map(|is_one| (!is_one).then(|| size.clone()));
+    let kept = |size: &Dim| cx.provably_equal(size, &Dim::ONE).map(|is_one| (!is_one).then(|| size.clone()));
     let kept: Option<Vec<_>> = dims.iter().map(kept).collect();
     Ok(kept.ok_or(ShapeError::NotYetKnown)?.into_iter().flatten().collect())
 }

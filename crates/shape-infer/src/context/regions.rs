@@ -86,7 +86,7 @@ impl<'a> NodeContext<'a> {
 
     /// What holds of a value that has either of two facts, such as the result of a branch.
     pub fn join(&self, left: &Fact, right: &Fact) -> Fact {
-        left.join(right, &|a, b| if self.equal(a, b) == Some(true) { a.clone() } else { Dim::unknown() })
+        left.join(right, &|a, b| if self.provably_equal(a, b) == Some(true) { a.clone() } else { Dim::unknown() })
     }
 
     /// Infers the body of a loop, widening its parameters until they hold in every trip.

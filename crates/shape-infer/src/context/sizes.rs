@@ -13,7 +13,7 @@ impl NodeContext<'_> {
 
     /// Whether two sizes are equal, if either answer can be proved.
     #[inline]
-    pub fn equal(&self, left: &Dim, right: &Dim) -> Option<bool> {
+    pub fn provably_equal(&self, left: &Dim, right: &Dim) -> Option<bool> {
         self.engine.state.solver.equal(left, right)
     }
 
@@ -82,12 +82,21 @@ impl NodeContext<'_> {
     }
 
     /// Assumes `size >= 1`, where a closed form needs it. The assumption is listed unless it can be proved.
+    ///
+    /// If the rest of the model turns out to contradict it, this gives [`ShapeError::NotYetKnown`] and a warning.
     #[inline]
     pub fn assume_positive(&mut self, size: &Dim) -> Result<(), ShapeError> {
-        let solver = &mut self.engine.state.solver;
-        if solver.ranges().interval(size).min() >= Some(1) {
-            return Ok(());
+        let is_known = self.engine.state.solver.ranges().interval(size).min() >= Some(1);
+        if is_known { Ok(()) } else { self.add_assumption(size) }
+    }
+
+    fn add_assumption(&mut self, size: &Dim) -> Result<(), ShapeError> {
+        if self.engine.state.doubts.upheld.contains(&self.node.id()) && size.is_symbolic() {
+            let assumption = Constraint::at_least(size, 1);
+            self.warn(format!("the model may only run without {assumption}, so the sizes that need it are left open"));
+            return Err(ShapeError::NotYetKnown);
         }
+        let solver = &mut self.engine.state.solver;
         let mark = solver.mark();
         solver.assume_positive(size, self.node.id()).map_err(|_| {
             solver.roll_back(mark);

@@ -38,6 +38,12 @@ impl Engine<'_> {
         self.charge(SETTING_UP + nodes / NODES_A_STEP);
     }
 
+    /// What the solver learns may let a rule teach it more, and each such round sweeps over the whole region.
+    pub(super) fn charge_sweep(&mut self, values: usize) {
+        const VALUES_A_STEP: usize = 4;
+        self.charge(values / VALUES_A_STEP);
+    }
+
     /// Cuts an error's message, which may spell out a huge type, to a length that someone could read.
     pub(super) fn abridge(&mut self, error: &mut Diagnostic) {
         const LONGEST: usize = 1000;

@@ -70,7 +70,8 @@ impl<'a> Engine<'a> {
         self.commit();
 
         let types = |facts: Vec<Fact>| facts.into_iter().map(|fact| fact.ty).collect();
-        let assumed = self.state.solver.assumed()[assumed_before..].to_vec();
+        let assumed =
+            self.state.solver.assumed()[assumed_before..].iter().map(|assumed| assumed.size.clone()).collect();
         let mut signature = Signature { parameters: types(facts.parameters), results: types(facts.results), assumed };
         if let Err(error) = outcome {
             let cause = format!("function `{}` does not have its declared type: {error}", function.name());

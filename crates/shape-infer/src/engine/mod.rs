@@ -3,6 +3,7 @@
 //! This file holds the state of a run, the order of its phases, and the trail that undoes changes. Which rule
 //! belongs to which operation is the caller's business: no dialect is named here.
 
+mod doubt;
 mod effort;
 mod functions;
 mod refine;
@@ -14,6 +15,7 @@ mod worklist;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use doubt::Doubts;
 pub use functions::Signature;
 use ir_core::internal::Revision;
 use ir_core::{
@@ -74,6 +76,7 @@ pub(crate) struct State {
     pub options: InferOptions,
     pub visits: usize,
     pub full_runs: usize,
+    pub doubts: Doubts,
     /// The main region's nodes that changed more than their own results, with the visit in which they first did.
     loud: FxHashMap<NodeId, u32>,
     revision: Revision,
@@ -118,6 +121,15 @@ pub(crate) struct Visit {
 
 impl State {
     pub(crate) fn infer(graph: &Graph, rules: &dyn ShapeRule, options: InferOptions) -> Self {
+        let first = Self::run(graph, rules, options, Doubts::default());
+        if first.doubts.raised.is_empty() || !first.has_errors() {
+            return first;
+        }
+        let second = Self::run(graph, rules, first.options.clone(), first.doubts.upheld());
+        if second.has_errors() { first } else { second }
+    }
+
+    fn run(graph: &Graph, rules: &dyn ShapeRule, options: InferOptions, doubts: Doubts) -> Self {
         let mut state = State {
             slots: vec![Slot::default(); graph.value_bound()],
             progress: vec![Progress::default(); graph.node_bound()],
@@ -130,6 +142,7 @@ impl State {
             options,
             visits: 0,
             full_runs: 1,
+            doubts,
             loud: FxHashMap::default(),
             revision: graph.revision(),
             levels: vec![0; graph.node_bound()],
@@ -142,6 +155,10 @@ impl State {
         };
         Engine { graph, rules, state: &mut state }.run();
         state
+    }
+
+    fn has_errors(&self) -> bool {
+        self.graph_diagnostics.iter().chain(self.diagnostics.values().flatten()).any(Diagnostic::is_error)
     }
 
     pub(crate) fn is_loud(&self, node: NodeId) -> bool {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use ir_core::internal::Loss;
 use ir_core::{
     Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
 };
@@ -84,9 +85,11 @@ impl Engine<'_> {
 
     pub(crate) fn require(&mut self, constraint: Constraint, node: NodeId) -> bool {
         let mark = self.state.solver.mark();
-        let holds = self.state.solver.require(Record { constraint, node: Some(node), kind: Kind::Requirement }).is_ok();
+        let record = Record { constraint: constraint.clone(), node: Some(node), kind: Kind::Requirement };
+        let holds = self.state.solver.require(record).is_ok();
         if !holds {
             self.state.solver.roll_back(mark);
+            self.doubt_assumptions(constraint, node);
         }
         holds
     }
@@ -249,7 +252,7 @@ impl Engine<'_> {
         for (axis, dim) in ty.dims_mut().unwrap_or_default().iter_mut().enumerate() {
             if !is_passed_on(dim) {
                 let mut size = self.state.solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone());
-                if size.is_unknown() || self.is_overgrown(&size, visit) {
+                if self.is_open(&size, visit) {
                     size = self.fresh_size(value, field, axis);
                     made_symbols = true;
                 }
@@ -264,12 +267,16 @@ impl Engine<'_> {
         Ok(made_symbols)
     }
 
-    fn is_overgrown(&mut self, size: &Dim, visit: Visit) -> bool {
-        let Err(exceeded) = self.state.options.limits.check(Limit::ExpressionSize, size.complexity()) else {
-            return false;
+    /// Whether a size must give way to a fresh symbol. Where that is for being too large, this warns.
+    fn is_open(&mut self, size: &Dim, visit: Visit) -> bool {
+        let cause = match (size.loss(), self.state.options.limits.check(Limit::ExpressionSize, size.complexity())) {
+            (None, Ok(())) => return size.is_unknown(),
+            (None, Err(exceeded)) => exceeded.to_string(),
+            (Some(Loss::Overgrown), _) => format!("the greatest {} limit is exceeded", Limit::ExpressionSize),
+            (Some(Loss::Overflow), _) => "a number overflows 64 bits".to_owned(),
         };
         if let Ok(node) = self.graph.node(visit.node) {
-            self.warn(node, format!("{exceeded}, so a size is left open"));
+            self.warn(node, format!("{cause}, so a size is left open"));
         }
         true
     }

@@ -9,7 +9,7 @@
 //! the `[4]` that it was compared with, so its operands must also owe nothing to its own visit.
 
 use ir_core::internal::{Edit, verify_node};
-use ir_core::{Diagnostic, Graph, Limit, Node, NodeId, RegionId, Role, Value, ValueId};
+use ir_core::{Graph, Limit, Node, NodeId, RegionId, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Progress, Slot, State};
@@ -73,8 +73,7 @@ impl<'a> Update<'a> {
             return Ok(());
         }
         // Which of two conflicting nodes is blamed depends on the order of all visits.
-        let mut said = state.graph_diagnostics.iter().chain(state.diagnostics.values().flatten());
-        require(!state.has_faults && !said.any(Diagnostic::is_error))?;
+        require(!state.has_faults && !state.has_errors() && state.doubts.upheld.is_empty())?;
         let nesting = state.options.limits.get(Limit::Nesting);
         let is_too_deep =
             |node: &Node<'_>| node.regions().len() > 0 && node.region().ancestors().nth(nesting).is_some();

@@ -40,7 +40,9 @@ impl<'a> Engine<'a> {
             // Symbols have no use lists, so what the solver learned is passed on by one sweep over the values.
             swept_at = self.state.solver.epoch();
             let mark = self.mark();
-            region.parameters().chain(region.nodes().flat_map(Node::results)).for_each(|value| self.refresh(value));
+            let values = region.parameters().chain(region.nodes().flat_map(Node::results));
+            let count = values.inspect(|&value| self.refresh(value)).count();
+            self.charge_sweep(count);
             self.wake(region, mark, None, &mut queue);
             self.commit();
         }

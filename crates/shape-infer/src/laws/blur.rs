@@ -5,7 +5,7 @@
 use ir_core::{AttrKind, Attribute, Dim, OpTable, Symbol, TensorShape, Type};
 
 use super::dice::Dice;
-use crate::call::{Call, Operand};
+use crate::notation::{Call, Operand};
 
 /// The size that a symbol made here stands for.
 pub(super) fn size_of(symbol: &Symbol) -> Option<i64> {

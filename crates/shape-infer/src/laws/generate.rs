@@ -9,7 +9,7 @@ use super::Laws;
 use super::dice::Dice;
 use super::judge::Judged;
 use super::values::Theme;
-use crate::call::{Body, Call, Operand};
+use crate::notation::{Body, Call, Operand};
 
 pub(super) struct Generator<'l> {
     pub laws: &'l Laws<'l>,

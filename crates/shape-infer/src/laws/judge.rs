@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::dice::Dice;
 use super::{Law, Laws, Violation, blur};
-use crate::call::{Call, WithGiven, braced, build};
+use crate::notation::{Call, WithGiven, braced, build};
 use crate::{Contents, Fact, NodeContext, Real, ShapeError, ShapeRule, Shapes, infer};
 
 /// Any inference may break a law, if only by panicking.

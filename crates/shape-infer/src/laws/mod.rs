@@ -40,7 +40,7 @@ use proptest::prelude::{Strategy, any};
 pub use report::{Law, LawReport, Violation};
 
 use crate::ShapeRule;
-use crate::call::{Call, Operand, build};
+use crate::notation::{Call, Operand, build};
 
 /// A dialect and its rule, with hints for making up their nodes.
 ///

@@ -7,7 +7,7 @@ use super::generate::{Generator, TO_BE_FILLED};
 use super::judge::Judged;
 use super::strategy;
 use super::values::{self, Theme};
-use crate::call::{Call, Operand};
+use crate::notation::{Call, Operand};
 
 impl Call {
     /// This call with each operand that is an input replaced.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::call::Call;
+use crate::notation::Call;
 
 /// Something that holds of every sound rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

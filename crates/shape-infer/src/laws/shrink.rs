@@ -4,7 +4,7 @@ use ir_core::{Attribute, Type};
 
 use super::dice::Dice;
 use super::{Law, Laws, Violation};
-use crate::call::{Call, Operand};
+use crate::notation::{Call, Operand};
 use crate::{Contents, Fact};
 
 /// A smaller graph may only fail when it is blurred in just the right way.

@@ -4,7 +4,7 @@ use ir_core::{AttrKind, Attribute, DType, DialectType, Dim, Symbol, Tensor, Tens
 use rustc_hash::FxHashMap;
 
 use super::dice::Dice;
-use crate::call::Operand;
+use crate::notation::Operand;
 
 /// The tensor that a node is about. Operands tend to be like it, and attributes to fit its rank.
 pub(super) struct Theme {

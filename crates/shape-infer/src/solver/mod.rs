@@ -30,6 +30,13 @@ pub(crate) struct Record {
     pub kind: Kind,
 }
 
+/// `size >= 1`, which `node` assumes.
+#[derive(Clone, Debug)]
+pub(crate) struct Assumption {
+    pub size: Dim,
+    pub node: NodeId,
+}
+
 #[derive(Clone, Debug)]
 struct Entry {
     record: Record,
@@ -70,10 +77,13 @@ pub(crate) struct Solver {
     entries: Vec<Entry>,
     /// The entries to look at again when a symbol is solved or narrowed. A symbol's own bounds are in `reasons`.
     watchers: FxHashMap<Symbol, Vec<usize>>,
+    /// How many entries were looked at again, and how many new constraints were required, in the whole run.
+    second_looks: usize,
+    required: usize,
     /// Constraints that are already accounted for, since every layer of a network repeats them.
     seen: FxHashSet<Constraint>,
-    /// Sizes assumed to be positive. They outlive regions, because facts found under them do.
-    assumed: Vec<Dim>,
+    /// They outlive regions, because facts found under them do.
+    assumed: Vec<Assumption>,
     /// The symbols of the graph's inputs, numbered as they were met.
     inputs: FxHashMap<Symbol, usize>,
     /// The symbols that leave an input empty, as it is declared, if they are 0.
@@ -312,7 +322,19 @@ impl Solver {
         Record { constraint: Constraint::equal(&symbol, self.resolve(&symbol)), ..entry.record.clone() }
     }
 
-    pub(crate) fn assumed(&self) -> &[Dim] {
+    pub(crate) fn assumed(&self) -> &[Assumption] {
         &self.assumed
+    }
+
+    /// Whether `size >= 1` is false for the smallest inputs that are not empty.
+    pub(crate) fn excludes_ones(&self, size: &Dim) -> bool {
+        size.evaluate(|symbol| Some(self.extents.contains(symbol).into())) < Some(1)
+    }
+
+    /// Whether a requirement could be met if nothing were assumed.
+    pub(crate) fn holds_unassumed(&self, record: Record) -> bool {
+        let mut unassuming = Solver { inputs: self.inputs.clone(), extents: self.extents.clone(), ..Solver::default() };
+        let required = self.records().filter(|record| record.kind != Kind::Assumption);
+        required.chain([record]).all(|record| unassuming.require(record).is_ok())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use ir_core::internal::Ranges;
 use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
 
-use super::{Contradiction, Entry, Kind, Reasons, Record, Solver, Undo};
+use super::{Assumption, Contradiction, Entry, Kind, Reasons, Record, Solver, Undo};
 
 /// Two constraints can narrow each other one step at a time. Stopping early only leaves them less simplified.
 const MOST_REVISITS: usize = 4096;
@@ -17,6 +17,7 @@ impl Solver {
         if self.seen.contains(&record.constraint) {
             return Ok(());
         }
+        self.required += 1;
         let stated = record.constraint.clone();
         let mut agenda = Agenda::from([record]);
         let mut revisits = MOST_REVISITS;
@@ -42,7 +43,7 @@ impl Solver {
         let as_positive =
             |part: &Constraint| part.as_range().filter(|(_, range)| range.min() == Some(1) && range.max().is_none());
         let sizes: Option<Vec<Dim>> = parts.iter().map(|part| as_positive(part).map(|(base, _)| base)).collect();
-        self.assumed.extend(sizes.unwrap_or_else(|| vec![size]));
+        self.assumed.extend(sizes.unwrap_or_else(|| vec![size]).into_iter().map(|size| Assumption { size, node }));
         self.require(Record { constraint, node: Some(node), kind: Kind::Assumption })
     }
 
@@ -116,7 +117,7 @@ impl Solver {
         let implied = [Constraint::equal(product % times, 0), Constraint::at_least(product, 0)];
         agenda.extend(implied.map(|constraint| Record { constraint, ..record }));
         self.reopen_range(&symbol.clone().into(), agenda);
-        for index in self.watchers.get(&symbol).cloned().unwrap_or_default() {
+        for index in self.affordable_watchers(&symbol) {
             self.reopen(index, agenda);
         }
         self.solved_mask |= symbol.mask();
@@ -161,9 +162,23 @@ impl Solver {
         self.entries.push(Entry { record, solves: None, is_retired: false });
     }
 
+    /// The entries to look at again for `symbol`, or none if that would make the whole run quadratic.
+    ///
+    /// They stay true either way, and are only less simplified.
+    fn affordable_watchers(&mut self, symbol: &Symbol) -> Vec<usize> {
+        const FREE_LOOKS: usize = 100_000;
+        const LOOKS_A_CONSTRAINT: usize = 4;
+        let watchers = self.watchers.get(symbol).map_or(&[][..], Vec::as_slice);
+        if self.second_looks + watchers.len() > FREE_LOOKS + LOOKS_A_CONSTRAINT * self.required {
+            return Vec::new();
+        }
+        self.second_looks += watchers.len();
+        watchers.to_vec()
+    }
+
     /// Reopens each constraint on `symbol` that its new range makes simpler.
     fn revisit_watchers(&mut self, symbol: &Symbol, agenda: &mut Agenda) -> Result<(), Contradiction> {
-        for index in self.watchers.get(symbol).cloned().unwrap_or_default() {
+        for index in self.affordable_watchers(symbol) {
             if self.entries[index].is_retired {
                 continue;
             }

@@ -90,3 +90,36 @@ fn a_size_of_zero_is_refused_only_where_it_empties_a_declared_input() {
         ),
     ]);
 }
+
+#[test]
+fn a_contradiction_with_an_assumption_is_no_error_unless_that_only_excludes_empty_inputs() {
+    let halve = "input %x: f32[a, b]; %Y = t.reshape(%x, to = [dim(b // 2), -1])";
+    let need = |that: &str| format!("{halve}; t.need(that = {that:?})");
+    let waived = "Y: _; b <= 1; warning: t.reshape `Y`: the model may only run without b // 2 >= 1, \
+                  so the sizes that need it are left open";
+    check(&[(&need("b <= 1"), waived)]);
+    let still_invalid = [
+        format!("{}; t.need(that = \"b <= 4\")", need("b >= 5")),
+        format!("{}; input %two: f32[2]; input %three: f32[3]; %z = t.add(%two, %three)", need("b <= 1")),
+        "input %x: f32[a, b]; %Y = t.reshape(%x, to = [dim(b), -1]); t.need(that = \"b <= 0\")".to_owned(),
+    ];
+    for text in still_invalid {
+        assert!(!infer(&graph(&text), &toy()).is_valid(), "{text}");
+    }
+}
+
+#[test]
+fn a_size_that_is_too_large_to_keep_is_left_open_with_one_warning() {
+    let joined = |sizes: Vec<String>| {
+        let inputs = sizes.iter().enumerate().map(|(at, size)| format!("input %x{at}: f32[{size}]; "));
+        let operands: Vec<_> = (0..sizes.len()).map(|at| format!("%x{at}")).collect();
+        format!("{}%Y = t.concat({}); %z = t.concat(%Y, %Y)", inputs.collect::<String>(), operands.join(", "))
+    };
+    let symbols = |count: usize| (0..count).map(|at| format!("n{at}")).collect();
+    let warning = |cause: &str| format!("Y: f32['?Y.0']; warning: t.concat `Y`: {cause}, so a size is left open");
+    check(&[
+        (&joined(vec![i64::MAX.to_string(), "1".into(), "n".into()]), &warning("a number overflows 64 bits")),
+        (&joined(symbols(300)), &warning("the expression-size limit of 256 is exceeded")),
+        (&joined(symbols(600)), &warning("the greatest expression-size limit is exceeded")),
+    ]);
+}

@@ -9,7 +9,7 @@ pub(super) fn branch(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let (then, then_branch) = graph_attr(cx, "then_branch", 0, cx.result_count())?;
     let (otherwise, _) = graph_attr(cx, "else_branch", 0, cx.result_count())?;
     let condition = only_element(cx, 0)?;
-    if let Some(is_false) = cx.equal(&condition, &Dim::ZERO) {
+    if let Some(is_false) = cx.provably_equal(&condition, &Dim::ZERO) {
         let (taken, skipped) = if is_false { (otherwise, then) } else { (then, otherwise) };
         cx.rule_out_region(skipped)?;
         return take(cx, taken);

@@ -176,7 +176,7 @@ pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
             let count = cx.div_floor(&(whole + &size - 1), &size)?;
             let last = whole - (&count - 1) * &size;
             match count.as_constant().and_then(|count| usize::try_from(count).ok()) {
-                _ if cx.equal(&last, &size) == Some(true) => Sequence::uniform(piece(&size), count),
+                _ if cx.provably_equal(&last, &size) == Some(true) => Sequence::uniform(piece(&size), count),
                 Some(count @ 1..=MOST_ITEMS) => of_sizes(cx, &[vec![size; count - 1], vec![last]].concat()),
                 _ => Sequence::uniform(piece(&Dim::unknown()), count),
             }

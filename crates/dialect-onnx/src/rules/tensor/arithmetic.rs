@@ -118,7 +118,7 @@ pub(super) fn is_positive(cx: &NodeContext<'_>, value: &Dim) -> Dim {
 
 /// The boolean `value != 0`.
 pub(super) fn is_non_zero(cx: &NodeContext<'_>, value: &Dim) -> Dim {
-    match cx.equal(value, &Dim::ZERO) {
+    match cx.provably_equal(value, &Dim::ZERO) {
         Some(is_zero) => Dim::constant((!is_zero).into()),
         None => cx.simplify(&value.max(-value).min(1)),
     }

@@ -36,12 +36,14 @@ pub(in crate::rules) fn joined_shape<S: AsRef<[Dim]>>(
         return common::concat(cx, shapes, axis);
     };
     let joined = common::axis(axis, first.len())?;
-    let agree = |dims: &[Dim]| (0..first.len()).all(|at| at == joined || cx.equal(&dims[at], &first[at]) == Some(true));
+    let agree = |dims: &[Dim]| {
+        (0..first.len()).all(|at| at == joined || cx.provably_equal(&dims[at], &first[at]) == Some(true))
+    };
     if each.clone().skip(1).all(agree) {
         return common::concat(cx, shapes, axis);
     }
 
-    let may_be_filled = |dims: &&[Dim]| dims.iter().all(|size| cx.equal(size, &Dim::ZERO) != Some(true));
+    let may_be_filled = |dims: &&[Dim]| dims.iter().all(|size| cx.provably_equal(size, &Dim::ZERO) != Some(true));
     let filled: Vec<&[Dim]> = each.clone().filter(may_be_filled).collect();
     // This comes first, or it would name only one of two sizes that are then made equal.
     filled.iter().copied().flatten().try_for_each(|size| cx.assume_positive(size))?;

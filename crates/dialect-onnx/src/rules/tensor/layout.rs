@@ -101,7 +101,7 @@ pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         },
         None => {
             // A size that may or may not be 1 leaves the rank open.
-            let are_ones: Option<Vec<bool>> = dims.iter().map(|size| cx.equal(size, &Dim::ONE)).collect();
+            let are_ones: Option<Vec<bool>> = dims.iter().map(|size| cx.provably_equal(size, &Dim::ONE)).collect();
             let sizes = dims.iter().zip(are_ones.ok_or(ShapeError::NotYetKnown)?);
             sizes.filter(|(_, is_one)| !is_one).map(|(size, _)| size.clone()).collect()
         }
