@@ -10,6 +10,12 @@ pub(super) fn list_attr<'a>(cx: &NodeContext<'a>, name: &str) -> Result<&'a [Att
     Ok(cx.attr::<Option<_>>(name)?.unwrap_or_default())
 }
 
+/// Whether an attribute is 1, for the switches that execution turns on by no other value.
+#[inline]
+pub(super) fn is_one(cx: &NodeContext<'_>, name: &str) -> Result<bool, ShapeError> {
+    Ok(cx.attr::<Option<i64>>(name)? == Some(1))
+}
+
 /// An integer attribute that must be 1 or more.
 pub(super) fn positive(cx: &NodeContext<'_>, name: &str) -> Result<Dim, ShapeError> {
     match cx.attr::<i64>(name)? {

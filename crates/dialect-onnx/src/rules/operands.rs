@@ -7,16 +7,17 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::tensor::real;
+use super::tensor::{precision, real};
 
 /// Axes or other small numbers.
 pub(super) type Constants = SmallVec<[i64; 8]>;
 
 /// The elements of an operand that lists integers. Where only their number is known, they are unknown.
 #[inline]
-pub(super) fn list(cx: &NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
+pub(super) fn list(cx: &mut NodeContext<'_>, operand: usize) -> Result<Arc<[Dim]>, ShapeError> {
     if let Some(Contents::Reals(reals)) = cx.contents(operand) {
-        return Ok(reals.iter().map(real::truncate).collect());
+        let (reals, dtype) = (reals.clone(), cx.dtype(operand).ok_or(ShapeError::NotYetKnown)?);
+        return Ok(reals.iter().map(|value| real::truncate(&precision::exact(cx, value, dtype))).collect());
     }
     elements::ints(cx.fact(operand)).ok_or(ShapeError::NotYetKnown)
 }
@@ -39,7 +40,7 @@ pub(super) fn require_scalar(cx: &mut NodeContext<'_>, operand: usize) -> Result
 /// A list of integers that older opsets give as an attribute, and newer ones as an operand. `None` if it is left out.
 #[inline]
 pub(super) fn parameter(
-    cx: &NodeContext<'_>,
+    cx: &mut NodeContext<'_>,
     attribute: &str,
     operand: usize,
 ) -> Result<Option<Arc<[Dim]>>, ShapeError> {

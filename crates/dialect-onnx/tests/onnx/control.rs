@@ -21,7 +21,7 @@ fn a_branch_gives_what_both_sides_share() {
             (&branches("c = bool[] {1}", same, unfit), "f32[n, 2]"),
             (&branches("c = bool[] {0}", same, unfit), "error: cannot broadcast 2 with 3"),
             (&branches("c: bool[]", unfit, unfit), "error: cannot broadcast 2 with 3"),
-            (&branches("c: bool[2]", same, same), "error: operand 0 must have one element"),
+            (&branches("c: bool[2]", same, same), "error: operand 0 must be a scalar"),
             (&branches("c: bool[]", same, "b = Shape(x)"), "error: element types f32 and i64 must be equal"),
             (&branches("c: bool[]", same, "return x, x"), "error: outputs of `else_branch` is 2, but must be 1"),
         ],

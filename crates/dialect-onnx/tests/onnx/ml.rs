@@ -43,6 +43,7 @@ fn models_give_a_row_for_each_sample() {
             "LinearClassifier(f32[n, 2], coefficients = [1.0, 1.0], intercepts = [0.0], classlabels_ints = [0, 1]) -> 2",
             "i64[n], f32[n, 2]",
         ),
+        ("LinearClassifier(f32[n, 1], coefficients = [1.0], intercepts = [0.0]) -> 2", "i64[n], f32[n, 1]"),
         ("LinearRegressor(f32[1], coefficients = [1.0, 1.0], targets = 2)", "f32[1, 2]"),
         ("LinearRegressor(f32[n, 3], coefficients = [1.0, 1.0])", "error: the coefficients that the features need"),
         ("LinearRegressor(f32[n, 1, 2], coefficients = [1.0, 1.0])", "error: expected rank 2"),

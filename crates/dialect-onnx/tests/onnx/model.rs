@@ -12,8 +12,7 @@
 //! | `function local.F(a, b) axis=0 { ... }` | a function, with defaults |
 
 use buffa::types::{put_bytes_field, put_float_field, put_int64_field};
-use ir_core::internal::Scanner;
-use ir_core::{Attribute, DType, Dim, Limits, Tensor, TensorData, Type};
+use ir_core::{Attribute, DType, Dim, Tensor, TensorData, Type};
 
 /// An encoded message, built field by field.
 #[derive(Clone, Default)]
@@ -152,7 +151,7 @@ fn function(definition: &str) -> Message {
 }
 
 fn parse_attribute(text: &str) -> Attribute {
-    Scanner::new(text, 0, &Limits::default()).attribute().expect(text)
+    text.parse().expect(text)
 }
 
 fn attribute(text: String) -> Message {

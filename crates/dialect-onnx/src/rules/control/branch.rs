@@ -3,12 +3,13 @@
 use ir_core::{Constraint, Dim};
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
 
-use super::{graph_attr, is_flat, only_element, require_same_dtype, set_facts};
+use super::{graph_attr, is_flat, require_same_dtype, set_facts};
+use crate::rules::operands::scalar;
 
 pub(super) fn branch(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let (then, then_branch) = graph_attr(cx, "then_branch", 0, cx.result_count())?;
     let (otherwise, _) = graph_attr(cx, "else_branch", 0, cx.result_count())?;
-    let condition = only_element(cx, 0)?;
+    let condition = scalar(cx, 0)?;
     if let Some(is_false) = cx.provably_equal(&condition, &Dim::ZERO) {
         let (taken, skipped) = if is_false { (otherwise, then) } else { (then, otherwise) };
         cx.rule_out_region(skipped)?;

@@ -10,7 +10,8 @@ use ir_core::{DType, Dim, Node, Tensor, TensorData, TensorShape, Type, Value};
 use shape_infer::{About, Contents, Fact, LoopFacts, NodeContext, Runs, ShapeError};
 
 use super::sequence::length_of;
-use super::{first_element, graph_attr, is_flat, only_element, require_same_dtype, set_facts};
+use super::{first_element, graph_attr, is_flat, require_same_dtype, set_facts};
+use crate::rules::operands::scalar;
 
 /// The operands, and the body's parameters, that come before the carried values.
 const CONTROLS: usize = 2;
@@ -49,8 +50,8 @@ pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let taken: Vec<_> = body.parameters().collect();
     let mut first = vec![control(taken[0], DType::I64), control(taken[1], DType::Bool)];
     first.extend((CONTROLS..taken.len()).map(|at| as_declared(cx.fact(at).clone(), taken[at])));
-    let most_trips = if cx.has_operand(0) { only_element(cx, 0)?.max(0) } else { Dim::unknown() };
-    let starts = if cx.has_operand(1) { only_element(cx, 1)? } else { Dim::ONE };
+    let most_trips = if cx.has_operand(0) { scalar(cx, 0)?.max(0) } else { Dim::unknown() };
+    let starts = if cx.has_operand(1) { scalar(cx, 1)? } else { Dim::ONE };
     let repeat = Loop { region, taken, given: body.results().collect(), first, most_trips, starts };
 
     let is_short = body.nodes().count() <= SHORT_BODY && is_flat(body);

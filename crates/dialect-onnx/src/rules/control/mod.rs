@@ -5,9 +5,10 @@ mod loops;
 mod optional;
 mod scan;
 mod sequence;
+mod split;
 
 use ir_core::{DType, Dim, Region, Type};
-use shape_infer::{About, Fact, NodeContext, ShapeError, common};
+use shape_infer::{Fact, NodeContext, ShapeError, common};
 
 use super::Rule;
 
@@ -26,7 +27,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("SequenceInsert", sequence::insert),
     ("SequenceLength", sequence::length),
     ("SequenceMap", sequence::map),
-    ("SplitToSequence", sequence::split),
+    ("SplitToSequence", split::split_to_sequence),
 ];
 
 /// The index and the region of a graph attribute, which must take and give so many values.
@@ -60,15 +61,7 @@ fn set_facts(cx: &mut NodeContext<'_>, facts: Vec<Fact>) -> Result<(), ShapeErro
     facts.into_iter().enumerate().try_for_each(|(result, fact)| cx.set_fact(result, fact))
 }
 
-/// The element of an operand that must have exactly one. It may be unknown.
-fn only_element(cx: &mut NodeContext<'_>, operand: usize) -> Result<Dim, ShapeError> {
-    for size in cx.shape(operand)?.dims().unwrap_or_default() {
-        cx.require_equal(size, &Dim::ONE)
-            .map_err(|error| error.about(format!("operand {operand} must have one element")))?;
-    }
-    Ok(first_element(cx.fact(operand)))
-}
-
+/// The first element of an integer tensor, which may be unknown.
 fn first_element(fact: &Fact) -> Dim {
     common::elements::ints(fact).and_then(|elements| elements.first().cloned()).unwrap_or(Dim::unknown())
 }

@@ -65,7 +65,7 @@ fn state_result(
     let mut dims = ty.dims().map(<[Dim]>::to_vec);
     if let Some(dims) = &mut dims {
         if let Some((axis, length)) = scanned {
-            dims.insert(common::axis(axis, dims.len() + 1)?, length.clone());
+            *dims = common::insert_axis(dims, axis, length)?;
         }
         dims.splice(..0, batch.cloned());
     }

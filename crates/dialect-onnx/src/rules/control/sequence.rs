@@ -8,12 +8,12 @@ use std::sync::Arc;
 use ir_core::{Constraint, DType, Dim, TensorShape, Type};
 use shape_infer::{About, Contents, Fact, NodeContext, Runs, ShapeError, common};
 
-use super::{graph_attr, only_element, require_same_dtype};
+use super::{first_element, graph_attr, require_same_dtype};
 use crate::rules::attributes::dtype_attr;
 use crate::rules::tensor::join::joined_shape;
 
 /// Longer sequences are not followed item by item, since each insertion copies the list.
-const MOST_ITEMS: usize = 256;
+pub(super) const MOST_ITEMS: usize = 256;
 
 /// The number of items of a sequence, which may be unknown.
 pub(super) fn length_of(sequence: &Fact) -> Dim {
@@ -25,7 +25,7 @@ pub(super) fn length_of(sequence: &Fact) -> Dim {
 }
 
 /// What is known of a sequence.
-struct Sequence {
+pub(super) struct Sequence {
     element: Type,
     length: Dim,
     items: Option<Vec<Fact>>,
@@ -42,18 +42,18 @@ impl Sequence {
         Ok(Self { element, length: length_of(cx.fact(operand)), items })
     }
 
-    fn uniform(element: Type, length: Dim) -> Self {
+    pub(super) fn uniform(element: Type, length: Dim) -> Self {
         Self { element, length, items: None }
     }
 
-    fn of_items(cx: &NodeContext<'_>, dtype: Option<DType>, items: Vec<Fact>) -> Self {
+    pub(super) fn of_items(cx: &NodeContext<'_>, dtype: Option<DType>, items: Vec<Fact>) -> Self {
         let shared = items.iter().map(|item| Fact::from(item.ty.clone())).reduce(|left, right| cx.join(&left, &right));
         let shape = shared.and_then(|shared| Some(shared.ty.as_tensor()?.shape().clone())).unwrap_or_default();
         let (element, length) = (Type::tensor(dtype, shape), items.len().into());
         Self { element, length, items: Some(items).filter(|items| items.len() <= MOST_ITEMS) }
     }
 
-    fn state(self, cx: &mut NodeContext<'_>, result: usize) -> Result<(), ShapeError> {
+    pub(super) fn state(self, cx: &mut NodeContext<'_>, result: usize) -> Result<(), ShapeError> {
         let contents = match self.items {
             Some(items) => Some(Contents::Items(items.into())),
             None => (!self.length.is_unknown()).then(|| Contents::Length(Arc::new(self.length))),
@@ -64,7 +64,8 @@ impl Sequence {
 
 /// Requires `-length <= position <= last` of an operand, and gives its offset from the front if that is a constant.
 fn position(cx: &mut NodeContext<'_>, operand: usize, length: &Dim, last: &Dim) -> Result<Option<usize>, ShapeError> {
-    let position = if cx.has_operand(operand) { only_element(cx, operand)? } else { last.clone() };
+    // Execution reads the first element, however many there are.
+    let position = if cx.has_operand(operand) { first_element(cx.fact(operand)) } else { last.clone() };
     let outside = || ShapeError::invalid(format!("position {position} is outside a sequence of length {length}"));
     for inside in [
         Constraint::at_most(&position, last),
@@ -147,52 +148,6 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         dims
     };
     cx.set_shape(0, dims)
-}
-
-pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dtype = cx.dtype(0);
-    let Some(dims) = cx.shape(0)?.dims().map(<[Dim]>::to_vec) else {
-        return cx.set_type(0, Type::sequence(Type::tensor(dtype, TensorShape::unknown())));
-    };
-    let axis = common::axis(cx.attr("axis")?, dims.len())?;
-    let whole = &dims[axis];
-    let piece = |size: &Dim| {
-        Type::tensor(
-            dtype,
-            dims.iter().enumerate().map(|(at, dim)| if at == axis { size } else { dim }).collect::<TensorShape>(),
-        )
-    };
-    let of_sizes = |cx: &NodeContext<'_>, sizes: &[Dim]| {
-        Sequence::of_items(cx, dtype, sizes.iter().map(|size| piece(size).into()).collect())
-    };
-
-    let pieces = match (cx.operand(1).dims().map(<[Dim]>::to_vec).as_deref(), cx.ints(1)) {
-        _ if !cx.has_operand(1) => {
-            Sequence::uniform(Type::tensor(dtype, common::reduce(&dims, &[axis], cx.attr("keepdims")?)), whole.clone())
-        }
-        (Some([]), _) => {
-            let size = only_element(cx, 1)?;
-            cx.require_at_least(&size, 1).about("the size of a piece")?;
-            let count = cx.div_floor(&(whole + &size - 1), &size)?;
-            let last = whole - (&count - 1) * &size;
-            match count.as_constant().and_then(|count| usize::try_from(count).ok()) {
-                _ if cx.provably_equal(&last, &size) == Some(true) => Sequence::uniform(piece(&size), count),
-                Some(count @ 1..=MOST_ITEMS) => of_sizes(cx, &[vec![size; count - 1], vec![last]].concat()),
-                _ => Sequence::uniform(piece(&Dim::unknown()), count),
-            }
-        }
-        (Some([_]), Some(sizes)) => {
-            sizes.iter().try_for_each(|size| cx.require_at_least(size, 0)).about("the size of a piece")?;
-            cx.require_equal(whole, &sizes.iter().sum()).about("the split axis and the sum of the pieces")?;
-            of_sizes(cx, &sizes)
-        }
-        (Some([count]), None) => Sequence::uniform(piece(&Dim::unknown()), count.clone()),
-        (Some(more), _) => {
-            return Err(ShapeError::Rank { expected: 1, found: more.len() }.about("the sizes of the pieces"));
-        }
-        (None, _) => Sequence::uniform(piece(&Dim::unknown()), Dim::unknown()),
-    };
-    pieces.state(cx, 0)
 }
 
 /// The body runs once for each item. It takes an item of each sequence, and any other operand whole.

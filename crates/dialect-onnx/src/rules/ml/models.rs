@@ -34,8 +34,12 @@ fn svm_samples(cx: &mut NodeContext<'_>, name: &str, count: &Dim) -> Result<Dim,
 }
 
 pub(super) fn linear_classifier(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (label, classes) = labels(cx, "classlabels_strings", "classlabels_ints")?;
     let intercepts = list_attr(cx, "intercepts")?.len();
+    let (label, classes) = match labels(cx, "classlabels_strings", "classlabels_ints") {
+        // Execution needs no labels to tell on which side of one plane a sample is.
+        Err(_) if intercepts == 1 => (DType::I64, 0),
+        labels => labels?,
+    };
     let rows = if intercepts > 0 { intercepts } else { classes };
     let samples = linear_samples(cx, &rows.into())?;
     // One row of weights decides between two classes, and each of them gets a score.

@@ -1,9 +1,10 @@
 //! Convolutions, and Col2Im, which sums windows back into an image.
 
+use std::convert::identity;
 use std::sync::Arc;
 
 use ir_core::Dim;
-use shape_infer::common::Window;
+use shape_infer::common::{Rounding, Window};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::smallvec;
 
@@ -30,7 +31,12 @@ fn input_and_filter(cx: &mut NodeContext<'_>, operand: usize) -> Result<[Arc<[Di
 }
 
 /// The result's sizes for a convolution with its filter, and perhaps a bias, at these operands.
-fn convolve(cx: &mut NodeContext<'_>, filter: usize, bias: Option<usize>) -> Result<ImageDims, ShapeError> {
+fn convolve(
+    cx: &mut NodeContext<'_>,
+    filter: usize,
+    bias: Option<usize>,
+    adjust: impl Fn(Window) -> Window,
+) -> Result<ImageDims, ShapeError> {
     let [input, filter] = input_and_filter(cx, filter)?;
     let groups = positive(cx, "group")?;
     cx.require_equal(&input[1], &(&filter[1] * &groups)).about("the channels of the input and of the filter")?;
@@ -43,28 +49,33 @@ fn convolve(cx: &mut NodeContext<'_>, filter: usize, bias: Option<usize>) -> Res
     let windows = Windows::of(cx, input.len() - 2)?;
     let mut dims: ImageDims = smallvec![input[0].clone(), filter[0].clone()];
     for (axis, (size, kernel)) in input[2..].iter().zip(&filter[2..]).enumerate() {
-        dims.push(windows.on(axis, kernel).slide(cx, size)?);
+        if kernel.is_symbolic() {
+            // Some convolutions run with an empty filter.
+            cx.assume_positive(kernel)?;
+        }
+        dims.push(adjust(windows.on(axis, kernel)).slide(cx, size)?);
     }
     Ok(dims)
 }
 
 pub(super) fn conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 1, Some(2))?;
+    let dims = convolve(cx, 1, Some(2), identity)?;
     cx.set_shape(0, &*dims)
 }
 
 pub(super) fn conv_integer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 1, None)?;
+    let dims = convolve(cx, 1, None, identity)?;
     cx.set_shape(0, &*dims)
 }
 
 pub(super) fn q_linear_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 3, Some(8))?;
+    let dims = convolve(cx, 3, Some(8), identity)?;
     cx.set_shape(0, &*dims)
 }
 
 pub(super) fn deform_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 1, Some(3))?;
+    // Execution counts these windows as it does a pool's.
+    let dims = convolve(cx, 1, Some(3), |window| window.rounding(Rounding::TowardZero).may_be_empty())?;
     let (input, filter, groups) = (cx.dims(0)?, cx.dims(1)?, positive(cx, "offset_group")?);
     cx.div_exact(&input[1], &groups).about("the input channels and their offset groups")?;
     let samples = groups * filter[2..].iter().product::<Dim>();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ir_core::Dim;
 use shape_infer::common::{self, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::rules::operands::{dims_of_rank_at_least, expect};
 use crate::rules::opset;
@@ -31,11 +31,26 @@ fn transposed_if(cx: &NodeContext<'_>, flag: &str, [rows, columns]: [Dim; 2]) ->
     Ok(if cx.attr(flag)? { [columns, rows] } else { [rows, columns] })
 }
 
+/// The first opset in which Gemm's first operand may have any rank.
+const BATCHED_GEMM: u32 = 29;
+
+/// The sizes of Gemm's first operand, of which there is at least one.
+fn gemm_input(cx: &mut NodeContext<'_>) -> Result<SmallVec<[Dim; 4]>, ShapeError> {
+    if opset(cx) >= BATCHED_GEMM {
+        return Ok(dims_of_rank_at_least(cx, 0, 1)?.iter().cloned().collect());
+    }
+    // Execution takes a vector as one row, which is what a Squeeze leaves of a batch of one.
+    Ok(match cx.operand(0).dims() {
+        None => smallvec![Dim::unknown(); 2],
+        Some([length]) => smallvec![Dim::ONE, length.clone()],
+        Some(_) => cx.operand_dims::<2>(0)?.into_iter().collect(),
+    })
+}
+
 pub(super) fn gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let left = if opset(cx) < 29 { cx.operand_of_rank(0, 2)? } else { dims_of_rank_at_least(cx, 0, 1)? };
+    let mut dims = gemm_input(cx)?;
     let right = cx.operand_dims(1)?;
     let [inner, columns] = transposed_if(cx, "transB", right)?;
-    let mut dims: SmallVec<[Dim; 4]> = left.iter().cloned().collect();
     let last = dims.len() - 1;
     if cx.attr("transA")? {
         dims.swap(last.saturating_sub(1), last);

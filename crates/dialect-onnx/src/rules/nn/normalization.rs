@@ -4,7 +4,7 @@ use ir_core::Dim;
 use shape_infer::common::{self, axis, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use crate::rules::attributes::{dtype_attr, positive};
+use crate::rules::attributes::{dtype_attr, is_one, positive};
 use crate::rules::operands::{dims_of_rank_at_least, expect};
 use crate::rules::opset;
 
@@ -22,7 +22,7 @@ pub(super) fn batch_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
     let dims = dims_of_rank_at_least(cx, 0, 1)?;
     let parameters = match &dims[1..] {
         [] => &[Dim::ONE],
-        features if cx.attr::<Option<bool>>("spatial")? == Some(false) => features,
+        features if opset(cx) < 9 && !is_one(cx, "spatial")? => features,
         features => &features[..1],
     };
     for (operand, subject) in (1..).zip(["the scale", "the bias", "the mean", "the variance"]) {

@@ -5,7 +5,7 @@ use shape_infer::common::Rounding;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::windows::{ImageDims, PerAxis, Windows, per_axis};
-use crate::rules::attributes::list_attr;
+use crate::rules::attributes::{is_one, list_attr};
 use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
 /// The input's sizes and `kernel_shape`, which decides its rank.
@@ -22,8 +22,7 @@ fn input_and_kernel(cx: &mut NodeContext<'_>) -> Result<(ImageDims, PerAxis), Sh
 pub(super) fn pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let (mut dims, kernel) = input_and_kernel(cx)?;
     let windows = Windows::of(cx, kernel.len())?;
-    let rounds_up = cx.attr::<Option<bool>>("ceil_mode")? == Some(true);
-    let rounding = if rounds_up { Rounding::CeilInside } else { Rounding::TowardZero };
+    let rounding = if is_one(cx, "ceil_mode")? { Rounding::CeilInside } else { Rounding::TowardZero };
     for (axis, (size, &kernel)) in dims[2..].iter_mut().zip(&kernel).enumerate() {
         let window = if windows.is_same && windows.dilations[axis] > 1 {
             // onnxruntime pads for the window as it is before dilation.

@@ -5,14 +5,15 @@
 
 use std::sync::Arc;
 
-use ir_core::{Dim, TensorShape};
+use ir_core::{DType, Dim, TensorShape};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use crate::rules::attributes::{choice, list_attr};
-use crate::rules::operands::{expect, vector};
+use crate::rules::operands::list;
 use crate::rules::opset;
+use crate::rules::tensor::precision::{GUARD_BITS, assume_exact, assume_within};
 
-/// Single precision agrees with a fraction while the size times the numerator is under 2^23.
+/// A larger one would leave too few bits of single precision for the size.
 const LARGEST_NUMERATOR: i32 = 256;
 
 /// The fraction by which multiplying and rounding down does what `scale` does, if there is a simple one.
@@ -30,12 +31,22 @@ fn as_fraction(scale: f32) -> Option<(i64, i64)> {
 }
 
 /// A size after scaling.
-fn scaled(size: &Dim, scale: &Real) -> Result<Dim, ShapeError> {
+fn scaled(cx: &mut NodeContext<'_>, size: &Dim, scale: &Real) -> Result<Dim, ShapeError> {
+    let mut times = |above: &Dim, below: i64| {
+        // An axis that is not scaled keeps its origin.
+        let product = if *above == 1 { size.clone() } else { size * above };
+        let is_exact = assume_exact(cx, &Real::Ratio(product.clone(), below.into()), DType::F32);
+        match below {
+            _ if !is_exact => Dim::unknown(),
+            1 => product,
+            _ => product / below,
+        }
+    };
     let scale = match scale {
         Real::Constant(scale) => *scale as f32,
         Real::Ratio(above, below) => match (above.as_constant(), below.as_constant()) {
             (Some(above), Some(below)) => above as f32 / below as f32,
-            (None, Some(below)) if below.count_ones() == 1 => return Ok(size * above / below),
+            (None, Some(below)) if below.count_ones() == 1 => return Ok(times(above, below)),
             _ => return Ok(Dim::unknown()),
         },
         _ => return Ok(Dim::unknown()),
@@ -44,11 +55,10 @@ fn scaled(size: &Dim, scale: &Real) -> Result<Dim, ShapeError> {
         return Err(ShapeError::invalid(format!("a scale is {scale}, but must be a positive number")));
     }
     Ok(match size.as_constant() {
-        _ if scale == 1.0 => size.clone(),
         Some(size) => {
             Some(size as f32 * scale).filter(|&it| it < i64::MAX as f32).map_or(Dim::unknown(), |it| (it as i64).into())
         }
-        None => as_fraction(scale).map_or(Dim::unknown(), |(above, below)| size * above / below),
+        None => as_fraction(scale).map_or(Dim::unknown(), |(above, below)| times(&above.into(), below)),
     })
 }
 
@@ -61,36 +71,37 @@ fn resized_axes(
     let listed = cx.attr::<Option<Vec<i64>>>("axes")?.filter(|listed| !listed.is_empty());
     let dims = match cx.dims(0) {
         Err(ShapeError::NotYetKnown) if listed.is_none() => {
-            let [length] = cx.operand_dims(operand)?;
+            let length = cx.shape(operand)?.element_count();
             let rank = length.as_constant().and_then(|rank| rank.try_into().ok()).ok_or(ShapeError::NotYetKnown)?;
             cx.operand_of_rank(0, rank)?
         }
         dims => dims?,
     };
     let positions = listed.map_or_else(|| Ok((0..dims.len()).collect()), |listed| common::axes(&listed, dims.len()))?;
-    expect(cx, operand, subject, &[positions.len().into()])?;
+    // Execution reads them in order, whatever their rank.
+    cx.require_equal(&cx.shape(operand)?.element_count(), &positions.len().into()).about(subject)?;
     Ok((dims.to_vec(), positions))
 }
 
 fn by_scales(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> {
     let (mut dims, positions) = resized_axes(cx, operand, "there must be one scale for each axis")?;
-    let scales = if let Some(Contents::Reals(scales)) = cx.contents(operand) { &**scales } else { &[] };
+    let scales = if let Some(Contents::Reals(scales)) = cx.contents(operand) { scales.clone() } else { Arc::default() };
     for (index, position) in positions.into_iter().enumerate() {
-        dims[position] = scaled(&dims[position], scales.get(index).unwrap_or(&Real::unknown()))?;
+        dims[position] = scaled(cx, &dims[position], scales.get(index).unwrap_or(&Real::unknown()))?;
     }
     cx.set_shape(0, dims)
 }
 
 fn by_sizes(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> {
     let (mut dims, positions) = resized_axes(cx, operand, "there must be one size for each axis")?;
-    let mut sizes = vector(cx, operand)?;
+    let mut sizes = list(cx, operand).unwrap_or_else(|_| vec![Dim::unknown(); positions.len()].into());
     if opset(cx) >= 18 {
         let policies = [("stretch", None), ("not_larger", Some(Fit::Inside)), ("not_smaller", Some(Fit::Around))];
         if let Some(fit) = choice(cx, "keep_aspect_ratio_policy", &policies)? {
             // onnxruntime leaves a negative axis as it is here, and the specification does not: neither is certain.
             let is_disputed = list_attr(cx, "axes")?.iter().any(|axis| axis.get() < Some(0_i64));
             let old = |&position: &usize| if is_disputed { Dim::unknown() } else { dims[position].clone() };
-            sizes = fit.apply(&positions.iter().map(old).collect::<Vec<_>>(), &sizes);
+            sizes = fit.apply(cx, &positions.iter().map(old).collect::<Vec<_>>(), &sizes);
         }
     }
     for (position, size) in positions.into_iter().zip(&*sizes) {
@@ -108,9 +119,11 @@ enum Fit {
 
 impl Fit {
     /// Scales every size by the least or the greatest of the ratios, and rounds to the nearest.
-    fn apply(self, sizes: &[Dim], targets: &[Dim]) -> Arc<[Dim]> {
+    fn apply(self, cx: &mut NodeContext<'_>, sizes: &[Dim], targets: &[Dim]) -> Arc<[Dim]> {
         let constant = |size: &Dim| size.as_constant().filter(|&size| size > 0).map(|size| size as f32);
         let ratios = sizes.iter().zip(targets).map(|(size, target)| Some(constant(target)? / constant(size)?));
+        // Dividing by a size and multiplying by it again rounds twice.
+        let survives = |cx: &mut NodeContext<'_>, target| assume_within(cx, target, f32::MANTISSA_DIGITS - GUARD_BITS);
         let pick = match self {
             Self::Inside => f32::min,
             Self::Around => f32::max,
@@ -119,7 +132,9 @@ impl Fit {
             Some(scale) => {
                 sizes.iter().filter_map(constant).map(|size| Dim::from((size * scale).round() as i64)).collect()
             }
-            None if matches!(sizes, [only] if !only.is_unknown()) => targets.into(),
+            None if matches!((sizes, targets), ([size], [target]) if !size.is_unknown() && survives(cx, target)) => {
+                targets.into()
+            }
             None => sizes.iter().map(|_| Dim::unknown()).collect(),
         }
     }
@@ -151,6 +166,7 @@ pub(super) fn upsample(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         9.. => return by_scales(cx, 1),
     };
     let dims = cx.operand_of_rank(0, scales.len()).about("there must be one scale for each axis")?;
-    let dims = dims.iter().zip(scales).map(|(size, scale)| scaled(size, &Real::Constant(scale)));
-    cx.set_shape(0, dims.collect::<Result<TensorShape, _>>()?)
+    let dims = dims.iter().zip(scales).map(|(size, scale)| scaled(cx, size, &Real::Constant(scale)));
+    let shape = dims.collect::<Result<TensorShape, _>>()?;
+    cx.set_shape(0, shape)
 }

@@ -5,6 +5,7 @@
 use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, Real, ShapeError};
 
+use super::precision::{assume_exact, assume_within};
 use super::real;
 
 /// An operation on two elements.
@@ -84,7 +85,7 @@ impl Binary {
 
     /// The result for two floats of `dtype`, unless this is a comparison.
     pub(super) fn on_reals(self, cx: &mut NodeContext<'_>, a: &Real, b: &Real, dtype: DType) -> Real {
-        match (self, a, b) {
+        let result = match (self, a, b) {
             (Self::Add, ..) => real::add(a, b, dtype),
             (Self::Sub, ..) => real::add(a, &real::negate(b), dtype),
             (Self::Mul, ..) => real::multiply(a, b, dtype),
@@ -101,7 +102,21 @@ impl Binary {
                 _ => Real::unknown(),
             },
             _ => Real::unknown(),
-        }
+        };
+        let stands = !result.is_unknown() && assume_exact(cx, a, dtype) && assume_exact(cx, b, dtype);
+        if stands { result } else { Real::unknown() }
+    }
+
+    /// The result of this comparison for two floats of `dtype`.
+    pub(super) fn compare_reals(
+        self,
+        cx: &mut NodeContext<'_>,
+        [a, b]: [&Real; 2],
+        dtype: DType,
+    ) -> Result<Dim, ShapeError> {
+        let order = real::compare(a, b);
+        let stands = !order.is_unknown() && assume_exact(cx, a, dtype) && assume_exact(cx, b, dtype);
+        if stands { self.on_ints(cx, &order, &Dim::ZERO) } else { Ok(Dim::unknown()) }
     }
 }
 
@@ -165,9 +180,9 @@ fn power(base: &Dim, exponent: &Dim) -> Dim {
     exponent.map_or(Dim::unknown(), |times| std::iter::repeat_n(base, times).product())
 }
 
-/// The value that an integer of `dtype` holds when it is given `value`. Sizes are taken to fit 32 bits.
+/// The value that an integer of `dtype` holds when it is given `value`.
 #[inline]
-pub(super) fn wrap(cx: &NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
+pub(super) fn wrap(cx: &mut NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
     if fits(cx, &value, dtype) {
         return value;
     }
@@ -177,18 +192,18 @@ pub(super) fn wrap(cx: &NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
     }
 }
 
-/// Whether an integer of `dtype` holds `value` as it is.
-pub(super) fn fits(cx: &NodeContext<'_>, value: &Dim, dtype: DType) -> bool {
-    if matches!(dtype, DType::I64 | DType::Bool) {
-        return true;
+/// Whether an integer of `dtype` holds `value` as it is. Of a type of 32 bits, that may be an assumption.
+pub(super) fn fits(cx: &mut NodeContext<'_>, value: &Dim, dtype: DType) -> bool {
+    match dtype {
+        DType::I64 | DType::Bool => true,
+        DType::U64 => cx.is_non_negative(value),
+        DType::U32 => cx.is_non_negative(value) && assume_within(cx, value, u32::BITS),
+        DType::I32 => assume_within(cx, value, i32::BITS - 1),
+        _ => range_of(dtype).is_some_and(|[least, greatest]| {
+            let bounds = cx.bounds(value);
+            bounds.min() >= Some(least) && bounds.max().is_some_and(|most| most <= greatest)
+        }),
     }
-    let Some([least, greatest]) = range_of(dtype) else { return false };
-    let bounds = cx.bounds(value);
-    let is_within = |end: Option<i64>| match end {
-        Some(end) => (least..=greatest).contains(&end),
-        None => greatest >= i32::MAX.into() && value.evaluate(|_| Some(1)).is_none_or(|at| i32::try_from(at).is_ok()),
-    };
-    is_within(bounds.min()) && is_within(bounds.max()) && (least < 0 || bounds.min().is_some())
 }
 
 /// The least and the greatest value of an integer type, as far as an `i64` reaches.

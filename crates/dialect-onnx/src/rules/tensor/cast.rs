@@ -5,6 +5,7 @@ use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::arithmetic::{fits, is_non_zero, wrap};
+use super::precision::exact;
 use super::real;
 use crate::dtype::dtype_from_name;
 use crate::rules::attributes::dtype_attr;
@@ -22,8 +23,10 @@ pub(super) fn cast(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 pub(super) fn cast_like(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
-    let contents = result_dtype(cx).and_then(|to| convert(cx, cx.fact(0), to));
-    cx.set_contents(0, contents);
+    if let (Some(_), Some(to)) = (cx.contents(0), result_dtype(cx)) {
+        let contents = convert(cx, &cx.fact(0).clone(), to);
+        cx.set_contents(0, contents);
+    }
     Ok(())
 }
 
@@ -43,7 +46,7 @@ fn names_no_type() -> ShapeError {
 }
 
 /// The exponents of Pow, whose type is free, as the kind of number that the base is.
-pub(super) fn exponent(cx: &NodeContext<'_>, exponents: &Fact, base: Option<DType>) -> Option<Contents> {
+pub(super) fn exponent(cx: &mut NodeContext<'_>, exponents: &Fact, base: Option<DType>) -> Option<Contents> {
     match exponents.contents.as_ref()? {
         _ if base?.is_float() => convert(cx, exponents, DType::F64),
         Contents::Reals(values) => {
@@ -56,7 +59,7 @@ pub(super) fn exponent(cx: &NodeContext<'_>, exponents: &Fact, base: Option<DTyp
 
 /// The contents of a tensor after a cast.
 #[inline]
-fn convert(cx: &NodeContext<'_>, fact: &Fact, to: DType) -> Option<Contents> {
+fn convert(cx: &mut NodeContext<'_>, fact: &Fact, to: DType) -> Option<Contents> {
     let (contents, from) = (fact.contents.as_ref()?, fact.ty.dtype()?);
     if from == to || (to == DType::I64 && !from.is_float()) {
         return Some(contents.clone());
@@ -72,15 +75,18 @@ fn convert(cx: &NodeContext<'_>, fact: &Fact, to: DType) -> Option<Contents> {
             Contents::Reals(values.iter().map(|value| real::from_int(value, to)).collect())
         }
         Contents::Reals(values) if to == DType::Bool => {
+            // Rounding keeps a sign, so this holds of any size.
             Contents::ints(values.iter().map(|value| is_non_zero(cx, &real::compare(value, &Real::Constant(0.0)))))
         }
         // A float that is out of range has no defined result, and the narrowest types round instead of truncating.
         Contents::Reals(values) if to.is_integer() && to.bits() >= Some(8) => {
-            let in_range = |value: Dim| if fits(cx, &value, to) { value } else { Dim::unknown() };
-            Contents::ints(values.iter().map(real::truncate).map(in_range))
+            Contents::ints(values.iter().map(|value| {
+                let whole = real::truncate(&exact(cx, value, from));
+                if fits(cx, &whole, to) { whole } else { Dim::unknown() }
+            }))
         }
         Contents::Reals(values) if to.is_float() => {
-            Contents::Reals(values.iter().map(|value| real::convert(value, to)).collect())
+            Contents::Reals(values.iter().map(|value| real::convert(&exact(cx, value, from), to)).collect())
         }
         _ if to == DType::Bool => {
             elements::progression(&is_non_zero(cx, &elements::uniform(fact)?), &Dim::ZERO, fact.ty.dims()?)

@@ -7,6 +7,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
 use super::arithmetic::Binary;
+use super::precision::exact;
 use super::real;
 use crate::rules::attributes::dtype_attr;
 use crate::rules::operands::{list, require_scalar, scalar, set_tensor};
@@ -76,8 +77,8 @@ pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    if cx.dtype(0).is_some_and(DType::is_float) {
-        return float_range(cx);
+    if let Some(dtype) = cx.dtype(0).filter(|dtype| dtype.is_float()) {
+        return float_range(cx, dtype);
     }
     let (start, limit, delta) = (scalar(cx, 0)?, scalar(cx, 1)?, scalar(cx, 2)?);
     let dims = [common::range_length(cx, &start, &limit, &delta)?];
@@ -85,10 +86,11 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     set_tensor(cx, dims, contents)
 }
 
-fn float_range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+fn float_range(cx: &mut NodeContext<'_>, dtype: DType) -> Result<(), ShapeError> {
     (0..3).try_for_each(|operand| require_scalar(cx, operand))?;
     let [start, limit, delta] = [0, 1, 2].map(|operand| {
-        elements::reals(cx.fact(operand)).and_then(|values| values.first().cloned()).unwrap_or(Real::unknown())
+        let values = elements::reals(cx.fact(operand)).unwrap_or_default();
+        values.first().map_or(Real::unknown(), |value| exact(cx, value, dtype))
     });
     if real::compare(&delta, &Real::Constant(0.0)) == 0 {
         return Err(ShapeError::invalid("`delta` must not be 0"));
@@ -96,7 +98,8 @@ fn float_range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     // Execution counts the elements in double precision, whatever their type.
     let span = Binary::Sub.on_reals(cx, &limit, &start, DType::F64);
     let steps = Binary::Div.on_reals(cx, &span, &delta, DType::F64);
-    cx.set_shape(0, [real::ceil(&steps).max(0)])
+    let length = real::ceil(&exact(cx, &steps, DType::F64)).max(0);
+    cx.set_shape(0, [length])
 }
 
 pub(super) fn shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

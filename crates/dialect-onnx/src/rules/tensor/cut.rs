@@ -1,11 +1,12 @@
 //! Operators that cut pieces out of a tensor.
 
-use ir_core::{Dim, TensorShape};
+use ir_core::Dim;
 use shape_infer::common::{self, Slice, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use crate::rules::operands::{constants, parameter, require_length, set_rank, set_tensor};
+use super::precision::assume_within;
+use crate::rules::operands::{constants, parameter, require_length, set_rank, set_tensor, with_size};
 
 pub(super) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let from = match (cx.shape(0)?.into_dims(), cx.result(0).dims()) {
@@ -38,7 +39,8 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 fn slice_axis(cx: &mut NodeContext<'_>, size: &Dim, start: &Dim, end: &Dim, step: i64) -> Result<Slice, ShapeError> {
     // Execution reads the greatest integer of either width as "to the end", whichever way the slice runs.
-    let is_open = *end == i64::MAX || *end == i64::from(i32::MAX) || (step < 0 && *end == i64::from(i32::MIN));
+    let is_open = *end == i64::MAX || *end == i64::from(i32::MAX);
+    let is_open = is_open || (step < 0 && *end == i64::from(i32::MIN) && assume_within(cx, size, i32::BITS - 1));
     let end = (!is_open).then_some(end);
     if step > 0 || *start == -1 || cx.is_non_negative(start) {
         return common::slice(cx, size, Some(start), end, step);
@@ -53,14 +55,13 @@ pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let axis = common::axis(cx.attr::<Option<i64>>("axis")?.unwrap_or(0), from.len())?;
     let mut start = Dim::ZERO;
     for (result, length) in split_lengths(cx, &from[axis])?.into_iter().enumerate() {
-        let piece = |(at, size)| Dim::clone(if at == axis { &length } else { size });
-        let shape: TensorShape = from.iter().enumerate().map(piece).collect();
-        if let Some(dims) = shape.dims().filter(|_| cx.contents(0).is_some()) {
+        let dims = with_size(&from, axis, &length);
+        if cx.contents(0).is_some() {
             let cut = (axis, Slice::consecutive(start.clone(), length.clone()));
-            cx.set_contents(result, elements::sliced(cx.fact(0), &[cut], dims));
+            cx.set_contents(result, elements::sliced(cx.fact(0), &[cut], &dims));
             start += length;
         }
-        cx.set_shape(result, shape)?;
+        cx.set_shape(result, dims)?;
     }
     Ok(())
 }

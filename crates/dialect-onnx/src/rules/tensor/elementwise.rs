@@ -7,7 +7,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::arithmetic::{Binary, wrap};
-use super::{cast, real, summary};
+use super::{cast, summary};
 use crate::rules::attributes::choice;
 use crate::rules::operands::{require_scalar, result_dtype};
 use crate::rules::opset;
@@ -122,8 +122,8 @@ pub(super) fn combine(cx: &mut NodeContext<'_>, op: Binary, left: &Fact, right: 
     let ty = cx.result(0).clone();
     let contents = match (ty.dims(), result_dtype(cx)) {
         (Some(dims), Some(dtype)) if elements::count(dims).is_some_and(|count| count <= elements::MOST_COMPUTED) => {
-            match (elements::expanded(left, dims), elements::expanded(right, dims)) {
-                (Some(left), Some(right)) => combine_listed(cx, op, &left, &right, dtype)?,
+            match (elements::expanded(left, dims), elements::expanded(right, dims), left.ty.dtype()) {
+                (Some(left), Some(right), Some(from)) => combine_listed(cx, op, [&left, &right], [from, dtype])?,
                 _ => None,
             }
         }
@@ -133,22 +133,22 @@ pub(super) fn combine(cx: &mut NodeContext<'_>, op: Binary, left: &Fact, right: 
     Ok(Fact::new(ty, contents))
 }
 
+/// Combines elements of the type `from`, one by one, into elements of the type `to`.
 fn combine_listed(
     cx: &mut NodeContext<'_>,
     op: Binary,
-    left: &Contents,
-    right: &Contents,
-    dtype: DType,
+    [left, right]: [&Contents; 2],
+    [from, to]: [DType; 2],
 ) -> Result<Option<Contents>, ShapeError> {
     Ok(Some(match (left, right) {
         (Contents::Ints(left), Contents::Ints(right)) => {
-            try_ints(left.iter().zip(&**right).map(|(a, b)| op.on_ints(cx, a, b).map(|value| wrap(cx, value, dtype))))?
+            try_ints(left.iter().zip(&**right).map(|(a, b)| op.on_ints(cx, a, b).map(|value| wrap(cx, value, to))))?
         }
         (Contents::Reals(left), Contents::Reals(right)) if op.is_comparison() => {
-            try_ints(left.iter().zip(&**right).map(|(a, b)| op.on_ints(cx, &real::compare(a, b), &Dim::ZERO)))?
+            try_ints(left.iter().zip(&**right).map(|(a, b)| op.compare_reals(cx, [a, b], from)))?
         }
         (Contents::Reals(left), Contents::Reals(right)) => {
-            Contents::Reals(left.iter().zip(&**right).map(|(a, b)| op.on_reals(cx, a, b, dtype)).collect())
+            Contents::Reals(left.iter().zip(&**right).map(|(a, b)| op.on_reals(cx, a, b, to)).collect())
         }
         _ => return Ok(None),
     }))

@@ -57,7 +57,7 @@ pub(super) fn addressed_shape(cx: &mut NodeContext<'_>, batch_dims: usize) -> Re
     let indices = dims_of_rank_at_least(cx, 1, batch_dims + 1)?;
     let (lists, depth) = (&indices[..indices.len() - 1], &indices[indices.len() - 1]);
     // The specification wants equal batch axes, but execution deals the tuples out to the batches however they stand.
-    // It checks nothing if the result is empty.
+    // It checks neither this nor the coordinates if the result is empty.
     let mut sizes = data.iter().chain(lists);
     if data[..batch_dims] != lists[..batch_dims] && !sizes.clone().any(|size| *size == 0) {
         sizes.try_for_each(|size| cx.assume_positive(size))?;
@@ -66,7 +66,10 @@ pub(super) fn addressed_shape(cx: &mut NodeContext<'_>, batch_dims: usize) -> Re
     }
     let addressable = &data[batch_dims..];
     let dims = common::gather_nd(cx, addressable, lists, depth)?;
-    let kept = dims.len() - lists.len();
-    elements::require_coordinates(cx, 1, &addressable[..addressable.len() - kept])?;
+    let (addressed, slice) = addressable.split_at(addressable.len() - (dims.len() - lists.len()));
+    if cx.contents(1).is_some() && !slice.contains(&Dim::ZERO) {
+        slice.iter().try_for_each(|size| cx.assume_positive(size))?;
+        elements::require_coordinates(cx, 1, addressed)?;
+    }
     Ok(dims.into())
 }

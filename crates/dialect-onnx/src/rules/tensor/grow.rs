@@ -4,6 +4,7 @@ use ir_core::{Constraint, Dim, Limit};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
+use crate::rules::attributes::choice;
 use crate::rules::operands::{
     constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor,
 };
@@ -40,7 +41,7 @@ pub(super) fn tile(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 /// The positions that an `axes` parameter lists, or all of them if it is left out. `None` if they are not known.
-fn chosen_axes(cx: &NodeContext<'_>, operand: usize, rank: usize) -> Result<Option<Vec<usize>>, ShapeError> {
+fn chosen_axes(cx: &mut NodeContext<'_>, operand: usize, rank: usize) -> Result<Option<Vec<usize>>, ShapeError> {
     match parameter(cx, "axes", operand) {
         Ok(None) => Ok(Some((0..rank).collect())),
         Ok(Some(axes)) => constants(&axes).map(|axes| common::axes(&axes, rank)).transpose(),
@@ -48,17 +49,25 @@ fn chosen_axes(cx: &NodeContext<'_>, operand: usize, rank: usize) -> Result<Opti
     }
 }
 
+/// What Pad adds.
+#[derive(Clone, Copy, PartialEq)]
+enum Filling {
+    Constant,
+    Reflection,
+    Copies,
+}
+
 pub(super) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let mode: &str = cx.attr("mode")?;
-    if !matches!(mode, "constant" | "reflect" | "edge" | "wrap") {
-        return Err(ShapeError::invalid(format!("`mode` is {mode:?}, but must be constant, reflect, edge or wrap")));
-    }
-    if mode == "constant" {
+    use Filling::{Constant, Copies, Reflection};
+    let mode =
+        choice(cx, "mode", &[("constant", Constant), ("reflect", Reflection), ("edge", Copies), ("wrap", Copies)])?;
+    if mode == Constant {
         require_scalar(cx, 2)?;
     }
     let from = cx.dims(0)?;
     let Some(axes) = chosen_axes(cx, 3, from.len())? else { return set_rank(cx, from.len()) };
-    let pads = match parameter(cx, if opset(cx) == 1 { "paddings" } else { "pads" }, 1) {
+    let attribute = if opset(cx) == 1 { "paddings" } else { "pads" };
+    let pads = match parameter(cx, attribute, 1) {
         Ok(Some(pads)) => pads,
         _ => vec![Dim::unknown(); 2 * axes.len()].into(),
     };
@@ -68,12 +77,12 @@ pub(super) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     for ((&axis, before), after) in axes.iter().zip(&*pads).zip(&pads[axes.len()..]) {
         if *before != 0 || *after != 0 {
             dims[axis] = &from[axis] + (before + after);
-            if mode == "reflect" {
+            if mode == Reflection {
                 require_reflection(cx, &from, axis, [before, after])?;
             }
         }
     }
-    let contents = if mode == "constant" { padded_list(cx, &pads, &dims) } else { None };
+    let contents = if mode == Constant { padded_list(cx, &pads, &dims) } else { None };
     set_tensor(cx, dims, contents)
 }
 

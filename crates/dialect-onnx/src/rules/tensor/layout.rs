@@ -5,6 +5,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
+use crate::rules::attributes::{choice, is_one, positive};
 use crate::rules::operands::{Constants, constants, dims_of_rank_at_least, parameter, set_rank, set_tensor};
 
 /// States that the result holds the elements of the first operand, in their order, under new sizes.
@@ -20,7 +21,7 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     }
     let asked = parameter(cx, "shape", 1)?.ok_or_else(|| ShapeError::Attribute { name: "shape".into() })?;
     cx.limits().check(Limit::Rank, asked.len())?;
-    let zero_copies = cx.attr::<Option<i64>>("allowzero")?.unwrap_or(0) == 0;
+    let zero_copies = !is_one(cx, "allowzero")?;
     let input = cx.shape(0)?;
 
     let mut target: SmallVec<[Option<Dim>; 6]> = SmallVec::with_capacity(asked.len());
@@ -103,7 +104,7 @@ pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
             // A size that may or may not be 1 leaves the rank open.
             let are_ones: Option<Vec<bool>> = dims.iter().map(|size| cx.provably_equal(size, &Dim::ONE)).collect();
             let sizes = dims.iter().zip(are_ones.ok_or(ShapeError::NotYetKnown)?);
-            sizes.filter(|(_, is_one)| !is_one).map(|(size, _)| size.clone()).collect()
+            sizes.filter(|(_, is_dropped)| !is_dropped).map(|(size, _)| size.clone()).collect()
         }
     };
     set_reshaped(cx, kept)
@@ -139,12 +140,11 @@ pub(super) fn transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     set_tensor(cx, result, contents)
 }
 
-fn block_size(cx: &mut NodeContext<'_>) -> Result<Dim, ShapeError> {
-    if let Some(mode) = cx.attr::<Option<&str>>("mode")?.filter(|mode| !matches!(*mode, "DCR" | "CRD")) {
-        return Err(ShapeError::invalid(format!("`mode` is {mode:?}, but must be DCR or CRD")));
+fn block_size(cx: &NodeContext<'_>) -> Result<Dim, ShapeError> {
+    if cx.attr::<Option<&str>>("mode")?.is_some() {
+        choice(cx, "mode", &[("DCR", ()), ("CRD", ())])?;
     }
-    let block = Dim::constant(cx.attr("blocksize")?);
-    cx.require_at_least(&block, 1).about("`blocksize`").map(|()| block)
+    positive(cx, "blocksize")
 }
 
 pub(super) fn depth_to_space(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -11,6 +11,7 @@ mod gather;
 mod grow;
 pub(super) mod join;
 mod layout;
+pub(super) mod precision;
 pub(super) mod real;
 mod reduction;
 mod scatter;

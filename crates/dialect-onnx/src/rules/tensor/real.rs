@@ -2,8 +2,8 @@
 //!
 //! A constant is computed as it would be at run time. A size becomes a [`Real::Ratio`], of which this always holds:
 //! the float at run time equals the ratio whenever that is a binary fraction, and is otherwise too close to it for
-//! floor, ceiling or a comparison to tell them apart. An operation that could break this gives an unknown. The
-//! numbers involved are taken to fit the float's significand, as sizes below 2^24 do.
+//! floor, ceiling or a comparison to tell them apart. An operation that could break this gives an unknown. It
+//! holds only while the ratio's parts fit the significand, which whoever reads one asks of [`super::precision`].
 
 use ir_core::{DType, Dim};
 use shape_infer::Real;
@@ -23,15 +23,19 @@ pub(super) fn constant(value: f64, dtype: DType) -> Real {
     }
 }
 
-/// A ratio of sizes as an element of `dtype`.
-fn ratio(numerator: Dim, denominator: Dim, dtype: DType) -> Real {
-    let digits = match dtype {
+/// The bits in the significand of a type that sizes are followed through, and 0 for any other.
+pub(super) fn digits(dtype: DType) -> u32 {
+    match dtype {
         DType::F32 => f32::MANTISSA_DIGITS,
         DType::F64 => f64::MANTISSA_DIGITS,
         _ => 0,
-    };
+    }
+}
+
+/// A ratio of sizes as an element of `dtype`.
+fn ratio(numerator: Dim, denominator: Dim, dtype: DType) -> Real {
     // A large constant would push even small sizes out of the significand.
-    let fits = |part: &Dim| part.evaluate(|_| Some(1)).is_none_or(|small| small.unsigned_abs() >> digits == 0);
+    let fits = |part: &Dim| part.evaluate(|_| Some(1)).is_none_or(|small| small.unsigned_abs() >> digits(dtype) == 0);
     match numerator.as_constant().zip(denominator.as_constant()) {
         Some((numerator, denominator)) => constant(numerator as f64 / denominator as f64, dtype),
         None if fits(&numerator) && fits(&denominator) => Real::Ratio(numerator, denominator),
@@ -78,12 +82,12 @@ fn factor(value: &Real, dtype: DType) -> Option<[Dim; 2]> {
 }
 
 /// A float without a fraction as an integer, if it fits.
-pub(super) fn whole(value: f64) -> Dim {
+fn whole(value: f64) -> Dim {
     if value.abs() < i64::MAX as f64 { Dim::constant(value as i64) } else { Dim::unknown() }
 }
 
 /// Whether a fraction with this denominator is held without rounding.
-fn is_binary(denominator: &Dim) -> bool {
+pub(super) fn is_binary(denominator: &Dim) -> bool {
     denominator.as_constant().is_some_and(|value| value.unsigned_abs().is_power_of_two())
 }
 
@@ -135,8 +139,14 @@ pub(super) fn divide(left: &Real, right: &Real, dtype: DType, is_positive: impl 
 
 /// An integer with the sign of `left - right`.
 pub(super) fn compare(left: &Real, right: &Real) -> Dim {
-    if let (Real::Constant(left), Real::Constant(right)) = (left, right) {
-        return left.partial_cmp(right).map_or(Dim::unknown(), |order| Dim::constant(order as i64));
+    let is_past_sizes = |value: f64| value.abs() >= i64::MAX as f64;
+    match (left, right) {
+        (Real::Constant(left), Real::Constant(right)) => {
+            return left.partial_cmp(right).map_or(Dim::unknown(), |order| Dim::constant(order as i64));
+        }
+        (Real::Constant(_), _) => return -compare(right, left),
+        (_, &Real::Constant(right)) if is_past_sizes(right) && !left.is_unknown() => return whole(-right.signum()),
+        _ => {}
     }
     let ([a, b], [c, d]) = (fraction(left), fraction(right));
     if is_binary(&b) || is_binary(&d) { a * d - c * b } else { Dim::unknown() }

@@ -6,14 +6,10 @@ use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
 use super::arithmetic::{Binary, fits, is_non_negative_unless_empty};
+use crate::rules::attributes::is_one;
 use crate::rules::operands::{scalar, with_size};
 
 type Positions = SmallVec<[usize; 6]>;
-
-/// Whether reduced axes stay. Execution takes any value but 1 for no.
-fn keeps_axes(cx: &NodeContext<'_>) -> Result<bool, ShapeError> {
-    Ok(cx.attr::<i64>("keepdims")? == 1)
-}
 
 /// The axes that a reduction lists, by attribute or by operand, if they are known.
 fn listed_axes(cx: &NodeContext<'_>) -> Result<Option<Vec<i64>>, ShapeError> {
@@ -26,7 +22,7 @@ fn listed_axes(cx: &NodeContext<'_>) -> Result<Option<Vec<i64>>, ShapeError> {
 
 /// States the shape of a reduction, and gives the positions of the axes that it reduces.
 fn reduce_shape(cx: &mut NodeContext<'_>) -> Result<Positions, ShapeError> {
-    let keeps = keeps_axes(cx)?;
+    let keeps = is_one(cx, "keepdims")?;
     let Some(listed) = listed_axes(cx)? else {
         let dims = cx.dims(0)?;
         if keeps {
@@ -38,12 +34,13 @@ fn reduce_shape(cx: &mut NodeContext<'_>) -> Result<Positions, ShapeError> {
         }
         return Err(ShapeError::NotYetKnown);
     };
-    let reduces_all = listed.is_empty() && cx.attr::<Option<bool>>("noop_with_empty_axes")? != Some(true);
+    let reduces_all = listed.is_empty() && !is_one(cx, "noop_with_empty_axes")?;
     if reduces_all && !keeps {
         cx.set_shape(0, TensorShape::scalar())?;
     }
     let dims = cx.dims(0)?;
-    let mut positions: Positions = match reduces_all {
+    // Execution does not look at the axes of a scalar.
+    let mut positions: Positions = match reduces_all || dims.is_empty() {
         true => (0..dims.len()).collect(),
         false => listed.into_iter().map(|listed| axis(listed, dims.len())).collect::<Result<_, _>>()?,
     };
@@ -72,8 +69,8 @@ fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -
     let terms: Dim = positions.iter().map(|&position| &from[position]).product();
     let is_extremum = matches!(op, Binary::Min | Binary::Max);
     // Execution does not promise that an integer reduction wraps.
-    let checked = |cx: &NodeContext<'_>, value: Dim| if fits(cx, &value, dtype) { value } else { Dim::unknown() };
-    let uniform = |cx: &NodeContext<'_>, value: Dim| elements::progression(&checked(cx, value), &Dim::ZERO, &to);
+    let checked = |cx: &mut NodeContext<'_>, value: Dim| if fits(cx, &value, dtype) { value } else { Dim::unknown() };
+    let uniform = |cx: &mut NodeContext<'_>, value: Dim| elements::progression(&checked(cx, value), &Dim::ZERO, &to);
     match contents {
         // A sum of floats depends on the order of its terms.
         Contents::Reals(values) if is_extremum || terms == 1 || terms == 2 => {
@@ -128,13 +125,16 @@ fn fold<T: Clone>(
 /// ArgMin and ArgMax.
 pub(super) fn arg_extreme(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = cx.dims(0)?;
+    if dims.is_empty() {
+        return cx.set_shape(0, dims);
+    }
     let position = axis(cx.attr("axis")?, dims.len())?;
     if !cx.is_non_negative(&(&dims[position] - 1)) {
         let others = common::reduce(&dims, &[position], false);
         let has_choice = elements::unless_empty(cx, Constraint::at_least(&dims[position], 1), &others)?;
         cx.require_or(has_choice, || ShapeError::invalid(format!("axis {position} has no element to choose")))?;
     }
-    cx.set_shape(0, common::reduce(&dims, &[position], keeps_axes(cx)?))
+    cx.set_shape(0, common::reduce(&dims, &[position], is_one(cx, "keepdims")?))
 }
 
 pub(super) fn top_k(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

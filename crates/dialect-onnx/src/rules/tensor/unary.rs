@@ -4,7 +4,8 @@ use ir_core::{DType, Dim, TensorShape, Type};
 use shape_infer::common::{self, elements};
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
-use super::arithmetic::{Binary, is_non_negative_unless_empty, is_positive, wrap};
+use super::arithmetic::{Binary, fits, is_non_negative_unless_empty, is_positive, wrap};
+use super::precision::exact;
 use super::{elementwise, real};
 use crate::rules::operands::scalar;
 
@@ -40,12 +41,12 @@ impl Unary {
     fn on_real(self, cx: &mut NodeContext<'_>, value: &Real, dtype: DType) -> Real {
         match (self, value) {
             (Self::Abs, _) => Binary::Max.on_reals(cx, value, &real::negate(value), dtype),
-            (Self::Ceil, _) => real::from_int(&real::ceil(value), dtype),
-            (Self::Floor, _) => real::from_int(&real::floor(value), dtype),
+            (Self::Ceil, _) => real::from_int(&real::ceil(&exact(cx, value, dtype)), dtype),
+            (Self::Floor, _) => real::from_int(&real::floor(&exact(cx, value, dtype)), dtype),
             (Self::Neg, _) => real::negate(value),
             (Self::Reciprocal, _) => Binary::Div.on_reals(cx, &Real::Constant(1.0), value, dtype),
             (Self::Relu, _) => Binary::Max.on_reals(cx, value, &Real::Constant(0.0), dtype),
-            (Self::Round, _) => real::from_int(&real::round(value), dtype),
+            (Self::Round, _) => real::from_int(&real::round(&exact(cx, value, dtype)), dtype),
             (Self::Sign, _) => real::from_int(&self.on_int(cx, &real::compare(value, &Real::Constant(0.0))), dtype),
             (Self::Sqrt, Real::Constant(value)) => real::constant(value.sqrt(), dtype),
             (Self::Sqrt | Self::Not, _) => Real::unknown(),
@@ -108,6 +109,9 @@ pub(super) fn cumulative(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), Sha
         // Counting ones is one way to make positions.
         let first = Dim::constant((!is_exclusive).into());
         let last = &dims[axis] + &first - 1;
+        if !fits(cx, &last, dtype) {
+            return Ok(());
+        }
         let counts = if is_line {
             elements::progression(&first, &Dim::ONE, &dims)
         } else {

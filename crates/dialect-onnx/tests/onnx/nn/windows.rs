@@ -15,6 +15,8 @@ fn a_convolution_slides_its_filter() {
         ("ConvInteger(u8[1, 1, 5], i8[2, 1, 2], u8[])", "i32[1, 2, 4]"),
         ("QLinearConv(u8[n, 1, 5], f32[], u8[], u8[2, 1, 2], f32[], u8[], f32[], i8[], i32[2])", "i8[n, 2, 4]"),
         ("DeformConv(f32[n, 2, 5, 4], f32[6, 2, 2, 2], f32[n, 8, 4, 3], none, f32[n, 4, 4, 3])", "f32[n, 6, 4, 3]"),
+        ("DeformConv(f32[1, 1, 3, 2], f32[1, 1, 4, 4], f32[1, 32, 1, 0], strides = [2, 2])", "f32[1, 1, 1, 0]"),
+        ("ConvInteger(u8[1, 1, 5], u8[1, 1, k])", "i32[1, 1, 6 - k] if k <= 5 assuming k >= 1"),
         ("CausalConvWithState(f32[n, 8, t], f32[8, 1, 4], dilation = 2) -> 2", "f32[n, 8, t], f32[n, 8, 6]"),
         ("Col2Im(f32[n, 12, k], i64[2] {5, 5}, i64[2] {2, 3})", "f32[n, 2, 5, 5] if k == 12"),
     ]);
@@ -62,6 +64,7 @@ fn pools_count_windows_as_execution_does() {
     check_nodes(&[
         ("MaxPool(f32[n, c, 9], kernel_shape = [3], strides = [2]) -> 2", "f32[n, c, 4], i64[n, c, 4]"),
         ("MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2], ceil_mode = 1)", "f32[n, c, (h + 1) // 2]"),
+        ("MaxPool(f32[1, 1, 3], kernel_shape = [2], strides = [2], ceil_mode = 2)", "f32[1, 1, 1]"),
         ("MaxPool(f32[n, c, h], kernel_shape = [1], strides = [3], ceil_mode = 1)", "f32[n, c, (h + 2) // 3]"),
         (
             "MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2])",
@@ -88,18 +91,35 @@ fn pools_count_windows_as_execution_does() {
 }
 
 #[test]
+fn an_empty_axis_has_the_windows_that_its_padding_holds() {
+    check_nodes(&[
+        ("Conv(f32[1, 1, 0], f32[1, 1, 3], pads = [2, 2])", "f32[1, 1, 2]"),
+        ("Conv(f32[1, 1, 0], f32[1, 1, 3], pads = [1, 1])", "error: the window does not fit"),
+        ("MaxPool(f32[0, 1, 0], kernel_shape = [2], pads = [1, 1])", "f32[0, 1, 1]"),
+        ("MaxPool(f32[0, 1, 0], kernel_shape = [3], strides = [2], auto_pad = \"SAME_UPPER\")", "f32[0, 1, 0]"),
+        ("GlobalAveragePool(f32[0, 1, 0])", "f32[0, 1, 1]"),
+    ]);
+}
+
+#[test]
 fn scales_apply_in_single_precision() {
     check_nodes(&[
-        ("Resize(f32[n, h, w], none, f32[3] {1.0, 2.0, 0.5})", "f32[n, 2*h, w // 2]"),
-        ("Resize(f32[10, h, w], none, f32[3] {0.7, 0.7, 0.33333334})", "f32[7, 7*h // 10, w // 3]"),
+        ("Resize(f32[3, 4, w], none, f32[3] {1.0, 2.0, 0.5})", "f32[3, 8, w // 2] assuming 16777216 - w >= 1"),
+        ("Resize(f32[n], none, f32[1] {1.0})", "f32[n] assuming 16777216 - n >= 1"),
+        ("Resize(f32[16777217], none, f32[1] {1.0})", "f32[16777216]"),
+        ("Resize(f32[2, 3], none, f32[1, 2] {1.0, 2.0})", "f32[2, 6]"),
+        (
+            "Resize(f32[10, h, w], none, f32[3] {0.7, 0.7, 0.33333334})",
+            "f32[7, 7*h // 10, w // 3] assuming 524288 - h >= 1 and 4194304 - w >= 1",
+        ),
         // 100 times this scale is just under 53, and other multiples are not, so no fraction stands for it.
         ("Resize(f32[100, h], none, f32[2] {0.53, 0.53})", "f32[52, ?]"),
-        ("Resize(f32[n, h], none, f32[1] {3.0}, axes = [-1])", "f32[n, 3*h]"),
+        ("Resize(f32[n, h], none, f32[1] {3.0}, axes = [-1])", "f32[n, 3*h] assuming 4194304 - h >= 1"),
         ("Resize(f32[n, h], none, f32[2])", "f32[?, ?]"),
-        ("Resize@10(f32[n, h], f32[2] {1.0, 1.5})", "f32[n, 3*h // 2]"),
-        ("Upsample@1(f32[n, c, h, w], height_scale = 2.0, width_scale = 3.0)", "f32[n, c, 2*h, 3*w]"),
-        ("Upsample@7(f32[n, h], scales = [1.0, 2.0])", "f32[n, 2*h]"),
-        ("Upsample@9(f32[n, h], f32[2] {1.0, 2.0})", "f32[n, 2*h]"),
+        ("Resize@10(f32[2, h], f32[2] {1.0, 1.5})", "f32[2, 3*h // 2] assuming 4194304 - h >= 1"),
+        ("Upsample@1(f32[1, 3, 4, 5], height_scale = 2.0, width_scale = 3.0)", "f32[1, 3, 8, 15]"),
+        ("Upsample@7(f32[2, h], scales = [1.0, 2.0])", "f32[2, 2*h] assuming 8388608 - h >= 1"),
+        ("Upsample@9(f32[2, 3], f32[2] {1.0, 2.0})", "f32[2, 6]"),
         ("Resize(f32[n, c, h], none, f32[2] {1.0, 2.0})", "error: one scale for each axis"),
         ("Resize(f32[h], none, f32[1] {0.0})", "error: must be a positive number"),
     ]);

@@ -15,15 +15,36 @@ fn check_sizes(cases: &[(&str, &str)]) {
 #[test]
 fn sizes_pass_through_floats() {
     check_sizes(&[
-        ("c = f32[] {0.5}; m = Mul(f, c); r = Floor(m)", "f32[n // 2]"),
-        ("c = f32[] {7.0}; d = Div(f, c); e = Ceil(d); r = Mul(e, c)", "f32[7*((n + 6) // 7)]"),
-        ("c = f32[] {1.5}; r = Mul(f, c)", "f32[3*n // 2]"),
-        ("c = f32[] {0.7}; r = Mul(f, c)", "f32[7*n // 10]"),
-        ("c = f32[] {3.0}; d = Div(f, c); r = Round(d)", "f32[(n + 1) // 3]"),
-        ("c = f32[] {4.0}; r = Max(f, c)", "f32[max(n, 4)]"),
+        ("c = f32[] {0.5}; m = Mul(f, c); r = Floor(m)", "f32[n // 2] assuming 16777216 - n"),
+        ("c = f32[] {7.0}; d = Div(f, c); e = Ceil(d); r = Mul(e, c)", "f32[7*((n + 6) // 7)] assuming 4194304 - n"),
+        ("c = f32[] {1.5}; r = Mul(f, c)", "f32[3*n // 2] assuming 4194304 - n"),
+        ("c = f32[] {0.7}; r = Mul(f, c)", "f32[7*n // 10] assuming 524288 - n"),
+        ("c = f32[] {3.0}; d = Div(f, c); r = Round(d)", "f32[(n + 1) // 3] assuming 4194304 - n"),
+        ("c = f32[] {4.0}; r = Max(f, c)", "f32[max(n, 4)] assuming 16777216 - n"),
+        ("c = f32[] {3e38}; r = Min(f, c)", "f32[n] assuming 16777216 - n"),
         ("c = f32[] {196.0}; r = Sqrt(c)", "f32[14]"),
         ("c = f32[] {16777216.0}; d = f32[] {1.0}; r = Add(c, d)", "f32[16777216]"),
-        ("a = f32[] {0.0}; c = f32[] {2.0}; p = Range(a, f, c); r = Size(p)", "f32[(n + 1) // 2]"),
+        (
+            "a = f32[] {0.0}; c = f32[] {2.0}; p = Range(a, f, c); r = Size(p)",
+            "f32[(n + 1) // 2] assuming 16777216 - n",
+        ),
+    ]);
+}
+
+#[test]
+fn that_a_size_fits_a_narrow_type_is_assumed_once_for_each_symbol() {
+    check_sizes(&[
+        ("r = Cast(n) to=6", "f32[n] assuming 2147483648 - n"),
+        ("r = Cast(n) to=12", "f32[n] assuming 4294967296 - n"),
+        ("r = Cast(n) to=13", "f32[n]"),
+        ("a = Cast(n) to=6; b = Add(a, a); r = Add(b, a)", "f32[3*n] assuming 536870912 - n"),
+        ("a = Cast(n) to=6; r = Mul(a, a)", "f32[n*n] assuming 2147483648 - n, 2147483648 - n*n"),
+        ("c = i64[] {512}; m = Min(n, c); r = Cast(m) to=6", "f32[min(n, 512)]"),
+        ("r = Identity(f)", "f32[n] assuming 16777216 - n"),
+        ("r = Cast(f) to=11", "f32[n] assuming 16777216 - n"),
+        ("c = f32[] {8.0}; r = Less(c, f)", "f32[min(max(n - 8, 0), 1)] assuming 16777216 - n"),
+        // This float decides no size.
+        ("root = Sqrt(f); scaled = Div(x, root); r = Size(scaled)", "f32[n]"),
     ]);
 }
 
@@ -44,7 +65,7 @@ fn sizes_pass_through_reductions() {
         ("p = Range(zero, n, one); m = ReduceMax(p) keepdims=0; r = Add(m, one)", "f32[n] assuming n"),
         (
             "l = Unsqueeze(f, first); c = f32[1] {8.0}; both = Concat(l, c) axis=0; r = ReduceMin(both) keepdims=0",
-            "f32[min(n, 8)]",
+            "f32[min(n, 8)] assuming 16777216 - n",
         ),
     ]);
 }
@@ -74,7 +95,7 @@ fn a_pool_may_overhang_an_axis_that_is_always_too_short() {
 #[test]
 fn a_size_that_rounding_could_change_is_left_open() {
     check_sizes(&[
-        ("c = f32[] {41.0}; d = Div(f, c); r = Mul(d, c)", "f32['?y.0']"),
+        ("c = f32[] {41.0}; d = Div(f, c); r = Mul(d, c)", "f32['?y.0'] assuming 16777216 - n"),
         ("c = f32[] {0.6}; m = Mul(f, c); r = Ceil(m)", "f32['?y.0']"),
         ("c = f32[] {1e9}; m = Add(f, c); r = Sub(m, c)", "f32['?y.0']"),
         ("r = Cast(n) to=10", "f32['?y.0']"),
@@ -117,7 +138,7 @@ fn a_table_limits_the_positions_that_read_it() {
         ("p = Range(past, total, one); y = Gather(table, p)", "f32[seq, 8] where past + seq <= 512 assuming seq"),
         (
             "p = Add(positions, one); q = Cast(p) to=6; y = Gather(table, q)",
-            "f32[seq, 8] where seq <= 511 assuming seq",
+            "f32[seq, 8] where seq <= 511 assuming 2147483648 - seq, seq",
         ),
         ("most = i64[] {511}; p = Min(positions, most); y = Gather(table, p)", "f32[seq, 8]"),
         // The extremes of the two operands never meet, so they say nothing of the difference.

@@ -82,7 +82,7 @@ fn casts_wrap_and_truncate() {
     check_nodes(&[
         ("Cast(f32[n], to = 7)", "i64[n]"),
         ("Cast@1(f32[n], to = \"INT32\")", "i32[n]"),
-        ("CastLike(i64[1] {n}, i32[5])", "i32[1] {n}"),
+        ("CastLike(i64[1] {n}, i32[5])", "i32[1] {n} assuming 2147483648 - n >= 1"),
         ("Cast(i64[2] {300, -1}, to = 2)", "u8[2] {44, 255}"),
         ("Cast(i64[] {n}, to = 2)", "u8[] {n % 256}"),
         ("Cast(i64[] {4294967298}, to = 6)", "i32[] {2}"),

@@ -2,15 +2,17 @@
 
 use ir_core::Dim;
 
-/// The length of the model's one-dimensional output in terms of `n`, unless it is left open.
-fn length(text: &str) -> Option<Dim> {
+/// The length of the model's one-dimensional output in terms of `n`, unless it is left open, and the sizes to try it
+/// at: small ones, and the greatest that the assumptions allow.
+fn length(text: &str) -> Option<(Dim, Vec<i64>)> {
     let file = crate::model::model(21, text);
     let graph = crate::read_valid(&file).graph;
     let shapes = shape_infer::infer(&graph, &dialect_onnx::rules());
     assert!(shapes.constraints().is_empty(), "{text}");
     let (_, output) = graph.outputs().next().unwrap();
     let size = shapes.type_of(output.id()).dims().unwrap()[0].clone();
-    (!size.mentions(|symbol| symbol.name().is_none())).then_some(size)
+    let end = shapes.bounds(&Dim::named("n")).max().unwrap_or(4110);
+    (!size.mentions(|symbol| symbol.name().is_none())).then(|| (size, (0..130).chain(end - 130..=end).collect()))
 }
 
 fn slice_length(size: i64, start: i64, end: i64, step: i64) -> i64 {
@@ -31,7 +33,7 @@ fn every_slice_has_the_length_that_execution_gives() {
                 "x: f32[n]; a = i64[1] {{{start}}}; b = i64[1] {{{end}}}; c = i64[1] {{{step}}}
                 ; y = Slice(x, a, b, , c)"
             );
-            let found = length(&text).expect(&text);
+            let (found, _) = length(&text).expect(&text);
             for n in 0..9 {
                 assert_eq!(found.evaluate(|_| Some(n)), Some(slice_length(n, start, end, step)), "{text} at {n}");
             }
@@ -54,13 +56,23 @@ fn a_size_computed_in_floats_is_right_or_open() {
                 "x: f32[n]; s = Shape(x); f = Cast(s) to=1; c = f32[] {{{constant:?}}}; three = f32[] {{3.0}}
                 ; g = {first}(f, c); h = {then}(g, three); r = {rounding}(h); i = Cast(r) to=7; y = ConstantOfShape(i)"
             );
-            let Some(found) = length(&text) else { continue };
+            let Some((found, sizes)) = length(&text) else { continue };
             closed_forms += 1;
-            for n in (0..130).chain(4090..4110) {
+            for n in sizes {
                 let expected = round(next(step(n as f32, constant), 3.0)) as i64;
                 assert_eq!(found.evaluate(|_| Some(n)), Some(expected), "{text} at {n}");
             }
         }
     }
     assert!(closed_forms >= 90, "only {closed_forms} sizes have a closed form");
+}
+
+#[test]
+fn a_resized_axis_has_the_length_that_execution_gives() {
+    for scale in [0.1f32, 1.0 / 3.0, 0.5, 0.7, 1.0, 1.1, 1.5, 3.0] {
+        let (found, sizes) = length(&format!("x: f32[n]; s = f32[1] {{{scale:?}}}; y = Resize(x, , s)")).unwrap();
+        for n in sizes {
+            assert_eq!(found.evaluate(|_| Some(n)), Some((n as f32 * scale) as i64), "{n} times {scale}");
+        }
+    }
 }

@@ -36,6 +36,7 @@ fn reshape_keeps_the_number_of_elements() {
         ("Reshape(f32[b, s, 6], i64[4] {b, s, 2, 3})", "f32[b, s, 2, 3]"),
         ("Reshape(f32[n, 6], i64[3] {0, 2, 3})", "f32[n, 2, 3]"),
         ("Reshape(f32[n, m], i64[2] {m, n})", "f32[m, n] assuming m >= 1 and n >= 1"),
+        ("Reshape(f32[2, 3], i64[2] {0, 3}, allowzero = 2)", "f32[2, 3]"),
         ("Reshape(f32[0, 3], i64[2] {3, 0}, allowzero = 1)", "f32[3, 0]"),
         ("Reshape(f32[n], i64[2] {-1, 4})", "f32[n // 4, 4] if n % 4 == 0"),
         ("Reshape(f32[n, 6], i64[2] {?, 3})", "f32[2*n, 3]"),
@@ -77,6 +78,7 @@ fn axes_are_added_dropped_and_moved() {
 #[test]
 fn slices_clamp() {
     check_nodes(&[
+        ("Slice(f32[n], i64[1] {-1}, i64[1] {-2147483648}, none, i64[1] {-1})", "f32[n] assuming 2147483648 - n >= 1"),
         ("Slice(f32[512], i64[1] {0}, i64[1] {n})", "f32[min(n, 512)]"),
         ("Slice(f32[n], i64[1] {1}, i64[1] {9223372036854775807})", "f32[max(n - 1, 0)]"),
         ("Slice(f32[n], i32[1] {0}, i32[1] {2147483647})", "f32[n]"),
@@ -149,6 +151,8 @@ fn indices_must_be_in_range() {
         ("GatherND(f32[2, 3], i64[4, 1], batch_dims = 1)", "f32[4]"),
         ("GatherND(f32[2, 3], i64[3, 1], batch_dims = 1)", "error: must be divisible by 2"),
         ("GatherND(f32[2, 5], i64[1, 2] {4, 1})", "error: index 4 is out of range"),
+        ("GatherND(f32[2, 0], i64[1, 1] {4})", "f32[1, 0]"),
+        ("GatherND(f32[n, c], i64[1, 1] {4})", "f32[1, c] if n >= 5 assuming c >= 1"),
         ("GatherND(f32[2], i64[1, 2])", "error: the length of an index tuple"),
         ("ScatterElements(i64[3] {a, b, c}, i64[1] {-1}, i64[1] {9})", "i64[3] {a, b, 9}"),
         ("ScatterElements(i64[2] {a, b}, i64[1] {0}, i64[1] {9}, reduction = \"add\")", "i64[2]"),
