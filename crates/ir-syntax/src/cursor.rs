@@ -54,6 +54,7 @@ pub struct Cursor<'s, K> {
     current: Token<K>,
     previous: Span,
     diagnostics: Vec<Diagnostic>,
+    errors: usize,
     depth: usize,
     limits: Limits,
 }
@@ -69,6 +70,7 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
             current,
             previous: Span::default(),
             diagnostics: Vec::new(),
+            errors: 0,
             depth: 0,
             limits: limits.clone(),
         }
@@ -101,6 +103,12 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
     #[inline]
     pub fn at(&self, kind: K) -> bool {
         self.current.kind == kind
+    }
+
+    /// Whether a line ends between the last token read and the next.
+    #[inline]
+    pub fn at_line_start(&self) -> bool {
+        self.text(Span::new(self.previous.end(), self.current.span.start())).contains(['\n', '\r'])
     }
 
     /// Reads the next token.
@@ -147,11 +155,19 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
     }
 
     /// Records a diagnostic, unless the last one was about the same place: that would be its echo.
+    ///
+    /// After ten thousand errors, one more says that the rest are not listed.
     #[cold]
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+        const MOST_ERRORS: usize = 10_000;
         let place = |said: &Diagnostic| (said.severity, said.span);
         if diagnostic.span.is_none() || self.diagnostics.last().map(place) != Some(place(&diagnostic)) {
-            self.diagnostics.push(diagnostic);
+            self.errors += usize::from(diagnostic.is_error());
+            if self.errors <= MOST_ERRORS {
+                self.diagnostics.push(diagnostic);
+            } else if diagnostic.is_error() && self.errors == MOST_ERRORS + 1 {
+                self.diagnostics.push(Diagnostic::error("further errors are not listed").at(diagnostic.span));
+            }
         }
         Reported(())
     }
@@ -206,6 +222,19 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
             }
         }
         Ok(())
+    }
+
+    /// Reads a [list](Self::list), and gives its items.
+    #[inline]
+    pub fn collect_list<P: AsMut<Self>, T>(
+        parser: &mut P,
+        separator: Separator<K>,
+        close: K,
+        mut item: impl FnMut(&mut P) -> Result<T, Reported>,
+    ) -> Result<Vec<T>, Reported> {
+        let mut items = Vec::new();
+        Self::list(parser, separator, close, |parser| item(parser).map(|each| items.push(each)))?;
+        Ok(items)
     }
 
     #[cold]

@@ -1,9 +1,8 @@
 //! Draws a diagnostic for a terminal, with a caret under the text at fault.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use ir_core::{Diagnostic, Span};
 
 use crate::Source;
@@ -32,24 +31,26 @@ pub fn plain_text(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_obeyed(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// The bytes of a line, or the characters of a message, that are shown. A file decides how long either is.
+const LONGEST: usize = 4096;
+
 /// Renders a diagnostic about `source`. For a binary file, pass a source with a name and no text.
 pub fn render(diagnostic: &Diagnostic, source: &Source, style: Style) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut main = Group::with_title(level.primary_title(plain_text(&diagnostic.message)));
-    main = match diagnostic.span {
-        Some(span) => main.element(snippet(source, span, AnnotationKind::Primary)),
-        None => main.element(Origin::path(plain_text(source.name()))),
-    };
+    let mut main = Group::with_title(level.primary_title(shown(&diagnostic.message)));
+    main = main.element(match diagnostic.span {
+        Some(span) => place(source, span, AnnotationKind::Primary),
+        None => Origin::path(plain_text(source.name())).into(),
+    });
     let mut placed_notes = Vec::new();
     for note in &diagnostic.notes {
-        let message = plain_text(&note.message);
+        let message = shown(&note.message);
         match note.span {
             None => main = main.element(Level::NOTE.message(message)),
-            Some(span) => placed_notes.push(Level::NOTE.secondary_title(message).element(snippet(
-                source,
-                span,
-                AnnotationKind::Context,
-            ))),
+            Some(span) => {
+                let place = place(source, span, AnnotationKind::Context);
+                placed_notes.push(Level::NOTE.secondary_title(message).element(place));
+            }
         }
     }
     let groups: Vec<_> = std::iter::once(main).chain(placed_notes).collect();
@@ -59,14 +60,30 @@ pub fn render(diagnostic: &Diagnostic, source: &Source, style: Style) -> String 
     }
 }
 
-/// The first line of `span`. Showing no more keeps the cost of a diagnostic apart from the size of the file.
-fn snippet(source: &Source, span: Span, kind: AnnotationKind) -> Snippet<'_, Annotation<'_>> {
-    let start = source.boundary(span.start());
+/// A message as plain text. A very long one keeps its two ends, since the cause follows the name that made it long.
+fn shown(message: &str) -> Cow<'_, str> {
+    let boundaries = || message.char_indices().map(|(at, _)| at);
+    match boundaries().nth(LONGEST / 2).zip(boundaries().nth_back(LONGEST / 2)) {
+        Some((head, tail)) if head < tail => {
+            format!("{}…{}", plain_text(&message[..head]), plain_text(&message[tail..])).into()
+        }
+        _ => plain_text(message),
+    }
+}
+
+/// The first line of `span`, or only its position if it is far along that line. Showing no more keeps the cost of a
+/// diagnostic apart from the size of the file.
+fn place(source: &Source, span: Span, kind: AnnotationKind) -> Element<'_> {
+    let (path, start) = (plain_text(source.name()), source.boundary(span.start()));
     let (line, line_start) = source.line_at(start);
-    let text = source.text()[line_start..].split(['\n', '\r']).next().unwrap_or_default();
+    if start - line_start >= LONGEST {
+        return Origin::path(path).line(line).char_column(source.position(start).column).into();
+    }
+    let text = &source.text()[line_start..source.boundary(start + LONGEST)];
+    let text = text.split(['\n', '\r']).next().unwrap_or_default();
     let in_line = |offset: usize| (source.boundary(offset) - line_start).min(text.len());
-    let marked: Range<usize> = in_line(start)..in_line(span.end());
-    Snippet::source(text).line_start(line).path(plain_text(source.name())).annotation(kind.span(marked))
+    let marked = kind.span(in_line(start)..in_line(span.end()));
+    Snippet::source(text).line_start(line).path(path).annotation(marked).into()
 }
 
 #[cfg(test)]
@@ -81,6 +98,14 @@ mod tests {
         for part in ["error: no such name", "model:2:9", "2 | let x = oops;", "  |         ^^^^", "note: try x"] {
             assert!(text.contains(part), "{part:?} is missing from\n{text}");
         }
+    }
+
+    #[test]
+    fn a_huge_line_or_message_is_cut_short() {
+        let source = Source::new("model", "é".repeat(100_000));
+        let diagnostic = Diagnostic::error(format!("`{}` is wrong", source.text())).at(Span::new(100_000, 200_000));
+        let text = render(&diagnostic, &source, Style::Plain);
+        assert!(text.len() < 3 * LONGEST && text.contains("é` is wrong") && text.contains("model:1:50001"), "{text}");
     }
 
     #[test]

@@ -20,15 +20,21 @@
 mod parser;
 mod printer;
 mod token;
+mod unnamed_axes;
 
 use std::fmt;
 
-use ir_core::{Diagnostic, Dialect, Graph, Limits, Symbol, Value};
+use ir_core::{Diagnostic, Dialect, Graph, Limits, Value};
 
 use crate::Source;
 
 /// The newest version of the format, which is the one written.
 pub const VERSION: u32 = 1;
+
+/// The dialect of the nodes that stand for what could not be read. No file may list it.
+///
+/// Bind it to a rule that gives `ShapeError::Reported`, and inference adds nothing to the reader's errors.
+pub const STAND_IN_DIALECT: &str = "swir";
 
 /// How to [`read`] a graph.
 #[derive(Clone, Default)]
@@ -39,7 +45,7 @@ pub struct ReadOptions<'a> {
 }
 
 impl<'a> ReadOptions<'a> {
-    /// Sets the limits on nesting, rank and the size of types.
+    /// Sets the limits on nesting and the size of expressions. Those on types are for inference to check.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
@@ -61,7 +67,7 @@ impl fmt::Debug for ReadOptions<'_> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Model {
-    /// As much of the graph as could be understood.
+    /// As much of the graph as could be understood, with nodes of [`STAND_IN_DIALECT`] for the rest.
     pub graph: Graph,
     /// Every fault of syntax and naming. Errors of shape are for inference to find.
     pub diagnostics: Vec<Diagnostic>,
@@ -90,12 +96,10 @@ pub fn print_with_comments(graph: &Graph, comment: impl Fn(Value<'_>) -> Option<
     printer::print(graph, &comment)
 }
 
-/// The name under which a precondition mentions an axis that its input leaves unnamed.
-fn axis_name(input: &str, axis: u32) -> Symbol {
-    Symbol::named(&format!("?{input}.{axis}"))
-}
-
 /// Splits `path` after the longest dialect that it starts with. Both kinds of name may hold dots.
 fn split_path(path: &str, is_dialect: impl Fn(&str) -> bool) -> Option<(&str, &str)> {
-    path.rmatch_indices('.').map(|(dot, _)| (&path[..dot], &path[dot + 1..])).find(|(dialect, _)| is_dialect(dialect))
+    // Each try hashes the name, so trying every dot would be quadratic. A dialect of more parts goes in quotes.
+    const MOST_PARTS: usize = 16;
+    let splits = path.match_indices('.').take(MOST_PARTS).map(|(dot, _)| (&path[..dot], &path[dot + 1..]));
+    splits.filter(|(dialect, _)| is_dialect(dialect)).last()
 }

@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Write};
 
-use ir_core::{Dim, Graph, Node, Region, Role, Symbol, Type, Value};
+use ir_core::{Graph, Node, Region, Role, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::token::{is_plain_value_name, is_word};
-use super::{VERSION, axis_name, split_path};
+use super::unnamed_axes::{erased_from_attribute, erased_from_type, spelt_out};
+use super::{VERSION, split_path};
 use crate::plain_text;
 
 type Comment<'c> = &'c dyn Fn(Value<'_>) -> Option<String>;
@@ -59,7 +60,7 @@ impl<'g> Printer<'g, '_> {
             write!(self.out, "\nfunction @{:?}", function.name())?;
             self.parameters(function.body())?;
             if !function.result_types().is_empty() {
-                write!(self.out, " -> {}", Type::tuple(function.result_types().to_vec()))?;
+                write!(self.out, " -> {}", erased_from_type(&Type::tuple(function.result_types().to_vec())))?;
             }
             self.out.push_str(" {\n");
             self.nodes(self.schedule(function.body()), 1)?;
@@ -70,7 +71,7 @@ impl<'g> Printer<'g, '_> {
         let with_role = |role| graph.main().nodes().filter(move |node| node.role() == role);
         self.nodes(with_role(Role::Pull).collect(), 0)?;
         for precondition in graph.preconditions() {
-            writeln!(self.out, "require {}", precondition.substitute(|symbol| named_axis(graph, symbol)))?;
+            writeln!(self.out, "require {}", spelt_out(graph, precondition))?;
         }
         let mut body = self.schedule(graph.main());
         body.retain(|node| !matches!(node.role(), Role::Pull | Role::Push));
@@ -169,7 +170,9 @@ impl<'g> Printer<'g, '_> {
         }
         self.list(node.operands(), Self::operand)?;
         self.out.push_str(if node.operands().len() > 0 && node.attrs().len() > 0 { ", " } else { "" });
-        self.list(node.attrs(), |printer, (name, value)| write!(printer.out, "{} = {value}", Name(name)))?;
+        self.list(node.attrs(), |printer, (name, value)| {
+            write!(printer.out, "{} = {}", Name(name), erased_from_attribute(value))
+        })?;
         self.out.push(')');
         node.name().map_or(Ok(()), |name| write!(self.out, " as {name:?}"))
     }
@@ -193,7 +196,7 @@ impl<'g> Printer<'g, '_> {
     }
 
     fn annotation(&mut self, ty: Option<&Type>) -> fmt::Result {
-        ty.map_or(Ok(()), |ty| write!(self.out, ": {ty}"))
+        ty.map_or(Ok(()), |ty| write!(self.out, ": {}", erased_from_type(ty)))
     }
 
     fn operand(&mut self, value: Option<Value<'g>>) -> fmt::Result {
@@ -215,9 +218,4 @@ impl<'g> Printer<'g, '_> {
         }
         if number == 0 { Ok(()) } else { write!(self.out, "~{number}") }
     }
-}
-
-fn named_axis(graph: &Graph, symbol: &Symbol) -> Option<Dim> {
-    let (value, _, axis) = symbol.place()?;
-    Some(axis_name(graph.value(value).ok()?.producer()?.name()?, axis).into())
 }

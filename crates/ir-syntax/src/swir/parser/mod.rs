@@ -1,0 +1,221 @@
+//! Reads `.swir` straight into a graph: the file, its statements, and going on after an error.
+//!
+//! `nodes` reads operations with their regions, `values` ties each use of a value to its definition, and `terminals`
+//! reads names, numbers and types.
+
+mod nodes;
+mod terminals;
+mod values;
+
+use std::borrow::Cow;
+
+use ir_core::internal::Scanner;
+use ir_core::{Constraint, Diagnostic, Dialect, Graph, GraphError, Limits, NodeId, OpId, RegionId, Span, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+use values::Values;
+
+use super::token::Kind;
+use super::{STAND_IN_DIALECT, VERSION, unnamed_axes};
+use crate::{Cursor, Reported};
+
+type Parsed<T> = Result<T, Reported>;
+
+pub(super) fn read(text: &str, dialects: &[&dyn Dialect], limits: &Limits) -> (Graph, Vec<Diagnostic>) {
+    let mut parser = Parser {
+        cursor: Cursor::new(text, limits),
+        text,
+        limits,
+        dialects,
+        graph: Graph::new(),
+        ops: FxHashMap::default(),
+        values: Values::for_text(text),
+        unreadable_functions: FxHashSet::default(),
+        preconditions: Vec::new(),
+        is_abandoned: false,
+    };
+    if parser.header().is_ok() {
+        parser.file();
+    }
+    (parser.graph, parser.cursor.finish())
+}
+
+struct Parser<'s> {
+    cursor: Cursor<'s, Kind>,
+    text: &'s str,
+    limits: &'s Limits,
+    dialects: &'s [&'s dyn Dialect],
+    graph: Graph,
+    ops: FxHashMap<&'s str, OpId>,
+    values: Values<'s>,
+    unreadable_functions: FxHashSet<Cow<'s, str>>,
+    preconditions: Vec<Constraint>,
+    /// A region could not be entered or closed, so the braces that follow no longer mean anything.
+    is_abandoned: bool,
+}
+
+impl<'s> AsMut<Cursor<'s, Kind>> for Parser<'s> {
+    fn as_mut(&mut self) -> &mut Cursor<'s, Kind> {
+        &mut self.cursor
+    }
+}
+
+impl<'s> Parser<'s> {
+    fn header(&mut self) -> Parsed<()> {
+        if !self.eat_keyword("swir") {
+            return Err(self.cursor.expected("the header `swir 1`"));
+        }
+        let span = self.cursor.peek().span;
+        match self.number()? {
+            1..=VERSION => self.end_of_line(),
+            version => Err(self.cursor.error(
+                span,
+                format!("this is version {version} of .swir, and this release reads up to version {VERSION}"),
+            )),
+        }
+    }
+
+    fn file(&mut self) {
+        loop {
+            let _ = self.statements(RegionId::MAIN);
+            if self.is_abandoned || self.cursor.at(Kind::End) {
+                break;
+            }
+            self.cursor.expected("a statement");
+            self.cursor.skip_until(|token| token.kind != Kind::CloseBrace);
+        }
+        self.resolve_forward_uses();
+        unnamed_axes::add_preconditions(&mut self.graph, &self.preconditions);
+    }
+
+    /// Reads up to the end of a region. It fails if any statement did.
+    fn statements(&mut self, region: RegionId) -> Parsed<()> {
+        let mut outcome = Ok(());
+        while !(self.is_abandoned || self.cursor.at(Kind::End) || self.cursor.at(Kind::CloseBrace)) {
+            let start = self.cursor.peek().span;
+            if let Err(reported) = self.statement(region) {
+                outcome = Err(reported);
+                self.skip_statement(start);
+                self.excuse_values_in(self.cursor.since(start));
+            }
+        }
+        outcome
+    }
+
+    /// Skips to the first line on which no brace of this statement is open, or to the end of its region.
+    fn skip_statement(&mut self, start: Span) {
+        let mut depth = 0_usize;
+        while !(self.is_abandoned || self.cursor.at(Kind::End)) {
+            let is_past_start = self.cursor.peek().span.start() > start.start();
+            if depth == 0 && is_past_start && (self.cursor.at_line_start() || self.at_end_of_region()) {
+                return;
+            }
+            match self.cursor.bump().kind {
+                Kind::OpenBrace => depth += 1,
+                Kind::CloseBrace => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+        }
+    }
+
+    /// The brace that closes the elements of a constant is told apart by the punctuation after it.
+    fn at_end_of_region(&self) -> bool {
+        let is_punctuation = |kind| matches!(kind, Kind::Comma | Kind::CloseParen | Kind::Invalid);
+        self.cursor.at(Kind::CloseBrace) && !self.cursor.lookahead().take(1).any(|next| is_punctuation(next.kind))
+    }
+
+    fn statement(&mut self, region: RegionId) -> Parsed<()> {
+        let start = self.cursor.peek().span;
+        match self.cursor.text(start) {
+            "yield" => self.terminator(region),
+            "dialect" | "function" | "input" | "output" | "require" if region != RegionId::MAIN => {
+                Err(self.cursor.error(start, "this statement cannot stand inside a region"))
+            }
+            "dialect" => self.dialect(),
+            "function" => self.function(),
+            "input" => self.input(),
+            "output" => self.output(),
+            "require" => self.precondition(),
+            _ => self.operation(region),
+        }
+    }
+
+    fn dialect(&mut self) -> Parsed<()> {
+        self.cursor.bump();
+        let (span, name) = (self.cursor.peek().span, self.name()?);
+        if name == STAND_IN_DIALECT {
+            return Err(self.cursor.error(span, format!("`{name}` is reserved for what could not be read")));
+        }
+        if self.graph.has_dialect(&name) {
+            return Err(self.cursor.error(span, format!("dialect `{name}` is listed twice, or after its first use")));
+        }
+        let version = self.cursor.at(Kind::Number).then(|| self.number()).transpose();
+        self.add_dialect(&name, version.unwrap_or_default());
+        version.and_then(|_| self.end_of_line())
+    }
+
+    fn function(&mut self) -> Parsed<()> {
+        self.cursor.bump();
+        self.cursor.expect(Kind::At)?;
+        let (span, name) = (self.cursor.peek().span, self.name()?);
+        let body = self.graph.add_region();
+        let results = self.signature_and_body(body).inspect_err(|_| _ = self.unreadable_functions.insert(name.clone()));
+        let added = self.graph.add_function(&name, body, results?, Some(span));
+        self.accept(added, span)
+    }
+
+    /// Fills a function's body, and gives the types of its results.
+    fn signature_and_body(&mut self, body: RegionId) -> Parsed<Vec<Type>> {
+        self.parameters(body)?;
+        let results = match self.cursor.eat(Kind::Arrow) {
+            true => self.list(|parser| parser.scan(Scanner::ty))?,
+            false => Vec::new(),
+        };
+        self.body(body).map(|()| results)
+    }
+
+    fn input(&mut self) -> Parsed<()> {
+        let start = self.cursor.bump().span;
+        let (spelling, name) = self.entry()?;
+        let ty = self.annotation();
+        let value = self.graph.input(&name, ty.clone().unwrap_or_default());
+        let pull = self.graph.value(value).ok().and_then(|value| value.producer()).map(|pull| pull.id());
+        pull.map_or(Ok(()), |pull| self.place(pull, start))?;
+        self.define(spelling, value).and(ty.map(drop))
+    }
+
+    fn output(&mut self) -> Parsed<()> {
+        let start = self.cursor.bump().span;
+        let (spelling, name) = self.entry()?;
+        let (ty, value) = (self.annotation()?, self.earlier_value(spelling, RegionId::MAIN)?);
+        let added = self.graph.output(&name, value).and_then(|push| match ty {
+            Type::Unknown => Ok(push),
+            ty => self.graph.set_attr(push, "type", ty).map(|()| push),
+        });
+        let push = self.accept(added, start)?;
+        self.place(push, start)
+    }
+
+    /// Reads the value of an input or output, and the name that it goes by.
+    fn entry(&mut self) -> Parsed<(Span, Cow<'s, str>)> {
+        let spelling = self.cursor.expect(Kind::Value)?.span;
+        Ok((spelling, if self.eat_keyword("as") { self.name()? } else { self.value_name(spelling)? }))
+    }
+
+    fn precondition(&mut self) -> Parsed<()> {
+        // The `%` of a value on the next line would read as a remainder.
+        let start = self.cursor.bump().span.end();
+        let end = self.text[start..].find(['\n', '\r']).map_or(self.text.len(), |length| start + length);
+        let precondition = self.scan_in(&self.text[..end], start, Scanner::constraint)?;
+        self.end_of_line().map(|()| self.preconditions.push(precondition))
+    }
+
+    /// Gives a node the span from `start` to here.
+    fn place(&mut self, node: NodeId, start: Span) -> Parsed<()> {
+        let placed = self.graph.set_span(node, self.cursor.since(start));
+        self.accept(placed, start)
+    }
+
+    fn accept<T>(&mut self, outcome: Result<T, GraphError>, span: Span) -> Parsed<T> {
+        outcome.map_err(|error| self.cursor.error(span, error.to_string()))
+    }
+}
