@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use ir_core::{Attribute, Dialect, Dim, Graph, Limits, Node, TensorShape, Type};
+use ir_core::{Attribute, Constraint, Dialect, Dim, Graph, Limits, Node, TensorShape, Type};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::{Bytes, Input};
@@ -144,7 +144,10 @@ impl Loader {
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Model, Error> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let bytes = map(path).map_err(|source| Error::Read { name: name.clone(), source })?;
+        let is_folder_of_format =
+            path.is_dir() && self.format.is_none_or(|format| Format::of_path(path) == Some(format));
+        let bytes = if is_folder_of_format { Ok(Arc::new([]) as Bytes) } else { map(path) };
+        let bytes = bytes.map_err(|source| Error::Read { name: name.clone(), source })?;
         self.read(Input { name: &name, path: Some(path), bytes })
     }
 
@@ -154,7 +157,7 @@ impl Loader {
     }
 
     fn read(&self, input: Input<'_>) -> Result<Model, Error> {
-        let by_name = || Format::of_extension(Path::new(input.name).extension()?);
+        let by_name = || Format::of_name(Path::new(input.name));
         let format = self.format.or_else(|| input.path.map_or_else(by_name, Format::of_path));
         let format = format.ok_or_else(|| Error::UnknownFormat { name: input.name.to_owned() })?;
         let mut loaded = (format.adapter().read)(input, self)?;
@@ -182,6 +185,7 @@ impl Loader {
             attribute.get::<&Type>().map(|ty| ty.any_dim(&mut note));
         }
         graph.declared_types().for_each(|(_, ty)| _ = ty.any_dim(&mut note));
+        symbols.extend(graph.preconditions().iter().flat_map(Constraint::symbols));
         let names = || symbols.iter().filter_map(|symbol| symbol.name());
         let missing = self.sizes.keys().find(|&fixed| names().all(|name| name != fixed));
         missing.map_or(Ok(()), |fixed| Err(Error::no_such("symbol", fixed, names())))
@@ -192,7 +196,12 @@ impl Loader {
             let Some((_, input)) = graph.inputs().find(|(known, _)| known == name) else {
                 return Err(Error::no_such("input", name, graph.inputs().map(|(known, _)| known)));
             };
-            let ty = Type::tensor(input.declared_type().and_then(Type::dtype), shape);
+            let ty = match (input.declared_type(), shape.dims()) {
+                (Some(own @ Type::Dialect(sized)), Some(dims)) if !sized.dims().is_empty() => {
+                    own.with_dims(dims.iter().cloned())
+                }
+                (declared, _) => Type::tensor(declared.and_then(Type::dtype), shape),
+            };
             graph.declare_type(input.id(), ty)?;
         }
         Ok(())
@@ -207,9 +216,6 @@ impl fmt::Debug for Loader {
 
 /// The bytes of a file. Mapping them means that weights are never read.
 fn map(path: &Path) -> io::Result<Bytes> {
-    if path.is_dir() {
-        return Ok(Arc::new([]));
-    }
     let mut file = File::open(path)?;
     if !file.metadata()?.is_file() {
         let mut piped = Vec::new();

@@ -10,14 +10,22 @@ use crate::error::Cause;
 use crate::{Error, Format, Model};
 
 impl Model {
-    /// Writes the model with its shapes, in the format that the path's extension names or else in its own.
+    /// Writes the model with its shapes, in the format that the path's extension names. Under any other extension,
+    /// that is the model's own format, or `.swir` once it is edited.
     pub fn save(&self, shapes: &Shapes<'_>, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        replace_file(path, |out| self.write_as(Format::of_path(path).unwrap_or(self.format), shapes, out))
+        let format = Format::of_name(path).unwrap_or(if self.is_edited { Format::Swir } else { self.format });
+        self.check_read_whole()?;
+        replace_file(path, |out| match format.is_archive(path) {
+            true => Err(format!("archives are only read, since weights are not kept; write a .{format} file").into()),
+            false => self.write_as(format, shapes, out),
+        })
     }
 
     /// Writes the model with its shapes. Any model can be written as `.swir`, and an unedited one in its own format.
+    /// One that was only read in part is refused.
     pub fn write(&self, shapes: &Shapes<'_>, format: Format, mut out: impl Write) -> Result<(), Error> {
+        self.check_read_whole()?;
         self.write_as(format, shapes, &mut out)
             .map_err(|source| Error::Write { name: self.source().name().to_owned(), source })
     }
@@ -26,13 +34,14 @@ impl Model {
         if !std::ptr::eq(shapes.graph(), self.graph()) {
             return Err("these shapes are of another graph".into());
         }
-        match format {
+        match &self.loaded.writer {
             _ if format == Format::Swir => {
                 Ok(out.write_all(crate::formats::swir::print(shapes, &self.loader).as_bytes())?)
             }
             _ if self.is_edited => Err("an edited model can only be written as .swir".into()),
-            _ if format == self.format => (self.loaded.writer)(shapes, self.source(), out),
-            _ => Err(format!("a model read as {} can only be written as that or as .swir", self.format).into()),
+            Some(writer) if format == self.format => writer(shapes, out),
+            Some(_) => Err(format!("a model read as {} can only be written as that or as .swir", self.format).into()),
+            None => Err("a model read as .swir can only be written as that".into()),
         }
     }
 }

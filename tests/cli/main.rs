@@ -113,6 +113,15 @@ fn mistakes_get_their_status_and_a_helpful_message() {
         ("infer net.nnef --input image=batch,3,9,9 --dim bacth=1", 2, "did you mean `batch`?"),
         ("infer net.nnef --input image=-1", 2, "-1 is not a size"),
         ("infer net.nnef -o net.onnx", 2, "can only be written as that or as .swir"),
+        ("infer net.nnef -o net.nnef.tgz", 2, "archives are only read"),
+        ("infer bad.nnef -o copy.nnef", 1, "not written to copy.nnef"),
+        ("infer net.nnef --json -o -", 2, "both print to standard output"),
+        ("infer net.nnef --input image=1x3x8x8", 2, "with commas between them"),
+        ("infer net.nnef --limit nesting=1000000000000", 2, "there is no stack"),
+        ("check . --format onnx", 2, "cannot read ."),
+        ("check bad.nnef net.nnef --dim n=1", 2, "there is no symbol `n`\n --> net.nnef"),
+        ("explain bad.nnef logitz", 1, "did you mean `logits`?"),
+        ("draw net.nnef -o net.nnef", 2, "a picture is written as .dot"),
         ("ops nef", 2, "did you mean `nnef`?"),
     ];
     let folder = Folder::new();
@@ -121,6 +130,43 @@ fn mistakes_get_their_status_and_a_helpful_message() {
         assert_has(&outcome.err, &[message]);
         assert_eq!(outcome.status, status, "{arguments}");
     }
+}
+
+#[test]
+fn a_fault_in_swir_is_said_once() {
+    let folder = Folder::new();
+    let text = "swir 1\n%a = canonical.relu(%nowhere)\n%b = canonical.relu(%a,,)\n%c = canonical.relu(%b)\noutput %c";
+    folder.write("faulty.swir", text);
+    let report = folder.json("faulty.swir");
+    let said: Vec<_> = report["diagnostics"].as_array().unwrap().iter().map(|said| &said["message"]).collect();
+    assert_eq!(said, ["`%nowhere` is not defined", "expected an operand or an attribute, found `,`"]);
+
+    let model = shapewright::Loader::new().load_bytes("faulty.swir", text).unwrap();
+    assert!(model.write(&model.infer(), shapewright::Format::Swir, std::io::sink()).is_err());
+}
+
+#[test]
+fn warnings_do_not_crowd_out_an_error() {
+    let folder = Folder::new();
+    let unknown: String = (0..150).map(|at| format!("t.op{at}()\n")).collect();
+    folder.write("noisy.swir", &format!("swir 1\ndialect t\n{unknown}output %lost"));
+    assert_has(&folder.run("check noisy.swir").err, &["`%lost` is not defined", "and 51 more in noisy.swir"]);
+}
+
+#[test]
+fn an_output_has_its_name_before_any_value_or_function() {
+    let folder = Folder::new();
+    let text = "swir 1\nfunction @y(%p: i8[3]) { yield(%p) }\ninput %y: f32[1]\ninput %z: f32[2]\noutput %z as y";
+    folder.write("names.swir", text);
+    assert_eq!(folder.json("names.swir")["values"]["y"]["shape"], json!([2]));
+    assert!(folder.run("explain names.swir y").out.starts_with("y: f32[2]"));
+}
+
+#[test]
+fn a_new_shape_keeps_the_kind_of_its_input() {
+    let folder = Folder::new();
+    folder.write("bias.swir", "swir 1\ninput %b: canonical.bias<f32>[4]");
+    assert_has(&folder.run("infer bias.swir --input b=n").out, &["b: canonical.bias<f32>[n]"]);
 }
 
 #[test]
@@ -147,9 +193,11 @@ fn check_reports_many_files_in_order() {
     let folder = Folder::new();
     let names: Vec<String> = (0..20).map(|at| format!("bad{at}.nnef")).collect();
     names.iter().for_each(|name| folder.write(name, &folder.read("bad.nnef")));
-    let outcome = folder.run(&format!("check net.nnef {}", names.join(" ")));
-    assert!(names.iter().map(|name| outcome.err.find(name).unwrap()).is_sorted());
-    assert_eq!((outcome.status, outcome.out.as_str()), (1, ""));
+    for options in ["", "--limit nesting=1000"] {
+        let outcome = folder.run(&format!("check net.nnef {} {options}", names.join(" ")));
+        assert!(names.iter().map(|name| outcome.err.find(name).unwrap()).is_sorted());
+        assert_eq!((outcome.status, outcome.out.as_str()), (1, ""));
+    }
 }
 
 #[test]
@@ -189,6 +237,8 @@ fn rewrite_applies_passes_in_order() {
     let folder = Folder::new();
     assert_eq!(folder.run("rewrite net.nnef --pass lower --pass simplify -o out.swir").status, 0);
     assert_has(&folder.read("out.swir"), &["canonical.conv2d("]);
+    folder.run("rewrite net.nnef --pass lower --pass simplify -o out.txt");
+    assert_eq!(folder.read("out.txt"), folder.read("out.swir"));
     let fixed = folder.run(&format!("rewrite net.nnef {SYMBOLIC} --dim h=9 --pass lower -o -")).out;
     assert_eq!(fixed.matches("require h == 9").count(), 1, "{fixed}");
     assert_eq!(folder.json("out.swir")["values"]["logits"], folder.json("net.nnef")["values"]["logits"]);

@@ -1,9 +1,10 @@
 //! What the command line accepts, and its help.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser};
 use shapewright::ir::{Limit, Limits, TensorShape, closest_name};
 use shapewright::{Format, Loader, Pass};
 
@@ -30,7 +31,7 @@ pub(crate) enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
-        /// Also write the model with its shapes, in its own format or as .swir
+        /// Also write the model with its shapes, in its own format or as .swir; - prints it
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
         #[command(flatten)]
@@ -74,7 +75,7 @@ pub(crate) enum Command {
     Draw {
         /// The model, or - for standard input
         file: PathBuf,
-        /// The picture: .dot, or .svg, .png or .pdf through Graphviz; - prints DOT
+        /// The picture: .dot or .gv, or .svg, .png or .pdf through Graphviz; - prints DOT
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
         /// Keep to the neighbourhood of this value
@@ -92,6 +93,33 @@ pub(crate) enum Command {
         /// List only this dialect's
         dialect: Option<String>,
     },
+}
+
+impl Command {
+    /// Reads the process's arguments, or ends it with a message.
+    pub(crate) fn from_arguments() -> Self {
+        let command = Self::parse();
+        if matches!(&command, Self::Infer { json: true, output: Some(output), .. } if is_standard_stream(output)) {
+            let cause = "--json and `-o -` both print to standard output; give only one";
+            Self::command().error(ErrorKind::ArgumentConflict, cause).exit();
+        }
+        command
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        match self {
+            Self::Infer { reading, .. }
+            | Self::Check { reading, .. }
+            | Self::Explain { reading, .. }
+            | Self::Rewrite { reading, .. }
+            | Self::Draw { reading, .. } => reading.limits(),
+            Self::Ops { .. } => Limits::default(),
+        }
+    }
+}
+
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 #[derive(Debug, Args)]
@@ -131,7 +159,9 @@ fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str)
 
 /// A name may hold `=` itself, so the last one splits.
 fn named(text: &str) -> Result<(String, &str), String> {
-    text.rsplit_once('=').map(|(name, value)| (name.to_owned(), value)).ok_or_else(|| "there is no `=`".to_owned())
+    text.rsplit_once('=')
+        .map(|(name, value)| (name.to_owned(), value))
+        .ok_or_else(|| "there is no `=` after the name".to_owned())
 }
 
 fn named_size(text: &str) -> Result<(String, usize), String> {
@@ -144,7 +174,7 @@ fn named_shape(text: &str) -> Result<(String, TensorShape), String> {
     let (name, dims) = named(text)?;
     let shape: TensorShape = format!("[{}]", dims.trim_start_matches('[').trim_end_matches(']'))
         .parse()
-        .map_err(|error| format!("{error}"))?;
+        .map_err(|_| "expected sizes or symbols with commas between them, such as batch,3,224,224")?;
     match shape.dims().unwrap_or_default().iter().find(|dim| dim.as_constant().is_some_and(|size| size < 0)) {
         Some(negative) => Err(format!("{negative} is not a size; write a name or `?` for one that varies")),
         None => Ok((name, shape)),

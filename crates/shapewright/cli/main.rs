@@ -4,11 +4,10 @@ mod arguments;
 mod parallel;
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use arguments::{Command, Reading};
-use clap::Parser;
+use arguments::{Command, Reading, is_standard_stream};
 use shapewright::infer::Shapes;
 use shapewright::syntax::{Style, plain_text};
 use shapewright::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
@@ -22,8 +21,13 @@ enum Verdict {
 }
 
 fn main() -> ExitCode {
-    let verdict = run(Command::parse()).unwrap_or_else(|error| {
-        complain(&describe(&error));
+    let command = Command::from_arguments();
+    let outcome = match parallel::with_stack_for(&command.limits(), || run(command)) {
+        Ok(outcome) => outcome.map_err(|error| describe(&error)),
+        Err(cause) => Err(format!("error: there is no stack for so high a nesting limit: {cause}\n")),
+    };
+    let verdict = outcome.unwrap_or_else(|message| {
+        complain(&message);
         Verdict::WrongCall
     });
     ExitCode::from(verdict as u8)
@@ -31,22 +35,27 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Verdict, Error> {
     match command {
-        Command::Infer { file, json, output, reading } => with_report(&file, &reading, !json, |model, report| {
-            if let Some(output) = output.filter(|_| report.is_valid()) {
-                write(model, report.shapes(), &output, model.format())?;
-                if is_standard_stream(&output) {
-                    return Ok(());
+        Command::Infer { file, json, output, reading } => {
+            let verdict = with_report(&file, &reading, !json, |model, report| {
+                if let Some(output) = output.as_deref().filter(|_| report.is_valid()) {
+                    write(model, report.shapes(), output, model.format())?;
                 }
+                match () {
+                    () if output.as_deref().is_some_and(is_standard_stream) => Ok(()),
+                    () if json => print_text(&(report.to_json() + "\n")),
+                    () => print_text(&report.to_text()),
+                }
+            })?;
+            if let Some(output) = output.filter(|_| verdict == Verdict::Invalid) {
+                complain_of_unwritten(&output);
             }
-            print_text(&if json { report.to_json() + "\n" } else { report.to_text() })
-        }),
+            Ok(verdict)
+        }
         Command::Check { files, reading } => Ok(check(&files, &reading)),
         Command::Explain { file, value, reading } => {
             with_report(&file, &reading, true, |_, report| print_text(&report.explain(&value)?))
         }
-        Command::Rewrite { file, passes, output, reading } => {
-            parallel::with_stack_for(&reading.limits(), || rewrite(&file, &passes, &output, &reading))
-        }
+        Command::Rewrite { file, passes, output, reading } => rewrite(&file, &passes, &output, &reading),
         Command::Draw { file, output, around, steps, reading } => with_report(&file, &reading, true, |_, report| {
             let options =
                 around.iter().fold(DrawOptions::default(), |options, value| options.with_neighbourhood(value, steps));
@@ -68,21 +77,22 @@ fn with_report(
     file: &Path,
     reading: &Reading,
     shows_diagnostics: bool,
-    show: impl FnOnce(&Model, &Report<'_>) -> Result<(), Error> + Send,
+    show: impl FnOnce(&Model, &Report<'_>) -> Result<(), Error>,
 ) -> Result<Verdict, Error> {
-    parallel::with_stack_for(&reading.limits(), || {
-        let model = load(&reading.loader(), file)?;
-        let report = model.report();
-        let shown = show(&model, &report);
-        if shows_diagnostics {
-            complain(&report.render_diagnostics(style()));
+    let model = load(&reading.loader(), file)?;
+    let report = model.report();
+    let shown = show(&model, &report);
+    if shows_diagnostics {
+        complain(&report.render_diagnostics(style()));
+    }
+    match shown {
+        // A value may be missing only because the model could not be read.
+        Err(error @ Error::NoSuch { .. }) if !report.is_valid() => {
+            complain(&describe(&error));
+            Ok(Verdict::Invalid)
         }
-        match shown {
-            // A value may be missing only because the model could not be read.
-            Err(Error::NoSuch { .. }) if !report.is_valid() => Ok(Verdict::Invalid),
-            shown => shown.map(|()| verdict(&report)),
-        }
-    })
+        shown => shown.map(|()| verdict(&report)),
+    }
 }
 
 fn rewrite(file: &Path, passes: &[Pass], output: &Path, reading: &Reading) -> Result<Verdict, Error> {
@@ -90,6 +100,7 @@ fn rewrite(file: &Path, passes: &[Pass], output: &Path, reading: &Reading) -> Re
     let report = model.report();
     complain(&report.render_diagnostics(style()));
     if !report.is_valid() {
+        complain_of_unwritten(output);
         return Ok(Verdict::Invalid);
     }
     for &pass in passes {
@@ -107,9 +118,9 @@ fn write(model: &Model, shapes: &Shapes<'_>, output: &Path, format: Format) -> R
     }
 }
 
-fn check(files: &[std::path::PathBuf], reading: &Reading) -> Verdict {
+fn check(files: &[PathBuf], reading: &Reading) -> Verdict {
     let loader = reading.loader();
-    let check_one = |file: &std::path::PathBuf| match load(&loader, file) {
+    let check_one = |file: &PathBuf| match load(&loader, file) {
         Ok(model) => {
             let report = model.report();
             let outcome = (report.render_diagnostics(style()), verdict(&report));
@@ -119,6 +130,9 @@ fn check(files: &[std::path::PathBuf], reading: &Reading) -> Verdict {
                 std::mem::forget(model);
             }
             outcome
+        }
+        Err(error @ Error::NoSuch { .. }) => {
+            (format!("{} --> {}\n", describe(&error), plain_text(&file.to_string_lossy())), Verdict::WrongCall)
         }
         Err(error) => (describe(&error), Verdict::WrongCall),
     };
@@ -134,8 +148,9 @@ fn verdict(report: &Report<'_>) -> Verdict {
     if report.is_valid() { Verdict::Valid } else { Verdict::Invalid }
 }
 
-fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
+fn complain_of_unwritten(output: &Path) {
+    let name = if is_standard_stream(output) { "standard output".into() } else { output.to_string_lossy() };
+    complain(&format!("note: the model is invalid, so it was not written to {}\n", plain_text(&name)));
 }
 
 fn load(loader: &Loader, file: &Path) -> Result<Model, Error> {

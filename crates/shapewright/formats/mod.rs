@@ -8,7 +8,6 @@ mod onnx;
 mod relay;
 pub(crate) mod swir;
 
-use std::ffi::OsStr;
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
@@ -78,15 +77,26 @@ impl Format {
     }
 
     /// The format that a path's extension stands for. A folder is NNEF.
-    pub fn of_path(path: &Path) -> Option<Format> {
-        Self::of_extension(if path.is_dir() { "nnef".as_ref() } else { path.extension()? })
+    pub fn of_path(path: impl AsRef<Path>) -> Option<Format> {
+        let path = path.as_ref();
+        Self::of_name(if path.is_dir() { "graph.nnef".as_ref() } else { path })
     }
 
-    pub(crate) fn of_extension(extension: &OsStr) -> Option<Format> {
-        let matches =
-            |format: &Format| format.adapter().extensions.iter().any(|known| extension.eq_ignore_ascii_case(known));
-        Self::ALL.iter().copied().find(matches)
+    /// Like [`of_path`](Self::of_path), without a look at the disk.
+    pub(crate) fn of_name(name: &Path) -> Option<Format> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| has_extension(name, format.adapter().extensions) || format.is_archive(name))
     }
+
+    pub(crate) fn is_archive(self, name: &Path) -> bool {
+        has_extension(name, self.adapter().archives)
+    }
+}
+
+pub(crate) fn has_extension(name: &Path, extensions: &[&str]) -> bool {
+    name.extension().is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 impl fmt::Display for Format {
@@ -97,7 +107,10 @@ impl fmt::Display for Format {
 
 /// What the facade needs of a format.
 pub(crate) struct Adapter {
+    /// The first is the format's name.
     pub extensions: &'static [&'static str],
+    /// The extensions of archives, which are read but never written.
+    pub archives: &'static [&'static str],
     /// Adds the format's dialects and their rules. It must be cheap, since it runs for every format.
     pub add_dialects: fn(Loader) -> Loader,
     /// An invalid model is no `Err`: it is what could be understood, with diagnostics.
@@ -122,8 +135,9 @@ pub(crate) struct Loaded {
     /// The text that spans refer to. A binary file has only a name.
     pub source: Source,
     pub diagnostics: Vec<Diagnostic>,
-    pub writer: Writer,
+    /// `None` for `.swir`, which needs nothing but the graph.
+    pub writer: Option<Writer>,
 }
 
 /// Writes the model back in its own format with these shapes. It holds whatever of the file the graph does not.
-pub(crate) type Writer = Box<dyn Fn(&Shapes<'_>, &Source, &mut dyn Write) -> Result<(), Cause> + Send + Sync>;
+pub(crate) type Writer = Box<dyn Fn(&Shapes<'_>, &mut dyn Write) -> Result<(), Cause> + Send + Sync>;

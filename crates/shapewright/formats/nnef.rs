@@ -9,14 +9,16 @@ use ir_syntax::Source;
 use super::{Adapter, Input, Loaded, Writer};
 use crate::{Error, Loader};
 
-pub(super) const ADAPTER: Adapter = Adapter { extensions: &["nnef", "tgz", "tar", "gz"], add_dialects, read };
+pub(super) const ADAPTER: Adapter =
+    Adapter { extensions: &["nnef"], archives: &["tgz", "tar", "gz"], add_dialects, read };
 
 fn add_dialects(loader: Loader) -> Loader {
     loader.with_built_in(Nnef).with_built_in(TractCore).with_built_in(TractTransformers)
 }
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
-    let writer: Writer = Box::new(|shapes, _, out| Ok(out.write_all(dialect_nnef::print(shapes)?.as_bytes())?));
+    let writer: Option<Writer> =
+        Some(Box::new(|shapes, out| Ok(out.write_all(dialect_nnef::print(shapes)?.as_bytes())?)));
     let opened = match input.path.filter(|path| path.is_dir()) {
         Some(folder) => Container::open(folder, &loader.limits),
         None => Container::from_reader(input.name, Cursor::new((*input.bytes).as_ref()), &loader.limits),

@@ -10,6 +10,7 @@ use crate::{Error, Loader};
 
 pub(super) const ADAPTER: Adapter = Adapter {
     extensions: &["onnx"],
+    archives: &[],
     add_dialects: |loader| Domain::ALL.iter().copied().fold(loader, Loader::with_built_in),
     read,
 };
@@ -25,6 +26,6 @@ fn read(Input { name, path, bytes }: Input<'_>, loader: &Loader) -> Result<Loade
         graph,
         source: Source::new(name, ""),
         diagnostics,
-        writer: Box::new(move |shapes, _, out| Ok(dialect_onnx::write(shapes, (*bytes).as_ref(), out)?)),
+        writer: Some(Box::new(move |shapes, out| Ok(dialect_onnx::write(shapes, (*bytes).as_ref(), out)?))),
     })
 }

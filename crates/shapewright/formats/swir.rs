@@ -4,22 +4,37 @@ use std::borrow::Cow;
 
 use ir_core::{Constraint, Dim, Value};
 use ir_syntax::Source;
-use ir_syntax::swir::{self, Model, ReadOptions};
-use shape_infer::Shapes;
+use ir_syntax::swir::{self, Model, ReadOptions, STAND_IN_DIALECT};
+use shape_infer::{NodeContext, RuleTable, ShapeError, ShapeRule, Shapes};
 
 use super::{Adapter, Input, Loaded};
 use crate::{Error, Loader};
 
-pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], add_dialects: |loader| loader, read };
+pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], archives: &[], add_dialects, read };
+
+/// The rule for what the reader could not read, and has reported.
+struct StandIns;
+
+impl ShapeRule for StandIns {
+    fn recognizes(&self, dialect: &str) -> bool {
+        dialect == STAND_IN_DIALECT
+    }
+
+    fn infer(&self, _: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+        Err(ShapeError::Reported)
+    }
+}
+
+fn add_dialects(mut loader: Loader) -> Loader {
+    loader.rules.bind(&RuleTable::new(STAND_IN_DIALECT), StandIns).expect("the built-in dialects have distinct names");
+    loader
+}
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
     let source = Source::from_bytes(input.name, (*input.bytes).as_ref());
     let options = loader.dialects().fold(ReadOptions::default(), ReadOptions::with_dialect);
     let Model { graph, diagnostics, .. } = swir::read(&source, &options.with_limits(loader.limits.clone()));
-    let writer = |shapes: &Shapes<'_>, _: &Source, out: &mut dyn std::io::Write| {
-        Ok(out.write_all(swir::print(shapes.graph()).as_bytes())?)
-    };
-    Ok(Loaded { graph, source, diagnostics, writer: Box::new(writer) })
+    Ok(Loaded { graph, source, diagnostics, writer: None })
 }
 
 /// The graph with its types as comments, and the sizes that they were inferred under as preconditions.

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Report;
 use crate::Error;
+use crate::formats::has_extension;
 use crate::save::replace_file;
 
 /// The fill of each dialect's nodes, in the order of the graph's dialects.
@@ -39,9 +40,10 @@ impl<'m> Report<'m> {
             Some((value, steps)) => neighbourhood(self.find_value(value)?, *steps, &folded),
             None => self.graph().nodes().filter(|node| !folded.contains(&node.id())).collect(),
         };
+        let fills = self.graph().dialects().map(|(dialect, _)| dialect).zip(PALETTE.into_iter().cycle()).collect();
         let mut picture = DiGraph::<String, String>::new();
         let places: FxHashMap<NodeId, NodeIndex> =
-            shown.iter().map(|&node| (node.id(), picture.add_node(self.node_style(node, &folded)))).collect();
+            shown.iter().map(|&node| (node.id(), picture.add_node(self.node_style(node, &folded, &fills)))).collect();
         let place = |node: Option<Node<'_>>| places.get(&node?.id()).copied();
         for &node in &shown {
             for operand in node.operands().flatten() {
@@ -63,15 +65,15 @@ impl<'m> Report<'m> {
         ))
     }
 
-    /// Writes the picture to a file: through Graphviz if its extension is `svg`, `png` or `pdf`, and as DOT otherwise.
+    /// Writes the picture to a file: through Graphviz if its extension is `svg`, `png` or `pdf`, and as DOT if it is
+    /// `dot`, `gv` or none. Any other is refused.
     pub fn draw(&self, path: impl AsRef<Path>, options: &DrawOptions) -> Result<(), Error> {
         let (path, dot) = (path.as_ref(), self.to_dot(options)?);
-        let kind = ["svg", "png", "pdf"]
-            .into_iter()
-            .find(|kind| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(kind)));
-        replace_file(path, |out| match kind {
+        let is_dot = path.extension().is_none() || has_extension(path, &["dot", "gv"]);
+        replace_file(path, |out| match ["svg", "png", "pdf"].into_iter().find(|kind| has_extension(path, &[kind])) {
             Some(kind) => Ok(out.write_all(&run_graphviz(&dot, kind)?)?),
-            None => Ok(out.write_all(dot.as_bytes())?),
+            None if is_dot => Ok(out.write_all(dot.as_bytes())?),
+            None => Err("a picture is written as .dot, .gv, .svg, .png or .pdf".into()),
         })
     }
 
@@ -110,7 +112,7 @@ impl<'m> Report<'m> {
         weights
     }
 
-    fn node_style(&self, node: Node<'_>, folded: &FxHashSet<NodeId>) -> String {
+    fn node_style(&self, node: Node<'_>, folded: &FxHashSet<NodeId>, fills: &FxHashMap<&str, &str>) -> String {
         const MOST_WEIGHTS_SHOWN: usize = 3;
         let name = node.name().or_else(|| node.results().find_map(Value::name));
         if matches!(node.role(), Role::Pull | Role::Push) {
@@ -126,8 +128,7 @@ impl<'m> Report<'m> {
         let causes = errors.map(|error| error.message.trim_start_matches(&format!("{node}: ")).to_owned());
         let label =
             quoted([node.op().to_string()].into_iter().chain(name.map(str::to_owned)).chain(weights).chain(causes));
-        let dialect = self.graph().dialects().position(|(dialect, _)| dialect == node.op().dialect());
-        match dialect.map_or("#eeeeee", |dialect| PALETTE[dialect % PALETTE.len()]) {
+        match fills.get(node.op().dialect()).unwrap_or(&"#eeeeee") {
             _ if self.has_error(node) => format!("label={label} fillcolor=\"#ffd9d9\" color=\"#cc0000\" penwidth=2"),
             fill => format!("label={label} fillcolor=\"{fill}\""),
         }
@@ -142,8 +143,8 @@ fn source(value: Value<'_>) -> Option<Node<'_>> {
 fn neighbourhood<'g>(value: Value<'g>, steps: usize, folded: &FxHashSet<NodeId>) -> Vec<Node<'g>> {
     let users = |value: Value<'g>| value.uses().map(|used| used.node());
     let mut seen = FxHashSet::default();
-    let mut nodes: Vec<Node<'g>> =
-        source(value).into_iter().chain(users(value)).filter(|node| seen.insert(node.id())).collect();
+    let nearest = source(value).into_iter().chain(users(value).filter(|_| steps > 0));
+    let mut nodes: Vec<Node<'g>> = nearest.filter(|node| seen.insert(node.id())).collect();
     let mut ring = 0..nodes.len();
     for _ in 1..steps {
         for at in ring.clone() {

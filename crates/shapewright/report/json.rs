@@ -1,47 +1,72 @@
 //! The report for programs. docs/cli.md describes the keys, which are kept for good.
 
 use ir_core::{Diagnostic, Dim, Type};
-use serde_json::{Map, Value as Json, json};
+use rustc_hash::FxHashMap;
+use serde_json::{Value as Json, json};
 
 use super::Report;
+
+/// Joins JSON texts. A report is put together from the text of each item, since one tree of them all would take many
+/// times the memory of the graph.
+fn enclose([open, close]: [char; 2], items: impl IntoIterator<Item = String>) -> String {
+    let mut text = String::from(open);
+    for (at, item) in items.into_iter().enumerate() {
+        text.extend([if at == 0 { "" } else { "," }, &item]);
+    }
+    text.push(close);
+    text
+}
+
+fn array(items: impl Iterator<Item = impl Into<Json>>) -> String {
+    enclose(['[', ']'], items.map(|item| item.into().to_string()))
+}
+
+fn object<'k>(members: impl IntoIterator<Item = (&'k str, String)>) -> String {
+    enclose(['{', '}'], members.into_iter().map(|(key, value)| format!("{}:{value}", Json::from(key))))
+}
 
 impl Report<'_> {
     /// The whole report as one JSON object.
     pub fn to_json(&self) -> String {
         let (graph, shapes) = (self.graph(), &self.shapes);
-        let mut values = Map::new();
-        values
-            .extend(self.named_values().map(|(name, value)| (name.into(), self.type_json(shapes.type_of(value.id())))));
-        values.extend(self.function_results().map(|(name, ty)| (name.into(), self.type_json(&ty))));
         let constraints = shapes.constraints().into_iter().map(|demand| shapes.readable_constraint(&demand.constraint));
-        let mut report = json!({
-            "version": 1,
-            "inputs": graph.inputs().map(|(name, _)| name).collect::<Json>(),
-            "outputs": graph.outputs().map(|(name, _)| name).collect::<Json>(),
-            "constraints": constraints.map(|constraint| format!("{constraint:#}")).collect::<Json>(),
-            "assumptions": self.assumptions().map(|size| format!("{size:#} >= 1")).collect::<Json>(),
-            "diagnostics": self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)).collect::<Json>(),
-        });
-        report["values"] = values.into();
+        let text = object([
+            ("version", "1".to_owned()),
+            ("inputs", array(graph.inputs().map(|(name, _)| name))),
+            ("outputs", array(graph.outputs().map(|(name, _)| name))),
+            ("constraints", array(constraints.map(|constraint| format!("{constraint:#}")))),
+            ("assumptions", array(self.assumptions().map(|size| format!("{size:#} >= 1")))),
+            ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
+            ("values", self.values_json()),
+        ]);
         // JSON allows DEL and the C1 controls as they are, but a terminal would obey them.
-        let text = report.to_string();
         if !text.contains(char::is_control) {
             return text;
         }
         text.chars().map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
     }
 
+    /// The values, and the functions whose names no value has.
+    fn values_json(&self) -> String {
+        let mut functions: FxHashMap<&str, Type> = self.function_results().collect();
+        let values: Vec<_> = self.named_values().inspect(|(name, _)| _ = functions.remove(name)).collect();
+        let values = values.into_iter().map(|(name, value)| (name, self.shapes.type_of(value.id())));
+        let names = self.graph().functions().map(|function| function.name());
+        let functions = names.filter_map(|name| Some((name, functions.get(name)?)));
+        object(values.chain(functions).map(|(name, ty)| (name, self.type_json(ty).to_string())))
+    }
+
     fn type_json(&self, ty: &Type) -> Json {
-        let object = |key: &str, value: Json| Json::from_iter([(key, value)]);
+        let keyed = |key: &str, value: Json| Json::from_iter([(key, value)]);
         match ty {
             Type::Unknown | Type::Tensor(_) => {
                 let shape = ty.dims().map(|dims| dims.iter().map(|dim| self.dim_json(dim)).collect::<Json>());
                 Json::from_iter([("dtype", Json::from(ty.dtype().map(|dtype| dtype.name()))), ("shape", shape.into())])
             }
-            Type::Tuple(fields) => object("tuple", fields.iter().map(|field| self.type_json(field)).collect()),
-            Type::Sequence(element) => object("sequence", self.type_json(element)),
-            Type::Optional(inner) => object("optional", self.type_json(inner)),
-            other => object("type", self.shapes.readable_type(other).to_string().into()),
+            Type::Tuple(fields) => keyed("tuple", fields.iter().map(|field| self.type_json(field)).collect()),
+            Type::Sequence(element) => keyed("sequence", self.type_json(element)),
+            Type::Optional(inner) => keyed("optional", self.type_json(inner)),
+            other => keyed("type", self.shapes.readable_type(other).to_string().into()),
         }
     }
 

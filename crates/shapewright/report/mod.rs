@@ -9,7 +9,7 @@ use std::fmt;
 pub use draw::DrawOptions;
 use ir_core::{Diagnostic, Dim, Graph, RegionId, Severity, Symbol, Type, Value};
 use ir_syntax::{Style, plain_text, render};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::{Demand, Shapes, infer_with};
 
 use crate::{Error, Model};
@@ -58,17 +58,29 @@ impl<'m> Report<'m> {
         !self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    /// The diagnostics as a terminal shows them. Past a hundred, they are only counted.
+    /// The diagnostics as a terminal shows them. Past a hundred, errors before warnings, they are only counted.
     pub fn render_diagnostics(&self, style: Style) -> String {
         const MOST_SHOWN: usize = 100;
-        let (shown, others) = self.diagnostics.split_at(self.diagnostics.len().min(MOST_SHOWN));
-        let rendered = shown.iter().map(|diagnostic| render(diagnostic, self.model.source(), style) + "\n");
-        rendered.chain((!others.is_empty()).then(|| format!("and {} more\n", others.len()))).collect()
+        let mut shown: Vec<(usize, &Diagnostic)> = self.diagnostics.iter().enumerate().collect();
+        shown.sort_by_key(|(_, diagnostic)| !diagnostic.is_error());
+        shown.truncate(MOST_SHOWN);
+        shown.sort_by_key(|&(position, _)| position);
+        let (source, others) = (self.model.source(), self.diagnostics.len() - shown.len());
+        let rendered = shown.iter().map(|(_, diagnostic)| render(diagnostic, source, style) + "\n");
+        rendered.chain((others > 0).then(|| format!("and {others} more in {}\n", plain_text(source.name())))).collect()
     }
 
     /// Says where each size of the value with this name came from.
-    pub fn explain(&self, value: &str) -> Result<String, Error> {
-        Ok(self.shapes.explain(self.find_value(value)?.id()).iter().map(|line| plain_text(line) + "\n").collect())
+    pub fn explain(&self, name: &str) -> Result<String, Error> {
+        let value = self.find_value(name)?;
+        let mut lines = self.shapes.explain(value.id());
+        // An output may go by another name than its value does.
+        if let Some(heading) = lines.first_mut()
+            && let Some(rest) = heading.strip_prefix(&format!("{value}:"))
+        {
+            *heading = format!("{name}:{rest}");
+        }
+        Ok(lines.iter().map(|line| plain_text(line) + "\n").collect())
     }
 
     fn graph(&self) -> &'m Graph {
@@ -81,7 +93,7 @@ impl<'m> Report<'m> {
         self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
     }
 
-    /// Each name with its value. Where a name repeats, the main region's value has it.
+    /// Each name with its value. Where a name repeats, an output has it, or else a value of the main region.
     fn named_values(&self) -> impl Iterator<Item = (&'m str, Value<'m>)> {
         let graph = self.graph();
         let named = move |is_main: bool| {
@@ -89,7 +101,9 @@ impl<'m> Report<'m> {
             values.filter_map(|value| Some((value.name()?, value)))
         };
         let mut seen = FxHashSet::default();
-        named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name))
+        let outputs: FxHashMap<&str, Value<'m>> = graph.outputs().collect();
+        let names = named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name));
+        names.map(move |(name, value)| (name, outputs.get(name).copied().unwrap_or(value)))
     }
 
     /// The assumed sizes as they are shown. One that has no readable name keeps its number, since it must be listed.

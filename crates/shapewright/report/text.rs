@@ -7,6 +7,13 @@ use shape_infer::{Demand, Status};
 
 use super::Report;
 
+/// A node in a remark, which may be repeated on any number of lines, so a huge name is left out.
+fn brief(node: Node<'_>) -> String {
+    const LONGEST_NAME: usize = 1000;
+    let name = node.name().or_else(|| node.result(0)?.name()).unwrap_or_default();
+    if name.len() > LONGEST_NAME { node.op().to_string() } else { node.to_string() }
+}
+
 impl<'m> Report<'m> {
     /// The inputs, outputs, constraints and assumptions, a count of exact and open values, and then each value.
     pub fn to_text(&self) -> String {
@@ -15,7 +22,7 @@ impl<'m> Report<'m> {
             |(name, value): (&str, Value<'_>)| format!("{name}: {}", shapes.readable_type(shapes.type_of(value.id())));
         let demanded = |Demand { constraint, node, .. }: Demand| {
             let node = node.and_then(|node| graph.node(node).ok());
-            let why = node.map_or("a precondition".into(), |node| format!("demanded by {node}"));
+            let why = node.map_or("a precondition".into(), |node| format!("demanded by {}", brief(node)));
             format!("{}  ({why})", shapes.readable_constraint(&constraint))
         };
         let losses = self.losses();
@@ -26,8 +33,8 @@ impl<'m> Report<'m> {
                     unreachable += 1;
                     "  (unreachable)".to_owned()
                 }
-                (Status::Errored, Some(node)) => format!("  (open since the error at {node})"),
-                (_, Some(node)) => format!("  (open since {node})"),
+                (Status::Errored, Some(node)) => format!("  (open since the error at {})", brief(*node)),
+                (_, Some(node)) => format!("  (open since {})", brief(*node)),
                 (_, None) => {
                     exact += usize::from(shapes.type_of(value.id()).is_exact());
                     String::new()
