@@ -8,6 +8,7 @@ mod control;
 mod element_types;
 mod ml;
 mod nn;
+mod numbers;
 mod operands;
 mod tensor;
 

@@ -7,7 +7,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::tensor::{precision, real};
+use super::numbers::{precision, real};
 
 /// Axes or other small numbers.
 pub(super) type Constants = SmallVec<[i64; 8]>;

@@ -9,9 +9,9 @@ use ir_core::{DType, Dim, TensorShape};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use crate::rules::attributes::{choice, list_attr};
+use crate::rules::numbers::precision::{GUARD_BITS, assume_exact, assume_within};
 use crate::rules::operands::list;
 use crate::rules::opset;
-use crate::rules::tensor::precision::{GUARD_BITS, assume_exact, assume_within};
 
 /// A larger one would leave too few bits of single precision for the size.
 const LARGEST_NUMERATOR: i32 = 256;

@@ -4,11 +4,11 @@ use ir_core::{DType, Dim};
 use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
-use super::arithmetic::{fits, is_non_zero, wrap};
-use super::precision::exact;
-use super::real;
 use crate::dtype::dtype_from_name;
 use crate::rules::attributes::dtype_attr;
+use crate::rules::numbers::arithmetic::{fits, is_non_zero, wrap};
+use crate::rules::numbers::precision::exact;
+use crate::rules::numbers::real;
 use crate::rules::operands::result_dtype;
 use crate::rules::opset;
 

@@ -6,10 +6,10 @@ use ir_core::{Attribute, DType, Dim, Tensor, TensorData, TensorShape};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
-use super::arithmetic::Binary;
-use super::precision::exact;
-use super::real;
 use crate::rules::attributes::dtype_attr;
+use crate::rules::numbers::arithmetic::Binary;
+use crate::rules::numbers::precision::exact;
+use crate::rules::numbers::real;
 use crate::rules::operands::{list, require_scalar, scalar, set_tensor};
 
 pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -5,7 +5,7 @@ use shape_infer::common::{self, Slice, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::precision::assume_within;
+use crate::rules::numbers::precision::assume_within;
 use crate::rules::operands::{constants, parameter, require_length, set_rank, set_tensor, with_size};
 
 pub(super) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -6,9 +6,9 @@ use ir_core::{DType, Dim, TensorShape, Type};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError};
 
-use super::arithmetic::{Binary, wrap};
 use super::{cast, summary};
 use crate::rules::attributes::choice;
+use crate::rules::numbers::arithmetic::{Binary, wrap};
 use crate::rules::operands::{require_scalar, result_dtype};
 use crate::rules::opset;
 

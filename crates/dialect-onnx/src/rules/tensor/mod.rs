@@ -2,7 +2,6 @@
 //!
 //! Exporters compute shapes with these operators, so their rules follow the contents of small tensors too.
 
-mod arithmetic;
 mod cast;
 mod create;
 mod cut;
@@ -11,20 +10,18 @@ mod gather;
 mod grow;
 pub(super) mod join;
 mod layout;
-pub(super) mod precision;
-pub(super) mod real;
 mod reduction;
 mod scatter;
 mod select;
 mod summary;
 mod unary;
 
-use arithmetic::Binary;
 use elementwise::{binary, variadic};
 use reduction::reduce_by;
 use unary::{Unary, unary};
 
 use super::Rule;
+use super::numbers::arithmetic::Binary;
 use super::operands::{along_axis, same_shape};
 
 pub(super) const RULES: &[(&str, Rule)] = &[

@@ -5,8 +5,8 @@ use shape_infer::common::{self, axis, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use super::arithmetic::{Binary, fits, is_non_negative_unless_empty};
 use crate::rules::attributes::is_one;
+use crate::rules::numbers::arithmetic::{Binary, fits, is_non_negative_unless_empty};
 use crate::rules::operands::{scalar, with_size};
 
 type Positions = SmallVec<[usize; 6]>;

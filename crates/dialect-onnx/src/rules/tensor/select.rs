@@ -4,8 +4,8 @@ use ir_core::Dim;
 use shape_infer::common::{self, elements};
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
-use super::arithmetic::{is_non_zero, is_positive};
 use super::elementwise::broadcast_all;
+use crate::rules::numbers::arithmetic::{is_non_zero, is_positive};
 use crate::rules::operands::{dims_of_rank_at_least, require_scalar, set_tensor};
 
 /// Where.

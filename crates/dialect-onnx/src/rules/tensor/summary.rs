@@ -6,7 +6,7 @@ use ir_core::{DType, Dim};
 use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, NodeContext, ShapeError};
 
-use super::arithmetic::{Binary, fits};
+use crate::rules::numbers::arithmetic::{Binary, fits};
 
 /// What is known of the elements of `left op right`, which has the sizes `dims`.
 pub(super) fn combine(

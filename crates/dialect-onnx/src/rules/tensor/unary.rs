@@ -4,9 +4,10 @@ use ir_core::{DType, Dim, TensorShape, Type};
 use shape_infer::common::{self, elements};
 use shape_infer::{Contents, Fact, NodeContext, Real, ShapeError};
 
-use super::arithmetic::{Binary, fits, is_non_negative_unless_empty, is_positive, wrap};
-use super::precision::exact;
-use super::{elementwise, real};
+use super::elementwise;
+use crate::rules::numbers::arithmetic::{Binary, fits, is_non_negative_unless_empty, is_positive, wrap};
+use crate::rules::numbers::precision::exact;
+use crate::rules::numbers::real;
 use crate::rules::operands::scalar;
 
 /// An operation on one element that takes part in shape computations.

@@ -12,7 +12,7 @@ use shape_infer::Real;
 const MOST_DENOMINATOR: i64 = 1 << 10;
 
 /// The constant that `dtype` holds when it is given `value`.
-pub(super) fn constant(value: f64, dtype: DType) -> Real {
+pub(crate) fn constant(value: f64, dtype: DType) -> Real {
     // A few bits of a moderate number survive in both 16-bit types.
     let is_short = || value == 0.0 || (value.to_bits().trailing_zeros() >= 45 && (1e-4..6e4).contains(&value.abs()));
     match dtype {
@@ -44,12 +44,12 @@ fn ratio(numerator: Dim, denominator: Dim, dtype: DType) -> Real {
 }
 
 /// An integer converted to `dtype`.
-pub(super) fn from_int(value: &Dim, dtype: DType) -> Real {
+pub(crate) fn from_int(value: &Dim, dtype: DType) -> Real {
     ratio(value.clone(), Dim::ONE, dtype)
 }
 
 /// An element converted to another floating-point type.
-pub(super) fn convert(value: &Real, dtype: DType) -> Real {
+pub(crate) fn convert(value: &Real, dtype: DType) -> Real {
     match value {
         Real::Constant(value) => constant(*value, dtype),
         Real::Ratio(numerator, denominator) => ratio(numerator.clone(), denominator.clone(), dtype),
@@ -58,7 +58,7 @@ pub(super) fn convert(value: &Real, dtype: DType) -> Real {
 }
 
 /// An element as a numerator and a positive denominator, which are unknown for a constant that is no short fraction.
-pub(super) fn fraction(value: &Real) -> [Dim; 2] {
+pub(crate) fn fraction(value: &Real) -> [Dim; 2] {
     match value {
         Real::Ratio(numerator, denominator) => [numerator.clone(), denominator.clone()],
         Real::Constant(value) => {
@@ -91,7 +91,7 @@ pub(super) fn is_binary(denominator: &Dim) -> bool {
     denominator.as_constant().is_some_and(|value| value.unsigned_abs().is_power_of_two())
 }
 
-pub(super) fn negate(value: &Real) -> Real {
+pub(crate) fn negate(value: &Real) -> Real {
     match value {
         Real::Constant(value) => Real::Constant(-value),
         Real::Ratio(numerator, denominator) => Real::Ratio(-numerator, denominator.clone()),
@@ -138,7 +138,7 @@ pub(super) fn divide(left: &Real, right: &Real, dtype: DType, is_positive: impl 
 }
 
 /// An integer with the sign of `left - right`.
-pub(super) fn compare(left: &Real, right: &Real) -> Dim {
+pub(crate) fn compare(left: &Real, right: &Real) -> Dim {
     let is_past_sizes = |value: f64| value.abs() >= i64::MAX as f64;
     match (left, right) {
         (Real::Constant(left), Real::Constant(right)) => {
@@ -161,7 +161,7 @@ pub(super) fn extremum(left: &Real, right: &Real, dtype: DType, pick: fn(&Dim, D
     ratio(pick(&(a * &d), c * &b), b * d, dtype)
 }
 
-pub(super) fn floor(value: &Real) -> Dim {
+pub(crate) fn floor(value: &Real) -> Dim {
     match value {
         Real::Constant(value) => whole(value.floor()),
         Real::Ratio(numerator, denominator) => numerator.cancel(denominator).unwrap_or_else(|| numerator / denominator),
@@ -169,7 +169,7 @@ pub(super) fn floor(value: &Real) -> Dim {
     }
 }
 
-pub(super) fn ceil(value: &Real) -> Dim {
+pub(crate) fn ceil(value: &Real) -> Dim {
     match value {
         Real::Ratio(numerator, denominator) => floor(&Real::Ratio(numerator + denominator - 1, denominator.clone())),
         constant => -floor(&negate(constant)),
@@ -177,7 +177,7 @@ pub(super) fn ceil(value: &Real) -> Dim {
 }
 
 /// The nearest integer, and the even one of two.
-pub(super) fn round(value: &Real) -> Dim {
+pub(crate) fn round(value: &Real) -> Dim {
     if let Real::Constant(value) = value {
         return whole(value.round_ties_even());
     }
@@ -190,7 +190,7 @@ pub(super) fn round(value: &Real) -> Dim {
 }
 
 /// The integer next to `value` on the side of 0.
-pub(in crate::rules) fn truncate(value: &Real) -> Dim {
+pub(crate) fn truncate(value: &Real) -> Dim {
     match value {
         Real::Constant(value) => whole(value.trunc()),
         Real::Ratio(numerator, denominator) if *denominator == 1 => numerator.clone(),

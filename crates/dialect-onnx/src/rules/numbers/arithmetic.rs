@@ -10,7 +10,7 @@ use super::real;
 
 /// An operation on two elements.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Binary {
+pub(crate) enum Binary {
     Add,
     Sub,
     Mul,
@@ -38,12 +38,12 @@ pub(super) enum Binary {
 }
 
 impl Binary {
-    pub(super) fn is_comparison(self) -> bool {
+    pub(crate) fn is_comparison(self) -> bool {
         matches!(self, Self::Equal | Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual)
     }
 
     /// The result for two integers or booleans, before it wraps.
-    pub(super) fn on_ints(self, cx: &mut NodeContext<'_>, a: &Dim, b: &Dim) -> Result<Dim, ShapeError> {
+    pub(crate) fn on_ints(self, cx: &mut NodeContext<'_>, a: &Dim, b: &Dim) -> Result<Dim, ShapeError> {
         let on_constants = |operation: fn(i64, i64) -> i64| {
             a.as_constant().zip(b.as_constant()).map_or(Dim::unknown(), |(a, b)| operation(a, b).into())
         };
@@ -84,7 +84,7 @@ impl Binary {
     }
 
     /// The result for two floats of `dtype`, unless this is a comparison.
-    pub(super) fn on_reals(self, cx: &mut NodeContext<'_>, a: &Real, b: &Real, dtype: DType) -> Real {
+    pub(crate) fn on_reals(self, cx: &mut NodeContext<'_>, a: &Real, b: &Real, dtype: DType) -> Real {
         let result = match (self, a, b) {
             (Self::Add, ..) => real::add(a, b, dtype),
             (Self::Sub, ..) => real::add(a, &real::negate(b), dtype),
@@ -108,7 +108,7 @@ impl Binary {
     }
 
     /// The result of this comparison for two floats of `dtype`.
-    pub(super) fn compare_reals(
+    pub(crate) fn compare_reals(
         self,
         cx: &mut NodeContext<'_>,
         [a, b]: [&Real; 2],
@@ -127,12 +127,12 @@ fn is_extreme(value: &Dim) -> bool {
 }
 
 /// The boolean `value > 0`.
-pub(super) fn is_positive(cx: &NodeContext<'_>, value: &Dim) -> Dim {
+pub(crate) fn is_positive(cx: &NodeContext<'_>, value: &Dim) -> Dim {
     cx.simplify(&value.max(0).min(1))
 }
 
 /// The boolean `value != 0`.
-pub(super) fn is_non_zero(cx: &NodeContext<'_>, value: &Dim) -> Dim {
+pub(crate) fn is_non_zero(cx: &NodeContext<'_>, value: &Dim) -> Dim {
     match cx.provably_equal(value, &Dim::ZERO) {
         Some(is_zero) => Dim::constant((!is_zero).into()),
         None => cx.simplify(&value.max(-value).min(1)),
@@ -140,7 +140,7 @@ pub(super) fn is_non_zero(cx: &NodeContext<'_>, value: &Dim) -> Dim {
 }
 
 /// Whether `value >= 0`. If that fails only where one input size is 0, as for `n - 1`, that size is assumed not to be.
-pub(super) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim) -> bool {
+pub(crate) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim) -> bool {
     if cx.is_non_negative(value) {
         return true;
     }
@@ -182,7 +182,7 @@ fn power(base: &Dim, exponent: &Dim) -> Dim {
 
 /// The value that an integer of `dtype` holds when it is given `value`.
 #[inline]
-pub(super) fn wrap(cx: &mut NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
+pub(crate) fn wrap(cx: &mut NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
     if fits(cx, &value, dtype) {
         return value;
     }
@@ -193,7 +193,7 @@ pub(super) fn wrap(cx: &mut NodeContext<'_>, value: Dim, dtype: DType) -> Dim {
 }
 
 /// Whether an integer of `dtype` holds `value` as it is. Of a type of 32 bits, that may be an assumption.
-pub(super) fn fits(cx: &mut NodeContext<'_>, value: &Dim, dtype: DType) -> bool {
+pub(crate) fn fits(cx: &mut NodeContext<'_>, value: &Dim, dtype: DType) -> bool {
     match dtype {
         DType::I64 | DType::Bool => true,
         DType::U64 => cx.is_non_negative(value),

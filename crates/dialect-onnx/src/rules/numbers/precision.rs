@@ -12,10 +12,10 @@ use super::real;
 const FEWEST_BITS: u32 = 16;
 
 /// The bits that a rounded quotient leaves spare, so that its error cannot reach the next half.
-pub(in crate::rules) const GUARD_BITS: u32 = 2;
+pub(crate) const GUARD_BITS: u32 = 2;
 
 /// Whether `-2^bits <= value < 2^bits`, which is assumed if it holds for small sizes. `bits` is under 63.
-pub(in crate::rules) fn assume_within(cx: &mut NodeContext<'_>, value: &Dim, bits: u32) -> bool {
+pub(crate) fn assume_within(cx: &mut NodeContext<'_>, value: &Dim, bits: u32) -> bool {
     let limit = 1_i64 << bits;
     let is_within = |value: i64| (-limit..limit).contains(&value);
     let is_proved = |value: &Dim| {
@@ -42,7 +42,7 @@ pub(in crate::rules) fn assume_within(cx: &mut NodeContext<'_>, value: &Dim, bit
 
 /// Whether an element of `dtype` may be taken at its word, which for a ratio assumes that its parts fit the
 /// significand. Whatever derives something from a ratio asks this, so one that decides nothing costs no assumption.
-pub(in crate::rules) fn assume_exact(cx: &mut NodeContext<'_>, value: &Real, dtype: DType) -> bool {
+pub(crate) fn assume_exact(cx: &mut NodeContext<'_>, value: &Real, dtype: DType) -> bool {
     let Real::Ratio(numerator, denominator) = value else { return true };
     let spare = if real::is_binary(denominator) { 0 } else { GUARD_BITS };
     let bits = real::digits(dtype).saturating_sub(spare);
@@ -50,6 +50,6 @@ pub(in crate::rules) fn assume_exact(cx: &mut NodeContext<'_>, value: &Real, dty
 }
 
 /// The element itself if it is [exact](assume_exact), or else an unknown one.
-pub(in crate::rules) fn exact(cx: &mut NodeContext<'_>, value: &Real, dtype: DType) -> Real {
+pub(crate) fn exact(cx: &mut NodeContext<'_>, value: &Real, dtype: DType) -> Real {
     if assume_exact(cx, value, dtype) { value.clone() } else { Real::unknown() }
 }
