@@ -134,5 +134,5 @@ fn a_scan_walks_one_axis() {
             ("a: f32[2]; y = Scan(a) num_scan_inputs=2 body={p: _; return p}", "error: num_scan_inputs of 2"),
         ],
     );
-    check(8, &[(&scan("s: f32[b, k]; x: f32[b, 5, k]", ", s, x", ""), "f32[b, k], f32[b, 5, k]")]);
+    check(8, &[(&scan("s: f32[b, k]; x: f32[b, 5, k]", ", s, x", ""), "f32[b, k], f32[b, 5, k] assuming b")]);
 }

@@ -40,6 +40,9 @@ pub(super) fn scan(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     if outputs > carried {
         // With nothing to scan, a runtime cannot know the shapes of the scanned results.
         cx.assume_positive(&length)?;
+        if is_batched {
+            cx.assume_positive(&batch)?;
+        }
     }
     let pairs: Vec<_> = (0..carried).map(|at| (at, at)).collect();
     let facts = cx.infer_loop(body, &first, &pairs, &trips)?;
