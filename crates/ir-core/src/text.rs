@@ -35,24 +35,35 @@ fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
+fn from_hex(digits: &str) -> Option<char> {
+    u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+')).and_then(char::from_u32)
+}
+
 /// A position in a text, from which one printed item at a time is read.
 #[derive(Debug)]
 pub struct Scanner<'t> {
     text: &'t str,
     offset: usize,
     depth: usize,
+    /// What the sizes read so far have cost to build.
+    effort: usize,
     limits: Limits,
 }
 
 impl<'t> Scanner<'t> {
     /// A scanner at a byte offset of `text`.
     pub fn new(text: &'t str, offset: usize, limits: &Limits) -> Self {
-        Self { text, offset, depth: 0, limits: limits.clone() }
+        Self { text, offset, depth: 0, effort: 0, limits: limits.clone() }
     }
 
     /// The offset of the first byte not read.
     pub fn offset(&self) -> usize {
         self.offset
+    }
+
+    /// Moves to a byte offset. One scanner for a whole text holds all of its sizes to one expansion limit.
+    pub fn seek(&mut self, offset: usize) {
+        self.offset = offset;
     }
 
     fn rest(&mut self) -> &'t str {
@@ -62,7 +73,11 @@ impl<'t> Scanner<'t> {
     }
 
     fn error<T>(&mut self, expected: &str) -> Parsed<T> {
-        let found = self.rest().chars().next().map_or("the end".into(), |c| format!("`{}`", c.escape_debug()));
+        const LONGEST_SHOWN: usize = 40;
+        let rest = self.rest();
+        let length = rest.chars().take(LONGEST_SHOWN).take_while(|&c| is_word_character(c)).count().max(1);
+        let word: String = rest.chars().take(length).flat_map(char::escape_debug).collect();
+        let found = if word.is_empty() { "the end".into() } else { format!("`{word}`") };
         Err(ParseError::new(self.offset, format!("expected {expected}, found {found}")))
     }
 
@@ -89,8 +104,8 @@ impl<'t> Scanner<'t> {
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.check(Limit::Nesting, self.depth + 1)?;
         self.depth += 1;
-        self.check(Limit::Nesting, self.depth)?;
         let parsed = parse(self);
         self.depth -= 1;
         parsed
@@ -109,12 +124,11 @@ impl<'t> Scanner<'t> {
         Ok(items)
     }
 
-    /// Reads the rest of a quoted text, with the escapes of Rust and Python.
+    /// Reads the rest of a quoted text, with Rust's escapes.
     fn quoted(&mut self, quote: char) -> Parsed<String> {
         let start = self.offset;
         let mut chars = self.text[start..].chars();
         let mut text = String::new();
-        let code = |digits: String| u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32);
         loop {
             let next = match chars.next() {
                 Some(c) if c == quote => break,
@@ -123,11 +137,13 @@ impl<'t> Scanner<'t> {
                     Some('r') => Some('\r'),
                     Some('t') => Some('\t'),
                     Some('0') => Some('\0'),
-                    Some('x') => code(chars.by_ref().take(2).collect()),
-                    Some('u') => code(chars.by_ref().skip(1).take_while(|&c| c != '}').collect()),
+                    Some('x') => from_hex(&chars.by_ref().take(2).collect::<String>()),
+                    Some('u') if chars.next() == Some('{') => {
+                        from_hex(&chars.by_ref().take_while(|&c| c != '}').collect::<String>())
+                    }
                     escaped => escaped.filter(|c| matches!(c, '\\' | '\'' | '"')),
                 },
-                other => other.filter(|&c| c != '\n'),
+                other => other.filter(|c| !matches!(c, '\n' | '\r')),
             };
             text.push(next.ok_or_else(|| ParseError::new(start - 1, "this quoted text has a bad escape or no end"))?);
         }
@@ -135,27 +151,36 @@ impl<'t> Scanner<'t> {
         Ok(text)
     }
 
+    /// Accepts the result of one operator, unless that has lost what the text says or has cost too much.
+    fn computed(&mut self, size: Dim) -> Parsed<Dim> {
+        self.effort += size.effort();
+        self.check(Limit::Expansion, self.effort)?;
+        size.loss().map_or(Ok(size), |loss| Err(ParseError::new(self.offset, loss.to_string())))
+    }
+
     /// Reads a size.
     pub fn dim(&mut self) -> Parsed<Dim> {
         let mut sum = self.product()?;
         loop {
-            match () {
-                () if self.eat("+") => sum += self.product()?,
-                () if self.eat("-") => sum -= self.product()?,
+            let next = match () {
+                () if self.eat("+") => sum + self.product()?,
+                () if self.eat("-") => sum - self.product()?,
                 () => return Ok(sum),
-            }
+            };
+            sum = self.computed(next)?;
         }
     }
 
     fn product(&mut self) -> Parsed<Dim> {
         let mut product = self.factor()?;
         loop {
-            product = match () {
+            let next = match () {
                 () if self.eat("*") => product * self.factor()?,
                 () if self.eat("//") => product / self.factor()?,
                 () if self.eat("%") => product % self.factor()?,
                 () => return Ok(product),
             };
+            product = self.computed(next)?;
         }
     }
 
@@ -164,8 +189,10 @@ impl<'t> Scanner<'t> {
         for (name, combine) in [("min", Dim::min as Combine), ("max", Dim::max), ("broadcast", Dim::broadcast)] {
             if self.eat(name) {
                 self.expect("(")?;
-                let combined = self.list(")", Self::dim)?.into_iter().reduce(|a, b| combine(&a, b));
-                return combined.ok_or_else(|| ParseError::new(self.offset - 1, format!("`{name}` needs a size")));
+                let mut sizes = self.list(")", Self::dim)?.into_iter();
+                let first =
+                    sizes.next().ok_or_else(|| ParseError::new(self.offset - 1, format!("`{name}` needs a size")))?;
+                return sizes.try_fold(first, |so_far, size| self.computed(combine(&so_far, size)));
             }
         }
         if self.rest().trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
@@ -237,7 +264,10 @@ impl<'t> Scanner<'t> {
             () if self.eat("(") => self.list(")", Self::ty).map(Type::tuple),
             () if self.eat("?") => Ok(Type::tensor(None, self.shape()?)),
             () if self.eat("$\"") => Ok(Type::Variable(self.quoted('"')?.into())),
-            () if self.eat("$") => Ok(Type::Variable(self.take_while(is_word_character).into())),
+            () if self.eat("$") => match self.text[self.offset..].starts_with(is_word_character) {
+                true => Ok(Type::Variable(self.take_while(is_word_character).into())),
+                false => Err(ParseError::new(self.offset, "expected a name after `$`")),
+            },
             () if self.eat("!\"") => self.quoted('"').and_then(|name| self.dialect_type(&name)),
             () => match self.take_while(|c| is_word_character(c) || c == '.') {
                 "_" => Ok(Type::Unknown),
@@ -266,8 +296,10 @@ impl<'t> Scanner<'t> {
         let literal = match word {
             "none" => Some(Attribute::None),
             "true" | "false" => Some(Attribute::Bool(word == "true")),
+            "" if !rest.starts_with(['"', '@', '[', '(', '?', '$', '!']) => return self.error("an attribute"),
+            "" => None,
             _ if word.trim_start_matches('-').bytes().all(|c| c.is_ascii_digit()) => {
-                word.parse().ok().map(Attribute::Int)
+                return self.integer().map(Attribute::Int);
             }
             _ if rest[word.len()..].trim_start().starts_with('[') => None,
             _ => word.parse().map(Attribute::DType).or_else(|_| word.parse().map(Attribute::Float)).ok(),
@@ -302,6 +334,7 @@ impl<'t> Scanner<'t> {
             let data = match dtype {
                 DType::String => strings(),
                 _ if dtype.is_float() => elements.get().map(TensorData::Floats),
+                _ if dtype.is_integer() || dtype == DType::Bool => elements.get().map(TensorData::Ints),
                 _ => elements.get().map(TensorData::Ints).or_else(|| elements.get().map(TensorData::Floats)),
             };
             data.ok_or_else(|| ParseError::new(start, format!("expected elements of type {dtype}")))?

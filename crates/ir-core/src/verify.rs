@@ -164,6 +164,7 @@ fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl 
                 report(FaultKind::TensorLength { name: name.to_owned(), expected, found });
             }
         }
+        Attribute::List(items) => items.iter().for_each(|item| verify_value(graph, name, item, report)),
         _ => {}
     }
 }

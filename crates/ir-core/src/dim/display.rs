@@ -145,6 +145,8 @@ fn sum(mut summands: Vec<Summand>) -> Printed {
             (true, true) if product.text.contains(['/', '%']) => format!("-{}", product.at_least(Binding::Atom)),
             (true, true) => format!("-{}", product.text),
             (false, false) => format!(" + {}", product.text),
+            // The magnitude alone is no integer of 64 bits, and would not be read back.
+            (false, true) if coefficient == i64::MIN => format!(" + -{}", product.text),
             (false, true) => format!(" - {}", product.text),
         };
     }

@@ -55,11 +55,13 @@ pub struct Dim {
 }
 
 /// Why arithmetic on known sizes gave the unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Loss {
     /// A number does not fit an `i64`.
+    #[error("a number overflows 64 bits")]
     Overflow,
     /// The expression is larger than any that the algebra keeps.
+    #[error("the greatest expression-size limit is exceeded")]
     Overgrown,
 }
 
@@ -174,10 +176,24 @@ impl Dim {
         Ranges::default().equal(self, other)
     }
 
-    /// The number of operators and operands.
+    /// The number of operators and operands in the normal form, which may differ between releases.
     #[inline]
     pub fn complexity(&self) -> usize {
         self.sum.as_ref().map_or(1, |sum| sum.summary.size as usize)
+    }
+
+    /// Roughly what it costs to build this size, in steps of the expansion limit. A small one costs none.
+    #[doc(hidden)]
+    #[inline]
+    pub fn effort(&self) -> usize {
+        const SMALL: usize = 8;
+        const STEPS_A_PART: usize = 16;
+        match &self.sum {
+            None if self.loss == Some(Loss::Overgrown) => sum::SIZE_BUDGET as usize * STEPS_A_PART,
+            None => 0,
+            Some(sum) if sum.is_polynomial => self.complexity() / SMALL,
+            Some(_) => self.complexity().saturating_sub(SMALL) * STEPS_A_PART,
+        }
     }
 
     /// A Bloom filter of the symbols: two sizes with disjoint masks share none.

@@ -4,11 +4,14 @@
 //! so when it is not enough, atoms are eliminated one at a time: a quotient by its linear bounds,
 //! an extremum by cases. A fixed amount of fuel keeps that cheap; running out only loses a proof.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rustc_hash::FxHashMap;
 
 use super::{Atom, AtomKind, Dim, Extremum, Interval};
 
 const FUEL: u32 = 48;
+const STEPS_AN_ELIMINATION: usize = 8;
 
 /// Known ranges of symbols and of larger expressions.
 #[derive(Clone, Debug, Default)]
@@ -20,9 +23,26 @@ pub struct Ranges {
     mask: u64,
     /// Some key ever inserted is a sum with a quotient in it.
     has_quotients: bool,
+    effort: Meter,
+}
+
+/// Counts work that is done through a shared reference. No answer depends on it.
+#[derive(Debug, Default)]
+struct Meter(AtomicUsize);
+
+impl Clone for Meter {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Ordering::Relaxed).into())
+    }
 }
 
 impl Ranges {
+    /// What the proofs under these ranges have cost so far, in steps of the expansion limit.
+    #[inline]
+    pub fn effort(&self) -> usize {
+        self.effort.0.load(Ordering::Relaxed)
+    }
+
     /// Sets or forgets the range of a base expression, and gives the one it had.
     pub fn replace(&mut self, base: &Dim, range: Option<Interval>) -> Option<Interval> {
         self.mask |= base.symbol_mask();
@@ -117,6 +137,7 @@ impl Ranges {
             return quick;
         }
         *fuel -= 1;
+        self.effort.0.fetch_add(STEPS_AN_ELIMINATION + dim.complexity() / 4, Ordering::Relaxed);
         self.next_elimination(dim).map_or(quick, |step| quick.max(self.eliminate(&step, enough, fuel)))
     }
 

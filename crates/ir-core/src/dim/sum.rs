@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Dim, Interval, Loss, Ranges, Symbol};
 
 /// Past this many operators and operands a size becomes unknown. It also bounds every recursion over a size.
-const SIZE_BUDGET: u32 = 512;
+pub(super) const SIZE_BUDGET: u32 = 512;
 
 #[derive(Clone, Copy)]
 pub(super) struct Summary {

@@ -47,7 +47,6 @@ fn sizes_normalise_and_print_as_a_person_would_write_them() {
         ("'past + seq' + 'in'", "'in' + 'past + seq'"),
         ("a*b // a", "a*b // a"), // `a` may be 0.
         ("n // 0", "?"),
-        ("9223372036854775807 + 1", "?"),
         ("0 * ?", "?"),
     ];
     for (text, expected) in cases {
@@ -73,6 +72,12 @@ fn provable_equality_has_three_answers() {
     for (left, right, expected) in cases {
         assert_eq!(dim(left).provably_equal(&dim(right)), expected, "{left} and {right}");
     }
+}
+
+#[test]
+fn a_number_that_overflows_becomes_unknown() {
+    assert!((Dim::constant(i64::MAX) + 1).is_unknown());
+    assert!((dim("2*n") * i64::MAX).is_unknown());
 }
 
 #[test]

@@ -33,14 +33,16 @@ impl Engine<'_> {
     /// Notes the assumptions that may be why `node` could not have `refused`.
     #[cold]
     pub(super) fn doubt_assumptions(&mut self, refused: Constraint, node: NodeId) {
-        let (solver, doubts) = (&self.state.solver, &mut self.state.doubts);
+        let (solver, doubts) = (&mut self.state.solver, &mut self.state.doubts);
         if solver.assumed().is_empty() || doubts.inquiries == MOST_INQUIRIES {
             return;
         }
         doubts.inquiries += 1;
         let symbols = refused.symbols();
         let is_related = |assumed: &&Assumption| assumed.size.mentions(|symbol| symbols.contains(symbol));
-        let bold = solver.assumed().iter().filter(is_related).filter(|assumed| solver.excludes_ones(&assumed.size));
+        let excludes_more_than_empty_inputs =
+            |assumed: &&Assumption| solver.decide_unless_empty(&Constraint::at_least(&assumed.size, 1)) != Some(true);
+        let bold = solver.assumed().iter().filter(is_related).filter(excludes_more_than_empty_inputs);
         let suspects: Vec<NodeId> = bold.map(|assumed| assumed.node).collect();
         // A node's own assumption may have shaped the requirement itself.
         let refused = Record { constraint: refused, node: Some(node), kind: Kind::Requirement };

@@ -180,6 +180,7 @@ impl<'a> Engine<'a> {
         self.state_preconditions();
         self.run_region(self.graph.main());
         if self.state.solver.epoch() > 0 {
+            self.state.solver.shorten_solutions();
             self.graph.main().nodes().for_each(|node| self.finish(node));
         }
         if self.is_exhausted() {
@@ -192,13 +193,16 @@ impl<'a> Engine<'a> {
 
     fn reset_visit_limit(&mut self) {
         const VISITS_A_NODE: usize = 8;
+        const SOLVER_STEPS_A_NODE: usize = 48;
         let expected = self.state.visits + VISITS_A_NODE * self.graph.node_count();
-        self.state.visit_limit = expected.saturating_add(self.state.options.limits.get(Limit::Expansion));
+        let spare = self.state.options.limits.get(Limit::Expansion);
+        self.state.visit_limit = expected.saturating_add(spare);
+        self.state.solver.allow(spare.saturating_add(SOLVER_STEPS_A_NODE * self.graph.node_count()));
     }
 
     #[inline]
     pub(crate) fn is_exhausted(&self) -> bool {
-        self.state.visits > self.state.visit_limit
+        self.state.visits > self.state.visit_limit || self.state.solver.is_spent()
     }
 
     fn refuse_malformed(&mut self, fault: &Fault) {

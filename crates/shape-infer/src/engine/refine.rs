@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use ir_core::internal::Loss;
 use ir_core::{
     Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
 };
@@ -46,7 +45,7 @@ impl Engine<'_> {
     #[inline(never)]
     fn resolve_slot(&mut self, value: Value<'_>) {
         let (solver, fact) = (&mut self.state.solver, &self.state.slots[value.id().index()].fact);
-        if fact.any_dim(&mut |dim| solver.resolved_for_good(dim).is_some()) {
+        if !solver.is_spent() && fact.any_dim(&mut |dim| solver.resolved_for_good(dim).is_some()) {
             let resolved = fact.map_dims(&mut |dim| solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone()));
             self.change(value).fact = resolved;
         }
@@ -252,6 +251,7 @@ impl Engine<'_> {
         for (axis, dim) in ty.dims_mut().unwrap_or_default().iter_mut().enumerate() {
             if !is_passed_on(dim) {
                 let mut size = self.state.solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone());
+                self.state.solver.charge(size.effort());
                 if self.is_open(&size, visit) {
                     size = self.fresh_size(value, field, axis);
                     made_symbols = true;
@@ -272,8 +272,7 @@ impl Engine<'_> {
         let cause = match (size.loss(), self.state.options.limits.check(Limit::ExpressionSize, size.complexity())) {
             (None, Ok(())) => return size.is_unknown(),
             (None, Err(exceeded)) => exceeded.to_string(),
-            (Some(Loss::Overgrown), _) => format!("the greatest {} limit is exceeded", Limit::ExpressionSize),
-            (Some(Loss::Overflow), _) => "a number overflows 64 bits".to_owned(),
+            (Some(loss), _) => loss.to_string(),
         };
         if let Ok(node) = self.graph.node(visit.node) {
             self.warn(node, format!("{cause}, so a size is left open"));
@@ -297,11 +296,12 @@ impl Engine<'_> {
 
     /// Replaces what is known of a value's elements.
     pub(crate) fn set_contents(&mut self, value: Value<'_>, mut contents: Contents) {
-        let (solver, origins) = (&self.state.solver, &mut self.state.origins);
+        let (solver, origins) = (&mut self.state.solver, &mut self.state.origins);
         if let Contents::Ints(elements) = &mut contents {
             let is_new = |dim: &Dim| !dim.is_unknown() && (dim.origin() == 0 || dim.origin() & Dim::DERIVED != 0);
             if elements.iter().any(is_new) {
                 for element in Arc::make_mut(elements).iter_mut().filter(|element| is_new(element)) {
+                    solver.charge(element.effort());
                     *element = origins.stamp(solver.resolve(element), value.id(), None, None);
                 }
             }

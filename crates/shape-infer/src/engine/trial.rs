@@ -87,7 +87,8 @@ impl<'a> Engine<'a> {
             }
         }
         let own = added.iter().flat_map(|node| node.results()).map(Value::id).chain(pairs.iter().map(|pair| pair.0));
-        if self.has_demanded_since(mark, &own.collect()) { Err(Objection::Restricts) } else { Ok(()) }
+        let may_restrict = self.is_exhausted() || self.has_demanded_since(mark, &own.collect());
+        if may_restrict { Err(Objection::Restricts) } else { Ok(()) }
     }
 
     /// Whether anything was learned since `mark` that is not about the `own` values.

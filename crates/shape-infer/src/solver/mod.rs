@@ -4,8 +4,11 @@
 //! is the reason for a piece of knowledge; knowledge never outlives its record, which is how a
 //! constraint avoids being simplified away by its own bound.
 
+mod effort;
 mod require;
+mod resolve;
 
+use effort::Effort;
 use ir_core::internal::Ranges;
 use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,9 +80,6 @@ pub(crate) struct Solver {
     entries: Vec<Entry>,
     /// The entries to look at again when a symbol is solved or narrowed. A symbol's own bounds are in `reasons`.
     watchers: FxHashMap<Symbol, Vec<usize>>,
-    /// How many entries were looked at again, and how many new constraints were required, in the whole run.
-    second_looks: usize,
-    required: usize,
     /// Constraints that are already accounted for, since every layer of a network repeats them.
     seen: FxHashSet<Constraint>,
     /// They outlive regions, because facts found under them do.
@@ -98,6 +98,7 @@ pub(crate) struct Solver {
     /// How compound sizes resolved in `answers_epoch`. A network has few of them, and each many times.
     answers: FxHashMap<Dim, Option<Dim>>,
     answers_epoch: u32,
+    effort: Effort,
 }
 
 impl Solver {
@@ -109,99 +110,6 @@ impl Solver {
     #[inline]
     pub(crate) fn ranges(&self) -> &Ranges {
         &self.ranges
-    }
-
-    /// `dim` in terms of unsolved symbols and without cases that are ruled out, or `None` if it is so already.
-    #[inline]
-    pub(crate) fn resolved(&self, dim: &Dim) -> Option<Dim> {
-        if !dim.is_symbolic() || self.epoch == 0 {
-            return None;
-        }
-        let mut current = None;
-        while let Some(next) = self.substituted(current.as_ref().unwrap_or(dim)) {
-            current = Some(next);
-        }
-        let simplest = self.ranges.simplified(current.as_ref().unwrap_or(dim)).or(current)?;
-        // A fresh symbol has no history of its own to tell.
-        let is_placeholder = dim.as_symbol().is_some_and(|symbol| symbol.name().is_none()) && simplest.origin() != 0;
-        Some(if is_placeholder { simplest } else { simplest.with_origin(dim.origin()) })
-    }
-
-    fn substituted(&self, dim: &Dim) -> Option<Dim> {
-        if dim.symbol_mask() & self.solved_mask == 0 {
-            return None;
-        }
-        if let Some(symbol) = dim.as_symbol() {
-            return self.solutions.get(symbol).cloned();
-        }
-        let is_affected = dim.mentions(|symbol| self.solutions.contains_key(symbol));
-        is_affected.then(|| dim.substitute(|symbol| self.solutions.get(symbol).cloned()))
-    }
-
-    #[inline]
-    pub(crate) fn resolve(&self, dim: &Dim) -> Dim {
-        self.resolved(dim).unwrap_or_else(|| dim.clone())
-    }
-
-    pub(crate) fn decide(&self, constraint: &Constraint) -> Option<bool> {
-        constraint.map_sizes(|size| self.resolve(size)).decide(&self.ranges)
-    }
-
-    #[inline]
-    pub(crate) fn equal(&self, left: &Dim, right: &Dim) -> Option<bool> {
-        match (left.as_constant(), right.as_constant()) {
-            (Some(left), Some(right)) => Some(left == right),
-            _ if left == right && !left.is_unknown() => Some(true),
-            _ => self.ranges.equal(&self.resolve(left), &self.resolve(right)),
-        }
-    }
-
-    /// Like [`resolved`](Self::resolved), and makes the next such question cheaper.
-    #[inline]
-    pub(crate) fn resolved_for_good(&mut self, dim: &Dim) -> Option<Dim> {
-        if !dim.is_symbolic() || self.epoch == 0 {
-            return None;
-        }
-        if dim.symbol_mask() & self.solved_mask != 0 {
-            self.shorten_chains(dim);
-        }
-        if dim.complexity() <= 2 {
-            return self.resolved(dim);
-        }
-        if std::mem::replace(&mut self.answers_epoch, self.epoch) != self.epoch {
-            self.answers = FxHashMap::default();
-        }
-        if let Some(answer) = self.answers.get(dim) {
-            return answer.clone().map(|simplest| simplest.with_origin(dim.origin()));
-        }
-        let answer = self.resolved(dim);
-        self.answers.insert(dim.clone(), answer.clone());
-        answer
-    }
-
-    /// Rewrites the solutions that `dim` leads to in terms of unsolved symbols, so that no chain is walked twice.
-    fn shorten_chains(&mut self, dim: &Dim) {
-        let mut path: Vec<Symbol> = self.indirect_symbol(dim).into_iter().collect();
-        while let Some((symbol, solution)) = path.last().and_then(|symbol| self.solutions.get_key_value(symbol)) {
-            if let Some(deeper) = self.indirect_symbol(solution) {
-                path.push(deeper);
-                continue;
-            }
-            let (symbol, shorter) = (symbol.clone(), self.substituted(solution).unwrap_or_else(|| solution.clone()));
-            self.trail.push(Undo::Solution(symbol.clone(), self.solutions.insert(symbol, shorter)));
-            path.pop();
-        }
-    }
-
-    /// A symbol of `dim` whose solution has a solved symbol in it.
-    fn indirect_symbol(&self, dim: &Dim) -> Option<Symbol> {
-        let is_indirect = |solution: &Dim| solution.mentions(|inner| self.solutions.contains_key(inner));
-        let mut found = None;
-        dim.mentions(|symbol| {
-            found = self.solutions.get(symbol).is_some_and(is_indirect).then(|| symbol.clone());
-            found.is_some()
-        });
-        found
     }
 
     /// Fixes a symbol before inference starts. This is no constraint: the model is simply that much more concrete.
@@ -318,23 +226,15 @@ impl Solver {
     }
 
     fn current(&self, entry: &Entry) -> Record {
-        let Some(symbol) = entry.solves.clone().map(Dim::from) else { return entry.record.clone() };
-        Record { constraint: Constraint::equal(&symbol, self.resolve(&symbol)), ..entry.record.clone() }
+        let Some((symbol, solution)) = entry.solves.as_ref().and_then(|symbol| self.solutions.get_key_value(symbol))
+        else {
+            return entry.record.clone();
+        };
+        let simplest = self.ranges.simplified(solution).unwrap_or_else(|| solution.clone());
+        Record { constraint: Constraint::equal(symbol.clone(), simplest), ..entry.record.clone() }
     }
 
     pub(crate) fn assumed(&self) -> &[Assumption] {
         &self.assumed
-    }
-
-    /// Whether `size >= 1` is false for the smallest inputs that are not empty.
-    pub(crate) fn excludes_ones(&self, size: &Dim) -> bool {
-        size.evaluate(|symbol| Some(self.extents.contains(symbol).into())) < Some(1)
-    }
-
-    /// Whether a requirement could be met if nothing were assumed.
-    pub(crate) fn holds_unassumed(&self, record: Record) -> bool {
-        let mut unassuming = Solver { inputs: self.inputs.clone(), extents: self.extents.clone(), ..Solver::default() };
-        let required = self.records().filter(|record| record.kind != Kind::Assumption);
-        required.chain([record]).all(|record| unassuming.require(record).is_ok())
     }
 }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use ir_core::internal::Ranges;
 use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
 
+use super::effort::STEPS_A_CONSTRAINT;
 use super::{Assumption, Contradiction, Entry, Kind, Reasons, Record, Solver, Undo};
 
 /// Two constraints can narrow each other one step at a time. Stopping early only leaves them less simplified.
@@ -17,13 +18,12 @@ impl Solver {
         if self.seen.contains(&record.constraint) {
             return Ok(());
         }
-        self.required += 1;
+        self.effort.note_new_constraint();
         let stated = record.constraint.clone();
         let mut agenda = Agenda::from([record]);
         let mut revisits = MOST_REVISITS;
-        while let Some(record) = agenda.pop_front() {
-            let resolved = record.constraint.map_sizes(|size| self.resolve(size));
-            let mut parts = resolved.simplify(&self.ranges).ok_or(Contradiction)?;
+        while let Some(record) = agenda.pop_front().filter(|_| !self.is_spent()) {
+            let mut parts = self.simplified(&record.constraint).ok_or(Contradiction)?;
             // Each part was simplified without the others, so all but the first go round again.
             agenda.extend(parts.drain(parts.len().min(1)..).map(|constraint| Record { constraint, ..record }));
             if let Some(constraint) = parts.pop() {
@@ -33,6 +33,13 @@ impl Solver {
         }
         self.remember(stated);
         Ok(())
+    }
+
+    /// Simpler constraints that together say the same of unsolved symbols, or `None` if this cannot hold.
+    fn simplified(&mut self, constraint: &Constraint) -> Option<Vec<Constraint>> {
+        self.charge(STEPS_A_CONSTRAINT + constraint.sizes().map(Dim::effort).sum::<usize>());
+        constraint.sizes().for_each(|size| self.shorten_chains(size));
+        constraint.map_sizes(|size| self.resolve(size)).simplify(&self.ranges)
     }
 
     /// Assumes `size >= 1`, unless that is known.
@@ -91,8 +98,23 @@ impl Solver {
     }
 
     fn admits_only_empty_inputs(&self, constraint: &Constraint) -> bool {
+        !self.scopes.contains(&false) && self.decide_unless_empty(constraint) == Some(false)
+    }
+
+    /// Whether a constraint holds, given only that no input is empty.
+    pub(crate) fn decide_unless_empty(&self, constraint: &Constraint) -> Option<bool> {
         let positive = |symbol: &Symbol| self.extents.contains(symbol).then(|| Dim::from(symbol.clone()) + 1);
-        !self.scopes.contains(&false) && constraint.substitute(positive).decide(&Ranges::default()) == Some(false)
+        constraint.substitute(positive).decide(&Ranges::default())
+    }
+
+    /// Whether a requirement could be met if nothing were assumed.
+    pub(crate) fn holds_unassumed(&mut self, record: Record) -> bool {
+        let mut unassuming = Solver { inputs: self.inputs.clone(), extents: self.extents.clone(), ..Solver::default() };
+        unassuming.allow(self.steps_left() / 2);
+        let required = self.records().filter(|record| record.kind != Kind::Assumption);
+        let holds = required.chain([record]).all(|record| unassuming.require(record).is_ok());
+        self.charge(unassuming.steps());
+        holds && !unassuming.is_spent()
     }
 
     /// Picks the symbol to solve an equation for: the most local, and a fresh one before a declared one.
@@ -162,29 +184,15 @@ impl Solver {
         self.entries.push(Entry { record, solves: None, is_retired: false });
     }
 
-    /// The entries to look at again for `symbol`, or none if that would make the whole run quadratic.
-    ///
-    /// They stay true either way, and are only less simplified.
-    fn affordable_watchers(&mut self, symbol: &Symbol) -> Vec<usize> {
-        const FREE_LOOKS: usize = 100_000;
-        const LOOKS_A_CONSTRAINT: usize = 4;
-        let watchers = self.watchers.get(symbol).map_or(&[][..], Vec::as_slice);
-        if self.second_looks + watchers.len() > FREE_LOOKS + LOOKS_A_CONSTRAINT * self.required {
-            return Vec::new();
-        }
-        self.second_looks += watchers.len();
-        watchers.to_vec()
-    }
-
     /// Reopens each constraint on `symbol` that its new range makes simpler.
     fn revisit_watchers(&mut self, symbol: &Symbol, agenda: &mut Agenda) -> Result<(), Contradiction> {
         for index in self.affordable_watchers(symbol) {
-            if self.entries[index].is_retired {
+            if self.entries[index].is_retired || self.is_spent() {
                 continue;
             }
             let constraint = self.entries[index].record.constraint.clone();
             let own_range = constraint.as_range().map(|(base, _)| (self.swap_range(&base, None), base));
-            let simplified = constraint.map_sizes(|size| self.resolve(size)).simplify(&self.ranges);
+            let simplified = self.simplified(&constraint);
             if let Some((range, base)) = own_range {
                 self.swap_range(&base, range);
             }

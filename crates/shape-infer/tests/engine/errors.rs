@@ -123,3 +123,15 @@ fn a_size_that_is_too_large_to_keep_is_left_open_with_one_warning() {
         (&joined(symbols(600)), &warning("the greatest expression-size limit is exceeded")),
     ]);
 }
+
+#[test]
+fn proofs_about_large_sizes_count_as_steps() {
+    let options = InferOptions::default().with_limits(Limits::default().with(Limit::Expansion, 20_000));
+    let need =
+        |at| format!("; t.need(that = \"min(a, b + {at}) + max(a, c) // 3 >= max(b, c - {at}) + (a + c) // 5\")");
+    for (needs, is_refused) in [(1, false), (200, true)] {
+        let graph = graph(&format!("input %x: f32[a, b, c]{}", (0..needs).map(need).collect::<String>()));
+        let found = summary(&infer_with(&graph, &toy(), &options));
+        assert_eq!(found.contains("the expansion limit of 20000"), is_refused, "{needs} constraints");
+    }
+}
