@@ -49,6 +49,13 @@ fn that_a_size_fits_a_narrow_type_is_assumed_once_for_each_symbol() {
 }
 
 #[test]
+fn a_size_that_turns_out_too_large_to_fit_is_rounded() {
+    let model = "x: f32[n]; s = Shape(x); f = Cast(s) to=1; i = Cast(f) to=7; y = ConstantOfShape(i)
+        ; w: f32[20000001]; z = SwiGLU(x, w); return y";
+    check(28, &[(model, "f32[20000000] where n == 20000001")]);
+}
+
+#[test]
 fn a_range_of_floats_is_counted_in_double_precision() {
     let range = |start, limit, delta| {
         format!("a = f32[] {{{start:?}}}; b = f32[] {{{limit:?}}}; c = f32[] {{{delta:?}}}; y = Range(a, b, c)")
