@@ -37,6 +37,9 @@ pub(crate) mod op {
     pub(crate) const TUPLE: &str = "tuple";
     /// A call of an operator whose attributes are in metadata that the file lacks.
     pub(crate) const UNCHECKED: &str = "unchecked";
+
+    /// The attribute that holds, as one text, those of a call's attributes that no rule reads.
+    pub(crate) const UNREAD_ATTRIBUTES: &str = "attributes";
 }
 
 /// Whether an operation is a construct, which a program cannot call by name.
@@ -86,6 +89,6 @@ pub(crate) fn add_constructs(table: RuleTable) -> RuleTable {
         .op(new(op::CALL).operands(1..).impure(), functions::call)
         .op(new(op::IF).operands(1).regions(2).impure(), branches::if_else)
         .op(match_arms.attr_or("partial", AttrKind::Bool, false).impure(), branches::match_arms)
-        .op(unchecked.attr("attributes", AttrKind::String), |_| Ok(()))
+        .op(unchecked.attr(op::UNREAD_ATTRIBUTES, AttrKind::String), |_| Ok(()))
         .op(new(op::INVALID).impure(), |_| Err(ShapeError::Reported))
 }

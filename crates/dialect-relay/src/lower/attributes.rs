@@ -14,9 +14,11 @@ use crate::syntax::number::Scalar;
 use crate::types::commas;
 
 /// The fields of `meta[relay.attrs.*]` that hold the index of a node. The JSON does not tell them from numbers.
-const INDEX_FIELDS: [(&str, &[&str]); 5] = [
+const INDEX_FIELDS: [(&str, &[&str]); 7] = [
+    ("relay.attrs.DensePackAttrs", &["units", "weight_layout"]),
     ("relay.attrs.GetValidCountsAttrs", &["score_threshold"]),
     ("relay.attrs.ROIAlignAttrs", &["pooled_size"]),
+    ("relay.attrs.ROIPoolAttrs", &["pooled_size"]),
     ("relay.attrs.ScanopAttrs", &["axis", "exclusive"]),
     ("relay.attrs.ScatterElementsAttrs", &["axis", "reduction"]),
     ("relay.attrs.ScatterNDAttrs", &["mode"]),
@@ -35,7 +37,7 @@ impl<'a> Lowering<'a> {
             let name = self.graph.operation(operator)?.name().to_owned();
             let text = self.attribute_text(written);
             let node = self.node(op::UNCHECKED, &expr.operands, expr.span)?;
-            return Ok(node.attr("operator", name).attr("attributes", text).value()?);
+            return Ok(node.attr("operator", name).attr(op::UNREAD_ATTRIBUTES, text).value()?);
         };
         let operands = expr.operands.iter().map(|operand| self.values[operand.index()]);
         let node = self.graph.build(operator).within(self.region).span(expr.span);

@@ -108,12 +108,14 @@ impl Lowering<'_> {
             return Ok(self.node(op::CALL, &[], expr.span)?.operands([constructor]).operands(fields).value()?);
         }
         let operator = self.graph.op_id_or_opaque(self.dialect, name)?;
-        let is_declared = !self.graph.operation(operator)?.is_opaque();
-        if is_declared && !language::is_construct(name) {
+        let operation = self.graph.operation(operator)?;
+        let has_rule = !operation.is_opaque() && !language::is_construct(name);
+        let keeps_text = operation.decl().attrs().first().is_some_and(|only| only.name() == op::UNREAD_ATTRIBUTES);
+        if has_rule && !keeps_text {
             return self.operator_call(expr, operator, attributes);
         }
-        if is_known_to_tvm(name) {
-            return self.with_attribute(name, expr, "attributes", self.attribute_text(attributes).into());
+        if has_rule || is_known_to_tvm(name) {
+            return self.with_attribute(name, expr, op::UNREAD_ATTRIBUTES, self.attribute_text(attributes).into());
         }
         let operators = Relay.operations();
         self.unknown_name(callee, format!("there is no operator or constructor `{name}`"), |lowering| {

@@ -7,18 +7,36 @@ use super::declare::{Declare, operator};
 use super::relation::{Outcome, default_weight_dtype, field_dims, shared_dtype, state, tensor_fields, with_dtype_from};
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
-    let transposable = |decl: OpDecl| decl.with("transpose_a", false).with("transpose_b", false);
-    let batched = operator("nn.batch_matmul", 2).with_dtype("out_dtype");
+    let packed = declare_dense(operator("nn.contrib_dense_pack", 2)).with("weight_layout", "NC");
     table
         .op(declare_dense(operator("nn.dense", 2)), with_dtype_from("out_dtype", dense))
         .op(transposable(declare_dense(operator("nn.matmul", 2))), with_dtype_from("out_dtype", matmul))
-        .op(transposable(batched), with_dtype_from("out_dtype", batch_matmul))
+        .op(packed, with_dtype_from("out_dtype", packed_dense))
+        .op(declare_batch_matmul(operator("nn.batch_matmul", 2)), with_dtype_from("out_dtype", batch_matmul))
         .op(operator("einsum", 1).attr("equation", AttrKind::String), einsum)
 }
 
 /// Adds the attributes of `nn.dense` to an operator.
 pub(super) fn declare_dense(decl: OpDecl) -> OpDecl {
     decl.optional_attr("units", AttrKind::Dim).with_dtype("out_dtype")
+}
+
+/// Adds the attributes of `nn.batch_matmul` to an operator.
+pub(super) fn declare_batch_matmul(decl: OpDecl) -> OpDecl {
+    transposable(decl.with_dtype("out_dtype"))
+}
+
+fn transposable(decl: OpDecl) -> OpDecl {
+    decl.with("transpose_a", false).with("transpose_b", false)
+}
+
+/// The weight's units are cut into blocks, whose number is its first size and whose length is its third.
+fn packed_dense(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    let [rows, _] = cx.operand_dims(0)?;
+    match &*cx.dims(1)? {
+        [blocks, _, block] | [blocks, _, block, _] => Ok(vec![rows, blocks * block]),
+        dims => Err(ShapeError::invalid(format!("the weight must have rank 3 or 4, but has rank {}", dims.len()))),
+    }
 }
 
 fn dense(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
@@ -56,7 +74,7 @@ fn swapped_if<T>(swaps: bool, [first, second]: [T; 2]) -> [T; 2] {
     if swaps { [second, first] } else { [first, second] }
 }
 
-fn batch_matmul(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+pub(super) fn batch_matmul(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     let mut matrices = |operand, flag| -> Outcome<[Dim; 3]> {
         let [batch, rows, columns] = cx.operand_dims(operand)?;
         let [rows, columns] = swapped_if(cx.attr(flag)?, [rows, columns]);

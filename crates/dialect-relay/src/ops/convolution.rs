@@ -5,7 +5,7 @@ use shape_infer::{About, NodeContext, RuleTable};
 use smallvec::SmallVec;
 
 use super::declare::{Declare, operator};
-use super::layout::Layout;
+use super::layout::{Layout, View};
 use super::relation::{Outcome, default_weight_dtype, positive, with_dtype_from, wrong_length};
 use super::window::{PerAxis, SPATIAL_AXES, Windows};
 
@@ -21,7 +21,20 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
             table = table.op(decl, with_dtype_from("out_dtype", shape));
         }
     }
-    table
+    let planar = |name| Convolution::PLANAR.declare(operator(name, 2));
+    let winograd = planar("nn.contrib_conv2d_winograd_without_weight_transform").attr("tile_size", AttrKind::Int);
+    [planar("nn.contrib_conv2d_NCHWc"), planar("nn.contrib_depthwise_conv2d_NCHWc"), winograd]
+        .into_iter()
+        .fold(table, |table, decl| table.op(decl, with_dtype_from("out_dtype", with_packed_weight)))
+}
+
+/// A convolution whose weight TVM has rearranged for one kernel, so that only the attributes give its sizes.
+fn with_packed_weight(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    let sizes = PerAxis::read(cx, "kernel_size", 2)?;
+    let (kernel, channels) = ([sizes.get(0)?, sizes.get(1)?], cx.attr("channels")?);
+    let layout = Layout::arranging(cx, "data_layout", &["NCHW"])?;
+    let data = layout.view(cx, 0)?;
+    Convolution::PLANAR.result(cx, &data, &channels, &kernel)
 }
 
 /// One operator of the family.
@@ -41,6 +54,8 @@ pub(super) struct Convolved {
 impl Convolution {
     /// `nn.conv2d`.
     pub(super) const PLANAR: Self = Self { spatial: "HW", is_transposed: false };
+    /// `nn.conv2d_transpose`.
+    pub(super) const PLANAR_TRANSPOSED: Self = Self { spatial: "HW", is_transposed: true };
 
     /// Adds the attributes to an operator.
     pub(super) fn declare(self, decl: OpDecl) -> OpDecl {
@@ -63,13 +78,8 @@ impl Convolution {
     /// Relates the data to the weight, and gives the result's sizes.
     pub(super) fn apply(self, cx: &mut NodeContext<'_>) -> Outcome<Convolved> {
         let data_layout = Layout::arranging(cx, "data_layout", &["NC", self.spatial])?;
-        let out_layout = match cx.attr("out_layout")? {
-            "" => data_layout.clone(),
-            _ => Layout::arranging(cx, "out_layout", &["NC", self.spatial])?,
-        };
         let group_axis = if cx.attr::<&str>("kernel_layout")?.contains('G') { "G" } else { "" };
         let kernel_layout = Layout::arranging(cx, "kernel_layout", &[group_axis, "OI", self.spatial])?;
-        let windows = Windows::read(cx, self.spatial.len())?;
 
         let data = data_layout.view(cx, 0)?;
         let channels: Option<Dim> = cx.attr("channels")?;
@@ -78,15 +88,24 @@ impl Convolution {
         // TVM takes the sizes from the attributes only if both are there.
         let is_declared = channels.is_some() && cx.attr::<Option<&[Attribute]>>("kernel_size")?.is_some();
         let channels = match channels {
-            Some(channels) if is_declared => channels,
+            Some(channels) if is_declared || !self.is_transposed => channels,
             _ => weight.size(b'O') * weight.size(b'G'),
         };
         let mut kernel: SmallVec<[Dim; 3]> = self.spatial.bytes().map(|letter| weight.size(letter)).collect();
         if self.is_transposed && !is_declared {
             misread_like_tvm(cx, &mut kernel, !group_axis.is_empty())?;
         }
+        Ok(Convolved { dims: self.result(cx, &data, &channels, &kernel)?, channels })
+    }
 
-        let dims = out_layout.shape(|letter| {
+    /// The result's sizes, given its channels and the kernel's size on each spatial axis.
+    fn result(self, cx: &mut NodeContext<'_>, data: &View<'_>, channels: &Dim, kernel: &[Dim]) -> Outcome<Vec<Dim>> {
+        let out_layout = match cx.attr("out_layout")? {
+            "" => data.layout().clone(),
+            _ => Layout::arranging(cx, "out_layout", &["NC", self.spatial])?,
+        };
+        let windows = Windows::read(cx, self.spatial.len())?;
+        out_layout.shape(|letter| {
             let Some(axis) = self.spatial_axis(letter) else {
                 return Ok(if letter == b'C' { channels.clone() } else { data.size(letter) });
             };
@@ -96,8 +115,7 @@ impl Convolution {
             }
             let extra: i64 = PerAxis::read(cx, "output_padding", self.spatial.len())?.get(axis)?;
             Ok(window.spread(cx, &data.size(letter))? + extra)
-        })?;
-        Ok(Convolved { dims, channels })
+        })
     }
 
     fn spatial_axis(self, letter: u8) -> Option<usize> {

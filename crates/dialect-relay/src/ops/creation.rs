@@ -95,7 +95,7 @@ fn number(contents: &Contents, dtype: DType) -> Option<f64> {
 
 fn constant_length(start: f64, stop: f64, step: f64) -> Outcome<Dim> {
     let length = ((stop - start) / step).ceil();
-    if !(0.0..=f64::from(i32::MAX)).contains(&length) {
+    if !(1.0..=f64::from(i32::MAX)).contains(&length) {
         let cause = format!("the range from {start:?} to {stop:?} by {step:?} would have {length:?} elements");
         return Err(ShapeError::invalid(cause));
     }

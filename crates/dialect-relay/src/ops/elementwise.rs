@@ -7,7 +7,7 @@ use super::declare::{Declare, operator};
 use super::elements;
 use super::relation::{Outcome, require_scalar};
 
-const UNARY: [&str; 37] = [
+const UNARY: [&str; 38] = [
     "abs",
     "acos",
     "acosh",
@@ -27,6 +27,7 @@ const UNARY: [&str; 37] = [
     "fast_exp",
     "fast_tanh",
     "floor",
+    "invert_permutation",
     "log",
     "log10",
     "log2",
@@ -52,12 +53,17 @@ const COMMUTATIVE: [&str; 8] =
     ["bitwise_and", "bitwise_or", "bitwise_xor", "logical_and", "logical_or", "logical_xor", "maximum", "minimum"];
 
 pub(super) fn add(mut table: RuleTable) -> RuleTable {
-    let unary = UNARY.into_iter().map(|name| operator(name, 1)).chain([
+    let like_the_first = UNARY.into_iter().map(|name| operator(name, 1)).chain([
         operator("clip", 1).attr("a_min", AttrKind::Float).attr("a_max", AttrKind::Float),
         operator("fixed_point_multiply", 1).attr("multiplier", AttrKind::Int).attr("shift", AttrKind::Int),
+        operator("fixed_point_multiply_per_axis", 4)
+            .with("is_lshift_required", false)
+            .with("is_rshift_required", false)
+            .optional_attr("axes", AttrKind::INTS),
+        operator("strided_set", 5),
         operator("nn.leaky_relu", 1).with("alpha", 0.25),
     ]);
-    table = unary.fold(table, |table, decl| table.op(decl, identity));
+    table = like_the_first.fold(table, |table, decl| table.op(decl, identity));
     for name in ["isfinite", "isinf", "isnan"] {
         table = table.op(operator(name, 1), |cx| converted(cx, Some(DType::Bool)));
     }

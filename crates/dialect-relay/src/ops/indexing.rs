@@ -6,7 +6,9 @@ use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 use super::declare::{Declare, operator};
 use super::elements;
 use super::elementwise::same_tensor;
-use super::relation::{Outcome, dims_and_axis, field_dims, keeping_dtype, require_integers, state, tensor_fields};
+use super::relation::{
+    Outcome, dims_and_axis, field_dims, keeping_dtype, require_integers, require_scalar, state, tensor_fields,
+};
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
     let by_coordinates = operator("gather_nd", 2).with("batch_dims", 0).optional_attr("index_rank", AttrKind::Int);
@@ -18,6 +20,7 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
         .op(operator("scatter_elements", 3).with("axis", 0).with("reduction", "update"), scatter_elements)
         .op(operator("scatter_nd", 3).with("mode", "update"), scatter_nd)
         .op(operator("argwhere", 1), argwhere)
+        .op(operator("sparse_to_dense", 3).attr("output_shape", AttrKind::DIMS), sparse_to_dense)
 }
 
 fn take(cx: &mut NodeContext<'_>) -> Outcome {
@@ -110,4 +113,11 @@ fn scatter_nd(cx: &mut NodeContext<'_>) -> Outcome {
 fn argwhere(cx: &mut NodeContext<'_>) -> Outcome {
     let rank = cx.shape(0)?.rank().map_or(Dim::unknown(), Dim::from);
     cx.set_result(0, DType::I32, [Dim::unknown(), rank])
+}
+
+/// The arguments are indices, the values at them, and the value of all other elements.
+fn sparse_to_dense(cx: &mut NodeContext<'_>) -> Outcome {
+    require_integers(cx.operand(0))?;
+    require_scalar(cx, 2, "the default value")?;
+    state(cx, cx.dtype(1), cx.attr("output_shape"))
 }

@@ -134,6 +134,10 @@ pub(super) struct View<'l> {
 }
 
 impl View<'_> {
+    pub(super) fn layout(&self) -> &Layout<'_> {
+        self.layout
+    }
+
     /// The size of a logical axis, which is 1 if the layout has none of this letter.
     pub(super) fn size(&self, letter: u8) -> Dim {
         let parts = self.layout.axes.iter().zip(&*self.dims).filter(|(axis, _)| axis.letter == letter);

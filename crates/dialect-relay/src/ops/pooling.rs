@@ -13,27 +13,33 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
     for kind in ["avg", "max"] {
         for spatial in SPATIAL_AXES {
             let rank = spatial.len();
-            let windowed = pool(&format!("nn.{kind}_pool{rank}d"), spatial)
-                .attr("pool_size", AttrKind::DIMS)
-                .with("strides", vec![1; rank])
-                .with("dilation", vec![1; rank])
-                .with("padding", vec![0; rank])
-                .with("ceil_mode", false);
+            let windowed = declare_windowed_pool(operator(&format!("nn.{kind}_pool{rank}d"), 1), spatial);
             let windowed = if kind == "avg" { windowed.with("count_include_pad", false) } else { windowed };
-            let adaptive = pool(&format!("nn.adaptive_{kind}_pool{rank}d"), spatial);
+            let adaptive = declare_pool(operator(&format!("nn.adaptive_{kind}_pool{rank}d"), 1), spatial);
             let adaptive = adaptive.attr_or("output_size", AttrKind::DIMS, Vec::<Dim>::new());
             table = table
                 .op(windowed, keeping_dtype(move |cx: &mut NodeContext<'_>| windowed_pool(cx, spatial)))
                 .op(adaptive, keeping_dtype(move |cx: &mut NodeContext<'_>| adaptive_pool(cx, spatial)));
         }
-        table = table.op(pool(&format!("nn.global_{kind}_pool2d"), "HW"), keeping_dtype(global_pool));
+        let global = declare_pool(operator(&format!("nn.global_{kind}_pool2d"), 1), "HW");
+        table = table.op(global, keeping_dtype(global_pool));
     }
     table
 }
 
 /// TVM's relations ignore `out_layout`.
-fn pool(name: &str, spatial: &str) -> OpDecl {
-    operator(name, 1).with("layout", format!("NC{spatial}")).with("out_layout", "")
+fn declare_pool(decl: OpDecl, spatial: &str) -> OpDecl {
+    decl.with("layout", format!("NC{spatial}")).with("out_layout", "")
+}
+
+/// Adds the attributes of an operator that slides a window along these axes.
+pub(super) fn declare_windowed_pool(decl: OpDecl, spatial: &str) -> OpDecl {
+    declare_pool(decl, spatial)
+        .attr("pool_size", AttrKind::DIMS)
+        .with("strides", vec![1; spatial.len()])
+        .with("dilation", vec![1; spatial.len()])
+        .with("padding", vec![0; spatial.len()])
+        .with("ceil_mode", false)
 }
 
 /// The data's shape, with a new size for each spatial axis from its number and its old size.
@@ -53,7 +59,7 @@ fn pooled(
     Ok(dims)
 }
 
-fn windowed_pool(cx: &mut NodeContext<'_>, spatial: &str) -> Outcome<Vec<Dim>> {
+pub(super) fn windowed_pool(cx: &mut NodeContext<'_>, spatial: &str) -> Outcome<Vec<Dim>> {
     let (windows, sizes) = (Windows::read(cx, spatial.len())?, PerAxis::read(cx, "pool_size", spatial.len())?);
     let rounding = if cx.attr("ceil_mode")? { Rounding::Ceil } else { Rounding::Floor };
     pooled(cx, spatial, |cx, axis, size| windows.on(axis, sizes.get(axis)?)?.rounding(rounding).slide(cx, size))

@@ -4,20 +4,31 @@ use ir_core::DType::{F16, F32, I8, I16, I32, I64, U8, U16};
 use ir_core::{AttrKind, DType, Dim, TensorShape, Type};
 use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 
-use super::contraction::{declare_dense, weighted};
+use super::contraction::{batch_matmul, declare_batch_matmul, declare_dense, weighted};
 use super::convolution::Convolution;
 use super::declare::{Declare, operator};
-use super::elementwise::{binary, converted};
+use super::elementwise::{binary, converted, same_tensor};
 use super::joining::concatenate;
-use super::relation::{Outcome, tensor_fields, with_dtype_from};
+use super::pooling::{declare_windowed_pool, windowed_pool};
+use super::relation::{Outcome, keeping_dtype, tensor_fields, with_dtype_from};
 
 const QUANTIZED: &[DType] = &[I8, U8, I16, U16, I32];
+const BYTES: &[DType] = &[I8, U8];
+const UNARY: [&str; 9] = ["abs", "erf", "exp", "hardswish", "log", "rsqrt", "sigmoid", "sqrt", "tanh"];
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
     let conversion = |name| operator(name, 3).attr("out_dtype", AttrKind::DType).with("axis", -1);
     let rescaling = operator("qnn.requantize", 5).with("axis", -1).with("rounding", "None");
     let arithmetic = |name| operator(name, 8).with("lhs_axis", -1).with("rhs_axis", -1);
-    table
+    let pooling = declare_windowed_pool(operator("qnn.avg_pool2d", 5), "HW").with("count_include_pad", false);
+    let transposed = Convolution::PLANAR_TRANSPOSED.declare(operator("qnn.conv2d_transpose", 6));
+    let unary = UNARY.into_iter().map(|name| operator(&format!("qnn.{name}"), 5));
+    unary
+        .chain([operator("qnn.leaky_relu", 5).with("alpha", 0.25), operator("qnn.softmax", 5).with("axis", -1)])
+        .fold(table, |table, decl| table.op(decl, |cx| require_unary_quantization(cx).and_then(|()| same_tensor(cx))))
+        .op(pooling, keeping_dtype(average_pool))
+        .op(transposed, with_dtype_from("out_dtype", convolve_transposed))
+        .op(declare_batch_matmul(operator("qnn.batch_matmul", 6)), with_dtype_from("out_dtype", multiply_batches))
         .op(conversion("qnn.quantize"), |cx| convert(cx, &[F32], QUANTIZED))
         .op(conversion("qnn.dequantize"), |cx| convert(cx, QUANTIZED, &[F16, F32]))
         .op(rescaling.with("compute_dtype", "None").with_dtype("out_dtype"), requantize)
@@ -106,6 +117,18 @@ fn requantize(cx: &mut NodeContext<'_>) -> Outcome {
     convert(cx, &[I8, U8, I16, I32, I64], &[I8, U8, I16, I32])
 }
 
+/// After the data come one scale and one zero point for it, and then for the result.
+fn require_unary_quantization(cx: &mut NodeContext<'_>) -> Outcome {
+    check_dtype("the data", cx.dtype(0), BYTES)?;
+    SCALE.require_scalar(cx, 1).and_then(|()| ZERO_POINT.require_scalar(cx, 2)).about("the data")?;
+    require_result_quantization(cx)
+}
+
+fn average_pool(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    require_unary_quantization(cx)?;
+    windowed_pool(cx, "HW")
+}
+
 fn quantized_binary(cx: &mut NodeContext<'_>) -> Outcome {
     require_result_quantization(cx)?;
     binary(cx)?;
@@ -131,9 +154,25 @@ fn convolve(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     Ok(convolved.dims)
 }
 
+fn convolve_transposed(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    check_dtypes(cx, &[I8, U8, I16, U16], &[I16, I32, I64])?;
+    check_dtype("the weight", cx.dtype(1), BYTES)?;
+    for (operand, parameter) in [(2, ZERO_POINT), (3, ZERO_POINT), (4, SCALE), (5, SCALE)] {
+        cx.require_dtype(operand, parameter.dtype).about(parameter.name)?;
+    }
+    Ok(Convolution::PLANAR_TRANSPOSED.apply(cx)?.dims)
+}
+
+fn multiply_batches(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    check_dtypes(cx, BYTES, &[I32])?;
+    check_dtype("the weight", cx.dtype(1), BYTES)?;
+    require_layer_quantization(cx, Dim::ONE)?;
+    batch_matmul(cx)
+}
+
 fn dense(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     check_dtypes(cx, &[I8, U8, I16, U16], &[I32, I64])?;
-    check_dtype("the weight", cx.dtype(1), &[I8, U8])?;
+    check_dtype("the weight", cx.dtype(1), BYTES)?;
     let dims = weighted(cx, false, true)?;
     require_layer_quantization(cx, dims.last().cloned().unwrap_or(Dim::unknown()))?;
     Ok(dims)

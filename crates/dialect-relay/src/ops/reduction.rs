@@ -1,6 +1,6 @@
 //! Operators that run along axes: reductions, running sums and sorting.
 
-use ir_core::{AttrKind, DType, Dim, TensorShape, Type};
+use ir_core::{AttrKind, DType, Dim, OpDecl, TensorShape, Type};
 use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 
 use super::declare::{Declare, operator};
@@ -18,16 +18,27 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
     for name in ["argmax", "argmin"] {
         table = table.op(reduction(name, 1).with("select_last_index", false), find_extreme);
     }
-    let sorting = |name, ascends| operator(name, 1).with("axis", -1).with("is_ascend", ascends).with_dtype("dtype");
+    let sorting = |name| declare_sorting(operator(name, 1), true);
     let running =
         |name| operator(name, 1).optional_attr("axis", AttrKind::Int).with_dtype("dtype").with("exclusive", false);
     table
         .op(reduction("variance", 2).with("unbiased", false), keeping_dtype(variance))
         .op(running("cumsum"), with_dtype_from("dtype", running_sum))
         .op(running("cumprod"), with_dtype_from("dtype", running_sum))
-        .op(sorting("sort", true), |cx| along_axis(cx, &[]))
-        .op(sorting("argsort", true), argsort)
-        .op(sorting("topk", false).attr("k", AttrKind::Int).with("ret_type", "both"), top_k)
+        .op(sorting("sort"), |cx| along_axis(cx, &[]))
+        .op(sorting("argsort"), argsort)
+        .op(declare_top_k(operator("topk", 1).attr("k", AttrKind::Int)), |cx| top_k(cx, Some(cx.attr("k")?)))
+        .op(operator("searchsorted", 2).with("right", false).attr_or("dtype", AttrKind::DType, DType::I32), search)
+        .op(operator("unique", 1).with("sorted", true).with("return_counts", false), unique)
+}
+
+fn declare_sorting(decl: OpDecl, ascends: bool) -> OpDecl {
+    decl.with("axis", -1).with("is_ascend", ascends).with_dtype("dtype")
+}
+
+/// Adds the attributes of `topk` other than `k`.
+pub(super) fn declare_top_k(decl: OpDecl) -> OpDecl {
+    declare_sorting(decl, false).with("ret_type", "both")
 }
 
 fn reduce(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
@@ -74,13 +85,14 @@ fn argsort(cx: &mut NodeContext<'_>) -> Outcome {
     dims_and_axis(cx).map(drop)
 }
 
-fn top_k(cx: &mut NodeContext<'_>) -> Outcome {
-    let (k, mut shape) = (cx.attr::<i64>("k")?, cx.shape(0)?);
+/// `k` is `None` if it is not known.
+pub(super) fn top_k(cx: &mut NodeContext<'_>, k: Option<i64>) -> Outcome {
+    let mut shape = cx.shape(0)?;
     if let Some(mut dims) = shape.dims().map(<[Dim]>::to_vec) {
         let axis = common::axis(cx.attr("axis")?, dims.len())?;
         // Any other `k` asks for all elements.
-        if k >= 1 {
-            dims[axis] = k.into();
+        if k.is_none_or(|k| k >= 1) {
+            dims[axis] = k.map_or(Dim::unknown(), Dim::from);
             shape = TensorShape::from(dims);
         }
     }
@@ -93,4 +105,25 @@ fn top_k(cx: &mut NodeContext<'_>) -> Outcome {
         other => return Err(unknown_choice("ret_type", other, r#""both", "values" or "indices""#)),
     };
     cx.set_type(0, result)
+}
+
+/// Gives a position for each element of the second argument. One sorted vector serves all, or each row has its own.
+fn search(cx: &mut NodeContext<'_>) -> Outcome {
+    cx.set_dtype(0, cx.attr::<DType>("dtype")?)?;
+    cx.same_shape(1, 0)?;
+    match &*cx.dims(0)? {
+        [rows @ .., _] if !rows.is_empty() => {
+            cx.require_shape(1, [rows, &[Dim::unknown()]].concat()).about("the values")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Gives the elements, two vectors of indices, the number of distinct elements and perhaps the count of each.
+fn unique(cx: &mut NodeContext<'_>) -> Outcome {
+    let [length] = cx.operand_dims(0)?;
+    let integers = |length: &Dim| Type::tensor(DType::I32, [length]);
+    let counts = cx.attr::<bool>("return_counts")?.then(|| integers(&length));
+    let fields = [cx.operand(0).clone(), integers(&length), integers(&length), integers(&Dim::ONE)];
+    cx.set_type(0, Type::tuple(fields.into_iter().chain(counts)))
 }

@@ -7,9 +7,12 @@ use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 
 use super::declare::{Declare, operator};
 use super::elements;
+use super::elementwise::same_tensor;
 use super::layout::Layout;
 use super::normalization::along_axis;
-use super::relation::{Outcome, ShapeFn, axis_values, check_positive, dims_and_axis, keeping_dtype, positive, scaled};
+use super::relation::{
+    Outcome, ShapeFn, axis_values, check_positive, dims_and_axis, keeping_dtype, positive, require_integers, scaled,
+};
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
     let like = operator("reshape_like", 2).with("lhs_begin", 0).optional_attr("lhs_end", AttrKind::Int);
@@ -27,12 +30,13 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
         .op(operator("transpose", 1).optional_attr("axes", AttrKind::INTS), keeping_dtype(transpose))
         .op(relayout.attr("dst_layout", AttrKind::String), keeping_dtype(layout_transform))
         .op(operator("reverse", 1).optional_attr("axis", AttrKind::Int), |cx| along_axis(cx, &[]))
+        .op(operator("reverse_sequence", 2).with("seq_axis", 1).with("batch_axis", 0), reverse_sequence)
         .op(repetition, keeping_dtype(repeat))
         .op(operator("tile", 1).attr("reps", AttrKind::INTS), keeping_dtype(tile))
 }
 
 /// The relation of an operator that changes only the shape, and leaves the elements in their order.
-fn in_order(shape: impl ShapeFn) -> impl Fn(&mut NodeContext<'_>) -> Outcome {
+pub(super) fn in_order(shape: impl ShapeFn) -> impl Fn(&mut NodeContext<'_>) -> Outcome {
     let relation = keeping_dtype(shape);
     move |cx| relation(cx).map(|()| elements::keep(cx))
 }
@@ -145,11 +149,16 @@ fn batch_flatten(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
 }
 
 fn expand_dims(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    with_new_axes(cx, cx.attr("axis")?)
+}
+
+/// The data's shape with `num_newaxis` ones before `axis`.
+pub(super) fn with_new_axes(cx: &NodeContext<'_>, axis: i64) -> Outcome<Vec<Dim>> {
     let count = usize::try_from(cx.attr::<i64>("num_newaxis")?);
     let count = count.map_err(|_| ShapeError::invalid("`num_newaxis` must not be negative"))?;
     cx.limits().check(Limit::Rank, count)?;
     let mut dims = cx.dims(0)?.to_vec();
-    let axis = common::axis(cx.attr("axis")?, dims.len() + 1)?;
+    let axis = common::axis(axis, dims.len() + 1)?;
     dims.splice(axis..axis, repeat_n(Dim::ONE, count));
     Ok(dims)
 }
@@ -184,6 +193,16 @@ fn layout_transform(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     target.shape(|letter| Ok(data.size(letter)))
 }
 
+/// The second argument has the length of each sequence of the batch.
+fn reverse_sequence(cx: &mut NodeContext<'_>) -> Outcome {
+    require_integers(cx.operand(1))?;
+    same_tensor(cx)?;
+    let dims = cx.dims(0)?;
+    common::axis(cx.attr("seq_axis")?, dims.len())?;
+    let batch = common::axis(cx.attr("batch_axis")?, dims.len())?;
+    cx.require_shape(1, &dims[batch..=batch]).about("the lengths")
+}
+
 fn repeat(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     let (repeats, (dims, axis)) = (positive(cx, "repeats")?, dims_and_axis(cx)?);
     let mut dims = dims.to_vec();
@@ -191,13 +210,17 @@ fn repeat(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     Ok(dims)
 }
 
-/// The data's axes and the counts are aligned at their ends.
 fn tile(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
-    let (counts, data) = (cx.attr::<Vec<i64>>("reps")?, cx.dims(0)?);
+    let counts: Vec<i64> = cx.attr("reps")?;
+    tiled(&cx.dims(0)?, &counts, |size, &count| scaled(size, [check_positive("reps", count)?]))
+}
+
+/// The data's axes and the counts are aligned at their ends.
+pub(super) fn tiled<C>(data: &[Dim], counts: &[C], times: impl Fn(&Dim, &C) -> Outcome<Dim>) -> Outcome<Vec<Dim>> {
     let mut dims = vec![Dim::ONE; counts.len().saturating_sub(data.len())];
-    dims.extend_from_slice(&data);
-    for (size, &count) in dims.iter_mut().rev().zip(counts.iter().rev()) {
-        *size = scaled(size, [check_positive("reps", count)?])?;
+    dims.extend_from_slice(data);
+    for (size, count) in dims.iter_mut().rev().zip(counts.iter().rev()) {
+        *size = times(size, count)?;
     }
     Ok(dims)
 }

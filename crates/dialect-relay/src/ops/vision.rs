@@ -1,19 +1,40 @@
-//! Operators that resample images, and those that filter detected boxes.
+//! Operators that resample images.
 
-use ir_core::{AttrKind, DType, Dim, Type};
-use shape_infer::{NodeContext, RuleTable, ShapeError};
+use ir_core::{AttrKind, Dim, OpDecl};
+use shape_infer::{About, NodeContext, RuleTable, ShapeError};
 
 use super::declare::{Declare, operator};
 use super::layout::Layout;
 use super::relation::{Outcome, keeping_dtype, scaled, with_dtype_from, wrong_length};
+use super::window::SPATIAL_AXES;
 
-pub(super) fn add(table: RuleTable) -> RuleTable {
-    let image = |name, arguments, method| operator(name, arguments).with("layout", "NCHW").with("method", method);
-    let upsampling = image("nn.upsampling", 1, "nearest_neighbor")
-        .attr("scale_h", AttrKind::Float)
-        .attr("scale_w", AttrKind::Float)
-        .with("align_corners", false);
-    let resizing = image("image.resize2d", 1, "linear")
+/// The attribute that scales each spatial axis.
+const SCALES: [(u8, &str); 3] = [(b'D', "scale_d"), (b'H', "scale_h"), (b'W', "scale_w")];
+
+pub(super) fn add(mut table: RuleTable) -> RuleTable {
+    for spatial in SPATIAL_AXES {
+        let decl = declare_resize(operator(&format!("image.resize{}d", spatial.len()), 1), spatial);
+        table = table.op(decl, with_dtype_from("out_dtype", move |cx: &mut NodeContext<'_>| resize(cx, spatial)));
+    }
+    let upsampling = |name, layout| {
+        let decl = operator(name, 1).with("layout", layout).with("method", "nearest_neighbor");
+        decl.attr("scale_h", AttrKind::Float).attr("scale_w", AttrKind::Float)
+    };
+    let planar = upsampling("nn.upsampling", "NCHW").with("align_corners", false);
+    let solid = upsampling("nn.upsampling3d", "NCDHW").attr("scale_d", AttrKind::Float);
+    let solid = solid.with("coordinate_transformation_mode", "half_pixel");
+    let sampling = operator("image.grid_sample", 2).with("layout", "NCHW").with("method", "bilinear");
+    table
+        .op(planar, keeping_dtype(|cx: &mut NodeContext<'_>| upsample(cx, "HW")))
+        .op(solid, keeping_dtype(|cx: &mut NodeContext<'_>| upsample(cx, "DHW")))
+        .op(sampling.with("padding_mode", "zeros").with("align_corners", true), keeping_dtype(grid_sample))
+        .op(operator("image.affine_grid", 1).attr("target_shape", AttrKind::DIMS), keeping_dtype(affine_grid))
+}
+
+/// Adds the attributes of an operator that resizes these axes.
+pub(super) fn declare_resize(decl: OpDecl, spatial: &str) -> OpDecl {
+    decl.with("layout", format!("NC{spatial}"))
+        .with("method", "linear")
         .optional_attr("size", AttrKind::DIMS)
         .optional_attr("roi", AttrKind::FLOATS)
         .with("coordinate_transformation_mode", "half_pixel")
@@ -21,42 +42,15 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
         .with("cubic_alpha", -0.5)
         .with("cubic_exclude", 0)
         .with("extrapolation_value", 0.0)
-        .with_dtype("out_dtype");
-    let cropping = image("image.crop_and_resize", 3, "bilinear")
-        .optional_attr("crop_size", AttrKind::DIMS)
-        .with("extrapolation_value", 0.0)
-        .with_dtype("out_dtype");
-    let sampling = image("image.grid_sample", 2, "bilinear").with("padding_mode", "zeros").with("align_corners", true);
-    let aligning = operator("vision.roi_align", 2)
-        .attr("pooled_size", AttrKind::DIMS)
-        .attr("spatial_scale", AttrKind::Float)
-        .with("sample_ratio", -1)
-        .with("layout", "NCHW")
-        .with("mode", "avg");
-    let boxes = |name, arguments| operator(name, arguments).with("id_index", 0).with("score_index", 1);
-    let suppression = boxes("vision.non_max_suppression", 5)
-        .with("force_suppress", false)
-        .with("top_k", -1)
-        .with("coord_start", 2)
-        .with("return_indices", true)
-        .with("invalid_to_bottom", false);
-    table
-        .op(upsampling, keeping_dtype(upsample))
-        .op(resizing, with_dtype_from("out_dtype", resize))
-        .op(cropping, with_dtype_from("out_dtype", |cx: &mut NodeContext<'_>| regions(cx, "crop_size")))
-        .op(aligning, keeping_dtype(|cx: &mut NodeContext<'_>| regions(cx, "pooled_size")))
-        .op(sampling, keeping_dtype(grid_sample))
-        .op(boxes("vision.get_valid_counts", 2).optional_attr("score_threshold", AttrKind::Any), valid_counts)
-        .op(suppression, non_max_suppression)
+        .with_dtype("out_dtype")
 }
 
-fn upsample(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
-    let layout = Layout::arranging(cx, "layout", &["NCHW"])?;
+fn upsample(cx: &mut NodeContext<'_>, spatial: &str) -> Outcome<Vec<Dim>> {
+    let layout = Layout::arranging(cx, "layout", &["NC", spatial])?;
     let data = layout.view(cx, 0)?;
-    layout.shape(|letter| match letter {
-        b'H' => rounded_product(cx, &data.size(letter), "scale_h"),
-        b'W' => rounded_product(cx, &data.size(letter), "scale_w"),
-        _ => Ok(data.size(letter)),
+    layout.shape(|letter| match SCALES.iter().find(|(scaled, _)| *scaled == letter) {
+        Some((_, name)) => rounded_product(cx, &data.size(letter), name),
+        None => Ok(data.size(letter)),
     })
 }
 
@@ -83,20 +77,18 @@ fn rounded_product(cx: &NodeContext<'_>, size: &Dim, name: &str) -> Outcome<Dim>
     Ok((numerator + (denominator / 2 - 1) + is_odd) / denominator)
 }
 
-/// The height and the width in the named attribute.
-fn image_size(cx: &NodeContext<'_>, name: &str) -> Outcome<[Dim; 2]> {
-    cx.attr::<Vec<Dim>>(name)?.try_into().map_err(|sizes: Vec<Dim>| wrong_length(name, 2, sizes.len()))
+/// The letter of each spatial axis, with its size in the named attribute.
+pub(super) fn image_size(cx: &NodeContext<'_>, name: &str, spatial: &str) -> Outcome<Vec<(u8, Dim)>> {
+    let sizes: Vec<Dim> = cx.attr(name)?;
+    if sizes.len() != spatial.len() {
+        return Err(wrong_length(name, spatial.len(), sizes.len()));
+    }
+    Ok(spatial.bytes().zip(sizes).collect())
 }
 
-fn resize(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
-    let [height, width] = image_size(cx, "size")?;
-    Layout::arranging(cx, "layout", &["NCHW"])?.view(cx, 0)?.resized(&[(b'H', height), (b'W', width)])
-}
-
-/// One image of the named size for each row of the second argument.
-fn regions(cx: &mut NodeContext<'_>, size_name: &str) -> Outcome<Vec<Dim>> {
-    let ([height, width], [count, _]) = (image_size(cx, size_name)?, cx.operand_dims(1)?);
-    Layout::arranging(cx, "layout", &["NCHW"])?.view(cx, 0)?.resized(&[(b'N', count), (b'H', height), (b'W', width)])
+fn resize(cx: &mut NodeContext<'_>, spatial: &str) -> Outcome<Vec<Dim>> {
+    let sizes = image_size(cx, "size", spatial)?;
+    Layout::arranging(cx, "layout", &["NC", spatial])?.view(cx, 0)?.resized(&sizes)
 }
 
 /// The grid has the batch, the coordinates and then the spatial axes of the result, whatever the data's layout.
@@ -107,18 +99,9 @@ fn grid_sample(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     data.resized(&spatial.bytes().zip(grid[2..].iter().cloned()).collect::<Vec<_>>())
 }
 
-/// Gives the number of valid boxes of each image, the boxes, and their old indices.
-fn valid_counts(cx: &mut NodeContext<'_>) -> Outcome {
-    let [batch, boxes, _] = cx.operand_dims(0)?;
-    let (counts, indices) = (Type::tensor(DType::I32, [&batch]), Type::tensor(DType::I32, [batch, boxes]));
-    cx.set_type(0, Type::tuple([counts, cx.operand(0).clone(), indices]))
-}
-
-/// Gives either the boxes, or the indices of those that are kept and their number.
-fn non_max_suppression(cx: &mut NodeContext<'_>) -> Outcome {
-    let ([batch, boxes, _], [_]) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
-    if !cx.attr::<bool>("return_indices")? {
-        return cx.same_type(0, 0);
-    }
-    cx.set_type(0, Type::tuple([boxes, Dim::ONE].map(|length| Type::tensor(DType::I32, [batch.clone(), length]))))
+/// Gives a grid for `image.grid_sample` from each matrix of a batch.
+fn affine_grid(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
+    cx.require_shape(0, [Dim::unknown(), 2.into(), 3.into()]).about("the matrices")?;
+    let ([batch, coordinates, _], sizes) = (cx.operand_dims(0)?, image_size(cx, "target_shape", "HW")?);
+    Ok([batch, coordinates].into_iter().chain(sizes.into_iter().map(|(_, size)| size)).collect())
 }

@@ -10,8 +10,7 @@ use crate::syntax::number::Scalar;
 impl Printer<'_> {
     /// `NAME=VALUE, ...` for those attributes that the node sets.
     pub(super) fn attributes(&self, node: Node) -> Printed<String> {
-        let is_unread = node.op().is_opaque() || node.op().name() == op::UNCHECKED;
-        let unread = node.attr("attributes").and_then(Attribute::get::<&str>).filter(|_| is_unread);
+        let unread = node.attr(op::UNREAD_ATTRIBUTES).and_then(Attribute::get::<&str>);
         if let Some(text) = unread.or_else(|| self.extras.attribute_texts.get(&node.id()).map(String::as_str)) {
             return Ok(text.to_owned());
         }

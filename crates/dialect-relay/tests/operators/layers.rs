@@ -224,3 +224,56 @@ fn quantized_tensors_have_scales_and_zero_points() {
         ),
     ]);
 }
+
+#[test]
+fn packed_weights_leave_the_sizes_to_the_attributes() {
+    let blocked = r#"channels = 16, kernel_size = [3, 1], data_layout = "NCHW3c", out_layout = "NCHW8c""#;
+    check(&[
+        (
+            &format!("nn.contrib_conv2d_NCHWc(f32[n, 1, 9, 8, 3], f32[2, 1, 3, 1, 3, 8], {blocked})"),
+            "f32[n, 2, 7, 8, 8]",
+        ),
+        ("nn.contrib_depthwise_conv2d_NCHWc(f32[1, 4, 5, 5], f32[4, 1, 3, 3])", "error: kernel_size"),
+        ("nn.contrib_dense_pack(f32[n, 7], f32[5, 7, 8])", "f32[n, 40]"),
+        ("nn.contrib_dense_pack(f32[n, 7], f32[5, 7])", "error: rank 3 or 4"),
+        // A weight that holds a multiplier has only the groups on its first axis.
+        ("nn.conv2d(f32[1, 4, 5, 5], f32[4, 2, 1, 1], groups = 4, channels = 8)", "f32[1, 8, 5, 5]"),
+    ]);
+}
+
+#[test]
+fn images_of_any_rank_are_resampled() {
+    check(&[
+        ("image.resize1d(f32[n, 3, 8], size = [5])", "f32[n, 3, 5]"),
+        (r#"image.resize3d(f32[1, 2, 2, 2, c], size = [4, 5, 6], layout = "NDHWC")"#, "f32[1, 4, 5, 6, c]"),
+        ("image.resize3d(f32[1, 1, 2, 2, 2], size = [4, 5])", "error: the length of `size` must be 3"),
+        ("nn.upsampling3d(f32[1, 3, d, 4, 5], scale_d = 2.0, scale_h = 1.5, scale_w = 1.0)", "f32[1, 3, 2*d, 6, 5]"),
+        ("image.affine_grid(f32[n, 2, 3], target_shape = [4, 5])", "f32[n, 2, 4, 5]"),
+        ("image.affine_grid(f32[n, 3, 3], target_shape = [4, 5])", "error: the matrices"),
+        ("vision.roi_pool(f32[1, 3, 9, 9], f32[r, 5], pooled_size = [2, 4], spatial_scale = 1.0)", "f32[r, 3, 2, 4]"),
+    ]);
+}
+
+#[test]
+fn suppression_in_each_class_has_room_for_every_box() {
+    let call = "vision.all_class_non_max_suppression(f32[2, n, 4], f32[2, 3, n], i64[], f32[], f32[]";
+    check(&[
+        (&format!("{call})"), "(i64[6*n, 3], i64[1])"),
+        (&format!(r#"{call}, output_format = "tensorflow")"#), "(i64[2, 3*n, 2], f32[2, 3*n], i64[2])"),
+    ]);
+}
+
+#[test]
+fn quantized_layers_have_the_shapes_of_plain_ones() {
+    let (unary, layer) = ("f32[], i32[], f32[], i32[]", "i32[], i32[], f32[], f32[], out_dtype = i32");
+    check(&[
+        (&format!("qnn.sigmoid(u8[n, 3], {unary})"), "u8[n, 3]"),
+        (&format!("qnn.softmax(f32[n, 3], {unary})"), "error: the data must be i8 or u8"),
+        (&format!("qnn.avg_pool2d(i8[1, 3, 8, 8], {unary}, pool_size = [2, 3])"), "i8[1, 3, 7, 6]"),
+        (&format!("qnn.batch_matmul(i8[b, 2, 3], u8[1, 4, 3], {layer}, transpose_b = true)"), "i32[b, 2, 4]"),
+        (
+            &format!("qnn.conv2d_transpose(u8[1, 3, 4, 4], i8[3, 5, 2, 2], {layer}, strides = [2, 1])"),
+            "i32[1, 5, 8, 5]",
+        ),
+    ]);
+}

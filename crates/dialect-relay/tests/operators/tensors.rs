@@ -192,7 +192,22 @@ fn tvm_is_followed_in_its_corners() {
         // In single precision, 0.3 is a little more than three times 0.1.
         ("arange(f32[] {0.0}, f32[] {0.3}, f32[] {0.1}, dtype = f32)", "f32[4]"),
         ("arange(f64[] {0.0}, f64[] {0.3}, f64[] {0.1}, dtype = f64)", "f64[3]"),
+        ("arange(i32[] {2}, i32[] {2}, i32[] {1}, dtype = i32)", "error: would have 0.0 elements"),
         ("trunc_mod(i32[n, 1], i32[3])", "i32[n, 3]"),
         ("cumprod(f32[n, 3])", "f32[3*n]"),
+    ]);
+}
+
+#[test]
+fn sequences_are_searched_and_scattered() {
+    check(&[
+        ("searchsorted(f32[9], f32[n, 2])", "i32[n, 2]"),
+        ("searchsorted(f32[3, 9], f32[4, 2], dtype = i64)", "error: the values"),
+        ("unique(f32[n])", "(f32[n], i32[n], i32[n], i32[1])"),
+        ("unique(u8[4], return_counts = true)", "(u8[4], i32[4], i32[4], i32[1], i32[4])"),
+        ("reverse_sequence(f32[5, 3], i32[n], seq_axis = 0, batch_axis = -1)", "f32[5, 3] if n == 3"),
+        ("sparse_to_dense(i32[3, 2], u8[3], u8[], output_shape = [4, 5])", "u8[4, 5]"),
+        ("strided_set(f32[4], f32[2], i32[1], i32[1], i32[1])", "f32[4]"),
+        ("fixed_point_multiply_per_axis(i32[n, 2], i32[2], i32[2], i32[2], axes = [1])", "i32[n, 2]"),
     ]);
 }
