@@ -9,6 +9,9 @@ use base64::prelude::BASE64_STANDARD;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+/// How much of the metadata is read for one step of the expansion limit.
+pub(crate) const BYTES_A_STEP: usize = 16;
+
 /// Why the metadata cannot say what a reference stands for.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum MetadataError {
@@ -39,6 +42,9 @@ pub(crate) struct Metadata<'s> {
     nodes: Vec<Node<'s>>,
     #[serde(borrow, default, rename = "b64ndarrays")]
     arrays: Vec<Text<'s>>,
+    /// The node that lists the entries of each key.
+    #[serde(skip)]
+    lists: FxHashMap<String, usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -69,7 +75,17 @@ pub(crate) struct Array {
 
 impl<'s> Metadata<'s> {
     pub(crate) fn parse(json: &'s str) -> Result<Self, serde_json::Error> {
-        serde_json::from_str(json)
+        let mut metadata: Self = serde_json::from_str(json)?;
+        if let Some(root) = metadata.nodes.get(metadata.root) {
+            metadata.lists = root.keys.iter().cloned().zip(root.data.iter().copied()).collect();
+        }
+        Ok(metadata)
+    }
+
+    /// Whether a named size has 64 bits.
+    pub(crate) fn has_wide_variables(&self) -> bool {
+        let mut variables = self.nodes.iter().filter(|node| matches!(node.kind(), "tir.Var" | "tir.SizeVar"));
+        variables.any(|node| node.fields().any(|field| field == ("dtype", "int64")))
     }
 
     pub(crate) fn node(&self, index: usize) -> Result<&Node<'s>, MetadataError> {
@@ -78,9 +94,7 @@ impl<'s> Metadata<'s> {
 
     /// The index of the node that `meta[key][position]` stands for.
     pub(crate) fn entry(&self, key: &str, position: usize) -> Result<usize, MetadataError> {
-        let root = self.node(self.root)?;
-        let (_, &list) =
-            root.keys.iter().zip(&root.data).find(|(held, _)| *held == key).ok_or(MetadataError::NoEntry)?;
+        let &list = self.lists.get(key).ok_or(MetadataError::NoEntry)?;
         self.node(list)?.data.get(position).copied().ok_or(MetadataError::NoEntry)
     }
 
@@ -103,17 +117,27 @@ impl<'s> Node<'s> {
         self.attrs.iter().map(|(&name, Text(value))| (name, &**value))
     }
 
+    pub(crate) fn steps_to_read(&self) -> usize {
+        let bytes = self.text.len() + self.fields().map(|(name, value)| name.len() + value.len()).sum::<usize>();
+        self.attrs.len() + self.data.len() + bytes / BYTES_A_STEP
+    }
+
     /// A field that holds a number or the index of a node.
     pub(crate) fn number<T: std::str::FromStr>(&self, field: &'static str) -> Result<T, MetadataError> {
         self.attrs.get(field).and_then(|Text(value)| value.parse().ok()).ok_or_else(|| self.invalid(field))
     }
 
-    pub(crate) fn invalid(&self, field: &'static str) -> MetadataError {
-        MetadataError::Field { kind: self.kind().to_owned(), field }
+    fn invalid(&self, field: &'static str) -> MetadataError {
+        MetadataError::Field { kind: self.quoted_kind(), field }
     }
 
     pub(crate) fn is_not(&self, wanted: &'static str) -> MetadataError {
-        MetadataError::Kind { found: self.kind().to_owned(), wanted }
+        MetadataError::Kind { found: self.quoted_kind(), wanted }
+    }
+
+    fn quoted_kind(&self) -> String {
+        const LONGEST: usize = 60;
+        self.kind().chars().take(LONGEST).collect()
     }
 }
 

@@ -4,8 +4,10 @@ use ir_core::{Attribute, DType, Dim, TensorShape, Type};
 use shape_infer::{About, Fact, NodeContext, ShapeError};
 
 use super::Pattern;
-use super::fitting::{Fitting, joined, mismatch, require, state, static_part, taught, teach, viewed_as};
-use super::functions::constants_of;
+use super::effort::{Effort, pay_for};
+use super::fitting::{Fitting, joined};
+use super::merging::{constants_of, static_part, taught, viewed_as};
+use super::stating::{mismatch, require, state, teach};
 use crate::types::{FunctionType, has_holes, of_one_value, shown};
 
 pub(super) fn if_else(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -19,8 +21,9 @@ pub(super) fn match_arms(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let mut arms = Vec::new();
     for (arm, pattern) in (1..).zip(cx.attr::<&[Attribute]>("patterns")?) {
         let mut variables = Vec::new();
-        let matched = bind(cx, pattern, cx.operand(0), &mut variables).about(format!("pattern {arm}"))?;
-        if has_holes(cx.operand(0)) {
+        let subject = cx.operand(0).clone();
+        let matched = bind(cx, pattern, &subject, &mut variables).about(format!("pattern {arm}"))?;
+        if has_holes(&subject) {
             teach(cx, 0, &matched)?;
         }
         arms.push(variables);
@@ -29,32 +32,38 @@ pub(super) fn match_arms(cx: &mut NodeContext) -> Result<(), ShapeError> {
 }
 
 /// Adds the types of a pattern's variables to `variables`, and gives what the pattern says of its subject.
-fn bind(cx: &NodeContext, pattern: &Attribute, subject: &Type, variables: &mut Vec<Fact>) -> Result<Type, ShapeError> {
-    let fit = |fitting: &mut Fitting, expected: &Type| match fitting.fit(expected, subject, false) {
-        true => Ok(()),
-        false => Err(mismatch(cx, &fitting.instance(expected), subject)),
+fn bind(
+    cx: &mut NodeContext,
+    pattern: &Attribute,
+    subject: &Type,
+    variables: &mut Vec<Fact>,
+) -> Result<Type, ShapeError> {
+    pay_for(cx, subject)?;
+    let effort = Effort::new(cx);
+    let mut fit = |fitting: &mut Fitting, expected: &Type| {
+        let is_fit = effort.covers(expected) && fitting.fit(expected, subject, false);
+        effort.pay(cx)?;
+        if is_fit { Ok(()) } else { Err(mismatch(cx, &fitting.instance(expected), subject)) }
     };
     match Pattern::of(pattern) {
         Pattern::Wildcard => Ok(Type::Unknown),
         Pattern::Variable(declared) => {
-            fit(&mut Fitting::default(), declared)?;
+            fit(&mut Fitting::new(&effort), declared)?;
             variables.push(viewed_as(declared, &of_one_value(subject)).into());
             Ok(declared.clone())
         }
         Pattern::Tuple(fields) => {
-            fit(&mut Fitting::default(), &Type::tuple(fields.iter().map(|_| Type::Unknown)))?;
+            fit(&mut Fitting::new(&effort), &Type::tuple(fields.iter().map(|_| Type::Unknown)))?;
             let types = subject.parts().chain(std::iter::repeat(&Type::Unknown));
             let fields = fields.iter().zip(types).map(|(field, ty)| bind(cx, field, ty, variables));
             fields.collect::<Result<_, _>>().map(Type::Tuple)
         }
         Pattern::Constructor { ty, fields, .. } => {
             let constructor = FunctionType::of(ty).ok_or(ShapeError::Reported)?;
-            let mut fitting = Fitting::new(constructor);
+            let mut fitting = Fitting::of_call(constructor, &effort);
             fit(&mut fitting, constructor.result)?;
             for (field, ty) in fields.iter().zip(constructor.parameters()) {
-                let ty = fitting.instance(ty);
-                ty.check_limits(cx.limits())?;
-                bind(cx, field, &ty, variables)?;
+                bind(cx, field, &fitting.instance(ty), variables)?;
             }
             Ok(fitting.instance(constructor.result))
         }
@@ -66,18 +75,24 @@ fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeE
     let mut results = Vec::new();
     for (region, parameters) in parameters.iter().enumerate() {
         let facts = cx.check_region(region, parameters, &[])?;
-        results.push(facts.results.into_iter().next().unwrap_or_default().ty);
+        let result = facts.results.into_iter().next().unwrap_or_default().ty;
+        pay_for(cx, &result)?;
+        results.push(result);
     }
     let mut common = results.first().cloned().unwrap_or_default();
+    let effort = Effort::new(cx);
     for result in &results {
+        let both = joined(&common, result, &effort);
+        effort.pay(cx)?;
         let differ = || ShapeError::invalid(format!("the branches differ: {} and {}", shown(&common), shown(result)));
-        common = joined(&common, result).ok_or_else(differ)?;
+        common = both.ok_or_else(differ)?;
     }
     let lesson = constants_of(&taught(&common, &static_part(cx.result(0))));
     for (region, result) in results.iter().enumerate().filter(|(_, result)| has_holes(result)) {
         let sizeless = result.map_dims(&mut |_| Dim::unknown());
         let demand = taught(&sizeless, &lesson);
         if demand != sizeless {
+            pay_for(cx, &demand)?;
             cx.check_region(region, &parameters[region], &[demand])?;
         }
     }

@@ -7,8 +7,11 @@ use ir_core::{Attribute, Dim, Graph, Region, Role, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 use shape_infer::{About, Fact, NodeContext, ShapeError};
 
-use super::fitting::{Fitting, filled, is_open, merged, mismatch, state, static_part, teach};
+use super::effort::{Effort, pay_for};
+use super::fitting::Fitting;
+use super::merging::{constants_of, filled, merged, static_part};
 use super::op;
+use super::stating::{is_open, mismatch, state, teach};
 use crate::types::{
     FunctionType, any_size, counted, is_placeholder, map_own_sizes, of_one_value, shown, size_parameter,
 };
@@ -53,7 +56,11 @@ pub(super) fn global(cx: &mut NodeContext) -> Result<(), ShapeError> {
         .zip(&signature.parameters)
         .map(|(parameter, inferred)| sizes.parameter(parameter, inferred))
         .collect();
-    let inferred = sizes.result(signature.results.first().unwrap_or(&Type::Unknown));
+    let mut inferred = sizes.result(signature.results.first().unwrap_or(&Type::Unknown));
+    // A function's type cannot say what its body assumed, so no caller may rely on sizes that rest on that.
+    if !signature.assumptions().is_empty() {
+        inferred = map_own_sizes(&inferred, &mut |_| Dim::unknown());
+    }
     let result = filled(&inferred, &sizes.result(declared_result(function.body())));
 
     let mut type_parameters = Vec::new();
@@ -129,6 +136,7 @@ pub(super) fn closure(cx: &mut NodeContext) -> Result<(), ShapeError> {
 
     let mut ty = filled(&declared, cx.result(0));
     for _ in 0..MOST_ROUNDS {
+        pay_for(cx, &ty)?;
         let Some(function) = FunctionType::of(&ty) else { break };
         let given = is_recursive.then(|| ty.clone()).into_iter().chain(function.parameters().map(of_one_value));
         let facts = cx.check_region(0, &Vec::from_iter(given.map(Fact::from)), &[constants_of(function.result)])?;
@@ -145,14 +153,10 @@ pub(super) fn closure(cx: &mut NodeContext) -> Result<(), ShapeError> {
     state(cx, ty)
 }
 
-/// What may be demanded of a region's result, to fill its holes.
-pub(super) fn constants_of(ty: &Type) -> Type {
-    ty.map_dims(&mut |dim| if dim.is_symbolic() { Dim::unknown() } else { dim.clone() })
-}
-
 pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let arguments: Vec<_> = (1..cx.operand_count()).map(|operand| cx.operand(operand).clone()).collect();
     let known = cx.result(0).clone();
+    [&cx.operand(0).clone(), &known].into_iter().chain(&arguments).try_for_each(|ty| pay_for(cx, ty))?;
     if is_open(cx.operand(0)) {
         let parameters = arguments.iter().map(|argument| as_parameter(cx.node().graph(), argument));
         teach(cx, 0, &FunctionType::build(Attribute::None, parameters, static_part(&known)))?;
@@ -165,20 +169,24 @@ pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
         let wanted = counted(function.parameters().len(), "argument");
         return Err(ShapeError::invalid(format!("the function takes {wanted}, found {}", arguments.len())));
     }
-    let mut fitting = Fitting::new(function);
-    if let Err(position) = fitting.fit_arguments(function, &arguments, true) {
+    let effort = Effort::new(cx);
+    let mut fitting = Fitting::of_call(function, &effort);
+    let outcome = fitting.fit_arguments(function, &arguments, true);
+    effort.pay(cx)?;
+    if let Err(position) = outcome {
         let expected = function.parameters().nth(position).map(|parameter| fitting.instance(parameter));
         let error = mismatch(cx, &expected.unwrap_or_default(), &arguments[position]);
         return Err(error.about(format!("argument {}", position + 1)));
     }
     fitting.require_sizes(cx)?;
     fitting.learn_from_result(function, &known);
+    effort.pay(cx)?;
     for (operand, parameter) in (1..).zip(function.parameters()) {
         if is_open(cx.operand(operand)) {
             teach(cx, operand, &fitting.instance(parameter))?;
         }
     }
     let result = fitting.instance(function.result);
-    result.check_limits(cx.limits())?;
+    pay_for(cx, &result)?;
     state(cx, of_one_value(&result))
 }

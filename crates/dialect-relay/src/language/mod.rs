@@ -2,15 +2,19 @@
 //!
 //! Relay's typing is static, so every region is checked whether or not it can run. Types are compared by
 //! [`fitting`], which knows what `?` and type parameters mean. The engine is then told only what the comparison
-//! adds, and carries that both ways as it does for any operator.
+//! adds, by [`stating`], and carries that both ways as it does for any operator.
 
 mod branches;
+mod effort;
 mod fitting;
 mod functions;
+mod merging;
 mod pattern;
+mod stating;
 mod untyped;
 mod values;
 
+pub(crate) use effort::pay_for;
 use ir_core::{AttrKind, OpDecl};
 pub(crate) use pattern::Pattern;
 use shape_infer::{RuleTable, ShapeError};

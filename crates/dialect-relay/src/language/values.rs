@@ -3,7 +3,8 @@
 use ir_core::{Tensor, Type};
 use shape_infer::{Contents, Fact, NodeContext, ShapeError};
 
-use super::fitting::{require, state, static_part, teach, viewed_as};
+use super::merging::{static_part, viewed_as};
+use super::stating::{require, state, teach};
 use crate::types::{has_holes, of_one_value, reference, referent, shown};
 
 pub(super) fn constant(cx: &mut NodeContext) -> Result<(), ShapeError> {

@@ -5,7 +5,7 @@
 use ir_core::{AttrKind, Attribute, Dim, Limit, OpId, Span, ValueId};
 use smallvec::SmallVec;
 
-use super::constants::{CONSTANT, tensor};
+use super::constants::CONSTANT;
 use super::{Lowered, Lowering};
 use crate::language::op;
 use crate::metadata::{Metadata, MetadataError};
@@ -23,6 +23,9 @@ const INDEX_FIELDS: [(&str, &[&str]); 7] = [
     ("relay.attrs.ScatterElementsAttrs", &["axis", "reduction"]),
     ("relay.attrs.ScatterNDAttrs", &["mode"]),
 ];
+
+/// Far more than any operator has. The verifier compares each with every other.
+const MOST_ATTRIBUTES: usize = 64;
 
 type Attributes<'a> = SmallVec<[(&'a str, Attribute); 8]>;
 
@@ -63,6 +66,10 @@ impl<'a> Lowering<'a> {
                 (Some(name), _) => attributes.push((self.text(*name), self.attribute(value, *span)?)),
                 (None, &Value::Meta(reference)) => attributes.extend(self.resolve(reference, Self::fields)?),
                 (None, _) => {}
+            }
+            if attributes.len() > MOST_ATTRIBUTES {
+                self.error(*span, format!("a call may have at most {MOST_ATTRIBUTES} attributes"));
+                return None;
             }
             for (name, attribute) in &mut attributes[first..] {
                 let declared = self.graph.operation(operator).ok()?.decl().find_attr(name).map(|attr| attr.kind());
@@ -111,7 +118,7 @@ impl<'a> Lowering<'a> {
 
     /// The fields of an attribute node.
     fn fields(&mut self, metadata: &Metadata<'a>, index: usize) -> Result<Attributes<'a>, MetadataError> {
-        let node = metadata.node(index)?;
+        let node = self.read_node(metadata, index)?;
         let indices = INDEX_FIELDS.iter().find(|(kind, _)| *kind == node.kind()).map_or(&[][..], |(_, fields)| fields);
         let field = |(name, text): (&'a str, &str)| {
             let attribute = match indices.iter().find(|&&field| field == name) {
@@ -125,13 +132,13 @@ impl<'a> Lowering<'a> {
 
     /// The node at `index` as an attribute. `lists` bounds the work, since lists may share items or form a cycle.
     fn stored(&mut self, metadata: &Metadata, index: usize, lists: &mut usize) -> Result<Attribute, MetadataError> {
-        let node = metadata.node(index)?;
+        let node = self.read_node(metadata, index)?;
         Ok(match node.kind() {
             "" => Attribute::None,
             "runtime.String" => node.text.as_str().into(),
             "runtime.BoxInt" | "runtime.BoxFloat" | "runtime.BoxBool" => plain_value(&node.text),
             "FloatImm" => node.number::<f64>("value")?.into(),
-            CONSTANT => tensor(metadata, index, &format!("node {index} of the metadata"))?.into(),
+            CONSTANT => self.tensor(metadata, index, &format!("node {index} of the metadata"))?.into(),
             "Array" => {
                 *lists += 1;
                 self.limits.check(Limit::Nesting, *lists)?;

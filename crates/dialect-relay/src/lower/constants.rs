@@ -4,7 +4,7 @@ use ir_core::{DType, Diagnostic, Dim, Limit, Span, Tensor, TensorData, TensorSha
 
 use super::{Lowered, Lowering};
 use crate::language::op;
-use crate::metadata::{Array, Metadata, MetadataError};
+use crate::metadata::{Array, BYTES_A_STEP, Metadata, MetadataError, Node};
 use crate::syntax::ast::{ExprKind, MetaRef};
 use crate::syntax::number::Scalar;
 use crate::syntax::parse_type_comment;
@@ -18,7 +18,10 @@ impl<'a> Lowering<'a> {
         let json = self.text(span);
         self.extras.metadata = Some(json.to_owned());
         match Metadata::parse(json) {
-            Ok(metadata) => self.metadata = Some(metadata),
+            Ok(metadata) => {
+                self.has_wide_sizes |= metadata.has_wide_variables();
+                self.metadata = Some(metadata);
+            }
             Err(error) => {
                 let lines_before = json.split_inclusive('\n').take(error.line().saturating_sub(1));
                 let at = span.start() + lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
@@ -66,6 +69,19 @@ impl<'a> Lowering<'a> {
         read.map_err(|error| self.error(reference.span, error.to_string())).ok()
     }
 
+    /// A node that is about to be copied. Any number of references may lead to one node.
+    pub(super) fn read_node<'m, 's>(
+        &mut self,
+        metadata: &'m Metadata<'s>,
+        index: usize,
+    ) -> Result<&'m Node<'s>, MetadataError> {
+        // Measuring a node takes time too, so it is not done once the budget is spent.
+        self.budget.spend(1)?;
+        let node = metadata.node(index)?;
+        self.budget.spend(node.steps_to_read())?;
+        Ok(node)
+    }
+
     /// Warns that a type is left open for want of metadata, unless the file has a section for it.
     pub(super) fn missing_metadata(&mut self, span: Span, consequence: &str) {
         if self.ast.metadata.is_none() {
@@ -93,7 +109,7 @@ impl<'a> Lowering<'a> {
             return self.invalid(reference.span);
         }
         let spelling = self.spelling(reference);
-        let stored = self.resolve(reference, |_, metadata, index| tensor(metadata, index, &spelling));
+        let stored = self.resolve(reference, |lowering, metadata, index| lowering.tensor(metadata, index, &spelling));
         let value = stored.or_else(|| self.constants.get(&reference.index).cloned());
         if value.is_none() {
             self.missing_metadata(reference.span, "this constant's type is left to its uses");
@@ -124,11 +140,14 @@ impl<'a> Lowering<'a> {
         if self.limits.check(Limit::Nesting, *visited).is_err() {
             return Ok(Dim::unknown());
         }
-        let node = metadata.node(index)?;
+        let node = self.read_node(metadata, index)?;
         let mut operand = |field| self.size_at(metadata, node.number(field)?, visited);
         Ok(match node.kind() {
             "IntImm" => Dim::constant(node.number("value")?),
-            "tir.Var" | "tir.SizeVar" => self.size_variable(&metadata.node(node.number("name")?)?.text, index),
+            "tir.Var" | "tir.SizeVar" => {
+                let name = self.read_node(metadata, node.number("name")?)?;
+                self.size_variable(&name.text, index)
+            }
             "tir.Cast" => operand("value")?,
             "tir.Add" => operand("a")? + operand("b")?,
             "tir.Sub" => operand("a")? - operand("b")?,
@@ -150,21 +169,22 @@ impl<'a> Lowering<'a> {
         }
         Dim::named(&name)
     }
-}
 
-/// The constant at node `index`, with its elements if they are few and of a plain type.
-pub(super) fn tensor(metadata: &Metadata, index: usize, name: &str) -> Result<Tensor, MetadataError> {
-    let node = metadata.node(index)?;
-    if node.kind() != CONSTANT {
-        return Err(node.is_not("a constant"));
-    }
-    let Array { dtype, dims, bytes } = metadata.array(node)?;
-    let dtype = dtype::parse(&dtype).ok_or(MetadataError::ElementType(dtype))?;
-    let shape = TensorShape::from(dims);
-    let data = bytes.and_then(|bytes| elements(dtype, &bytes)).unwrap_or_else(|| TensorData::reference(name));
-    match data.count() {
-        Some(count) if shape.element_count() != Dim::from(count) => Err(MetadataError::Array),
-        _ => Ok(Tensor::new(dtype, shape, data)),
+    /// The constant at node `index`, with its elements if they are few and of a plain type.
+    pub(super) fn tensor(&mut self, metadata: &Metadata, index: usize, name: &str) -> Result<Tensor, MetadataError> {
+        let node = self.read_node(metadata, index)?;
+        if node.kind() != CONSTANT {
+            return Err(node.is_not("a constant"));
+        }
+        let Array { dtype, dims, bytes } = metadata.array(node)?;
+        self.budget.spend(dims.len() + bytes.as_ref().map_or(0, Vec::len) / BYTES_A_STEP)?;
+        let dtype = dtype::parse(&dtype).ok_or(MetadataError::ElementType(dtype))?;
+        let shape = TensorShape::from(dims);
+        let data = bytes.and_then(|bytes| elements(dtype, &bytes)).unwrap_or_else(|| TensorData::reference(name));
+        if data.count().is_some_and(|count| shape.element_count() != Dim::from(count)) {
+            return Err(MetadataError::Array);
+        }
+        Ok(Tensor::new(dtype, shape, data))
     }
 }
 

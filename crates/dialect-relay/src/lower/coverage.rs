@@ -3,7 +3,7 @@
 //! The patterns are rows of a matrix, which is split on its last column until a part has no rows, and so is not
 //! covered, or has a row of wildcards. The parts wait on a list, so a wide tuple costs no stack.
 
-use ir_core::{Limit, LimitExceeded, Limits, Span};
+use ir_core::{LimitExceeded, Span};
 use rustc_hash::FxHashMap;
 
 use crate::syntax::ast::{Constructor, Pattern};
@@ -13,20 +13,20 @@ type Row<'p> = Vec<&'p Pattern>;
 
 /// A constructor that some value can hold and still match no pattern. There must be at least one pattern.
 ///
-/// `siblings` gives every constructor of the type that a constructor belongs to.
+/// `siblings` gives every constructor of the type that a constructor belongs to, and `spend` bounds the work.
 pub(super) fn unhandled<'p, 'c>(
     patterns: impl Iterator<Item = &'p Pattern>,
     text: &'c str,
     siblings: impl Fn(&str) -> &'c [Constructor],
-    limits: &Limits,
+    mut spend: impl FnMut(usize) -> Result<(), LimitExceeded>,
 ) -> Result<Option<&'c str>, LimitExceeded> {
     let spelling = |name: Span| &text[name.range()];
     let mut parts: Vec<(Vec<Row>, Option<&str>)> = vec![(patterns.map(|pattern| vec![pattern]).collect(), None)];
-    let mut work = 0;
     while let Some((rows, chosen)) = parts.pop() {
         if rows.is_empty() {
             return Ok(chosen);
         }
+        spend(rows.len())?;
         if rows.iter().any(|row| row.iter().rev().all(|pattern| matches_anything(pattern))) {
             continue;
         }
@@ -43,7 +43,6 @@ pub(super) fn unhandled<'p, 'c>(
             let case = if let Some(Pattern::Constructor(name, _)) = row.last() { Some(spelling(*name)) } else { None };
             by_case.entry(case).or_default().push(row);
         }
-        work += rows.len();
         for &(case, width) in cases.iter().rev() {
             let specialize = |row: &&Row<'p>| {
                 let (last, rest) = row.split_last()?;
@@ -55,9 +54,8 @@ pub(super) fn unhandled<'p, 'c>(
                 Some(rest.iter().copied().chain(fields).collect())
             };
             let matching = by_case.get(&None).into_iter().chain(case.and_then(|_| by_case.get(&case))).flatten();
+            spend(1 + matching.clone().map(|row| row.len() + width).sum::<usize>())?;
             let part: Vec<Row> = matching.filter_map(specialize).collect();
-            work += 1 + part.iter().map(|row| 1 + row.len()).sum::<usize>();
-            limits.check(Limit::Expansion, work)?;
             parts.push((part, case.or(chosen)));
         }
     }

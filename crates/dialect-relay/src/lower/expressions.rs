@@ -112,7 +112,8 @@ impl Lowering<'_> {
         let has_rule = !operation.is_opaque() && !language::is_construct(name);
         let keeps_text = operation.decl().attrs().first().is_some_and(|only| only.name() == op::UNREAD_ATTRIBUTES);
         if has_rule && !keeps_text {
-            return self.operator_call(expr, operator, attributes);
+            let value = self.operator_call(expr, operator, attributes)?;
+            return self.with_index_width(name, expr, value);
         }
         if has_rule || is_known_to_tvm(name) {
             return self.with_attribute(name, expr, op::UNREAD_ATTRIBUTES, self.attribute_text(attributes).into());

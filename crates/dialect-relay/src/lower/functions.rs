@@ -8,13 +8,12 @@ use ir_core::{Attribute, Diagnostic, RegionId, Type, ValueId};
 use super::{Lowered, Lowering};
 use crate::language::op;
 use crate::module::{Header, MAIN};
+use crate::syntax::LONGEST_NAME;
 use crate::syntax::ast::{ExprId, ExprKind, Function, Global, Parameter};
 use crate::types::of_one_value;
 
 impl<'a> Lowering<'a> {
     pub(super) fn globals(&mut self) -> Lowered<()> {
-        // Every value's name starts with its function's, so a long one would cost memory for each.
-        const LONGEST_NAME: usize = 1000;
         for global in &self.ast.globals {
             let (name, span) = (self.global_name(global), global.name.unwrap_or(global.function.span));
             if name.len() > LONGEST_NAME {

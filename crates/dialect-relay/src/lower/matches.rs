@@ -2,7 +2,7 @@
 
 use ir_core::{Attribute, Span, Type, ValueId};
 
-use super::{Lowered, Lowering, coverage};
+use super::{Lowered, Lowering, coverage, stop};
 use crate::language::{Pattern, op};
 use crate::syntax::ast::{self, Arm, Expr};
 use crate::types::{FunctionType, counted};
@@ -23,7 +23,7 @@ impl Lowering<'_> {
             })?);
         }
         if are_valid && !partial {
-            self.check_coverage(arms, expr.span);
+            self.check_coverage(arms, expr.span)?;
         }
         let node = self.node(op::MATCH, &expr.operands, expr.span)?.attr("patterns", patterns).attr("partial", partial);
         Ok(regions.into_iter().fold(node, |node, region| node.region(region)).value()?)
@@ -65,12 +65,13 @@ impl Lowering<'_> {
         Pattern::Constructor { name, ty: &ty, fields }.into()
     }
 
-    fn check_coverage(&mut self, arms: &[Arm], span: Span) {
+    fn check_coverage(&mut self, arms: &[Arm], span: Span) -> Lowered<()> {
         let siblings = |name: &str| self.constructors.get(name).map_or(&[][..], |(data, _)| &data.constructors);
-        match coverage::unhandled(arms.iter().map(|arm| &arm.pattern), self.text, siblings, self.limits) {
-            Ok(None) => {}
-            Ok(Some(name)) => self.error(span, format!("no arm handles `{name}`; add one, or write `match?`")),
-            Err(exceeded) => self.error(span, exceeded.to_string()),
+        let patterns = arms.iter().map(|arm| &arm.pattern);
+        let unhandled = coverage::unhandled(patterns, self.text, siblings, |steps| self.budget.spend(steps));
+        if let Some(name) = unhandled.map_err(|exceeded| stop(exceeded, span))? {
+            self.error(span, format!("no arm handles `{name}`; add one, or write `match?`"));
         }
+        Ok(())
     }
 }

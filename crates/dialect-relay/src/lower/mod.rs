@@ -8,18 +8,20 @@ mod constants;
 mod coverage;
 mod expressions;
 mod functions;
+mod index_width;
 mod matches;
 mod types;
 
 use ir_core::{
-    Diagnostic, DialectId, Graph, GraphError, Limit, Limits, NodeBuilder, RegionId, Span, Tensor, Type, ValueId,
+    Diagnostic, DialectId, Graph, GraphError, Limit, LimitExceeded, Limits, NodeBuilder, RegionId, Span, Tensor, Type,
+    ValueId,
 };
 use rustc_hash::FxHashMap;
 
 use crate::Relay;
 use crate::metadata::Metadata;
 use crate::module::{Extras, Model};
-use crate::syntax::ast::{self, Ast, Block, ExprId, Statement};
+use crate::syntax::ast::{self, Ast, Block, Expr, ExprId, ExprKind, Statement};
 
 /// Why the rest of a module cannot be lowered.
 struct Stop(Box<Diagnostic>);
@@ -30,7 +32,37 @@ impl From<GraphError> for Stop {
     }
 }
 
+fn stop(exceeded: LimitExceeded, span: Span) -> Stop {
+    Stop(Diagnostic::error(exceeded.to_string()).at(span).into())
+}
+
 type Lowered<T> = Result<T, Stop>;
+
+/// Counts the work that the length of the text does not bound: repeats, reading metadata, and the cases of a `match`.
+struct Budget<'a> {
+    limits: &'a Limits,
+    /// The steps that do not count, so that a long file is not refused for its length.
+    free: usize,
+    steps: usize,
+}
+
+impl Budget<'_> {
+    fn spend(&mut self, steps: usize) -> Result<(), LimitExceeded> {
+        self.steps = self.steps.saturating_add(steps);
+        self.limits.check(Limit::Expansion, self.steps.saturating_sub(self.free))
+    }
+}
+
+/// What an expression costs each further time, apart from the expressions that it needs.
+fn steps_to_repeat(expr: &Expr) -> usize {
+    const A_NODE: usize = 4;
+    let mut steps = A_NODE + expr.span.range().len() + expr.name.map_or(0, |name| name.range().len());
+    expr.kind.for_each_block(|block| steps += A_NODE * (1 + block.statements.len()));
+    if let ExprKind::Match { arms, .. } = &expr.kind {
+        steps += arms.iter().map(|arm| arm.pattern_span.range().len()).sum::<usize>();
+    }
+    steps
+}
 
 /// Lowers a module, and adds its faults to the parser's.
 pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits: &Limits) -> Model {
@@ -45,6 +77,7 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         extras: Extras::default(),
         diagnostics,
         metadata: None,
+        has_wide_sizes: ast.has_wide_sizes,
         constants: FxHashMap::default(),
         size_names: FxHashMap::default(),
         globals: FxHashMap::default(),
@@ -57,7 +90,8 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         pending: Vec::new(),
         region: RegionId::MAIN,
         depth: 0,
-        steps: 0,
+        was_lowered: vec![false; ast.exprs.len()],
+        budget: Budget { limits, free: text.len(), steps: 0 },
         name: String::new(),
     };
     if let Err(Stop(reason)) = lowering.module() {
@@ -80,6 +114,8 @@ struct Lowering<'a> {
     diagnostics: Vec<Diagnostic>,
 
     metadata: Option<Metadata<'a>>,
+    /// Whether TVM would hold some size in 64 bits.
+    has_wide_sizes: bool,
     /// By index, the constants whose type a comment gives.
     constants: FxHashMap<u32, Tensor>,
     /// The metadata node that each name of a size belongs to.
@@ -100,8 +136,8 @@ struct Lowering<'a> {
     pending: Vec<ExprId>,
     region: RegionId,
     depth: usize,
-    /// How many expressions have been lowered, repeats included.
-    steps: usize,
+    was_lowered: Vec<bool>,
+    budget: Budget<'a>,
     /// `@f`, the function at hand, with which the names of its values start.
     name: String,
 }
@@ -133,12 +169,6 @@ impl<'a> Lowering<'a> {
             error = error.note(None, format!("did you mean `{close}`?"));
         }
         self.diagnostics.push(error);
-    }
-
-    fn check(&self, limit: Limit, amount: usize, span: Span) -> Lowered<()> {
-        self.limits
-            .check(limit, amount)
-            .map_err(|exceeded| Stop(Diagnostic::error(exceeded.to_string()).at(span).into()))
     }
 
     /// Starts a node in the region at hand, on the values of expressions that have been lowered.
@@ -176,8 +206,9 @@ impl<'a> Lowering<'a> {
                     self.pending.push(id);
                     self.pending.extend(expr.operands.iter().rev().filter(is_missing));
                 } else {
-                    self.steps += 1;
-                    self.check(Limit::Expansion, self.steps.saturating_sub(self.ast.exprs.len()), expr.span)?;
+                    if std::mem::replace(&mut self.was_lowered[id.index()], true) {
+                        self.budget.spend(steps_to_repeat(expr)).map_err(|exceeded| stop(exceeded, expr.span))?;
+                    }
                     let value = self.expression(expr)?;
                     self.define(id, value)?;
                 }
@@ -191,7 +222,8 @@ impl<'a> Lowering<'a> {
 
     fn block(&mut self, block: &Block) -> Lowered<ValueId> {
         self.depth += 1;
-        self.check(Limit::Nesting, self.depth - 1, self.ast[block.result].span)?;
+        let span = self.ast[block.result].span;
+        self.limits.check(Limit::Nesting, self.depth - 1).map_err(|exceeded| stop(exceeded, span))?;
         for &(Statement::Evaluate(id) | Statement::Name(id)) in &block.statements {
             if self.live[id.index()] {
                 self.value(id)?;

@@ -126,7 +126,7 @@ impl<'a> Lowering<'a> {
 
     fn dim(&mut self, dim: DimExpr) -> Dim {
         match dim {
-            DimExpr::Size(size) => size.into(),
+            DimExpr::Size { size, .. } => size.into(),
             DimExpr::Any => any_size(),
             DimExpr::Meta(reference) => {
                 Some(self.size(reference)).filter(|size| !size.is_unknown()).unwrap_or_else(any_size)

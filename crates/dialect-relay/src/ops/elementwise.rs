@@ -83,7 +83,7 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
         .op(operator("multiply", 2).commutative(), |cx| arithmetic(cx, |a, b| a * b))
         .op(operator("subtract", 2), |cx| arithmetic(cx, |a, b| a - b))
         .op(operator("where", 3), select)
-        .op(operator("cast", 1).attr("dtype", AttrKind::DType), |cx| cast(cx, Some(cx.attr("dtype")?)))
+        .op(operator("cast", 1).attr("dtype", AttrKind::DType), |cx| cast(cx, cx.attr("dtype")?))
         .op(operator("cast_like", 2), |cx| cx.shape(1).and_then(|_| cast(cx, cx.dtype(1))))
         .op(operator("reinterpret", 1).attr("dtype", AttrKind::DType), |cx| converted(cx, Some(cx.attr("dtype")?)))
         .op(operator("full_like", 2), |cx| require_scalar(cx, 1, "the fill value").and_then(|()| same_tensor(cx)))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ir_core::{Attribute, DType, Dim, Limit, Role, Type, Value};
 use shape_infer::{About, NodeContext, ShapeError, common};
 
-use crate::language::op;
+use crate::language::{op, pay_for};
 
 /// How a relation ends.
 pub(super) type Outcome<T = ()> = Result<T, ShapeError>;
@@ -136,7 +136,8 @@ pub(super) fn axis_values(cx: &mut NodeContext<'_>, operand: usize) -> Outcome<V
 }
 
 /// The fields of a first argument that must be a tuple of one or more tensors.
-pub(super) fn tensor_fields(cx: &NodeContext<'_>) -> Outcome<Arc<[Type]>> {
+pub(super) fn tensor_fields(cx: &mut NodeContext<'_>) -> Outcome<Arc<[Type]>> {
+    pay_for(cx, &cx.operand(0).clone())?;
     let is_tensor = |field: &Type| matches!(field, Type::Tensor(_) | Type::Unknown);
     match cx.operand(0) {
         Type::Tuple(fields) if !fields.is_empty() && fields.iter().all(is_tensor) => Ok(fields.clone()),

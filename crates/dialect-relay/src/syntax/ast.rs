@@ -18,6 +18,8 @@ pub(crate) struct Ast {
     pub(crate) data_types: Vec<DataType>,
     /// The JSON after `#[metadata]`.
     pub(crate) metadata: Option<Span>,
+    /// Whether a size, or an attribute that may give one, is written with 64 bits.
+    pub(crate) has_wide_sizes: bool,
     /// Whether some text was skipped or is invalid.
     pub(crate) has_faults: bool,
 }
@@ -134,6 +136,7 @@ pub(crate) struct Parameter {
 #[derive(Debug)]
 pub(crate) struct Arm {
     pub(crate) pattern: Pattern,
+    pub(crate) pattern_span: Span,
     pub(crate) body: Block,
 }
 
@@ -186,7 +189,7 @@ pub(crate) enum TypeKind {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum DimExpr {
-    Size(i64),
+    Size { size: i64, is_wide: bool },
     Any,
     Meta(MetaRef),
 }

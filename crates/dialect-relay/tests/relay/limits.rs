@@ -1,8 +1,14 @@
 //! Long programs cost no stack, and deep or explosive ones are refused. Tests run on a 2 MiB stack.
 
+use dialect_relay::{ReadOptions, Relay};
+use ir_core::{Diagnostic, Limit, Limits};
+use ir_syntax::Source;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::json;
+use shape_infer::{InferOptions, infer_with};
 
+use crate::metadata::module;
 use crate::{check_faults, check_types, findings};
 
 const LONG: usize = 3_000;
@@ -93,17 +99,89 @@ proptest! {
     }
 }
 
+fn small_limits() -> Limits {
+    Limits::default().with(Limit::Expansion, 60_000)
+}
+
+/// Each case is a program that must run out of steps, and the most visits that it may get through first.
+fn check_exhausts(cases: &[(String, usize)]) {
+    for (text, most_visits) in cases {
+        let (_, model) = crate::read(text);
+        let shapes = infer_with(&model.graph, &Relay, &InferOptions::default().with_limits(small_limits()));
+        let is_exhausted = |error: &Diagnostic| error.message.ends_with("the expansion limit of 60000 is exceeded");
+        assert!(shapes.diagnostics().iter().any(is_exhausted), "{text:.200}");
+        assert!(shapes.visits() < *most_visits, "{} visits of {text:.200}", shapes.visits());
+    }
+}
+
 #[test]
 fn programs_that_are_inferred_over_and_over_run_out_of_steps() {
-    // Each closure is inferred again once its call has typed it, and each call deepens the type of all before it.
-    let closures = format!("fn (%y: T(2)) {{ {}%y{} }}", "fn (%y) { ".repeat(100), " }(%y)".repeat(100));
-    let calls = format!("fn (%f) {{ %f{} }}", "()".repeat(80));
-    let limits = ir_core::Limits::default().with(ir_core::Limit::Expansion, 60_000);
-    let options = shape_infer::InferOptions::default().with_limits(limits);
-    for text in [closures, calls] {
-        let (_, model) = crate::read(&text);
-        let shapes = shape_infer::infer_with(&model.graph, &dialect_relay::Relay, &options);
-        assert!(shapes.diagnostics()[0].message.ends_with("the expansion limit of 60000 is exceeded"));
-        assert!(shapes.visits() < 30_000, "{} visits", shapes.visits());
+    // Each closure is inferred again once its call has typed it, and each link deepens the type of all before it.
+    let chain = |link: &str| steps(500, |from, to| format!("%{to} = {};", link.replace('#', &format!("%{from}"))));
+    let chained = |link| (format!("fn (%f) {{ %0 = %f; {} %500 }}", chain(link)), 6_000);
+    check_exhausts(&[
+        (format!("fn (%y: T(2)) {{ {}%y{} }}", "fn (%y) { ".repeat(100), " }(%y)".repeat(100)), 30_000),
+        chained("#()"),
+        chained("#(1, %f)"),
+        chained("ref_read(#)"),
+        chained("ref_read(#())"),
+    ]);
+}
+
+#[test]
+fn each_use_of_a_large_type_costs_steps() {
+    let doubling = steps(10, |from, to| format!("%{to} = (%{from}, %{from});"));
+    let wide = "%x, ".repeat(2_000);
+    let program =
+        |body: String| (format!("fn (%x: T(2), %f) {{ %0 = 1; {doubling} let %w = ({wide}); {body} %10 }}"), 2_000);
+    check_exhausts(&[
+        program("if (True) { %10 } else { %10 };".repeat(100)),
+        program("match (%10) { _ => 1 };".repeat(100)),
+        program(format!("match (1) {{ {} }};", "_ => %10,".repeat(100))),
+        program(format!("%f({});", "%10, ".repeat(100))),
+        program("concatenate(%w);".repeat(100)),
+    ]);
+}
+
+#[test]
+fn a_type_cannot_explode_inside_one_call() {
+    let names = steps(60, |_, to| format!("A{to}, "));
+    let stages = steps(60, |from, to| format!("%f{to}: fn (A{from}) -> A{to}, "));
+    let piped = |result: &str| {
+        format!(
+            "def @stage[A](%a: A) {{ {result} }} def @pipe[A0, {names}](%x: A0, {stages}) {{ 1 }}
+             def @main() {{ @pipe(1, {}) }}",
+            "@stage, ".repeat(60)
+        )
+    };
+    check_faults(&[
+        (&piped("(%a, %a)"), &["2: the type-size limit"]),
+        (&piped("(((%a,),),)"), &["2: the nesting limit"]),
+    ]);
+}
+
+#[test]
+fn what_the_reader_does_again_costs_steps() {
+    let wide = "1, ".repeat(1_000);
+    let shared = format!("def @f() {{ %0 = ({wide}); 1 }} {}", steps(100, |_, to| format!("def @f{to}() {{ %0 }}")));
+    let cases = steps(1_000, |_, to| format!("C{to}, "));
+    let matches = format!("type A {{ {cases} }} def @main(%a: A) {{ {} 1 }}", "match (%a) { C1 => 1 };".repeat(100));
+    let list = json!([{"type_key": "Array", "data": vec![4; 1_000]}, {"type_key": "IntImm", "attrs": {"value": "0"}}]);
+    let sums = format!("fn (%x: T(2)) {{ {} 1 }}", "sum(%x, axis=meta[Array][0]);".repeat(100));
+    for text in [shared, matches, module(&sums, "Array", &[3], list, &[])] {
+        let source = Source::new("test.relay", crate::expand(&text));
+        let model = dialect_relay::read(&source, &ReadOptions::default().with_limits(small_limits()));
+        let is_exhausted = |error: &Diagnostic| error.message == "the expansion limit of 60000 is exceeded";
+        assert!(model.diagnostics.iter().any(is_exhausted), "{text:.200}");
     }
+}
+
+#[test]
+fn names_and_lists_that_messages_or_searches_repeat_are_bounded() {
+    let listed = |item: &str| steps(300, |_, to| item.replace('#', &to.to_string()));
+    check_faults(&[
+        (&format!("type A {{ {} }}", "C".repeat(1_001)), &["1: at most 1000 bytes"]),
+        (&format!("def @f[{}]() {{ 1 }}", listed("A#, ")), &["1: at most 256 type parameters"]),
+        (&format!("fn () {{ sum(1, {}) }}", listed("a#=1, ")), &["1: at most 64 attributes"]),
+    ]);
 }

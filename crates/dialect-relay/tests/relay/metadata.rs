@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{check_faults, check_types, print};
 
 /// A module whose metadata lists `entries` under `key`. The given nodes are numbered from 3.
-fn module(code: &str, key: &str, entries: &[usize], nodes: Value, arrays: &[String]) -> String {
+pub(crate) fn module(code: &str, key: &str, entries: &[usize], nodes: Value, arrays: &[String]) -> String {
     let root = json!({"type_key": "Map", "keys": [key], "data": [2]});
     let head = [json!({"type_key": ""}), root, json!({"type_key": "Array", "data": entries})];
     let nodes = [&head, &nodes.as_array().unwrap()[..]].concat();
@@ -69,6 +69,21 @@ fn sizes_have_names_and_formulas() {
     ]);
     let square = "def @f(%m: T(#[0], #[0])) { 1 }\ndef @main(%x: T(2, 3)) { @f(%x) }";
     check_faults(&[(&sized(square), &["2: sizes 2 and 3"])]);
+}
+
+#[test]
+fn a_caller_gets_no_size_that_rests_on_an_assumption() {
+    let nodes =
+        json!([{"type_key": "tir.Var", "attrs": {"name": "4"}}, {"type_key": "runtime.String", "repr_str": "n"}]);
+    // A 0 in the new shape would copy the data's size, so `dyn.reshape` assumes that there is none.
+    let code = |operator: &str| {
+        let code = format!(
+            r#"def @f(%v: T(?), %like: T(?)) -> T(?) {{ {operator}(%v, shape_of(%like, dtype="int64")) }}
+               def @main(%v: T(?), %x: T(meta[tir.Var][0])) {{ @f(%v, %x) }}"#
+        );
+        module(&code, "tir.Var", &[3], nodes.clone(), &[])
+    };
+    check_types(&[(&code("dyn.broadcast_to"), "@main", "T(n)"), (&code("dyn.reshape"), "@main", "T(?)")]);
 }
 
 #[test]

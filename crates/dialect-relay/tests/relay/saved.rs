@@ -61,3 +61,33 @@ fn what_is_valid_but_unchecked_gets_a_warning() {
         assert!(matches!(&warnings[..], [only] if only.contains(warning)), "{text}: {warnings:?}");
     }
 }
+
+#[test]
+fn marks_of_passes_keep_their_attributes_and_the_type() {
+    let placed =
+        "on_device(%x, virtual_device=VirtualDevice(device_type=2, virtual_device_id=0), constrain_result=True)";
+    let text = format!(r#"fn (%x: T(2)) {{ annotation.compiler_begin({placed}, compiler="dnnl") }}"#);
+    check_types(&[(&text, "@main", "T(2)")]);
+    assert!(print(&text).contains(placed));
+}
+
+#[test]
+fn unset_attributes_are_printed_as_none() {
+    check_types(&[
+        (r#"fn (%x: T(2, 3)) { cumsum(%x, axis=None, dtype="", exclusive=None) }"#, "@main", "T(6)"),
+        (r#"fn (%x: T(2, 3)) { dyn.topk(%x, 2, k=None, ret_type="values", dtype="int32") }"#, "@main", "T(2, 2)"),
+        (r#"fn (%s: Tensor[(1), int64]) { dyn.ones(%s, shape=None, dtype="float32") }"#, "@main", "T(?)"),
+    ]);
+}
+
+#[test]
+fn an_index_has_the_width_of_the_first_size() {
+    check_types(&[
+        ("fn (%x: T(2, 3)) { argmax(exp(%x), axis=[1i64]) }", "@main", "Tensor[(2), int32]"),
+        ("fn (%x: T(2i64, 3)) { argmax(%x, axis=[0]) }", "@main", "Tensor[(3), int64]"),
+        ("fn (%x: T(2, 3i64)) { argmin(%x) }", "@main", "int32"),
+        // The width of a computed size is left to the uses.
+        ("fn (%x: T(6)) -> int64 { argmax(reshape(%x, newshape=[2i64, 3i64])) }", "@main", "int64"),
+        ("fn (%x: T(2, 3i64)) -> int32 { argmax(exp(%x)) }", "@main", "int32"),
+    ]);
+}

@@ -4,6 +4,7 @@
 use ir_core::{Diagnostic, Node, Type, Value};
 
 use super::Engine;
+use crate::{NodeContext, ShapeError};
 
 /// Types that cost no more steps than this are part of a plain visit.
 const FREE: usize = 32;
@@ -62,4 +63,16 @@ fn steps_to_compare(ty: &Type, depth: usize) -> usize {
     const LEVELS_A_STEP: usize = 8;
     let own = 1 + depth / LEVELS_A_STEP + ty.dims().map_or(0, <[_]>::len);
     own + ty.parts().map(|part| steps_to_compare(part, depth + 1)).sum::<usize>()
+}
+
+/// Bounding a rule's own work.
+impl NodeContext<'_> {
+    /// Counts work that a short model can make long against the expansion limit. A step is about a plain visit.
+    ///
+    /// Once the limit is exceeded, this gives [`ShapeError::Reported`], and inference ends with one error.
+    #[inline]
+    pub fn spend(&mut self, steps: usize) -> Result<(), ShapeError> {
+        self.engine.charge(steps);
+        if self.engine.is_exhausted() { Err(ShapeError::Reported) } else { Ok(()) }
+    }
 }

@@ -24,6 +24,13 @@ pub struct Signature {
     pub(crate) assumed: Vec<Dim>,
 }
 
+impl Signature {
+    /// The sizes that the body assumed to be at least 1. The results' sizes hold only where these are.
+    pub fn assumptions(&self) -> &[Dim] {
+        &self.assumed
+    }
+}
+
 impl<'a> Engine<'a> {
     pub(super) fn infer_functions(&mut self) {
         let functions: Vec<Function<'a>> = self.graph.functions().collect();

@@ -18,6 +18,9 @@ impl Parser<'_> {
         let name = self.identifier()?;
         self.cursor.expect(Kind::Assign)?;
         let value = self.value()?;
+        // These give positions, and a slice's length has the width of the size that it cuts.
+        self.ast.has_wide_sizes |=
+            is_wide(&value) && !matches!(self.cursor.text(name), "axis" | "axes" | "begin" | "end" | "strides");
         Ok(NamedValue { name: Some(name), value, span: self.cursor.since(name) })
     }
 
@@ -71,5 +74,12 @@ impl Parser<'_> {
             }
             self.cursor.bump();
         }
+    }
+}
+
+fn is_wide(value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(is_wide),
+        _ => matches!(value, Value::Scalar(Scalar::Int { bits: 64, .. })),
     }
 }

@@ -189,14 +189,16 @@ impl Parser<'_> {
     }
 
     fn arm(&mut self) -> Parsed<Arm> {
+        let start = self.cursor.peek().span;
         let pattern = self.pattern()?;
+        let pattern_span = self.cursor.since(start);
         self.cursor.expect(Kind::FatArrow)?;
         let body = if self.cursor.at(Kind::OpenBrace) {
             self.block()?
         } else {
             Block { statements: Vec::new(), result: self.argument()? }
         };
-        Ok(Arm { pattern, body })
+        Ok(Arm { pattern, pattern_span, body })
     }
 
     /// `pattern = "_" | LOCAL [":" type] | IDENT ["(" pattern,* ")"] | "(" pattern,* ")"`

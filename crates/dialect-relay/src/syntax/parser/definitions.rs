@@ -2,7 +2,7 @@
 
 use ir_core::{Diagnostic, Span};
 
-use super::{BRACKETS, PARENS, Parsed, Parser, VERSION};
+use super::{PARENS, Parsed, Parser, VERSION};
 use crate::syntax::ast::{Block, Constructor, DataType, ExprId, Function, Global, Parameter, TypeExpr};
 use crate::syntax::token::Kind;
 
@@ -113,7 +113,7 @@ impl Parser<'_> {
         let faults = self.faults;
         self.scoped(|parser| {
             let itself = itself.map(|name| parser.bound_variable(name, None));
-            let type_parameters = parser.optional_list(BRACKETS, Self::identifier)?;
+            let type_parameters = parser.type_parameters()?;
             let (parameters, attributes) = parser.parameters()?;
             let result_type = if parser.cursor.eat(Kind::Arrow) { Some(parser.type_expr()?) } else { None };
             let span = parser.cursor.since(start);
@@ -189,7 +189,7 @@ impl Parser<'_> {
         let is_extern = self.cursor.eat(Kind::Extern);
         self.cursor.expect(Kind::Type)?;
         let name = self.identifier()?;
-        let type_parameters = self.optional_list(BRACKETS, Self::identifier)?;
+        let type_parameters = self.type_parameters()?;
         let mut constructors = Vec::new();
         let outcome = if self.cursor.eat(Kind::OpenBrace) {
             self.each_until(Kind::CloseBrace, |parser| parser.constructor().map(|parsed| constructors.push(parsed)))

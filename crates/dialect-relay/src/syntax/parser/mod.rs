@@ -21,6 +21,9 @@ use names::Names;
 /// The version of the text format.
 pub(crate) const VERSION: &str = "0.0.5";
 
+/// The bytes in the name of a function, type or constructor, which each value or message may repeat.
+pub(crate) const LONGEST_NAME: usize = 1000;
+
 type Parsed<T> = Result<T, Reported>;
 
 /// Parses a module, and returns what was understood together with every fault.
@@ -147,7 +150,22 @@ impl<'s> Parser<'s> {
     }
 
     fn identifier(&mut self) -> Parsed<Span> {
-        Ok(self.cursor.expect(Kind::Identifier)?.span)
+        let span = self.cursor.expect(Kind::Identifier)?.span;
+        if span.range().len() > LONGEST_NAME {
+            return Err(self.cursor.error(span, format!("this name may have at most {LONGEST_NAME} bytes")));
+        }
+        Ok(span)
+    }
+
+    /// `["[" IDENT,* "]"]`
+    fn type_parameters(&mut self) -> Parsed<Vec<Span>> {
+        // Each use of a type variable searches the lists around it.
+        const MOST: usize = 256;
+        let names = self.optional_list(BRACKETS, Self::identifier)?;
+        match names.get(MOST) {
+            Some(&extra) => Err(self.cursor.error(extra, format!("a list may have at most {MOST} type parameters"))),
+            None => Ok(names),
+        }
     }
 
     fn number(&mut self) -> Parsed<Scalar> {

@@ -62,7 +62,12 @@ impl Parser<'_> {
     /// `dim = INTEGER | "?" | META`
     fn dim(&mut self) -> Parsed<DimExpr> {
         match self.kind() {
-            Kind::Number => self.natural("a dimension").map(DimExpr::Size),
+            Kind::Number => {
+                let size: i64 = self.natural("a dimension")?;
+                let is_wide = self.cursor.text(self.cursor.previous()).ends_with("i64") || size > i32::MAX.into();
+                self.ast.has_wide_sizes |= is_wide;
+                Ok(DimExpr::Size { size, is_wide })
+            }
             Kind::Meta => self.meta_ref().map(DimExpr::Meta),
             _ if self.cursor.eat(Kind::Question) => Ok(DimExpr::Any),
             _ => Err(self.cursor.expected("a dimension")),
@@ -71,7 +76,7 @@ impl Parser<'_> {
 
     /// `"fn" ["[" IDENT,* "]"] "(" type,* ")" "->" type`
     fn function_type(&mut self) -> Parsed<TypeKind> {
-        let type_parameters = self.optional_list(BRACKETS, Self::identifier)?;
+        let type_parameters = self.type_parameters()?;
         self.cursor.expect(Kind::OpenParen)?;
         let parameters = self.list_until(Kind::CloseParen, Self::type_expr)?;
         self.cursor.expect(Kind::Arrow)?;

@@ -1,0 +1,88 @@
+//! Makes one type from two that fit, or from one by forgetting sizes.
+
+use ir_core::{Attribute, DialectType, Dim, Type};
+
+use crate::types::{FunctionType, data_name, is_placeholder, of_one_value};
+
+/// What Relay's own typing knows of a type: the sizes that are no constants are forgotten.
+pub(super) fn static_part(ty: &Type) -> Type {
+    ty.map_dims(&mut |dim| if is_computed(dim) { Dim::unknown() } else { dim.clone() })
+}
+
+fn is_computed(dim: &Dim) -> bool {
+    dim.is_symbolic() && !dim.mentions(is_placeholder)
+}
+
+/// Whether two types, neither a hole nor a tensor, are of one kind and so can be compared part by part.
+pub(super) fn are_alike(a: &Type, b: &Type) -> bool {
+    match (a, b) {
+        (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len(),
+        (Type::Dialect(x), Type::Dialect(y)) => {
+            x.name() == y.name() && x.params().len() == y.params().len() && data_name(a) == data_name(b)
+        }
+        _ => a == b,
+    }
+}
+
+/// `a` with its holes filled from `b`. `size` chooses between two sizes, and is told if they are a value's own.
+pub(super) fn merged(a: &Type, b: &Type, is_own: bool, size: &impl Fn(&Dim, &Dim, bool) -> Dim) -> Type {
+    match (a, b) {
+        (Type::Unknown, _) => b.clone(),
+        (Type::Tensor(x), Type::Tensor(y)) => {
+            let shape = match (a.dims(), b.dims()) {
+                (Some(a), Some(b)) if a.len() == b.len() => a.iter().zip(b).map(|(a, b)| size(a, b, is_own)).collect(),
+                (None, _) => y.shape().clone(),
+                _ => x.shape().clone(),
+            };
+            Type::tensor(x.dtype().or(y.dtype()), shape)
+        }
+        (Type::Tuple(x), Type::Tuple(y)) if are_alike(a, b) => {
+            Type::tuple(x.iter().zip(&**y).map(|(a, b)| merged(a, b, is_own, size)))
+        }
+        (Type::Dialect(x), Type::Dialect(y)) if are_alike(a, b) => {
+            let params = x.params().iter().zip(y.params()).map(|pair| match pair {
+                (Attribute::Type(a), Attribute::Type(b)) => merged(a, b, false, size).into(),
+                (Attribute::None, param) | (param, _) => param.clone(),
+            });
+            DialectType::new(x.name()).with_params(params).into()
+        }
+        _ => a.clone(),
+    }
+}
+
+pub(super) fn known_first(a: &Dim, b: &Dim) -> Dim {
+    if a.is_unknown() { b.clone() } else { a.clone() }
+}
+
+/// `a` with its holes and its unknown sizes filled from `b`.
+pub(super) fn filled(a: &Type, b: &Type) -> Type {
+    merged(a, b, true, &|a, b, _| known_first(a, b))
+}
+
+/// `known` with its holes filled from `lesson`. A function also learns the sizes of its untyped parameters.
+pub(super) fn taught(known: &Type, lesson: &Type) -> Type {
+    match FunctionType::of(known).zip(FunctionType::of(lesson)).filter(|_| are_alike(known, lesson)) {
+        Some((function, _)) if function.is_polymorphic() => known.clone(),
+        Some((function, lesson)) => {
+            let parameters = function.parameters().zip(lesson.parameters()).map(|(own, given)| filled(own, given));
+            FunctionType::build(function.type_parameters.clone(), parameters, taught(function.result, lesson.result))
+        }
+        None => merged(known, lesson, true, &|known, _, _| known.clone()),
+    }
+}
+
+/// The type of a value that is declared to be of a type that it fits.
+///
+/// A declared `?` hides a constant, so that the value may share a branch or a list with one of another size.
+pub(super) fn viewed_as(declared: &Type, found: &Type) -> Type {
+    let size = |declared: &Dim, found: &Dim, is_own: bool| match is_own && declared.mentions(is_placeholder) {
+        true if found.is_symbolic() => found.clone(),
+        _ => known_first(declared, found),
+    };
+    of_one_value(&merged(declared, found, true, &size))
+}
+
+/// What may be demanded of a region's result, to fill its holes.
+pub(super) fn constants_of(ty: &Type) -> Type {
+    ty.map_dims(&mut |dim| if dim.is_symbolic() { Dim::unknown() } else { dim.clone() })
+}
