@@ -8,7 +8,6 @@ use ir_core::{Attribute, Diagnostic, RegionId, Type, ValueId};
 use super::{Lowered, Lowering};
 use crate::language::op;
 use crate::module::{Header, MAIN};
-use crate::syntax::LONGEST_NAME;
 use crate::syntax::ast::{ExprId, ExprKind, Function, Global, Parameter};
 use crate::types::of_one_value;
 
@@ -16,9 +15,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn globals(&mut self) -> Lowered<()> {
         for global in &self.ast.globals {
             let (name, span) = (self.global_name(global), global.name.unwrap_or(global.function.span));
-            if name.len() > LONGEST_NAME {
-                self.error(span, format!("a function's name may have at most {LONGEST_NAME} bytes"));
-            } else if let Some(replaced) = self.globals.insert(name, &global.function) {
+            if let Some(replaced) = self.globals.insert(name, &global.function) {
                 let warning = Diagnostic::warning(format!("`{name}` is defined again"));
                 self.diagnostics.push(warning.at(span).note(replaced.span, "this definition is dropped unchecked"));
             }

@@ -8,5 +8,5 @@ pub(crate) mod number;
 mod parser;
 mod token;
 
-pub(crate) use parser::{LONGEST_NAME, VERSION, parse, parse_type_comment};
+pub(crate) use parser::{VERSION, parse, parse_type_comment};
 pub(crate) use token::name_length;

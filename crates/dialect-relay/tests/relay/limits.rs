@@ -181,6 +181,9 @@ fn names_and_lists_that_messages_or_searches_repeat_are_bounded() {
     let listed = |item: &str| steps(300, |_, to| item.replace('#', &to.to_string()));
     check_faults(&[
         (&format!("type A {{ {} }}", "C".repeat(1_001)), &["1: at most 1000 bytes"]),
+        (&format!("def @{}() {{ 1 }}", "f".repeat(1_000)), &["1: at most 1000 bytes"]),
+        (&format!("fn (%{}) {{ 1 }}", "x".repeat(1_000)), &["1: at most 1000 bytes"]),
+        (&format!("fn () {{ %{} = 1; 1 }}", "7".repeat(1_000)), &["1: at most 1000 bytes"]),
         (&format!("def @f[{}]() {{ 1 }}", listed("A#, ")), &["1: at most 256 type parameters"]),
         (&format!("fn () {{ sum(1, {}) }}", listed("a#=1, ")), &["1: at most 64 attributes"]),
     ]);

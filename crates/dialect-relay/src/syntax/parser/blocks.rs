@@ -113,6 +113,7 @@ impl Parser<'_> {
     }
 
     fn graph_binding(&mut self, name: Span) -> Parsed<Statement> {
+        self.bounded(name)?;
         self.cursor.bump();
         let first = self.next_id();
         let value = self.expression()?;
@@ -207,9 +208,9 @@ impl Parser<'_> {
             let start = parser.cursor.peek().span;
             if parser.cursor.eat(Kind::Underscore) {
                 Ok(Pattern::Wildcard)
-            } else if parser.cursor.eat(Kind::Local) {
-                let declared = parser.annotation()?;
-                Ok(Pattern::Variable(parser.bound_variable(start, declared)))
+            } else if parser.cursor.at(Kind::Local) {
+                let (name, declared) = (parser.local_definition()?, parser.annotation()?);
+                Ok(Pattern::Variable(parser.bound_variable(name, declared)))
             } else if parser.cursor.eat(Kind::Identifier) {
                 Ok(Pattern::Constructor(start, parser.optional_list(PARENS, Self::pattern)?))
             } else if parser.cursor.eat(Kind::OpenParen) {

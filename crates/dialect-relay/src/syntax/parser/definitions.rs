@@ -69,6 +69,7 @@ impl Parser<'_> {
                 return Err(reported);
             }
         }
+        self.bounded(name)?;
         self.global(Some(name), start)
     }
 

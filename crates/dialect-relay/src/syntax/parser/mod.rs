@@ -21,9 +21,6 @@ use names::Names;
 /// The version of the text format.
 pub(crate) const VERSION: &str = "0.0.5";
 
-/// The bytes in the name of a function, type or constructor, which each value or message may repeat.
-pub(crate) const LONGEST_NAME: usize = 1000;
-
 type Parsed<T> = Result<T, Reported>;
 
 /// Parses a module, and returns what was understood together with every fault.
@@ -151,6 +148,12 @@ impl<'s> Parser<'s> {
 
     fn identifier(&mut self) -> Parsed<Span> {
         let span = self.cursor.expect(Kind::Identifier)?.span;
+        self.bounded(span)
+    }
+
+    /// Refuses a name that is too long, since each value or message may repeat it.
+    fn bounded(&mut self, span: Span) -> Parsed<Span> {
+        const LONGEST_NAME: usize = 1000;
         if span.range().len() > LONGEST_NAME {
             return Err(self.cursor.error(span, format!("this name may have at most {LONGEST_NAME} bytes")));
         }

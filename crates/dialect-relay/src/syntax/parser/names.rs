@@ -119,7 +119,8 @@ impl<'s> Parser<'s> {
 
     /// The name after `let` or `free_var`, or of a parameter.
     pub(super) fn local_definition(&mut self) -> Parsed<Span> {
-        Ok(self.cursor.expect(Kind::Local)?.span)
+        let span = self.cursor.expect(Kind::Local)?.span;
+        self.bounded(span)
     }
 
     #[cold]
