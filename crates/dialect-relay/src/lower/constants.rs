@@ -1,6 +1,6 @@
-//! Literals, and the constants and sizes that the metadata holds.
+//! Literals, and the constants that the metadata holds.
 
-use ir_core::{DType, Diagnostic, Dim, Limit, Span, Tensor, TensorData, TensorShape, ValueId};
+use ir_core::{DType, Diagnostic, Dim, Span, Tensor, TensorData, TensorShape, ValueId};
 
 use super::{Lowered, Lowering};
 use crate::language::op;
@@ -51,7 +51,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn spelling(&self, reference: MetaRef) -> String {
+    pub(super) fn spelling(&self, reference: MetaRef) -> String {
         format!("meta[{}][{}]", self.text(reference.key), reference.index)
     }
 
@@ -115,59 +115,6 @@ impl<'a> Lowering<'a> {
             self.missing_metadata(reference.span, "this constant's type is left to its uses");
         }
         Ok(self.node(op::CONSTANT, &[], reference.span)?.attr("value", value).attr("meta", spelling).value()?)
-    }
-
-    /// A named or computed size. Without metadata, a variable is at least equal to itself.
-    pub(super) fn size(&mut self, reference: MetaRef) -> Dim {
-        let stored = self.resolve(reference, |lowering, metadata, index| lowering.size_at(metadata, index, &mut 0));
-        let size = stored.unwrap_or_else(|| {
-            Dim::named(&format!("{}{}", self.text(reference.key).trim_start_matches("tir."), reference.index))
-        });
-        if size.is_symbolic() {
-            self.extras.size_texts.insert(size.clone(), self.spelling(reference));
-        }
-        size
-    }
-
-    /// `visited` bounds the work, since nodes may share their operands or form a cycle.
-    pub(super) fn size_at(
-        &mut self,
-        metadata: &Metadata,
-        index: usize,
-        visited: &mut usize,
-    ) -> Result<Dim, MetadataError> {
-        *visited += 1;
-        if self.limits.check(Limit::Nesting, *visited).is_err() {
-            return Ok(Dim::unknown());
-        }
-        let node = self.read_node(metadata, index)?;
-        let mut operand = |field| self.size_at(metadata, node.number(field)?, visited);
-        Ok(match node.kind() {
-            "IntImm" => Dim::constant(node.number("value")?),
-            "tir.Var" | "tir.SizeVar" => {
-                let name = self.read_node(metadata, node.number("name")?)?;
-                self.size_variable(&name.text, index)
-            }
-            "tir.Cast" => operand("value")?,
-            "tir.Add" => operand("a")? + operand("b")?,
-            "tir.Sub" => operand("a")? - operand("b")?,
-            "tir.Mul" => operand("a")? * operand("b")?,
-            "tir.FloorDiv" => operand("a")? / operand("b")?,
-            "tir.FloorMod" => operand("a")? % operand("b")?,
-            "tir.Min" => Dim::min(&operand("a")?, operand("b")?),
-            "tir.Max" => Dim::max(&operand("a")?, operand("b")?),
-            kind if kind.starts_with("tir.") => Dim::unknown(),
-            _ => return Err(node.is_not("a size")),
-        })
-    }
-
-    /// To TVM, two variables of one name are two variables.
-    fn size_variable(&mut self, name: &str, node: usize) -> Dim {
-        let mut name = name.trim_start_matches('?').to_owned();
-        while *self.size_names.entry(name.clone()).or_insert(node) != node {
-            name = format!("{name}_{node}");
-        }
-        Dim::named(&name)
     }
 
     /// The constant at node `index`, with its elements if they are few and of a plain type.

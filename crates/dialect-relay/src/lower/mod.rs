@@ -10,11 +10,12 @@ mod expressions;
 mod functions;
 mod index_width;
 mod matches;
+mod sizes;
 mod types;
 
 use ir_core::{
-    Diagnostic, DialectId, Graph, GraphError, Limit, LimitExceeded, Limits, NodeBuilder, RegionId, Span, Tensor, Type,
-    ValueId,
+    Diagnostic, DialectId, Dim, Graph, GraphError, Limit, LimitExceeded, Limits, NodeBuilder, RegionId, Span, Tensor,
+    Type, ValueId,
 };
 use rustc_hash::FxHashMap;
 
@@ -79,6 +80,7 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         metadata: None,
         has_wide_sizes: ast.has_wide_sizes,
         constants: FxHashMap::default(),
+        sizes: FxHashMap::default(),
         size_names: FxHashMap::default(),
         globals: FxHashMap::default(),
         data_types: FxHashMap::default(),
@@ -118,6 +120,8 @@ struct Lowering<'a> {
     has_wide_sizes: bool,
     /// By index, the constants whose type a comment gives.
     constants: FxHashMap<u32, Tensor>,
+    /// By metadata node, the sizes that have been worked out.
+    sizes: FxHashMap<usize, Dim>,
     /// The metadata node that each name of a size belongs to.
     size_names: FxHashMap<String, usize>,
     globals: FxHashMap<&'a str, &'a ast::Function>,

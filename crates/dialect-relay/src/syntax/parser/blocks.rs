@@ -70,12 +70,11 @@ impl Parser<'_> {
     }
 
     fn semicolon(&mut self, wanted: &str) -> Parsed<()> {
-        let (previous, next) = (self.cursor.previous(), self.cursor.peek().span);
         if self.cursor.eat(Kind::Semicolon) {
             Ok(())
-        } else if self.cursor.text(Span::new(previous.end(), next.start())).contains(['\n', '\r']) {
+        } else if self.cursor.at_line_start() {
             // The line that lacks its end is at fault, not the next one.
-            Err(self.cursor.error(previous, format!("expected {wanted} after this")))
+            Err(self.cursor.error(self.cursor.previous(), format!("expected {wanted} after this")))
         } else {
             Err(self.cursor.expected(wanted))
         }

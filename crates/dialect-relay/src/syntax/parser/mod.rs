@@ -102,10 +102,8 @@ impl<'s> Parser<'s> {
         Cursor::list(self, Separator::MayTrail(Kind::Comma), close, item)
     }
 
-    fn list_until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = Vec::new();
-        self.each_until(close, |parser| item(parser).map(|parsed| items.push(parsed)))?;
-        Ok(items)
+    fn list_until<T>(&mut self, close: Kind, item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        Cursor::collect_list(self, Separator::MayTrail(Kind::Comma), close, item)
     }
 
     /// A list between `open` and `close`, or no items if `open` is not next.
