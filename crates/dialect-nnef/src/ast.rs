@@ -375,12 +375,14 @@ impl BinaryOp {
 
 impl ExprKind<'_> {
     /// Whether this is built of arrays, tuples, literals and the names that `allow_name` accepts.
-    pub(crate) fn is_plain(&self, allow_name: fn(&str) -> bool) -> bool {
+    pub(crate) fn is_plain(&self, allow_name: impl Fn(&str) -> bool + Copy) -> bool {
         match self {
             Self::Integer(_) | Self::Scalar(_) | Self::Logical(_) | Self::String(_) => true,
             Self::Name(name) => allow_name(name),
             Self::Unary(UnaryOp::Minus, operand) => matches!(&operand.node, Self::Name(name) if name == INFINITY),
-            Self::Array(items) | Self::Tuple(items) => items.iter().all(|item| item.node.is_plain(allow_name)),
+            Self::Array(items) | Self::Tuple(items) => {
+                items.iter().all(|item| matches!(item.node, Self::Integer(_)) || item.node.is_plain(allow_name))
+            }
             _ => false,
         }
     }

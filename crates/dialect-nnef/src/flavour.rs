@@ -7,11 +7,13 @@
 use ir_core::{AttrKind, Graph, OpDecl};
 
 use crate::ast::{Assignment, Document, ExprKind};
-use crate::catalog::Catalog;
-use crate::tract::CORE_NAME;
+use crate::tract::{self, CORE_NAME};
 
 /// What the names of tract's extensions and operations start with.
 pub(crate) const TRACT_PREFIX: &str = "tract_";
+
+/// tract signs what it writes with this fragment, even if it needs no extension.
+pub(crate) const TRACT_SIGNATURE: &str = "tract_core_properties";
 
 /// The attribute of a `slice`, `deconv` or `softmax` that is to be read as tract reads it.
 pub(crate) const AS_TRACT: &str = "as_tract";
@@ -30,8 +32,7 @@ impl Flavour {
     /// [is flat]: is_flat
     pub(crate) fn announced_by(head: &Document<'_>) -> Option<Self> {
         let has_extension = |prefix| head.extensions.iter().any(|extension| extension.name.node.starts_with(prefix));
-        // tract signs what it writes with this fragment, even if it needs no extension.
-        let is_signed = head.fragments.iter().any(|fragment| fragment.declaration.name.node == "tract_core_properties");
+        let is_signed = head.fragments.iter().any(|fragment| fragment.declaration.name.node == TRACT_SIGNATURE);
         if is_signed || has_extension(TRACT_PREFIX) {
             Some(Self::Tract)
         } else if has_extension("KHR_") {
@@ -61,7 +62,6 @@ pub(crate) fn is_flat(assignment: &Assignment<'_>) -> bool {
     let ExprKind::Call(call) = &assignment.value.node else { return assignment.value.node == ExprKind::Invalid };
     let name = call.name.node.as_ref();
     // A name in the shape of an input can only be one of tract's symbols.
-    let allow_name: fn(&str) -> bool = if name == "external" { |_| false } else { |_| true };
-    call.arguments.iter().all(|argument| argument.value.node.is_plain(allow_name))
-        && Catalog::all().position(|catalog| catalog.find(name).is_some()).is_none_or(|position| position == 0)
+    let is_input = name == "external";
+    call.arguments.iter().all(|argument| argument.value.node.is_plain(|_| !is_input)) && !tract::has_operation(name)
 }

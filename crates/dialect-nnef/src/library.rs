@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use ir_core::Diagnostic;
+use ir_core::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use crate::ast::{Assignment, Fragment, Name};
-use crate::catalog::{Catalog, Operation};
+use crate::ast::{Assignment, Call, Expr, Fragment, Name, Parameter};
+use crate::catalog::{Catalog, Operation, Special};
 use crate::fault::{Fault, Outcome, Suggestions};
 use crate::flavour::Flavour;
-use crate::signature::Signature;
+use crate::signature::{Arguments, Signature};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Callee<'a, 's> {
@@ -20,11 +20,59 @@ pub(crate) enum Callee<'a, 's> {
 }
 
 impl<'a, 's> Callee<'a, 's> {
+    #[inline]
+    pub(crate) fn special(self) -> Option<Special> {
+        if let Self::Builtin(operation) = self { operation.special } else { None }
+    }
+
+    #[inline]
     pub(crate) fn signature(self) -> &'a Signature<'s> {
         match self {
             Self::Builtin(operation) => &operation.signature,
             Self::Custom(signature) | Self::Defined(signature, _) => signature,
         }
+    }
+}
+
+/// A call, matched to what it calls. The checker and the expander both work from it.
+pub(crate) struct Invocation<'a, 'c, 's> {
+    pub(crate) call: &'c Call<'s>,
+    pub(crate) callee: Callee<'a, 's>,
+    slots: Arguments<'c, 's>,
+}
+
+impl<'a, 'c, 's> Invocation<'a, 'c, 's> {
+    /// `on_unknown` decides whether an argument that names no parameter is a fault or is skipped.
+    #[inline]
+    pub(crate) fn new(
+        call: &'c Call<'s>,
+        callee: Callee<'a, 's>,
+        on_unknown: impl FnMut(Fault) -> Outcome<()>,
+    ) -> Outcome<Self> {
+        Ok(Self { call, callee, slots: callee.signature().arguments(call, on_unknown)? })
+    }
+
+    #[inline]
+    pub(crate) fn signature(&self) -> &'a Signature<'s> {
+        self.callee.signature()
+    }
+
+    /// Where the operation's name stands.
+    #[inline]
+    pub(crate) fn span(&self) -> Span {
+        self.call.name.span
+    }
+
+    /// Each parameter with its argument, unless it is left to its default.
+    #[inline]
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = (&'a Parameter<'s>, Option<&'c Expr<'s>>)> {
+        self.signature().parameters().iter().zip(self.slots.iter().copied())
+    }
+
+    /// The arguments that the call gives, in the order of their parameters.
+    #[inline]
+    pub(crate) fn given(&self) -> impl Iterator<Item = (&'a Parameter<'s>, &'c Expr<'s>)> {
+        self.arguments().filter_map(|(parameter, argument)| Some((parameter, argument?)))
     }
 }
 

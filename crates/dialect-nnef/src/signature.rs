@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ast::{Call, Declaration, Expr, Name, Parameter, Primitive, TypeSpec};
+use crate::ast::{Call, Declaration, Expr, Parameter, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
 
 /// Up to this many parameters, searching beats hashing.
-const FEW_PARAMETERS: usize = 12;
+const FEW_PARAMETERS: usize = 10;
 
 /// For each parameter, the argument that a call gives it. `None` leaves it to its default.
 pub(crate) type Arguments<'c, 's> = SmallVec<[Option<&'c Expr<'s>>; FEW_PARAMETERS]>;
@@ -18,6 +18,8 @@ pub(crate) type Arguments<'c, 's> = SmallVec<[Option<&'c Expr<'s>>; FEW_PARAMETE
 #[derive(Clone, Debug)]
 pub(crate) struct Signature<'s> {
     pub(crate) declaration: Declaration<'s>,
+    /// The attribute that says what `?` is, for an operation whose operands do not.
+    pub(crate) generic_attribute: Option<&'static str>,
     /// Empty if the parameters are few.
     positions: FxHashMap<Cow<'s, str>, usize>,
 }
@@ -28,7 +30,7 @@ impl<'s> Signature<'s> {
         if declaration.parameters.len() > FEW_PARAMETERS {
             positions.extend(declaration.parameters.iter().map(|parameter| parameter.name.node.clone()).zip(0..));
         }
-        Self { declaration, positions }
+        Self { generic_attribute: declaration.generic_attribute(), declaration, positions }
     }
 
     pub(crate) fn parameters(&self) -> &[Parameter<'s>] {
@@ -40,32 +42,39 @@ impl<'s> Signature<'s> {
         call.generic.or(self.declaration.generic?.default)
     }
 
-    fn position(&self, name: &Name<'_>) -> Outcome<usize> {
-        let names = || self.parameters().iter().map(|parameter| parameter.name.node.as_ref());
-        let position = if self.positions.is_empty() {
-            names().position(|known| known == name.node)
-        } else {
-            self.positions.get(name.node.as_ref()).copied()
-        };
-        position.ok_or_else(|| Fault::unknown(name.span, "parameter", &name.node, names()))
+    /// Arguments mostly come in their declared order, so the search starts at `likely`.
+    #[inline]
+    fn position(&self, name: &str, likely: usize) -> Option<usize> {
+        if !self.positions.is_empty() {
+            return self.positions.get(name).copied();
+        }
+        let (before, rest) = self.parameters().split_at_checked(likely).unwrap_or((self.parameters(), &[]));
+        let is_it = |parameter: &Parameter<'_>| parameter.name.node == name;
+        rest.iter().position(is_it).map(|at| before.len() + at).or_else(|| before.iter().position(is_it))
     }
 
     /// `on_unknown` decides whether an argument that names no parameter is a fault or is skipped.
+    #[inline]
     pub(crate) fn arguments<'c, 't>(
         &self,
         call: &'c Call<'t>,
         mut on_unknown: impl FnMut(Fault) -> Outcome<()>,
     ) -> Outcome<Arguments<'c, 't>> {
         let (operation, count) = (&call.name, self.parameters().len());
-        let mut slots: Arguments<'c, 't> = smallvec![None; count];
+        let mut slots: Arguments<'c, 't> = if count <= FEW_PARAMETERS {
+            SmallVec::from_buf_and_len([None; FEW_PARAMETERS], count)
+        } else {
+            smallvec![None; count]
+        };
         let mut seen_a_name = false;
         for (index, argument) in call.arguments.iter().enumerate() {
             let span = argument.name.as_ref().map_or(argument.value.span, |name| name.span);
             let position = match &argument.name {
-                Some(name) => match self.position(name) {
-                    Ok(position) => position,
-                    Err(unknown) => {
-                        on_unknown(unknown)?;
+                Some(name) => match self.position(&name.node, index) {
+                    Some(position) => position,
+                    None => {
+                        let names = self.parameters().iter().map(|parameter| parameter.name.node.as_ref());
+                        on_unknown(Fault::unknown(name.span, "parameter", &name.node, names))?;
                         continue;
                     }
                 },
@@ -105,7 +114,15 @@ impl TypeSpec {
     }
 
     /// Whether a parameter of this type takes operands, and not an attribute.
+    #[inline]
     pub(crate) fn has_tensor(&self) -> bool {
-        self.has_leaf(|leaf| matches!(leaf, Self::Tensor(_)))
+        let mut inner = self;
+        while let Self::Array(item) = inner {
+            inner = item;
+        }
+        match inner {
+            Self::Tuple(items) => items.iter().any(Self::has_tensor),
+            leaf => matches!(leaf, Self::Tensor(_)),
+        }
     }
 }

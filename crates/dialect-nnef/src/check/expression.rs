@@ -5,10 +5,11 @@ use ir_core::{Limit, Span};
 use super::Checker;
 use super::types::Ty;
 use crate::ast::{
-    BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, INFINITY, IfElse, Name, Primitive, TypeSpec, UnaryOp,
+    BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, INFINITY, IfElse, Name, Parameter, Primitive, TypeSpec,
+    UnaryOp,
 };
 use crate::fault::{Fault, Outcome};
-use crate::library::Callee;
+use crate::library::{Callee, Invocation};
 
 fn mismatch(span: Span, wanted: impl std::fmt::Display, found: &Ty) -> Fault {
     Fault::at(span, format!("expected {wanted}, found {found}"))
@@ -180,14 +181,15 @@ impl<'s> Checker<'_, 's> {
     }
 
     fn call(&mut self, call: &Call<'s>) -> Outcome<Ty> {
-        let callee = self.library.find(&call.name)?;
-        let signature = callee.signature();
+        self.invocation(&Invocation::new(call, self.library.find(&call.name)?, Err)?)
+    }
+
+    pub(super) fn invocation(&mut self, invocation: &Invocation<'_, '_, 's>) -> Outcome<Ty> {
+        let Invocation { call, callee, .. } = *invocation;
         self.call_is_allowed(call, callee)?;
-        let mut generic = signature.stated_generic(call);
-        for (parameter, argument) in signature.parameters().iter().zip(signature.arguments(call, Err)?) {
-            if let Some(argument) = argument {
-                self.argument(argument, &parameter.ty, &parameter.name, &mut generic)?;
-            }
+        let mut generic = callee.signature().stated_generic(call);
+        for (parameter, argument) in invocation.given() {
+            self.argument(argument, &parameter.ty, &parameter.name, &mut generic)?;
         }
         self.results(call, callee, generic)
     }
@@ -214,7 +216,8 @@ impl<'s> Checker<'_, 's> {
         }
     }
 
-    /// Checks `expr` against a part of the type of `parameter`. Literal arrays are walked, which allocates nothing.
+    /// Checks `expr` against a part of the type of `parameter`. Literals and tensors' names need no [`Ty`] built.
+    #[inline(always)]
     pub(super) fn argument(
         &mut self,
         expr: &Expr<'s>,
@@ -222,8 +225,25 @@ impl<'s> Checker<'_, 's> {
         parameter: &Name<'_>,
         generic: &mut Option<Primitive>,
     ) -> Outcome<()> {
+        let fits = match (&expr.node, wanted) {
+            (ExprKind::Integer(_), TypeSpec::Primitive(Primitive::Integer))
+            | (ExprKind::String(_), TypeSpec::Primitive(Primitive::String)) => true,
+            (ExprKind::Name(name), _) => {
+                self.scope.get(name).is_some_and(|found| matches!(found, Ty::Tensor(_)) && found.fits(wanted, generic))
+            }
+            _ => false,
+        };
+        if fits { Ok(()) } else { self.compound_argument(expr, wanted, parameter, generic) }
+    }
+
+    fn compound_argument(
+        &mut self,
+        expr: &Expr<'s>,
+        wanted: &TypeSpec,
+        parameter: &Name<'_>,
+        generic: &mut Option<Primitive>,
+    ) -> Outcome<()> {
         match (&expr.node, wanted) {
-            (ExprKind::Integer(_), TypeSpec::Primitive(Primitive::Integer)) => Ok(()),
             (ExprKind::Array(items), TypeSpec::Array(wanted)) => {
                 items.iter().try_for_each(|item| self.argument(item, wanted, parameter, generic))
             }
@@ -253,8 +273,11 @@ impl<'s> Checker<'_, 's> {
         if declaration.generic.is_some() && !matches!(callee, Callee::Builtin(_)) {
             self.deductions.insert(name.span.start(), generic);
         }
-        let mut results = declaration.results.iter().map(|result| Ty::instance(&result.ty, generic));
-        let ty = if results.len() == 1 { results.next().unwrap_or(Ty::Unknown) } else { Ty::Tuple(results.collect()) };
-        self.bounded(ty, name.span)
+        let instance = |result: &Parameter<'_>| Ty::instance(&result.ty, generic);
+        match declaration.results.as_slice() {
+            [only @ Parameter { ty: TypeSpec::Tensor(_), .. }] => Ok(instance(only)),
+            [only] => self.bounded(instance(only), name.span),
+            several => self.bounded(Ty::Tuple(several.iter().map(instance).collect()), name.span),
+        }
     }
 }

@@ -11,9 +11,9 @@ use ir_core::{Diagnostic, Limits};
 use rustc_hash::FxHashMap;
 
 use self::types::Ty;
-use crate::ast::{Assignment, ExprKind, Fragment, Name, Pattern, Primitive, TypeSpec};
+use crate::ast::{Assignment, Fragment, Name, Pattern, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
-use crate::library::Library;
+use crate::library::{Invocation, Library};
 use crate::scope::Scope;
 
 /// What `?` was deduced to be in calls that need to know, by the offset of the operation's name.
@@ -93,23 +93,34 @@ impl<'a, 's> Checker<'a, 's> {
         for parameter in &declaration.parameters {
             self.scope.bind(parameter.name.node.clone(), Ty::instance(&parameter.ty, Primitive::Generic));
         }
-        let mut faults: Vec<_> = body.iter().filter_map(|assignment| self.statement(assignment).err()).collect();
+        let mut faults: Vec<_> = body.iter().filter_map(|each| self.statement_in_fragment(each).err()).collect();
         let names = declaration.results.iter().map(|result| &result.name);
         faults.extend(names.filter(|name| self.scope.get(&name.node).is_none()).map(Fault::unassigned));
         faults
     }
 
     /// Checks a statement and brings its names into scope, faulty or not.
-    pub(crate) fn statement(&mut self, assignment: &Assignment<'s>) -> Outcome<()> {
+    fn statement_in_fragment(&mut self, assignment: &Assignment<'s>) -> Outcome<()> {
+        self.statement(assignment, None).inspect_err(|_| self.abandon(&assignment.target))
+    }
+
+    /// Checks a statement and brings its names into scope. `invocation` is its right side, if that has been matched.
+    pub(crate) fn statement(
+        &mut self,
+        assignment: &Assignment<'s>,
+        invocation: Option<&Invocation<'_, '_, 's>>,
+    ) -> Outcome<()> {
         self.uses_faulty_name = false;
-        let checked = match assignment.value.node {
-            ExprKind::Invalid => Err(Fault::Echo),
-            _ => self.type_of(&assignment.value).and_then(|ty| self.assign(&assignment.target, ty)),
+        let ty = match invocation {
+            Some(invocation) => self.invocation(invocation)?,
+            None => self.type_of(&assignment.value)?,
         };
-        if checked.is_err() {
-            assignment.target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Ty::Unknown));
-        }
-        checked
+        self.assign(&assignment.target, ty)
+    }
+
+    /// Brings the names of a faulty statement into scope, so that their uses are no further faults.
+    pub(crate) fn abandon(&mut self, target: &Pattern<'s>) {
+        target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Ty::Unknown));
     }
 
     fn assign(&mut self, target: &Pattern<'s>, ty: Ty) -> Outcome<()> {

@@ -14,23 +14,26 @@ use crate::fault::{Fault, Outcome};
 
 const INTEGER: TypeSpec = TypeSpec::Primitive(Primitive::Integer);
 
-/// The attribute that a literal of integers spells, found without making a [`Value`]. Most arguments are such.
+/// The attribute that a literal of integers spells.
 fn plain_integers(expr: &Expr<'_>, ty: &TypeSpec) -> Option<Attribute> {
-    let items: Option<SmallVec<[Attribute; 6]>> = match (&expr.node, ty) {
+    let mut list = SmallVec::<[Attribute; 6]>::new();
+    match (&expr.node, ty) {
         (&ExprKind::Integer(value), &INTEGER) => return Some(Attribute::Int(value)),
-        (ExprKind::Array(items), TypeSpec::Array(ty)) => items.iter().map(|item| plain_integers(item, ty)).collect(),
-        (ExprKind::Tuple(items), TypeSpec::Tuple(types)) if items.len() == types.len() => {
-            items.iter().zip(types).map(|(item, ty)| plain_integers(item, ty)).collect()
+        (ExprKind::Array(items), TypeSpec::Array(ty)) => {
+            items.iter().try_for_each(|item| plain_integers(item, ty).map(|item| list.push(item)))?;
         }
-        _ => None,
-    };
-    Some(Attribute::List(items?.as_slice().into()))
+        (ExprKind::Tuple(items), TypeSpec::Tuple(types)) if items.len() == types.len() => {
+            items.iter().zip(types).try_for_each(|(item, ty)| plain_integers(item, ty).map(|item| list.push(item)))?;
+        }
+        _ => return None,
+    }
+    Some(Attribute::List(list.as_slice().into()))
 }
 
-impl<'s> Expander<'_, 's> {
-    pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &TypeSpec) -> Outcome<Attribute> {
+impl<'a, 's> Expander<'a, 's> {
+    pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec) -> Outcome<Attribute> {
         if !self.is_repeating()
-            && let Some(attribute) = self.shared_integers(expr, ty)
+            && let Some(attribute) = self.literal(expr, ty)
         {
             return Ok(attribute);
         }
@@ -39,17 +42,28 @@ impl<'s> Expander<'_, 's> {
         self.convert(&value, ty, expr.span)
     }
 
+    /// The attribute that a literal of just this type spells, found without making a [`Value`]. Most arguments are such.
+    #[inline]
+    fn literal(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec) -> Option<Attribute> {
+        match (&expr.node, ty) {
+            (&ExprKind::Integer(value), &INTEGER) => Some(Attribute::Int(value)),
+            (&ExprKind::Scalar(value), TypeSpec::Primitive(Primitive::Scalar)) => Some(Attribute::Float(value)),
+            (ExprKind::String(text), TypeSpec::Primitive(Primitive::String)) => Some(text.as_ref().into()),
+            (ExprKind::Array(_), _) => self.shared_integers(expr, ty),
+            _ => None,
+        }
+    }
+
     /// Like [`plain_integers`]. A network repeats a few lists such as `[1, 1]`, so its nodes share them.
-    fn shared_integers(&mut self, expr: &Expr<'s>, ty: &TypeSpec) -> Option<Attribute> {
+    fn shared_integers(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec) -> Option<Attribute> {
         const MOST_LISTS: usize = 1024;
-        let TypeSpec::Array(item) = ty else { return plain_integers(expr, ty) };
         let text = self.setting.container.document().text().get(expr.span.range())?;
         match self.lists.get(text) {
-            Some((list, known_item)) if known_item == &**item => Some(list.clone()),
+            Some((list, known)) if std::ptr::eq(*known, ty) || *known == ty => Some(list.clone()),
             _ => {
                 let list = plain_integers(expr, ty)?;
                 if self.lists.len() < MOST_LISTS {
-                    self.lists.insert(text, (list.clone(), TypeSpec::clone(item)));
+                    self.lists.insert(text, (list.clone(), ty));
                 }
                 Some(list)
             }

@@ -4,13 +4,13 @@ use ir_core::{Constraint, DType, Diagnostic, Dim, Graph, Span, Type, ValueId};
 
 use super::Expander;
 use super::value::Value;
-use crate::ast::{Assignment, Call, Expr, ExprKind, Name, Pattern, Primitive};
-use crate::catalog::{Operation, Special};
+use crate::ast::{Assignment, Expr, ExprKind, Name, Pattern, Primitive};
+use crate::catalog::Special;
 use crate::fault::{Fault, Outcome};
-use crate::library::Callee;
+use crate::library::Invocation;
 use crate::tract::parse_dtype;
 
-impl<'s> Expander<'_, 's> {
+impl<'a, 's> Expander<'a, 's> {
     /// Makes the inputs first, so that their order is that of the declaration.
     pub(super) fn add_inputs(&mut self) {
         for name in self.setting.head.graph.iter().flat_map(|graph| &graph.inputs) {
@@ -30,27 +30,34 @@ impl<'s> Expander<'_, 's> {
     pub(crate) fn statement(&mut self, assignment: &Assignment<'s>) {
         const STEPS_A_BYTE: usize = 2;
         self.allowance = STEPS_A_BYTE * assignment.target.span().to(assignment.value.span).range().len();
-        let checked = self.checker.as_mut().map_or(Ok(()), |checker| checker.statement(assignment));
-        if let Err(fault) = checked.and_then(|()| self.expand_statement(assignment)) {
+        if let Err(fault) = self.check_and_expand(assignment) {
             self.report(fault);
+            self.checker.iter_mut().for_each(|checker| checker.abandon(&assignment.target));
             assignment.target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Value::Faulty));
         }
     }
 
-    fn expand_statement(&mut self, Assignment { target, value }: &Assignment<'s>) -> Outcome<()> {
-        if let (Pattern::Name(name), ExprKind::Call(call)) = (target, &value.node)
-            && call.name.node.ends_with("external")
-            && let Some(Ok(Callee::Builtin(operation))) = self.setting.library.get(&call.name.node)
-            && operation.special == Some(Special::Input)
-        {
-            return self.external(name, call, operation);
+    fn check_and_expand(&mut self, assignment: &Assignment<'s>) -> Outcome<()> {
+        let Assignment { target, value } = assignment;
+        let invocation = if let ExprKind::Call(call) = &value.node { self.resolve(call)? } else { None };
+        if let Some(checker) = &mut self.checker {
+            checker.statement(assignment, invocation.as_ref())?;
         }
-        let value = self.right_side(target, value)?;
-        self.destructure(target, value, Self::name_tensor)
+        let value = match (target, &invocation) {
+            (Pattern::Name(name), Some(input)) if input.callee.special() == Some(Special::Input) => {
+                return self.external(name, input);
+            }
+            (_, Some(invocation)) => self.invoke(invocation, Some(target))?,
+            (_, None) => self.right_side(target, value)?,
+        };
+        match target {
+            Pattern::Name(name) => self.name_tensor(name, value),
+            _ => self.destructure(target, value, Self::name_tensor),
+        }
     }
 
     fn name_tensor(&mut self, name: &Name<'s>, value: Value) -> Outcome<()> {
-        if self.pending_inputs.remove(&name.node).is_some() {
+        if !self.pending_inputs.is_empty() && self.pending_inputs.remove(&name.node).is_some() {
             return Err(Fault::at(
                 name.span,
                 format!("`{name}` is an input of the graph, so it must be an `external`"),
@@ -82,18 +89,15 @@ impl<'s> Expander<'_, 's> {
         self.is_tracts().then(|| self.setting.quantizations.get(&name.node)?.storage()).flatten()
     }
 
-    fn external(&mut self, name: &Name<'s>, call: &Call<'s>, operation: &Operation) -> Outcome<()> {
+    fn external(&mut self, name: &Name<'s>, invocation: &Invocation<'a, '_, 's>) -> Outcome<()> {
         let input = match self.pending_inputs.remove(&name.node) {
             Some(input) => input,
             None if self.setting.head.graph.is_none() => self.graph.input(&name.node, Type::Unknown),
             None => return Err(Fault::at(name.span, format!("`{name}` is an `external`, but no input of the graph"))),
         };
-        let mut dtype = operation.signature.stated_generic(call).and_then(Primitive::dtype);
+        let mut dtype = invocation.signature().stated_generic(invocation.call).and_then(Primitive::dtype);
         let mut declared = Vec::new();
-        for (parameter, argument) in
-            operation.signature.parameters().iter().zip(self.arguments(&operation.signature, call)?)
-        {
-            let Some(argument) = argument else { continue };
+        for (parameter, argument) in invocation.given() {
             let attribute = self.with_new_symbols(|expander| expander.attribute(argument, &parameter.ty))?;
             match attribute.get::<&str>() {
                 Some(text) => dtype = Some(parse_dtype(text).ok_or_else(|| unknown_dtype(text, argument))?),

@@ -6,13 +6,12 @@ use smallvec::SmallVec;
 use super::evaluate::mismatch;
 use super::value::Value;
 use super::{Expander, Frame};
-use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Pattern, Primitive, TypeSpec};
+use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Parameter, Pattern, Primitive, TypeSpec};
 use crate::catalog::{Operation, Special};
 use crate::fault::{Fault, Outcome};
 use crate::flavour::{AS_TRACT, TRACT_PREFIX};
-use crate::library::Callee;
+use crate::library::{Callee, Invocation};
 use crate::scope::Scope;
-use crate::signature::{Arguments, Signature};
 
 /// The calls at each end of a long chain that an error shows.
 const SHOWN_CALLS: usize = 8;
@@ -21,7 +20,7 @@ const SHOWN_CALLS: usize = 8;
 #[derive(Default)]
 pub(super) struct Parts<'n> {
     pub(super) operands: SmallVec<[Option<ValueId>; 4]>,
-    pub(super) attributes: Vec<(&'n str, Attribute)>,
+    pub(super) attributes: SmallVec<[(&'n str, Attribute); 6]>,
 }
 
 impl Parts<'_> {
@@ -59,50 +58,61 @@ impl<'a, 's> Expander<'a, 's> {
     }
 
     pub(super) fn call(&mut self, call: &Call<'s>, target: Option<&Pattern<'s>>) -> Outcome<Value> {
-        let library = self.setting.library;
-        let callee = match library.get(&call.name.node) {
-            Some(callee) => callee?,
-            None if self.is_lenient() && call.name.node.starts_with(TRACT_PREFIX) => return self.opaque(call, target),
-            None => library.find(&call.name)?,
-        };
-        match callee {
-            Callee::Defined(signature, body) => self.inline(call, signature, body),
-            Callee::Builtin(Operation { special: Some(Special::Scan), signature, .. }) => self.scan(call, signature),
-            _ => {
-                let parts = self.parts(call, callee.signature())?;
-                self.operation(call, callee, parts, target)
-            }
+        match self.resolve(call)? {
+            Some(invocation) => self.invoke(&invocation, target),
+            None => self.opaque(call, target),
         }
     }
 
-    /// tract ignores an argument that it does not know, and newer versions write some.
-    pub(super) fn arguments<'c>(
-        &mut self,
-        signature: &Signature<'_>,
-        call: &'c Call<'s>,
-    ) -> Outcome<Arguments<'c, 's>> {
-        self.spend(signature.parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
-        signature.arguments(call, |unknown| {
-            let mut warning = unknown.into_diagnostic().ok_or(Fault::Echo)?;
-            warning.severity = Severity::Warning;
-            if !self.is_repeating() {
-                self.diagnostics.push(warning);
-            }
-            Ok(())
-        })
+    /// Matches a call to what it calls. `None` is an operation of tract's that this crate does not know.
+    #[inline]
+    pub(super) fn resolve<'c>(&mut self, call: &'c Call<'s>) -> Outcome<Option<Invocation<'a, 'c, 's>>> {
+        let library = self.setting.library;
+        let callee = match library.get(&call.name.node) {
+            Some(callee) => callee?,
+            None if self.is_lenient() && call.name.node.starts_with(TRACT_PREFIX) => return Ok(None),
+            None => library.find(&call.name)?,
+        };
+        self.spend(callee.signature().parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
+        Invocation::new(call, callee, |unknown| self.unknown_argument(unknown)).map(Some)
     }
 
-    fn generic(&self, call: &Call<'_>, signature: &Signature<'_>) -> Option<Primitive> {
-        let deduced = || self.checker.as_ref()?.deductions.get(&call.name.span.start()).copied();
-        match signature.stated_generic(call).or_else(deduced) {
+    /// tract ignores an argument that it does not know, and newer versions write some.
+    fn unknown_argument(&mut self, fault: Fault) -> Outcome<()> {
+        if !self.is_lenient() {
+            return Err(fault);
+        }
+        let mut warning = fault.into_diagnostic().ok_or(Fault::Echo)?;
+        warning.severity = Severity::Warning;
+        if !self.is_repeating() {
+            self.diagnostics.push(warning);
+        }
+        Ok(())
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        invocation: &Invocation<'a, '_, 's>,
+        target: Option<&Pattern<'s>>,
+    ) -> Outcome<Value> {
+        match invocation.callee {
+            Callee::Defined(_, body) => self.inline(invocation, body),
+            Callee::Builtin(Operation { special: Some(Special::Scan), .. }) => self.scan(invocation),
+            _ => self.operation(invocation, target),
+        }
+    }
+
+    fn generic(&self, invocation: &Invocation<'_, '_, '_>) -> Option<Primitive> {
+        let deduced = || self.checker.as_ref()?.deductions.get(&invocation.span().start()).copied();
+        match invocation.signature().stated_generic(invocation.call).or_else(deduced) {
             Some(Primitive::Generic) => self.frame.generic,
             other => other,
         }
     }
 
-    fn inline(&mut self, call: &Call<'s>, signature: &Signature<'s>, body: &[Assignment<'s>]) -> Outcome<Value> {
+    fn inline(&mut self, invocation: &Invocation<'_, '_, 's>, body: &[Assignment<'s>]) -> Outcome<Value> {
         let mut scope = Scope::default();
-        for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
+        for (parameter, argument) in invocation.arguments() {
             let value = match (argument, &parameter.default) {
                 (Some(argument), _) => self.evaluate(argument)?,
                 (None, Some(default)) => self.default(default)?,
@@ -110,8 +120,8 @@ impl<'a, 's> Expander<'a, 's> {
             };
             scope.bind(parameter.name.node.clone(), value);
         }
-        let frame = Frame { generic: self.generic(call, signature), ..self.frame };
-        self.expand_body(&signature.declaration, body, scope, frame, call.name.span).map(Value::results)
+        let frame = Frame { generic: self.generic(invocation), ..self.frame };
+        self.expand_body(&invocation.signature().declaration, body, scope, frame, invocation.span()).map(Value::results)
     }
 
     /// A default sees none of the caller's names, and each call evaluates it again.
@@ -155,9 +165,8 @@ impl<'a, 's> Expander<'a, 's> {
         names.map(|name| self.scope.get(&name.node).cloned().ok_or_else(|| Fault::unassigned(name))).collect()
     }
 
-    fn parts(&mut self, call: &Call<'s>, signature: &'a Signature<'s>) -> Outcome<Parts<'a>> {
-        let mut parts = Parts::default();
-        for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
+    fn add_arguments(&mut self, invocation: &Invocation<'a, '_, 's>, parts: &mut Parts<'a>) -> Outcome<()> {
+        for (parameter, argument) in invocation.arguments() {
             match (argument, &parameter.ty) {
                 (Some(Expr { node: ExprKind::Name(name), span }), TypeSpec::Tensor(_)) => {
                     let value = self.look_up(name, *span)?;
@@ -165,14 +174,14 @@ impl<'a, 's> Expander<'a, 's> {
                 }
                 (Some(argument), ty) if ty.has_tensor() => {
                     let value = self.evaluate(argument)?;
-                    self.operands(&value, ty, argument.span, &mut parts)?;
+                    self.operands(&value, ty, argument.span, parts)?;
                 }
                 (Some(argument), ty) => parts.attributes.push((&parameter.name.node, self.attribute(argument, ty)?)),
                 (None, TypeSpec::Tensor(_)) => parts.operands.push(None),
                 (None, _) => {}
             }
         }
-        Ok(parts)
+        Ok(())
     }
 
     fn operands(&mut self, value: &Value, ty: &TypeSpec, span: Span, parts: &mut Parts<'_>) -> Outcome<()> {
@@ -191,45 +200,58 @@ impl<'a, 's> Expander<'a, 's> {
         }
     }
 
-    fn operation(
+    /// Makes the one node of a built-in or custom operation.
+    fn operation(&mut self, invocation: &Invocation<'a, '_, 's>, target: Option<&Pattern<'s>>) -> Outcome<Value> {
+        let mut parts = Parts::default();
+        self.add_arguments(invocation, &mut parts)?;
+        self.node_of_parts(invocation, &mut parts, target)
+    }
+
+    /// The rest of [`Expander::operation`], whose large frame is not on the stack while nested calls are expanded.
+    fn node_of_parts(
         &mut self,
-        call: &Call<'s>,
-        callee: Callee<'a, 's>,
-        mut parts: Parts<'a>,
+        invocation: &Invocation<'a, '_, 's>,
+        parts: &mut Parts<'a>,
         target: Option<&Pattern<'s>>,
     ) -> Outcome<Value> {
-        let (declaration, span) = (&callee.signature().declaration, call.name.span);
-        let generic = || self.generic(call, callee.signature());
-        if let Some(attribute) = declaration.generic_attribute() {
-            let dtype = generic().and_then(Primitive::dtype).ok_or_else(|| Fault::undeduced(&call.name))?;
-            parts.attributes.push((attribute, dtype.into()));
+        let (signature, span) = (invocation.signature(), invocation.span());
+        if let Some(attribute) = signature.generic_attribute {
+            let dtype = self.generic(invocation).and_then(Primitive::dtype);
+            parts.attributes.push((attribute, dtype.ok_or_else(|| Fault::undeduced(&invocation.call.name))?.into()));
         }
-        let custom_generic = matches!(callee, Callee::Custom(_)).then(generic);
-        let op = match callee {
-            Callee::Builtin(operation) => {
-                self.special(operation, &mut parts, span)?;
-                self.builtin_id(operation)?
-            }
-            _ => {
-                let dialect = self.graph.add_dialect(self.setting.custom, None);
-                self.graph.op_id(dialect, &call.name.node)?
-            }
+        let Callee::Builtin(operation) = invocation.callee else {
+            let dialect = self.graph.add_dialect(self.setting.custom, None);
+            let op = self.graph.op_id(dialect, &invocation.call.name.node)?;
+            return self.laid_out(op, invocation, parts, target);
         };
-        if let ([result], None) = (declaration.results.as_slice(), custom_generic)
-            && matches!(result.ty, TypeSpec::Tensor(_))
-        {
-            return Ok(Value::Tensor(self.node(op, parts, span)?.value()?));
+        self.special(operation, parts, span)?;
+        let op = self.builtin_id(operation)?;
+        match signature.declaration.results.as_slice() {
+            [Parameter { ty: TypeSpec::Tensor(_), .. }] => Ok(Value::Tensor(self.node(op, parts, span)?.value()?)),
+            _ => self.laid_out(op, invocation, parts, target),
         }
-        let length = self.array_length(callee, &parts, target, span)?;
+    }
+
+    /// Makes a node, and gives its results in the form that its declaration has.
+    fn laid_out(
+        &mut self,
+        op: OpId,
+        invocation: &Invocation<'_, '_, 's>,
+        parts: &mut Parts<'_>,
+        target: Option<&Pattern<'s>>,
+    ) -> Outcome<Value> {
+        let (declared, span) = (&invocation.signature().declaration.results, invocation.span());
+        let length = self.array_length(invocation.callee, parts, target, span)?;
         let mut items = Vec::new();
-        let slots = declaration.results.iter().map(|result| self.result_slots(&result.ty, length, &mut items, span));
+        let slots = declared.iter().map(|result| self.result_slots(&result.ty, length, &mut items, span));
         let layout = slots.collect::<Outcome<Vec<_>>>()?;
         let tensors = self.results(op, parts, items.len(), span)?;
-        if let Some(generic) = custom_generic {
+        // No rule tells a custom operation's element types, but its declaration does.
+        if let Callee::Custom(_) = invocation.callee {
             for (&tensor, item) in tensors.iter().zip(items) {
-                let item = if item == Some(Primitive::Generic) { generic } else { item };
-                self.graph
-                    .declare_type(tensor, Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown()))?;
+                let item = if item == Some(Primitive::Generic) { self.generic(invocation) } else { item };
+                let ty = Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown());
+                self.graph.declare_type(tensor, ty)?;
             }
         }
         Ok(Value::results(layout.iter().map(|slots| fill(slots, &tensors)).collect()))
@@ -299,7 +321,7 @@ impl<'a, 's> Expander<'a, 's> {
         slots.collect::<Outcome<Vec<_>>>().map(Value::array)
     }
 
-    pub(super) fn results(&mut self, op: OpId, parts: Parts<'_>, count: usize, span: Span) -> Outcome<Vec<ValueId>> {
+    fn results(&mut self, op: OpId, parts: &mut Parts<'_>, count: usize, span: Span) -> Outcome<Vec<ValueId>> {
         let node = self.node(op, parts, span)?.results(count).finish()?;
         Ok(self.graph.node(node)?.results().map(|result| result.id()).collect())
     }
@@ -318,7 +340,7 @@ impl<'a, 's> Expander<'a, 's> {
         let dialect = self.graph.add_opaque_dialect("tract", None);
         let op = self.graph.op_id_or_opaque(dialect, call.name.node.strip_prefix(TRACT_PREFIX).unwrap_or_default())?;
         let count = target.and_then(|target| written_length(target, 1)).unwrap_or(1);
-        Ok(Value::results(self.results(op, parts, count, span)?.into_iter().map(Value::Tensor).collect()))
+        Ok(Value::results(self.results(op, &mut parts, count, span)?.into_iter().map(Value::Tensor).collect()))
     }
 }
 

@@ -17,7 +17,7 @@ mod variable;
 
 use std::borrow::Cow;
 
-use ir_core::{Attribute, CallSiteId, Diagnostic, Graph, RegionId, ValueId};
+use ir_core::{Attribute, CallSiteId, Diagnostic, Graph, OpId, RegionId, ValueId};
 use rustc_hash::FxHashMap;
 
 use self::probe::Facts;
@@ -25,6 +25,7 @@ use self::symbols::Symbols;
 use self::value::Value;
 use self::variable::Variables;
 use crate::ast::{Document, Primitive, TypeSpec};
+use crate::catalog::Operation;
 use crate::check::{Checker, Deductions};
 use crate::flavour::Flavour;
 use crate::library::Library;
@@ -68,8 +69,10 @@ pub(crate) struct Expander<'a, 's> {
     variables: Variables,
     /// The inputs that no `external` has described yet.
     pending_inputs: FxHashMap<Cow<'s, str>, ValueId>,
-    /// Literal lists of integers by their text, each with the type of its items.
-    lists: FxHashMap<&'a str, (Attribute, TypeSpec)>,
+    /// The graph's id for each built-in operation that was called.
+    op_ids: FxHashMap<*const Operation, OpId>,
+    /// Literal lists of integers by their text, each with its type.
+    lists: FxHashMap<&'a str, (Attribute, &'a TypeSpec)>,
     /// The constants made for scalar operands, by their region and their bits.
     scalars: FxHashMap<(RegionId, u64), ValueId>,
     /// The literals that tensors were made from, since tract takes such a tensor for an attribute.
@@ -110,6 +113,7 @@ impl<'a, 's> Expander<'a, 's> {
             symbols,
             variables: Variables::default(),
             pending_inputs: FxHashMap::default(),
+            op_ids: FxHashMap::default(),
             lists: FxHashMap::default(),
             scalars: FxHashMap::default(),
             literals: FxHashMap::default(),

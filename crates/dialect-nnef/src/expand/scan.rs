@@ -12,11 +12,10 @@ use super::evaluate::mismatch;
 use super::value::Value;
 use super::{Expander, Frame};
 use crate::TractCore;
-use crate::ast::{Call, Parameter, Primitive, TypeSpec};
+use crate::ast::{Parameter, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
-use crate::library::Callee;
+use crate::library::{Callee, Invocation};
 use crate::scope::Scope;
-use crate::signature::Signature;
 
 /// The lists of a call, with their names still to be resolved.
 #[derive(Default)]
@@ -47,9 +46,9 @@ impl<'d> Positions<'d> {
 }
 
 impl<'a, 's> Expander<'a, 's> {
-    pub(super) fn scan(&mut self, call: &Call<'s>, signature: &'static Signature<'static>) -> Outcome<Value> {
-        let span = call.name.span;
-        let (parts, wiring) = self.scan_arguments(call, signature)?;
+    pub(super) fn scan(&mut self, invocation: &Invocation<'a, '_, 's>) -> Outcome<Value> {
+        let span = invocation.span();
+        let (mut parts, wiring) = self.scan_arguments(invocation)?;
         let Callee::Defined(body_signature, body) =
             self.setting.library.get(&wiring.body).transpose()?.ok_or_else(|| no_body(&wiring, span))?
         else {
@@ -77,18 +76,13 @@ impl<'a, 's> Expander<'a, 's> {
 
         let dialect = self.graph.add_dialect(&TractCore, None);
         let op = self.graph.op_id(dialect, "scan")?;
-        let node = self.node(op, parts, span)?.region(region).results(wiring.outputs).finish()?;
+        let node = self.node(op, &mut parts, span)?.region(region).results(wiring.outputs).finish()?;
         Ok(Value::results(self.graph.node(node)?.results().map(|result| Value::Tensor(result.id())).collect()))
     }
 
-    fn scan_arguments(
-        &mut self,
-        call: &Call<'s>,
-        signature: &'static Signature<'static>,
-    ) -> Outcome<(Parts<'static>, Wiring)> {
+    fn scan_arguments(&mut self, invocation: &Invocation<'a, '_, 's>) -> Outcome<(Parts<'a>, Wiring)> {
         let (mut parts, mut wiring) = (Parts::default(), Wiring::default());
-        for (parameter, argument) in signature.parameters().iter().zip(self.arguments(signature, call)?) {
-            let Some(argument) = argument else { continue };
+        for (parameter, argument) in invocation.given() {
             let (name, value, span) = (parameter.name.node.as_ref(), self.evaluate(argument)?, argument.span);
             self.spend(value.size(), span)?;
             match (name, &value) {

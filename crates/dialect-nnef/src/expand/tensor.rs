@@ -1,6 +1,9 @@
 //! Makes nodes, and turns literals into tensors where an operation needs one.
 
-use ir_core::{Attribute, DType, Limit, NodeBuilder, OpId, Span, ValueId};
+use std::collections::hash_map::Entry;
+
+use ir_core::{Attribute, DType, Dialect, Limit, NodeBuilder, OpId, Span, ValueId};
+use smallvec::smallvec;
 
 use super::Expander;
 use super::call::Parts;
@@ -10,26 +13,33 @@ use crate::fault::{Fault, Outcome};
 use crate::{Nnef, TractCore};
 
 impl Expander<'_, '_> {
-    pub(super) fn builtin_id(&mut self, operation: &Operation) -> Outcome<OpId> {
-        let dialect = self.graph.add_dialect(operation.dialect(), None);
-        Ok(self.graph.op_id(dialect, operation.name)?)
+    #[inline]
+    pub(super) fn builtin_id(&mut self, operation: &'static Operation) -> Outcome<OpId> {
+        Ok(match self.op_ids.entry(std::ptr::from_ref(operation)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let dialect = self.graph.add_dialect(operation.dialect(), None);
+                *new.insert(self.graph.op_id(dialect, operation.name)?)
+            }
+        })
     }
 
-    /// Starts a node in the current frame.
-    pub(super) fn node(&mut self, op: OpId, parts: Parts<'_>, span: Span) -> Outcome<NodeBuilder<'_>> {
+    /// Starts a node in the current frame, and empties `parts` into it.
+    #[inline(always)]
+    pub(super) fn node(&mut self, op: OpId, parts: &mut Parts<'_>, span: Span) -> Outcome<NodeBuilder<'_>> {
         self.spend(1, span)?;
-        let Parts { mut operands, attributes } = parts;
-        while operands.last() == Some(&None) {
-            operands.pop();
+        while parts.operands.last() == Some(&None) {
+            parts.operands.pop();
         }
-        let node = self.graph.build(op).operands(operands).attrs(attributes);
+        let node = self.graph.build(op).operands(parts.operands.drain(..)).attrs(parts.attributes.drain(..));
         Ok(node.within(self.frame.region).called_from(self.frame.call_site).span(span))
     }
 
-    fn standard(&mut self, name: &str, parts: Parts<'_>, span: Span) -> Outcome<ValueId> {
-        let dialect = self.graph.add_dialect(&Nnef, None);
+    /// A node of one result, of an operation that the document does not spell out.
+    fn implied(&mut self, dialect: &dyn Dialect, name: &str, mut parts: Parts<'_>, span: Span) -> Outcome<ValueId> {
+        let dialect = self.graph.add_dialect(dialect, None);
         let op = self.graph.op_id(dialect, name)?;
-        Ok(self.node(op, parts, span)?.value()?)
+        Ok(self.node(op, &mut parts, span)?.value()?)
     }
 
     /// A standard operation with no attributes.
@@ -39,7 +49,12 @@ impl Expander<'_, '_> {
         operands: impl IntoIterator<Item = ValueId>,
         span: Span,
     ) -> Outcome<ValueId> {
-        self.standard(name, Parts { operands: operands.into_iter().map(Some).collect(), ..Parts::default() }, span)
+        self.implied(
+            &Nnef,
+            name,
+            Parts { operands: operands.into_iter().map(Some).collect(), ..Parts::default() },
+            span,
+        )
     }
 
     /// What an operator means for tensors.
@@ -49,11 +64,8 @@ impl Expander<'_, '_> {
     }
 
     pub(super) fn cast(&mut self, tensor: ValueId, dtype: DType, span: Span) -> Outcome<ValueId> {
-        let dialect = self.graph.add_dialect(&TractCore, None);
-        let op = self.graph.op_id(dialect, "cast")?;
-        let parts =
-            Parts { operands: [Some(tensor)].into_iter().collect(), attributes: vec![("to", dtype.name().into())] };
-        Ok(self.node(op, parts, span)?.value()?)
+        let parts = Parts { operands: smallvec![Some(tensor)], attributes: smallvec![("to", dtype.name().into())] };
+        self.implied(&TractCore, "cast", parts, span)
     }
 
     /// Like [`Expander::tensor`], for a tensor that gets no name. Equal scalars, such as a bias of `0.0`, share a node.
@@ -96,8 +108,8 @@ impl Expander<'_, '_> {
         let dtype = literal_dtype(&items, shape.len()).ok_or_else(|| Fault::at(span, "the items differ in type"))?;
         let attribute = |item: &Value| if dtype.is_float() { item.scalar().into() } else { item.as_attribute().into() };
         let items: Attribute = items.into_iter().map(|item| -> Attribute { attribute(item) }).collect();
-        let attributes = vec![("shape", shape.into()), ("value", items), ("dtype", dtype.into())];
-        let tensor = self.standard("constant", Parts { attributes, ..Parts::default() }, span)?;
+        let attributes = smallvec![("shape", shape.into()), ("value", items), ("dtype", dtype.into())];
+        let tensor = self.implied(&Nnef, "constant", Parts { attributes, ..Parts::default() }, span)?;
         if self.is_lenient() {
             self.literals.insert(tensor, value.clone());
         }
@@ -108,7 +120,7 @@ impl Expander<'_, '_> {
     fn stacked(&mut self, array: &Value, span: Span) -> Outcome<ValueId> {
         let items = array.list().map_or(&[][..], |list| &list.items);
         let operands = items.iter().map(|item| self.tensor(item, span).map(Some)).collect::<Outcome<_>>()?;
-        self.standard("stack", Parts { operands, attributes: vec![("axis", 0.into())] }, span)
+        self.implied(&Nnef, "stack", Parts { operands, attributes: smallvec![("axis", 0.into())] }, span)
     }
 }
 

@@ -1,8 +1,10 @@
 //! The rules for `variable` and `update` that reach beyond one node: shared labels, and the files of the weights.
 
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
 use ir_core::{Attribute, DType, Dim, Span, TensorShape, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::{SmolStr, StrExt};
 
 use super::Expander;
 use super::call::Parts;
@@ -13,7 +15,7 @@ use crate::fault::{Fault, Outcome};
 #[derive(Default)]
 pub(super) struct Variables {
     /// The shape of each label, in lower case.
-    shapes: FxHashMap<SmolStr, Attribute>,
+    shapes: FxHashMap<Arc<str>, Attribute>,
     updated: FxHashSet<ValueId>,
 }
 
@@ -27,14 +29,16 @@ impl Expander<'_, '_> {
             return Err(Fault::at(span, "a variable's label must not be empty"));
         }
         // tract's labels differ by case, and the standard's do not.
-        let key = if self.is_lenient() { SmolStr::new(&**label) } else { label.to_ascii_lowercase_smolstr() };
-        let earlier = self.variables.shapes.entry(key).or_insert_with(|| shape.clone());
-        if earlier != shape {
-            return Err(Fault::at(
-                span,
-                format!("the label `{label}` has the shape {earlier} elsewhere, and {shape} here"),
-            ));
-        }
+        let has_capitals = !self.is_lenient() && label.bytes().any(|byte| byte.is_ascii_uppercase());
+        let key = if has_capitals { label.to_ascii_lowercase().into() } else { label.clone() };
+        match self.variables.shapes.entry(key) {
+            Entry::Occupied(earlier) if earlier.get() != shape => {
+                let earlier = earlier.get();
+                let message = format!("the label `{label}` has the shape {earlier} elsewhere, and {shape} here");
+                return Err(Fault::at(span, message));
+            }
+            entry => entry.or_insert_with(|| shape.clone()),
+        };
         let refuse = |why: String| Fault::at(span, format!("`{label}.dat` does not fit: {why}"));
         let Some(header) = self.setting.container.header(label) else { return Ok(()) };
         let Header { shape: stored, dtype: stored_type } = header.map_err(|error| refuse(error.to_string()))?;

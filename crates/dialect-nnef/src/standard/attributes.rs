@@ -19,13 +19,29 @@ pub(crate) fn is_tracts(cx: &NodeContext<'_>) -> bool {
     cx.attr(AS_TRACT) == Ok(true)
 }
 
-/// A list attribute. An operation that has no such attribute has an empty one.
-pub(crate) fn list<'a, T: FromAttribute<'a>>(cx: &NodeContext<'a>, name: &str) -> Result<PerAxis<T>, ShapeError> {
-    let items: Option<&[Attribute]> = cx.attr(name)?;
-    let items = items.unwrap_or_default().iter().map(Attribute::get);
-    items.collect::<Option<_>>().ok_or_else(|| ShapeError::invalid(format!("an item of `{name}` has the wrong type")))
+/// The items of a list attribute. An operation that has no such attribute has none.
+#[inline]
+pub(crate) fn items<'a>(cx: &NodeContext<'a>, name: &str) -> Result<&'a [Attribute], ShapeError> {
+    cx.attr::<Option<_>>(name).map(Option::unwrap_or_default)
 }
 
+/// An item of the list attribute `name`.
+#[inline]
+pub(crate) fn item<'a, T: FromAttribute<'a>>(item: &'a Attribute, name: &str) -> Result<T, ShapeError> {
+    item.get().ok_or_else(|| ShapeError::invalid(format!("an item of `{name}` has the wrong type")))
+}
+
+/// Like [`items`], each as a `T`.
+#[inline]
+pub(crate) fn list<'a, T: FromAttribute<'a>>(cx: &NodeContext<'a>, name: &str) -> Result<PerAxis<T>, ShapeError> {
+    let mut list = PerAxis::new();
+    for each in items(cx, name)? {
+        list.push(item(each, name)?);
+    }
+    Ok(list)
+}
+
+#[inline]
 pub(crate) fn check_length(name: &str, found: usize, wanted: usize) -> Inferred {
     if found == wanted {
         return Ok(());
@@ -33,13 +49,18 @@ pub(crate) fn check_length(name: &str, found: usize, wanted: usize) -> Inferred 
     Err(ShapeError::invalid(format!("`{name}` must have {wanted} items, but has {found}")))
 }
 
+/// An item of the attribute `name`, which is a positive integer.
+#[inline]
+pub(crate) fn positive_item(found: &Attribute, name: &str) -> Result<i64, ShapeError> {
+    match item(found, name)? {
+        positive @ 1.. => Ok(positive),
+        other => Err(ShapeError::invalid(format!("the items of `{name}` must be positive, but one is {other}"))),
+    }
+}
+
 /// A list of positive integers.
 pub(crate) fn positive(cx: &NodeContext<'_>, name: &str) -> Result<PerAxis<i64>, ShapeError> {
-    let items = list(cx, name)?;
-    match items.iter().find(|&&item| item < 1) {
-        Some(item) => Err(ShapeError::invalid(format!("the items of `{name}` must be positive, but one is {item}"))),
-        None => Ok(items),
-    }
+    items(cx, name)?.iter().map(|found| positive_item(found, name)).collect()
 }
 
 /// NNEF never counts axes from the end.

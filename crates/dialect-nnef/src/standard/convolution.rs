@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use ir_core::{Constraint, Dim};
+use ir_core::{Constraint, DType, Dim};
 use shape_infer::{About, NodeContext, ShapeError};
+use smallvec::smallvec;
 
 use super::attributes::{FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, is_tracts, list};
 use super::dtype;
@@ -12,10 +13,16 @@ use crate::catalog::Inferred;
 
 type Dims = PerAxis<Dim>;
 
-/// Like [`operand_dims`]. While their rank is unknown, the result at least gets its element type.
-fn operands<const N: usize>(cx: &mut NodeContext<'_>) -> Result<[Arc<[Dim]>; N], ShapeError> {
+/// States the result of a convolution with `N - 1` filters. While `shape` is not known, it still gets its element type.
+fn convolution<const N: usize>(
+    cx: &mut NodeContext<'_>,
+    shape: impl FnOnce(&mut NodeContext<'_>, [Arc<[Dim]>; N]) -> Result<Dims, ShapeError>,
+) -> Inferred {
     let dtype = dtype::accumulated(cx, 0..N)?;
-    operand_dims(cx).or_else(|error| cx.set_dtype(0, dtype).and(Err(error)))
+    match operand_dims(cx).and_then(|operands| shape(cx, operands)) {
+        Ok(output) => finish(cx, N, dtype, &output),
+        Err(error) => cx.set_dtype(0, dtype).and(Err(error)),
+    }
 }
 
 /// The sizes of the input and its filters. They have one rank, which is at least 2.
@@ -25,24 +32,26 @@ fn operand_dims<const N: usize>(cx: &mut NodeContext<'_>) -> Result<[Arc<[Dim]>;
     if rank < 2 {
         return Err(ShapeError::invalid(format!("the input needs a batch and a channel axis, but has rank {rank}")));
     }
-    let dims: PerAxis<_> = (0..N).map(|operand| cx.operand_of_rank(operand, rank)).collect::<Result<_, _>>()?;
-    Ok(std::array::from_fn(|operand| dims[operand].clone()))
+    let mut all = std::array::from_fn(|_| Arc::default());
+    for (operand, dims) in all.iter_mut().enumerate() {
+        *dims = cx.operand_of_rank(operand, rank)?;
+    }
+    Ok(all)
 }
 
-/// Checks the bias, which follows `filters` filters, and states the result.
-fn finish(cx: &mut NodeContext<'_>, filters: usize, output: &[Dim]) -> Inferred {
-    let bias = cx.shape(1 + filters)?;
+/// Checks the bias, which is the operand at `position`, and states the result.
+fn finish(cx: &mut NodeContext<'_>, position: usize, dtype: Option<DType>, output: &[Dim]) -> Inferred {
+    let bias = cx.shape(position)?;
     if let Some(dims) = bias.dims() {
         // tract drops a bias's axes of size 1, wherever they are.
         let channels = if is_lenient(cx) { bias.element_count() } else { channels_of_bias(cx, dims)? };
-        if channels != output[1] {
+        if channels != output[1] && channels != 1 {
             let fits = Constraint::equal(&channels, &output[1]).or(Constraint::equal(&channels, 1));
             let message =
                 || ShapeError::invalid(format!("the bias has {channels} channels, and the output {}", output[1]));
             cx.require_or(fits, message)?;
         }
     }
-    let dtype = dtype::accumulated(cx, 0..1 + filters)?;
     cx.set_result(0, dtype, output)
 }
 
@@ -77,10 +86,12 @@ fn convolve(
     input: &[Dim],
     filter: &[Dim],
     groups: Option<Dim>,
-    windows: &Windows,
+    windows: &Windows<'_>,
 ) -> Result<Dims, ShapeError> {
     check_channels(cx, &input[1], filter, groups)?;
-    Ok([input[0].clone(), filter[0].clone()].into_iter().chain(windows.slide(cx, &input[2..])?).collect())
+    let mut output = smallvec![input[0].clone(), filter[0].clone()];
+    windows.slide(cx, &input[2..], &mut output)?;
+    Ok(output)
 }
 
 /// The shape that `filter` convolves to `input`. That is `wanted`, unless it is empty.
@@ -88,7 +99,7 @@ fn deconvolve(
     cx: &mut NodeContext<'_>,
     (input, filter): (&[Dim], &[Dim]),
     groups: Option<Dim>,
-    windows: &Windows,
+    windows: &Windows<'_>,
     wanted: &[Dim],
 ) -> Result<Dims, ShapeError> {
     cx.require_equal(&input[1], &filter[0]).about("the channels, against the filter's first axis")?;
@@ -104,47 +115,54 @@ fn deconvolve(
     Ok([input[0].clone(), channels].into_iter().chain(spatial).collect())
 }
 
+fn filtered(cx: &mut NodeContext<'_>, [input, filter]: [Arc<[Dim]>; 2]) -> Result<Dims, ShapeError> {
+    convolve(cx, &input, &filter, groups_of_filter(cx, &filter)?, &Windows::of_node(cx, &filter[2..])?)
+}
+
+/// Like [`groups`]. tract takes 0 for one group a filter, which differs only where the standard's reading cannot fit.
+fn groups_of_filter(cx: &NodeContext<'_>, filter: &[Dim]) -> Result<Option<Dim>, ShapeError> {
+    let is_foreign = || filter[1].as_constant() > Some(1) && is_lenient(cx);
+    Ok(groups(cx)?.or_else(|| is_foreign().then(|| filter[0].clone())))
+}
+
 pub(super) fn conv(cx: &mut NodeContext<'_>) -> Inferred {
-    let dtype = dtype::accumulated(cx, 0..2)?;
-    let output = convolved(cx).or_else(|error| cx.set_dtype(0, dtype).and(Err(error)))?;
-    finish(cx, 1, &output)
+    convolution(cx, filtered)
 }
 
 /// The shape that `conv` gives. Its operands may be of any element types.
 pub(crate) fn convolved(cx: &mut NodeContext<'_>) -> Result<Dims, ShapeError> {
-    let [input, filter] = operand_dims(cx)?;
-    convolve(cx, &input, &filter, groups(cx)?, &Windows::of_node(cx, &filter[2..])?)
+    operand_dims(cx).and_then(|operands| filtered(cx, operands))
 }
 
 pub(super) fn deconv(cx: &mut NodeContext<'_>) -> Inferred {
-    let [input, filter] = operands(cx)?;
-    let (windows, wanted) = (Windows::of_node(cx, &filter[2..])?, list(cx, "output_shape")?);
-    // A lenient graph falls back on tract's reading where the standard has none.
-    let is_foreign =
-        cx.provably_equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
-    if !(is_tracts(cx) || is_foreign && is_lenient(cx)) {
-        let output = deconvolve(cx, (&input, &filter), groups(cx)?, &windows, &wanted)?;
-        return finish(cx, 1, &output);
-    }
-    // tract lays the filter out as for `conv`, and takes only an `output_shape` of the spatial axes.
-    check_channels(cx, &input[1], &filter, groups(cx)?)?;
-    let spatial = windows.spread(cx, &input[2..], if wanted.len() == input.len() - 2 { &wanted } else { &[] })?;
-    let output: Dims = [input[0].clone(), filter[0].clone()].into_iter().chain(spatial).collect();
-    finish(cx, 1, &output)
+    convolution(cx, |cx, [input, filter]| {
+        let (windows, wanted) = (Windows::of_node(cx, &filter[2..])?, list(cx, "output_shape")?);
+        // A lenient graph falls back on tract's reading where the standard has none.
+        let is_foreign =
+            cx.provably_equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
+        if !(is_tracts(cx) || is_foreign && is_lenient(cx)) {
+            return deconvolve(cx, (&input, &filter), groups(cx)?, &windows, &wanted);
+        }
+        // tract lays the filter out as for `conv`, and takes only an `output_shape` of the spatial axes.
+        check_channels(cx, &input[1], &filter, groups_of_filter(cx, &filter)?)?;
+        let spatial = windows.spread(cx, &input[2..], if wanted.len() == input.len() - 2 { &wanted } else { &[] })?;
+        Ok([input[0].clone(), filter[0].clone()].into_iter().chain(spatial).collect())
+    })
 }
 
 pub(super) fn separable_conv(cx: &mut NodeContext<'_>) -> Inferred {
-    let [input, plane, point] = operands(cx)?;
-    let filtered = convolve(cx, &input, &plane, None, &Windows::of_node(cx, &plane[2..])?).about("`plane_filter`")?;
-    let output = convolve(cx, &filtered, &point, groups(cx)?, &Windows::plain(&point[2..])).about("`point_filter`")?;
-    finish(cx, 2, &output)
+    convolution(cx, |cx, [input, plane, point]| {
+        let filtered =
+            convolve(cx, &input, &plane, None, &Windows::of_node(cx, &plane[2..])?).about("`plane_filter`")?;
+        convolve(cx, &filtered, &point, groups(cx)?, &Windows::plain(&point[2..])).about("`point_filter`")
+    })
 }
 
 pub(super) fn separable_deconv(cx: &mut NodeContext<'_>) -> Inferred {
-    let [input, plane, point] = operands(cx)?;
-    let (windows, wanted) = (Windows::of_node(cx, &plane[2..])?, list(cx, "output_shape")?);
-    let filtered =
-        deconvolve(cx, (&input, &point), groups(cx)?, &Windows::plain(&point[2..]), &[]).about("`point_filter`")?;
-    let output = deconvolve(cx, (&filtered, &plane), None, &windows, &wanted).about("`plane_filter`")?;
-    finish(cx, 2, &output)
+    convolution(cx, |cx, [input, plane, point]| {
+        let (windows, wanted) = (Windows::of_node(cx, &plane[2..])?, list(cx, "output_shape")?);
+        let filtered =
+            deconvolve(cx, (&input, &point), groups(cx)?, &Windows::plain(&point[2..]), &[]).about("`point_filter`")?;
+        deconvolve(cx, (&filtered, &plane), None, &windows, &wanted).about("`plane_filter`")
+    })
 }

@@ -17,9 +17,10 @@ fn broadcast_shape(cx: &mut NodeContext<'_>) -> Result<TensorShape, ShapeError> 
     for operand in 1..cx.operand_count() {
         let shape = cx.shape(operand)?;
         let Some((left, right)) = so_far.dims().zip(shape.dims()) else { return Ok(TensorShape::unknown()) };
-        if !absorbs(left, right) {
-            so_far = common::broadcast_leading(cx, left, right)?.into();
+        if absorbs(left, right) {
+            continue;
         }
+        so_far = if absorbs(right, left) { shape } else { common::broadcast_leading(cx, left, right)?.into() };
     }
     Ok(so_far)
 }

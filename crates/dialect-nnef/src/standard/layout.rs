@@ -6,7 +6,9 @@ use ir_core::{Attribute, DType, Dim, TensorShape};
 use shape_infer::common::elements;
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError, common};
 
-use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_lenient, list, positive};
+use super::attributes::{
+    BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_lenient, items, list, positive,
+};
 use super::window::sides;
 use crate::catalog::Inferred;
 
@@ -27,18 +29,18 @@ pub(crate) fn moved(
 }
 
 /// Requires each item of `name` to be positive. tract has empty tensors, and allows 0.
-fn extents(cx: &mut NodeContext<'_>, name: &'static str) -> Result<PerAxis<Dim>, ShapeError> {
-    let (items, least) = (list::<Dim>(cx, name)?, i64::from(!is_lenient(cx)));
-    items
-        .iter()
-        .try_for_each(|item| cx.require_at_least(item, least))
-        .map_err(|error| error.about(format!("`{name}`")))?;
-    Ok(items)
+fn extents(cx: &mut NodeContext<'_>, name: &'static str) -> Result<Arc<[Dim]>, ShapeError> {
+    let sizes: Arc<[Dim]> = items(cx, name)?.iter().map(|size| size.get().unwrap_or_else(Dim::unknown)).collect();
+    for size in sizes.iter().filter(|size| size.as_constant() < Some(1)) {
+        let least = i64::from(!is_lenient(cx));
+        cx.require_at_least(size, least).map_err(|error| error.about(format!("`{name}`")))?;
+    }
+    Ok(sizes)
 }
 
 pub(super) fn declared(cx: &mut NodeContext<'_>) -> Inferred {
     let shape = extents(cx, "shape")?;
-    cx.set_result(0, cx.attr::<DType>("dtype")?, &shape[..])
+    cx.set_result(0, cx.attr::<DType>("dtype")?, shape)
 }
 
 pub(super) fn constant(cx: &mut NodeContext<'_>) -> Inferred {
@@ -181,7 +183,7 @@ fn dims_for(cx: &mut NodeContext<'_>, name: &str, items: usize) -> Result<Arc<[D
 
 pub(super) fn pad(cx: &mut NodeContext<'_>) -> Inferred {
     check_choice(cx, "border", BORDERS)?;
-    let padding = list::<&[Attribute]>(cx, "padding")?;
+    let padding = items(cx, "padding")?;
     let dims = dims_for(cx, "padding", padding.len())?;
     let padded = dims.iter().zip(padding).map(|(size, pair)| sides(pair).map(|[before, after]| size + before + after));
     cx.set_result(0, cx.dtype(0), padded.collect::<Result<TensorShape, _>>()?)
@@ -190,7 +192,7 @@ pub(super) fn pad(cx: &mut NodeContext<'_>) -> Inferred {
 pub(super) fn tile(cx: &mut NodeContext<'_>) -> Inferred {
     let repeats = extents(cx, "repeats")?;
     let dims = dims_for(cx, "repeats", repeats.len())?;
-    let tiled: PerAxis<Dim> = dims.iter().zip(repeats).map(|(size, times)| size * times).collect();
+    let tiled: PerAxis<Dim> = dims.iter().zip(repeats.iter()).map(|(size, times)| size * times).collect();
     moved(cx, &tiled, elements::tiled)
 }
 

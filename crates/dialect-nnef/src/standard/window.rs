@@ -2,61 +2,75 @@
 //!
 //! A pool's attributes have an item for every axis, batch and channels included.
 
+use std::sync::Arc;
+
 use ir_core::{Attribute, DType, Dim};
-use shape_infer::common::Window;
+use shape_infer::common::{Rounding, Window};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::attributes::{BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, list, positive};
+use super::attributes::{
+    BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, items, list, positive, positive_item,
+};
 use crate::catalog::Inferred;
 
 const METHODS: &[&str] = &["symmetric", "asymmetric", "aligned"];
 
-/// A window on each of some axes.
-pub(super) struct Windows {
-    windows: PerAxis<Window>,
-    /// In tract's flavour, the axes with explicit padding, each with the least size that fills its window.
-    least_sizes: Vec<(usize, Dim)>,
+/// A window on each of some axes. Where a list is empty, strides and dilations are 1, and padding is automatic.
+pub(super) struct Windows<'a> {
+    sizes: &'a [Dim],
+    strides: &'a [Attribute],
+    dilations: &'a [Attribute],
+    padding: &'a [Attribute],
+    rounding: Rounding,
 }
 
-impl Windows {
+impl<'a> Windows<'a> {
     /// Windows of these sizes with stride 1 and automatic padding.
-    pub(super) fn plain(sizes: &[Dim]) -> Self {
-        Self { windows: sizes.iter().map(|size| Window::new(size).same_padding()).collect(), least_sizes: Vec::new() }
+    pub(super) fn plain(sizes: &'a [Dim]) -> Self {
+        Self { sizes, strides: &[], dilations: &[], padding: &[], rounding: Rounding::Floor }
     }
 
-    /// Windows of these sizes, as the node's attributes place them. Empty padding is automatic, not zero.
-    pub(super) fn of_node(cx: &NodeContext<'_>, sizes: &[Dim]) -> Result<Self, ShapeError> {
-        let (strides, dilations) = (positive(cx, "stride")?, positive(cx, "dilation")?);
-        let padding = list::<&[Attribute]>(cx, "padding")?;
-        for (name, length) in [("stride", strides.len()), ("dilation", dilations.len()), ("padding", padding.len())] {
-            if length > 0 {
-                check_length(name, length, sizes.len())?;
-            }
-        }
-        let (mut windows, mut least_sizes, is_lenient) = (PerAxis::new(), Vec::new(), is_lenient(cx));
-        for (axis, size) in sizes.iter().enumerate() {
-            let [stride, dilation] = [&strides, &dilations].map(|items| items.get(axis).copied().unwrap_or(1));
-            let window = Window::new(size).stride(stride).dilation(dilation);
-            windows.push(match padding.get(axis).copied().map(sides).transpose()? {
-                Some([before, after]) => {
-                    least_sizes.extend(is_lenient.then(|| (axis, (size - 1) * dilation + 1 - &before - &after)));
-                    window.padding(before, after)
-                }
-                None => window.same_padding(),
-            });
-        }
-        Ok(Self { windows, least_sizes })
+    /// Windows of these sizes, as the node's attributes place them.
+    pub(super) fn of_node(cx: &NodeContext<'a>, sizes: &'a [Dim]) -> Result<Self, ShapeError> {
+        let list = |name| match items(cx, name)? {
+            [] => Ok(&[][..]),
+            items => check_length(name, items.len(), sizes.len()).map(|()| items),
+        };
+        Ok(Self {
+            strides: list("stride")?,
+            dilations: list("dilation")?,
+            padding: list("padding")?,
+            ..Self::plain(sizes)
+        })
     }
 
-    /// The down-scaled sizes.
-    pub(super) fn slide(&self, cx: &mut NodeContext<'_>, input: &[Dim]) -> Result<PerAxis<Dim>, ShapeError> {
-        // tract still runs on an input that is smaller than the window, so there the fit is no constraint.
-        for (axis, least) in &self.least_sizes {
-            if let Some(size) = input.get(*axis).filter(|size| size.is_symbolic()) {
-                cx.assume_positive(&(size - least + 1)).about("the room for the window")?;
+    /// The window on an axis, which has `size` cells, and the padding that the attributes state for it.
+    #[inline]
+    fn on(&self, axis: usize, size: &Dim) -> Result<(Window, Option<[Dim; 2]>), ShapeError> {
+        let step = |items: &[Attribute], name| items.get(axis).map_or(Ok(1), |found| positive_item(found, name));
+        let window =
+            Window::new(size).stride(step(self.strides, "stride")?).dilation(step(self.dilations, "dilation")?);
+        Ok(match self.padding.get(axis) {
+            Some(pair) => {
+                let [before, after] = sides(pair)?;
+                (window.padding(&before, &after).rounding(self.rounding), Some([before, after]))
             }
+            None => (window.same_padding(), None),
+        })
+    }
+
+    /// Appends the down-scaled sizes to `output`.
+    pub(super) fn slide(&self, cx: &mut NodeContext<'_>, input: &[Dim], output: &mut PerAxis<Dim>) -> Inferred {
+        for (axis, (size, length)) in self.sizes.iter().zip(input).enumerate() {
+            let (window, padding) = self.on(axis, size)?;
+            // tract still runs on an input that is smaller than the window, so there the fit is no constraint.
+            if let Some([before, after]) = padding.filter(|_| length.is_symbolic() && is_lenient(cx)) {
+                let room = length + before + after - window.extent(cx)? + 1;
+                cx.assume_positive(&room).about("the room for the window")?;
+            }
+            output.push(window.slide(cx, length)?);
         }
-        self.windows.iter().zip(input).map(|(window, size)| window.slide(cx, size)).collect()
+        Ok(())
     }
 
     /// The up-scaled sizes: `wanted` if that is not empty, and then they must scale down to `input`.
@@ -67,10 +81,13 @@ impl Windows {
         wanted: &[Dim],
     ) -> Result<PerAxis<Dim>, ShapeError> {
         if wanted.is_empty() {
-            return self.windows.iter().zip(input).map(|(window, size)| window.spread(cx, size)).collect();
+            let axes = self.sizes.iter().zip(input).enumerate();
+            return axes.map(|(axis, (size, count))| self.on(axis, size)?.0.spread(cx, count)).collect();
         }
         check_length("output_shape", wanted.len(), input.len())?;
-        for (scaled_down, size) in self.slide(cx, wanted)?.iter().zip(input) {
+        let mut scaled_down = PerAxis::new();
+        self.slide(cx, wanted, &mut scaled_down)?;
+        for (scaled_down, size) in scaled_down.iter().zip(input) {
             cx.require_equal(scaled_down, size).about("`output_shape` scaled down, against the input")?;
         }
         Ok(wanted.into())
@@ -78,33 +95,39 @@ impl Windows {
 }
 
 /// The padding before and after an axis.
-pub(super) fn sides(pair: &[Attribute]) -> Result<[Dim; 2], ShapeError> {
-    let sides = if let [before, after] = pair { before.get().zip(after.get()) } else { None };
-    sides.map(<[Dim; 2]>::from).ok_or(ShapeError::invalid("an item of `padding` is no pair of integers"))
+#[inline]
+pub(super) fn sides(pair: &Attribute) -> Result<[Dim; 2], ShapeError> {
+    let sides =
+        if let Some([before, after]) = pair.get::<&[Attribute]>() { before.get().zip(after.get()) } else { None };
+    sides.map(<[Dim; 2]>::from).ok_or_else(|| ShapeError::invalid("an item of `padding` is no pair of integers"))
 }
 
-/// The pool's windows and the sizes of operand 0, whose rank `size` tells.
-fn pooled(cx: &mut NodeContext<'_>, borders: &[&str]) -> Result<(Windows, PerAxis<Dim>), ShapeError> {
+/// The sizes of the pool's window, and those of operand 0, whose rank they tell.
+fn pooled(cx: &mut NodeContext<'_>, borders: &[&str]) -> Result<(PerAxis<Dim>, Arc<[Dim]>), ShapeError> {
     check_choice(cx, "border", borders)?;
     let sizes: PerAxis<Dim> = positive(cx, "size")?.iter().map(Dim::from).collect();
     if let Some(rank) = cx.shape(0)?.rank() {
         check_length("size", sizes.len(), rank)?;
     }
-    Ok((Windows::of_node(cx, &sizes)?, cx.operand_of_rank(0, sizes.len())?.iter().cloned().collect()))
+    let input = cx.operand_of_rank(0, sizes.len())?;
+    Ok((sizes, input))
 }
 
 fn scaled_down(cx: &mut NodeContext<'_>, borders: &[&str]) -> Result<PerAxis<Dim>, ShapeError> {
-    let (windows, input) = pooled(cx, borders)?;
-    windows.slide(cx, &input)
+    let ((sizes, input), mut output) = (pooled(cx, borders)?, PerAxis::new());
+    // Only tract's own pools have `ceil`.
+    let rounding = if cx.attr("ceil") == Ok(Some(true)) { Rounding::CeilInside } else { Rounding::Floor };
+    Windows { rounding, ..Windows::of_node(cx, &sizes)? }.slide(cx, &input, &mut output)?;
+    Ok(output)
 }
 
 fn scale_up(cx: &mut NodeContext<'_>, borders: &[&str]) -> Inferred {
-    let (windows, input) = pooled(cx, borders)?;
-    let output = windows.spread(cx, &input, &list(cx, "output_shape")?)?;
+    let (sizes, input) = pooled(cx, borders)?;
+    let output = Windows::of_node(cx, &sizes)?.spread(cx, &input, &list(cx, "output_shape")?)?;
     cx.set_result(0, cx.dtype(0), &output[..])
 }
 
-pub(super) fn pool(cx: &mut NodeContext<'_>) -> Inferred {
+pub(crate) fn pool(cx: &mut NodeContext<'_>) -> Inferred {
     let output = scaled_down(cx, BORDERS)?;
     cx.set_result(0, cx.dtype(0), &output[..])
 }

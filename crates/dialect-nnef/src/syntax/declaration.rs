@@ -9,6 +9,7 @@ use crate::ast::{
     Declaration, Document, Extension, Fragment, Generic, GraphDeclaration, Name, Parameter, Primitive, Spanned,
     TypeSpec,
 };
+use crate::flavour::{TRACT_PREFIX, TRACT_SIGNATURE};
 
 fn starts_a_section(kind: Kind) -> bool {
     matches!(kind, Kind::Extension | Kind::Fragment | Kind::Graph)
@@ -58,6 +59,7 @@ impl<'s> Parser<'s> {
     /// The rest of an `extension` line: a list of names, or one name and free text.
     fn extensions(&mut self, extensions: &mut Vec<Extension<'s>>) -> Parse<()> {
         let mut name = self.name()?;
+        self.allows_keywords |= name.node.starts_with(TRACT_PREFIX);
         if self.free_text_follows(&name) {
             let start = name.span.end();
             let rest = self.text.get(start..).unwrap_or_default();
@@ -83,7 +85,7 @@ impl<'s> Parser<'s> {
         }
         let mut kinds = std::iter::once(self.cursor.peek()).chain(self.cursor.lookahead()).map(|token| token.kind);
         let after_names = kinds.find(|kind| !matches!(kind, Kind::Name | Kind::Comma));
-        name.node.starts_with("tract_") || after_names != Some(Kind::Semicolon)
+        name.node.starts_with(TRACT_PREFIX) || after_names != Some(Kind::Semicolon)
     }
 
     /// Reads fragments up to the graph or the end.
@@ -104,6 +106,7 @@ impl<'s> Parser<'s> {
     fn fragment(&mut self) -> Option<Fragment<'s>> {
         self.cursor.bump();
         let name = self.name();
+        self.allows_keywords |= name.as_ref().is_ok_and(|name| name.node == TRACT_SIGNATURE);
         let declaration = name.clone().and_then(|name| self.declaration_after(name)).ok();
         if declaration.is_none() {
             self.cursor.skip_until(|token| {

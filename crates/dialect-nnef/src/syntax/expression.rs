@@ -1,14 +1,12 @@
 //! Parses expressions, by precedence climbing.
 
 use ir_core::Span;
-use ir_syntax::{Cursor, Separator};
+use ir_syntax::Cursor;
 
 use super::declaration::primitive_of;
 use super::lexer::{Kind, unquote};
 use super::{Parse, Parser};
-use crate::ast::{
-    Argument, BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, IfElse, Name, Precedence, Spanned, UnaryOp,
-};
+use crate::ast::{Argument, BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, IfElse, Name, Precedence, UnaryOp};
 
 #[inline]
 fn binary_operator(kind: Kind) -> Option<BinaryOp> {
@@ -86,10 +84,16 @@ impl<'s> Parser<'s> {
             Kind::Minus => self.prefixed(UnaryOp::Minus),
             Kind::Plus => self.prefixed(UnaryOp::Plus),
             Kind::Bang => self.prefixed(UnaryOp::Not),
+            _ if self.at_keyword_as_name() => self.name_or_call(),
             _ => self.word_or_string(),
         }?;
         let operand = self.since(token.span, node);
         if self.cursor.at(Kind::OpenBracket) { self.subscripts(operand) } else { Ok(operand) }
+    }
+
+    /// Before a `(`, a keyword is still the built-in function of that name.
+    fn at_keyword_as_name(&self) -> bool {
+        self.at_name() && self.next_kind() != Kind::OpenParen
     }
 
     fn word_or_string(&mut self) -> Parse<ExprKind<'s>> {
@@ -110,7 +114,6 @@ impl<'s> Parser<'s> {
         Ok(node)
     }
 
-    #[inline]
     fn number(&mut self, is_negative: bool) -> Parse<ExprKind<'s>> {
         let token = self.cursor.bump();
         let digits = self.cursor.text(token.span);
@@ -128,7 +131,7 @@ impl<'s> Parser<'s> {
         self.cursor.bump();
         let at_number = matches!(self.cursor.peek().kind, Kind::IntegerLiteral | Kind::ScalarLiteral);
         let binds_tighter = |kind| matches!(kind, Kind::Caret | Kind::OpenBracket);
-        if operator == UnaryOp::Minus && at_number && !self.cursor.lookahead().take(1).any(|t| binds_tighter(t.kind)) {
+        if operator == UnaryOp::Minus && at_number && !binds_tighter(self.next_kind()) {
             return self.number(true);
         }
         let operand = Cursor::nested(self, |parser| parser.tighter_than(Precedence::Prefix))?;
@@ -148,38 +151,18 @@ impl<'s> Parser<'s> {
         if self.cursor.at(Kind::CloseParen) {
             return Err(self.cursor.expected("an expression"));
         }
-        let items = self.items(Kind::CloseParen)?;
+        let items = self.list(Kind::CloseParen, Self::expression)?;
         Ok(<[_; 1]>::try_from(items).map_or_else(ExprKind::Tuple, |[only]| only.node))
     }
 
     fn array(&mut self) -> Parse<ExprKind<'s>> {
         self.cursor.bump();
-        if self.cursor.eat(Kind::For) {
+        let is_item = |next| matches!(next, Kind::Comma | Kind::CloseBracket);
+        if self.cursor.at(Kind::For) && !(self.at_name() && is_item(self.next_kind())) {
+            self.cursor.bump();
             return self.comprehension();
         }
-        self.items(Kind::CloseBracket).map(ExprKind::Array)
-    }
-
-    /// The expressions up to `close`. Most of a real document is lists of bare integers, which take a short cut.
-    fn items(&mut self, close: Kind) -> Parse<Vec<Expr<'s>>> {
-        let mut items = Vec::with_capacity(4);
-        Cursor::list(self, Separator::Between(Kind::Comma), close, |parser| {
-            match parser.bare_integer() {
-                Some(value) => items.push(Spanned { node: ExprKind::Integer(value), span: parser.cursor.bump().span }),
-                None => items.push(parser.expression()?),
-            }
-            Ok(())
-        })?;
-        Ok(items)
-    }
-
-    /// The value of the next token, if it is an integer that plainly ends an item of a list.
-    #[inline]
-    fn bare_integer(&self) -> Option<i64> {
-        let span = self.cursor.peek().span;
-        let next = || self.cursor.text(Span::new(span.end(), span.end() + 1));
-        let is_bare = self.cursor.at(Kind::IntegerLiteral) && matches!(next(), "," | "]" | ")");
-        is_bare.then(|| self.cursor.text(span).parse().ok()).flatten()
+        self.list(Kind::CloseBracket, Self::expression).map(ExprKind::Array)
     }
 
     fn comprehension(&mut self) -> Parse<ExprKind<'s>> {
@@ -256,18 +239,12 @@ impl<'s> Parser<'s> {
     }
 
     fn argument(&mut self) -> Parse<Argument<'s>> {
-        let is_named = matches!(self.cursor.peek().kind, Kind::Name | Kind::EscapedName)
-            && self.cursor.lookahead().next().is_some_and(|token| token.kind == Kind::Assign);
-        let name = if is_named { Some(self.name()?) } else { None };
-        if is_named {
+        let mut name = None;
+        if self.at_name() && self.next_kind() == Kind::Assign {
+            name = Some(self.name()?);
             self.cursor.bump();
         }
-        Ok(Argument { name, value: self.argument_value()? })
-    }
-
-    #[inline]
-    fn argument_value(&mut self) -> Parse<Expr<'s>> {
         self.argument_start = self.cursor.peek().span.start();
-        self.expression()
+        Ok(Argument { name, value: self.expression()? })
     }
 }

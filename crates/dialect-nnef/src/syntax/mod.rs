@@ -1,10 +1,11 @@
 //! Text to [`ast`](crate::ast) and back.
 //!
-//! The parser never backtracks, so its time is linear in the text. It knows nothing of types or of
+//! The parser never backtracks, and [`flat`] tries each statement once, so its time is linear in the text. It knows nothing of types or of
 //! which operations exist.
 
 mod declaration;
 mod expression;
+mod flat;
 mod lexer;
 mod print;
 #[cfg(test)]
@@ -13,7 +14,7 @@ mod statement;
 
 use std::borrow::Cow;
 
-use ir_core::{Diagnostic, Limits, Span};
+use ir_core::{Diagnostic, Limit, Limits, Span};
 use ir_syntax::{Cursor, Reported, Separator, TokenKind};
 
 use self::lexer::Kind;
@@ -90,8 +91,11 @@ type Parse<T> = Result<T, Reported>;
 pub(crate) struct Parser<'s> {
     cursor: Cursor<'s, Kind>,
     text: &'s str,
+    nesting_limit: usize,
     /// Whether a `{` has been read and its `}` has not.
     in_body: bool,
+    /// Whether the text so far names tract, which reserves no words.
+    allows_keywords: bool,
     /// Where the innermost argument starts.
     argument_start: usize,
     /// The names of fragments whose declarations were faulty. A call of one is no further fault.
@@ -110,7 +114,15 @@ impl<'s> Parser<'s> {
         if let Some(rest) = text.strip_prefix('\u{feff}') {
             cursor.resume_at(text.len() - rest.len());
         }
-        Self { cursor, text, in_body: false, argument_start: usize::MAX, unreadable_fragments: Vec::new() }
+        Self {
+            cursor,
+            text,
+            nesting_limit: limits.get(Limit::Nesting),
+            in_body: false,
+            allows_keywords: false,
+            argument_start: usize::MAX,
+            unreadable_fragments: Vec::new(),
+        }
     }
 
     fn run<T>(text: &'s str, limits: &Limits, parse: impl FnOnce(&mut Self) -> T) -> Parsed<T> {
@@ -133,9 +145,16 @@ impl<'s> Parser<'s> {
         Spanned { node, span: self.cursor.since(start) }
     }
 
+    /// The kind of the token after the next.
+    #[inline]
+    fn next_kind(&self) -> Kind {
+        self.cursor.lookahead().next().map_or(Kind::End, |token| token.kind)
+    }
+
     #[inline]
     fn at_name(&self) -> bool {
-        matches!(self.cursor.peek().kind, Kind::Name | Kind::EscapedName)
+        let kind = self.cursor.peek().kind;
+        matches!(kind, Kind::Name | Kind::EscapedName) || self.allows_keywords && kind.is_keyword()
     }
 
     #[inline]
@@ -145,6 +164,7 @@ impl<'s> Parser<'s> {
         let node = match token.kind {
             Kind::Name => Cow::Borrowed(text),
             Kind::EscapedName => lexer::unquote(text.strip_prefix('i').unwrap_or(text)),
+            _ if self.at_name() => Cow::Borrowed(text),
             _ => return Err(self.cursor.expected("a name")),
         };
         self.cursor.bump();

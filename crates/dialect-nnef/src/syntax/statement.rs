@@ -4,7 +4,7 @@ use ir_core::Span;
 use ir_syntax::{Cursor, Reported};
 
 use super::lexer::Kind;
-use super::{Parse, Parser};
+use super::{Parse, Parser, flat};
 use crate::ast::{Assignment, Expr, ExprKind, Pattern};
 
 impl<'s> Parser<'s> {
@@ -27,6 +27,10 @@ impl<'s> Parser<'s> {
             return None;
         }
         let start = self.cursor.peek().span;
+        if let Some((assignment, end)) = flat::statement(self.text, start.start(), self.nesting_limit) {
+            self.cursor.resume_at(end);
+            return Some(assignment);
+        }
         Some(self.assignment().unwrap_or_else(|Reported { .. }| self.recover(start)))
     }
 
@@ -34,12 +38,12 @@ impl<'s> Parser<'s> {
     fn at_end_of_body(&self) -> bool {
         match self.cursor.peek().kind {
             Kind::CloseBrace | Kind::End => true,
-            Kind::Fragment | Kind::Graph => self.cursor.lookahead().next().is_some_and(|next| next.kind == Kind::Name),
+            Kind::Fragment | Kind::Graph => self.next_kind() == Kind::Name,
             _ => false,
         }
     }
 
-    fn assignment(&mut self) -> Parse<Assignment<'s>> {
+    pub(super) fn assignment(&mut self) -> Parse<Assignment<'s>> {
         let start = self.cursor.peek().span;
         let mut target = self.pattern()?;
         if self.cursor.at(Kind::Comma) {

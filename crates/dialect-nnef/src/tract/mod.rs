@@ -9,10 +9,21 @@ mod transformers;
 
 use ir_core::DType;
 
-use crate::catalog::{Family, Special, family};
+use crate::catalog::{Catalog, Family, Special, family};
+use crate::flavour::TRACT_PREFIX;
 use crate::standard::{elementwise, reduction};
 
 pub(crate) const CORE_NAME: &str = "tract_core";
+
+/// The names that tract adds to the standard's without its prefix.
+const UNPREFIXED: [&str; 2] = ["recip", "square"];
+
+/// Whether a document that calls this operation needs tract. A standard name is turned away without a lookup.
+#[inline]
+pub(crate) fn has_operation(name: &str) -> bool {
+    (name.starts_with(TRACT_PREFIX) || UNPREFIXED.contains(&name))
+        && Catalog::all().any(|catalog| catalog.find(name).is_some())
+}
 
 /// An element type as tract spells it. Its symbolic sizes are `i64` here, and a quantized type is its storage.
 pub(crate) fn parse_dtype(name: &str) -> Option<DType> {

@@ -50,6 +50,14 @@ fn literals_are_tensors_and_tensors_are_attributes() {
 }
 
 #[test]
+fn keywords_are_names_in_a_document_that_names_tract() {
+    const BODY: &str = "tensor = x; graph = tensor; for = graph; (in, scalar) = moments(for, axes = [1]);
+        shape_of = concat([for, in, scalar], axis = 1); y = shape_of + scalar(2);";
+    check(for_tract, &[(BODY, "f32[N, 8, S]")]);
+    check(crate::standard, &[("y = x; tensor = x;", "error: expected a name, found `tensor`")]);
+}
+
+#[test]
 fn standard_operations_follow_tract() {
     check(
         for_tract,
