@@ -1,5 +1,5 @@
 use shapewright::infer::laws::Laws;
-use shapewright::nnef::{Nnef, TractCore, TractTransformers, rules};
+use shapewright::nnef::{Nnef, Tract, rules};
 
 use crate::check;
 
@@ -22,6 +22,8 @@ fn tract_operations_obey_the_laws() {
             expr = "mk,kn,,,,,,,->mn", acc = "i32", output = "i8")"#,
         "scan(f32[6, 3], f32[3], scan = [[0, 2]], full = 0, state = 1, output = [[\"full\", 0, 2]], region(2) {1, 0}) -> 1",
     ];
-    check(Laws::new(&TractCore, &rules()).examples(examples));
-    check(Laws::new(&TractTransformers, &rules()));
+    check(Laws::new(&Tract::Core, &rules()).examples(examples));
+    for registry in Tract::ALL.iter().filter(|&&registry| registry != Tract::Core) {
+        check(Laws::new(registry, &rules()));
+    }
 }

@@ -2,16 +2,16 @@
 //!
 //! The type checker, the expander, the graph's declarations and the writer all work from that one text.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use ir_core::{Dialect, Limits, OpDecl, OpTable};
+use ir_core::{Dialect, Limits, OpDecl};
 use rustc_hash::FxHashMap;
-use shape_infer::{MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRule};
+use shape_infer::{NodeContext, RuleTable, ShapeError};
 
 use crate::ast::{Spanned, parse_declaration};
 use crate::declare::builtin_op_decl;
 use crate::signature::Signature;
-use crate::{standard, tract};
+use crate::{Nnef, Tract, standard, tract};
 
 pub(crate) type Inferred = Result<(), ShapeError>;
 pub(crate) type Rule = fn(&mut NodeContext<'_>) -> Inferred;
@@ -26,6 +26,8 @@ pub(crate) enum Special {
     /// tract gives it another meaning than the standard does.
     Disputed,
     Scan,
+    /// `min` or `max`, which tract also applies to sizes.
+    Extremum,
 }
 
 /// Operations that differ only in name.
@@ -37,20 +39,40 @@ pub(crate) struct Family {
     /// `None` for an input, which becomes a Pull.
     rule: Option<Rule>,
     special: Option<Special>,
+    admits_symbols: bool,
     refine: fn(OpDecl) -> OpDecl,
 }
 
 pub(crate) const fn family(names: &'static str, declaration: &'static str, rule: Rule) -> Family {
-    Family { names, declaration, rule: Some(rule), special: None, refine: std::convert::identity }
+    Family {
+        names,
+        declaration,
+        rule: Some(rule),
+        special: None,
+        admits_symbols: false,
+        refine: std::convert::identity,
+    }
 }
 
 impl Family {
     pub(crate) const fn input(names: &'static str, declaration: &'static str) -> Self {
-        Self { names, declaration, rule: None, special: Some(Special::Input), refine: std::convert::identity }
+        Self {
+            names,
+            declaration,
+            rule: None,
+            special: Some(Special::Input),
+            admits_symbols: false,
+            refine: std::convert::identity,
+        }
     }
 
     pub(crate) const fn special(self, special: Special) -> Self {
         Self { special: Some(special), ..self }
+    }
+
+    /// tract takes an unknown name in the attributes for a new symbol.
+    pub(crate) const fn admitting_symbols(self) -> Self {
+        Self { admits_symbols: true, ..self }
     }
 
     /// Adds to the graph's declaration what NNEF's syntax cannot say.
@@ -64,7 +86,9 @@ pub(crate) struct Operation {
     pub(crate) name: &'static str,
     pub(crate) signature: Signature<'static>,
     pub(crate) special: Option<Special>,
-    catalog: &'static LazyLock<Catalog>,
+    pub(crate) admits_symbols: bool,
+    /// `None` for a standard operation.
+    pub(crate) registry: Option<Tract>,
 }
 
 impl Operation {
@@ -74,7 +98,7 @@ impl Operation {
     }
 
     pub(crate) fn dialect(&self) -> &'static RuleTable {
-        &self.catalog.table
+        &Catalog::of(self.registry).table
     }
 }
 
@@ -85,15 +109,31 @@ pub(crate) struct Catalog {
     operations: FxHashMap<&'static str, Operation>,
 }
 
-static STANDARD: LazyLock<Catalog> = LazyLock::new(|| Catalog::new("nnef", standard::OPERATIONS, &STANDARD));
-static CORE: LazyLock<Catalog> = LazyLock::new(|| Catalog::new(tract::CORE_NAME, tract::CORE, &CORE));
-static TRANSFORMERS: LazyLock<Catalog> =
-    LazyLock::new(|| Catalog::new("tract_transformers", tract::TRANSFORMERS, &TRANSFORMERS));
-
 impl Catalog {
-    fn new(dialect: &str, families: &[Family], catalog: &'static LazyLock<Catalog>) -> Self {
+    /// The catalog of one of tract's registries, or else the standard's. It is built on first use.
+    #[inline]
+    pub(crate) fn of(registry: Option<Tract>) -> &'static Self {
+        macro_rules! once {
+            ($families:expr) => {{
+                static CATALOG: OnceLock<Catalog> = OnceLock::new();
+                CATALOG.get_or_init(|| Self::new(registry, $families))
+            }};
+        }
+        match registry {
+            None => once!(standard::OPERATIONS),
+            Some(Tract::Core) => once!(tract::CORE),
+            Some(Tract::Transformers) => once!(tract::transformers::OPERATIONS),
+            Some(Tract::Onnx) => once!(tract::onnx::OPERATIONS),
+            Some(Tract::Pulse) => once!(tract::streaming::PULSE),
+            Some(Tract::Extra) => once!(tract::streaming::EXTRA),
+        }
+    }
+
+    fn new(registry: Option<Tract>, families: &[Family]) -> Self {
+        let dialect = registry.map_or(Nnef.dialect_name(), Tract::dialect_name);
         let (mut table, mut operations) = (RuleTable::new(dialect), FxHashMap::default());
         for family in families {
+            let Family { special, admits_symbols, .. } = *family;
             let parsed = parse_declaration(family.declaration, &Limits::default()).into_result();
             let mut declaration = parsed.ok().flatten().expect("the built-in declarations are well formed");
             for nnef_name in family.names.split_ascii_whitespace() {
@@ -103,7 +143,7 @@ impl Catalog {
                     table = table.op((family.refine)(builtin_op_decl(name, &declaration)), rule);
                 }
                 let signature = Signature::new(declaration.clone());
-                operations.insert(nnef_name, Operation { name, signature, special: family.special, catalog });
+                operations.insert(nnef_name, Operation { name, signature, special, admits_symbols, registry });
             }
         }
         Self { table, operations }
@@ -111,7 +151,7 @@ impl Catalog {
 
     /// The standard's catalog, then tract's. Each is built when the iterator reaches it.
     pub(crate) fn all() -> impl Iterator<Item = &'static Catalog> {
-        [&STANDARD, &CORE, &TRANSFORMERS].into_iter().map(LazyLock::force)
+        std::iter::once(None).chain(Tract::ALL.iter().copied().map(Some)).map(Self::of)
     }
 
     pub(crate) fn of_dialect(name: &str) -> Option<&'static Catalog> {
@@ -130,60 +170,4 @@ impl Catalog {
     pub(crate) fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.operations.values()
     }
-}
-
-macro_rules! dialect {
-    ($(#[$docs:meta])* $dialect:ident, $name:expr, $catalog:ident) => {
-        $(#[$docs])*
-        ///
-        /// It is its own [`ShapeRule`].
-        #[derive(Clone, Copy, Debug, Default)]
-        pub struct $dialect;
-
-        impl Dialect for $dialect {
-            fn name(&self) -> &str {
-                $name
-            }
-
-            fn operations(&self) -> OpTable {
-                $catalog.table.operations()
-            }
-        }
-
-        impl ShapeRule for $dialect {
-            fn recognizes(&self, dialect: &str) -> bool {
-                dialect == $name
-            }
-
-            fn infer(&self, cx: &mut NodeContext<'_>) -> Inferred {
-                $catalog.table.infer(cx)
-            }
-        }
-    };
-}
-
-dialect! {
-    /// The dialect `nnef`: the standard's operations, compound ones included, under their own names.
-    Nnef, "nnef", STANDARD
-}
-
-dialect! {
-    /// The dialect `tract_core`. A document's `tract_core_cast` is its `cast`.
-    TractCore, tract::CORE_NAME, CORE
-}
-
-dialect! {
-    /// The dialect `tract_transformers`. A document's `tract_transformers_sdpa` is its `sdpa`.
-    TractTransformers, "tract_transformers", TRANSFORMERS
-}
-
-/// The rules of [`Nnef`], [`TractCore`] and [`TractTransformers`]. Bind your own beside them.
-pub fn rules() -> MultiDialectRule {
-    let mut rules = MultiDialectRule::new();
-    rules
-        .bind(&Nnef, Nnef)
-        .and_then(|rules| rules.bind(&TractCore, TractCore))
-        .and_then(|rules| rules.bind(&TractTransformers, TractTransformers))
-        .expect("the three dialects have different names");
-    rules
 }

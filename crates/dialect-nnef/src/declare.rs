@@ -10,8 +10,18 @@ use crate::ast::{Declaration, ExprKind, Fragment, Parameter, Primitive, TypeSpec
 pub(crate) const DECLARATION: &str = "fragment";
 
 /// The integer attributes that tract may give symbolically.
-const SIZES: &[&str] =
-    &["shape", "begin", "end", "len", "repeats", "output_shape", "past_sequence_shape", "input_sequence_shape"];
+const SIZES: &[&str] = &[
+    "shape",
+    "begin",
+    "end",
+    "len",
+    "repeats",
+    "output_shape",
+    "past_sequence_shape",
+    "input_sequence_shape",
+    "after",
+    "end_input",
+];
 
 /// The dialect `nnef_custom`: the fragments that one document declares without a body.
 ///

@@ -7,7 +7,7 @@
 use ir_core::{AttrKind, Graph, OpDecl};
 
 use crate::ast::{Assignment, Document, ExprKind};
-use crate::tract::{self, CORE_NAME};
+use crate::{Tract, tract};
 
 /// What the names of tract's extensions and operations start with.
 pub(crate) const TRACT_PREFIX: &str = "tract_";
@@ -49,7 +49,7 @@ impl Flavour {
 
 /// Whether the rules accept in this graph what only tract does. The reader says so by adding the `tract_core` dialect.
 pub(crate) fn is_lenient(graph: &Graph) -> bool {
-    graph.dialects().any(|(name, _)| name == CORE_NAME)
+    graph.dialects().any(|(name, _)| name == Tract::Core.dialect_name())
 }
 
 /// Declares [`AS_TRACT`].

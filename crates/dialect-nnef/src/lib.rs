@@ -22,6 +22,7 @@ mod catalog;
 mod check;
 mod container;
 mod declare;
+mod dialect;
 mod expand;
 mod fault;
 mod flavour;
@@ -35,9 +36,9 @@ mod syntax;
 mod tract;
 mod write;
 
-pub use catalog::{Nnef, TractCore, TractTransformers, rules};
 pub use container::{Container, ContainerError};
 pub use declare::CustomDialect;
+pub use dialect::{Nnef, Tract, rules};
 pub use quantization::Quantization;
 pub use read::{Model, ReadOptions, read};
 pub use write::{PrintError, print};

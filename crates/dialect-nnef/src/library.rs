@@ -117,7 +117,7 @@ impl<'d, 's> Library<'d, 's> {
     }
 
     fn builtin(&self, name: &str) -> Option<&'static Operation> {
-        self.catalogs().find_map(|catalog| catalog.find(name))
+        Catalog::of(None).find(name).or_else(|| self.catalogs().skip(1).find_map(|catalog| catalog.find(name)))
     }
 
     /// `None` if nothing has this name.
@@ -136,10 +136,11 @@ impl<'d, 's> Library<'d, 's> {
 
     #[cold]
     fn missing(&self, name: &Name<'_>) -> Fault {
-        if Catalog::all().any(|catalog| catalog.find(&name.node).is_some()) {
+        if let Some(catalog) = Catalog::all().find(|catalog| catalog.find(&name.node).is_some()) {
+            let registry = catalog.table.name();
             return Fault::at(
                 name.span,
-                format!("`{name}` is tract's: it needs `extension tract_registry tract_core;`"),
+                format!("`{name}` is tract's: it needs `extension tract_registry {registry};`"),
             );
         }
         let builtins = self.catalogs().flat_map(|catalog| catalog.operations()).map(|each| each.nnef_name());

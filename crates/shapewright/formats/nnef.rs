@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use dialect_nnef::{Container, ContainerError, Model, Nnef, ReadOptions, TractCore, TractTransformers};
+use dialect_nnef::{Container, ContainerError, Model, Nnef, ReadOptions, Tract};
 use ir_core::{Diagnostic, Graph};
 use ir_syntax::Source;
 
@@ -13,7 +13,7 @@ pub(super) const ADAPTER: Adapter =
     Adapter { extensions: &["nnef"], archives: &["tgz", "tar", "gz"], add_dialects, read };
 
 fn add_dialects(loader: Loader) -> Loader {
-    loader.with_built_in(Nnef).with_built_in(TractCore).with_built_in(TractTransformers)
+    Tract::ALL.iter().copied().fold(loader.with_built_in(Nnef), Loader::with_built_in)
 }
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {

@@ -98,6 +98,9 @@ impl<'a, 's> Expander<'a, 's> {
         match invocation.callee {
             Callee::Defined(_, body) => self.inline(invocation, body),
             Callee::Builtin(Operation { special: Some(Special::Scan), .. }) => self.scan(invocation),
+            Callee::Builtin(Operation { special: Some(Special::Extremum), name, .. }) if self.is_lenient() => {
+                self.extremum(name, invocation)
+            }
             _ => self.operation(invocation, target),
         }
     }
@@ -166,6 +169,7 @@ impl<'a, 's> Expander<'a, 's> {
     }
 
     fn add_arguments(&mut self, invocation: &Invocation<'a, '_, 's>, parts: &mut Parts<'a>) -> Outcome<()> {
+        let admits_symbols = self.is_tracts() && matches!(invocation.callee, Callee::Builtin(it) if it.admits_symbols);
         for (parameter, argument) in invocation.arguments() {
             match (argument, &parameter.ty) {
                 (Some(Expr { node: ExprKind::Name(name), span }), TypeSpec::Tensor(_)) => {
@@ -176,7 +180,10 @@ impl<'a, 's> Expander<'a, 's> {
                     let value = self.evaluate(argument)?;
                     self.operands(&value, ty, argument.span, parts)?;
                 }
-                (Some(argument), ty) => parts.attributes.push((&parameter.name.node, self.attribute(argument, ty)?)),
+                (Some(argument), ty) => {
+                    let attribute = self.with_new_symbols(admits_symbols, |this| this.attribute(argument, ty))?;
+                    parts.attributes.push((&parameter.name.node, attribute));
+                }
                 (None, TypeSpec::Tensor(_)) => parts.operands.push(None),
                 (None, _) => {}
             }
@@ -270,7 +277,7 @@ impl<'a, 's> Expander<'a, 's> {
                 parts.attributes.extend((self.is_tracts() || may_be_tracts).then(|| (AS_TRACT, true.into())));
                 Ok(())
             }
-            Some(Special::Scan) | None => Ok(()),
+            Some(Special::Scan | Special::Extremum) | None => Ok(()),
         }
     }
 

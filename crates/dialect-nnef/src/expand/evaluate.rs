@@ -9,7 +9,7 @@ use ir_core::{Dim, Limit, Span};
 use super::Expander;
 use super::operators::convert;
 use super::value::{List, Value};
-use crate::ast::{BinaryOp, Builtin, Comprehension, Expr, ExprKind, INFINITY, IfElse, UnaryOp};
+use crate::ast::{BinaryOp, Builtin, Comprehension, Expr, ExprKind, INFINITY, IfElse, Precedence, UnaryOp};
 use crate::fault::{Fault, Outcome};
 
 /// How many levels of expression each level of the nesting limit allows, over all the calls in progress.
@@ -127,8 +127,16 @@ impl<'s> Expander<'_, 's> {
     }
 
     fn combine(&mut self, left: Value, operator: BinaryOp, right: Value, span: Span) -> Outcome<Value> {
-        let has_tensor = matches!(left, Value::Tensor(_)) || matches!(right, Value::Tensor(_));
-        match operator.operation().filter(|_| has_tensor) {
+        let means_tensor = |operand: &Value, other: &Value| match (operand, other) {
+            (Value::Tensor(_), _) => true,
+            // tract's operators work item by item, where the standard's join and repeat arrays.
+            (Value::Array(_), Value::Scalar(_)) => self.is_lenient(),
+            (Value::Array(_), _) => self.is_tracts(),
+            (Value::Symbolic(_), Value::Scalar(_)) => self.is_lenient(),
+            (Value::Symbolic(_), _) => self.is_lenient() && operator.precedence() == Precedence::Comparison,
+            _ => false,
+        };
+        match operator.operation().filter(|_| means_tensor(&left, &right) || means_tensor(&right, &left)) {
             Some(operation) => self.apply_operation(operation, &[left, right], span),
             None => {
                 self.spend(operator.cost(&left, &right), span)?;

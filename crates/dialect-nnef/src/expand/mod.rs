@@ -31,7 +31,7 @@ use crate::flavour::Flavour;
 use crate::library::Library;
 use crate::quantization::Quantizations;
 use crate::scope::Scope;
-use crate::{Container, CustomDialect, ReadOptions, TractCore};
+use crate::{Container, CustomDialect, ReadOptions, Tract};
 
 /// What stays the same while one document is expanded.
 #[derive(Clone, Copy)]
@@ -98,7 +98,7 @@ impl<'a, 's> Expander<'a, 's> {
         let checker = match library.flavour {
             Flavour::Standard => Some(Checker::for_graph(library, text, deductions, &setting.options.limits)),
             Flavour::Lenient | Flavour::Tract => {
-                graph.add_dialect(&TractCore, None);
+                graph.add_dialect(&Tract::Core, None);
                 None
             }
         };

@@ -10,7 +10,7 @@ use shape_infer::{Contents, Fact, InferOptions, RuleTable, Shapes, Status, infer
 
 use super::Expander;
 use super::value::Value;
-use crate::TractCore;
+use crate::Tract;
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Outcome};
 
@@ -71,7 +71,7 @@ impl Expander<'_, '_> {
         let known = known_facts(known.collect());
         let mut copy = Scratch::default();
         if self.is_lenient() {
-            copy.graph.add_dialect(&TractCore, None);
+            copy.graph.add_dialect(&Tract::Core, None);
         }
         for (index, source) in sources.iter().enumerate() {
             copy.values.insert(source.id(), copy.graph.op(&known, "fact", []).attr("index", index).value()?);

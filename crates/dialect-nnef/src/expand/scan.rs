@@ -11,7 +11,7 @@ use super::call::Parts;
 use super::evaluate::mismatch;
 use super::value::Value;
 use super::{Expander, Frame};
-use crate::TractCore;
+use crate::Tract;
 use crate::ast::{Parameter, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
 use crate::library::{Callee, Invocation};
@@ -74,7 +74,7 @@ impl<'a, 's> Expander<'a, 's> {
         self.frame = outer;
         self.graph.set_results(region, yielded?)?;
 
-        let dialect = self.graph.add_dialect(&TractCore, None);
+        let dialect = self.graph.add_dialect(&Tract::Core, None);
         let op = self.graph.op_id(dialect, "scan")?;
         let node = self.node(op, &mut parts, span)?.region(region).results(wiring.outputs).finish()?;
         Ok(Value::results(self.graph.node(node)?.results().map(|result| Value::Tensor(result.id())).collect()))

@@ -5,7 +5,10 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::Expander;
+use super::value::Value;
 use crate::ast::Extension;
+use crate::fault::Outcome;
+use crate::library::Invocation;
 
 #[derive(Default)]
 pub(super) struct Symbols {
@@ -72,12 +75,26 @@ fn assertion(text: &str) -> Option<Constraint> {
     })
 }
 
-impl Expander<'_, '_> {
-    /// Runs `evaluate` with every unknown name taken for a symbol.
-    pub(super) fn with_new_symbols<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> T) -> T {
-        self.symbols.are_open = true;
+impl<'s> Expander<'_, 's> {
+    /// Runs `evaluate`, and takes every unknown name for a symbol if `are_admitted`.
+    #[inline]
+    pub(super) fn with_new_symbols<T>(&mut self, are_admitted: bool, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let were_open = self.symbols.are_open;
+        self.symbols.are_open |= are_admitted;
         let result = evaluate(self);
-        self.symbols.are_open = false;
+        self.symbols.are_open = were_open;
         result
+    }
+
+    /// `min` or `max`. Of symbolic sizes it is a size, which needs no node.
+    pub(super) fn extremum(&mut self, name: &str, invocation: &Invocation<'_, '_, 's>) -> Outcome<Value> {
+        let operands = invocation.given().map(|(_, argument)| self.evaluate(argument));
+        let operands = operands.collect::<Outcome<Vec<_>>>()?;
+        match operands.iter().map(Value::dim).collect::<Vec<_>>().as_slice() {
+            [Some(left), Some(right)] if left.is_symbolic() || right.is_symbolic() => {
+                Ok(if name == "min" { left.min(right) } else { left.max(right) }.into())
+            }
+            _ => self.apply_operation(name, &operands, invocation.span()),
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::call::Parts;
 use super::value::Value;
 use crate::catalog::Operation;
 use crate::fault::{Fault, Outcome};
-use crate::{Nnef, TractCore};
+use crate::{Nnef, Tract};
 
 impl Expander<'_, '_> {
     #[inline]
@@ -65,7 +65,7 @@ impl Expander<'_, '_> {
 
     pub(super) fn cast(&mut self, tensor: ValueId, dtype: DType, span: Span) -> Outcome<ValueId> {
         let parts = Parts { operands: smallvec![Some(tensor)], attributes: smallvec![("to", dtype.name().into())] };
-        self.implied(&TractCore, "cast", parts, span)
+        self.implied(&Tract::Core, "cast", parts, span)
     }
 
     /// Like [`Expander::tensor`], for a tensor that gets no name. Equal scalars, such as a bias of `0.0`, share a node.

@@ -9,7 +9,7 @@ pub(crate) mod elementwise;
 pub(crate) mod layout;
 pub(crate) mod reduction;
 pub(crate) mod slice;
-mod window;
+pub(crate) mod window;
 
 use ir_core::OpDecl;
 
@@ -62,10 +62,16 @@ pub(crate) const OPERATIONS: &[Family] = &[
     )
     .refined(OpDecl::commutative),
     family(
-        "sub div pow min max",
+        "sub div pow",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<scalar>)",
         elementwise::arithmetic,
     ),
+    family(
+        "min max",
+        "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<scalar>)",
+        elementwise::arithmetic,
+    )
+    .special(Special::Extremum),
     family(
         "eq ne",
         "fragment _(x: tensor<scalar>, y: tensor<scalar>) -> (z: tensor<logical>)",
@@ -339,6 +345,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
             stride: integer[] = []) -> (output: tensor<?>)",
         slice::slice,
     )
+    .admitting_symbols()
     .special(Special::Disputed)
     .refined(with_tracts_reading),
     family(

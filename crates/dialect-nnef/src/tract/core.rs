@@ -1,6 +1,6 @@
 //! The general operations of `tract_core`: types, sizes, indexing and summation.
 
-use ir_core::{DType, Dim, Limit};
+use ir_core::{Attribute, DType, Dim, Limit};
 use shape_infer::common::elements;
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
@@ -25,7 +25,7 @@ fn number(cx: &NodeContext<'_>, operand: usize) -> Dim {
 }
 
 /// The sizes of operand 0, with `axis` resized.
-fn with_axis(
+pub(super) fn with_axis(
     cx: &mut NodeContext<'_>,
     resize: impl FnOnce(&mut NodeContext<'_>, &Dim) -> Result<Dim, ShapeError>,
 ) -> Result<Vec<Dim>, ShapeError> {
@@ -33,6 +33,11 @@ fn with_axis(
     let axis = axis(cx, dims.len())?;
     dims[axis] = resize(cx, &dims[axis])?;
     Ok(dims)
+}
+
+/// A tensor that `datum_type` and `shape` describe.
+pub(super) fn declared(cx: &mut NodeContext<'_>) -> Inferred {
+    cx.set_result(0, optional_dtype(cx, "datum_type")?, &list::<Dim>(cx, "shape")?[..])
 }
 
 pub(super) fn test(cx: &mut NodeContext<'_>) -> Inferred {
@@ -79,6 +84,19 @@ pub(super) fn along_axis(cx: &mut NodeContext<'_>) -> Inferred {
     axis(cx, cx.dims(0)?.len()).map(drop)
 }
 
+pub(super) fn scaled_rms_norm(cx: &mut NodeContext<'_>) -> Inferred {
+    cx.set_dtype(0, optional_dtype(cx, "out_dt")?.or(cx.dtype(0)))?;
+    cx.same_shape(0, 0)?;
+    let dims = cx.dims(0)?;
+    let length = dims[axis(cx, dims.len())?].clone();
+    cx.require_shape(1, [length]).about("`scale`")
+}
+
+pub(super) fn clamped_swiglu(cx: &mut NodeContext<'_>) -> Inferred {
+    cx.set_dtype(0, DType::F32)?;
+    (0..2).try_for_each(|operand| cx.same_shape(operand, 0))
+}
+
 pub(super) fn shape_of(cx: &mut NodeContext<'_>) -> Inferred {
     let shape = cx.shape(0)?;
     cx.set_result(0, DType::I64, [shape.rank().map_or(Dim::unknown(), Dim::from)])?;
@@ -119,14 +137,16 @@ pub(super) fn broadcast(cx: &mut NodeContext<'_>) -> Inferred {
     common::broadcast_to(cx, &cx.dims(0)?, &shape)
 }
 
+/// Earlier versions of tract write `acc`, and later ones `compute_dt` and `out_dt`.
 pub(super) fn einsum(cx: &mut NodeContext<'_>) -> Inferred {
-    cx.set_dtype(0, optional_dtype(cx, "acc")?)?;
+    let [output, computed, accumulated] = ["out_dt", "compute_dt", "acc"].map(|name| optional_dtype(cx, name));
+    cx.set_dtype(0, output?.or(computed?).or(accumulated?))?;
     summed(cx)
 }
 
 /// The equation also has a term for the bias, and for each zero point and scale.
 pub(super) fn quantized_einsum(cx: &mut NodeContext<'_>) -> Inferred {
-    cx.set_dtype(0, optional_dtype(cx, "output")?)?;
+    cx.set_dtype(0, optional_dtype(cx, "out_dt")?.or(optional_dtype(cx, "output")?))?;
     summed(cx)
 }
 
@@ -153,8 +173,15 @@ pub(super) fn topk(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_shape(1, cx.result(0).dims().unwrap_or_default().to_vec())
 }
 
+/// The result has the type of the two values as they are written.
 pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Inferred {
-    cx.set_dtype(0, DType::F32)?;
+    let dtype = match cx.node().attr("value_off") {
+        Some(Attribute::Float(_)) => Some(DType::F32),
+        Some(Attribute::Bool(_)) => Some(DType::Bool),
+        // A bare integer is `i32`, but this may have been a tensor of any integer type.
+        _ => None,
+    };
+    cx.set_dtype(0, dtype)?;
     cx.set_shape(0, common::insert_axis(&cx.dims(0)?, cx.attr("axis")?, cx.attr::<Dim>("dim")?)?)
 }
 

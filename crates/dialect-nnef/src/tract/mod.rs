@@ -1,19 +1,19 @@
-//! The operations of tract's `tract_core` and `tract_transformers` registries, and their shape rules.
+//! The operations of tract's registries, and their shape rules. Those of `tract_core` are declared here.
 //!
 //! As in tract, the default `false` marks an optional parameter of any type, and `scalar` means any element type.
 
 mod core;
+pub(crate) mod onnx;
 mod recurrent;
 mod signal;
-mod transformers;
+pub(crate) mod streaming;
+pub(crate) mod transformers;
 
-use ir_core::DType;
+use ir_core::{DType, OpDecl};
 
 use crate::catalog::{Catalog, Family, Special, family};
 use crate::flavour::TRACT_PREFIX;
-use crate::standard::{elementwise, reduction};
-
-pub(crate) const CORE_NAME: &str = "tract_core";
+use crate::standard::{elementwise, reduction, window};
 
 /// The names that tract adds to the standard's without its prefix.
 const UNPREFIXED: [&str; 2] = ["recip", "square"];
@@ -51,7 +51,8 @@ pub(crate) const CORE: &[Family] = &[
         elementwise::broadcasting,
     ),
     family(
-        "tract_core_erf tract_core_hard_swish tract_core_silu tract_core_round_even tract_core_bitnot",
+        "tract_core_erf tract_core_gelu_exact tract_core_hard_swish tract_core_silu tract_core_round_even
+         tract_core_bitnot",
         "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)",
         elementwise::unary,
     ),
@@ -88,18 +89,20 @@ pub(crate) const CORE: &[Family] = &[
         "tract_core_broadcast",
         "fragment _(input: tensor<scalar>, shape: integer[]) -> (output: tensor<scalar>)",
         core::broadcast,
-    ),
+    )
+    .admitting_symbols(),
     family(
         "tract_core_einsum",
-        "fragment _(inputs: tensor<scalar>[], expr: string, acc: string, output: string = '')
-            -> (result: tensor<scalar>)",
+        "fragment _(inputs: tensor<scalar>[], expr: string, acc: string = false, output: string = '',
+            compute_dt: string = false, out_dt: string = false) -> (result: tensor<scalar>)",
         core::einsum,
     ),
     family(
         "tract_core_einsum_q",
-        "fragment _(inputs: tensor<scalar>[], expr: string, acc: string, output: string, bias: tensor<scalar> = 0,
-            a0: tensor<integer>, a_scale: tensor<scalar>, b0: tensor<integer>, b_scale: tensor<scalar>,
-            c0: tensor<integer>, c_scale: tensor<scalar>) -> (result: tensor<scalar>)",
+        "fragment _(inputs: tensor<scalar>[], expr: string, acc: string = false, output: string = '',
+            bias: tensor<scalar> = 0, a0: tensor<integer>, a_scale: tensor<scalar>, b0: tensor<integer>,
+            b_scale: tensor<scalar>, c0: tensor<integer>, c_scale: tensor<scalar>, compute_dt: string = false,
+            out_dt: string = false) -> (result: tensor<scalar>)",
         core::quantized_einsum,
     )
     // The bias follows the two factors.
@@ -139,6 +142,47 @@ pub(crate) const CORE: &[Family] = &[
         core::along_axis,
     ),
     family(
+        "tract_core_scaled_rms_norm",
+        "fragment _(input: tensor<scalar>, scale: tensor<scalar>, axis: integer, eps: scalar = 1e-6,
+            out_dt: string = '', scale_dt: string = '') -> (output: tensor<scalar>)",
+        core::scaled_rms_norm,
+    ),
+    family(
+        "tract_core_layer_norm",
+        "fragment _(input: tensor<scalar>, axis: integer, eps: scalar = 1e-5) -> (output: tensor<scalar>)",
+        core::along_axis,
+    ),
+    family(
+        "tract_core_affine_layer_norm",
+        "fragment _(input: tensor<scalar>, scale: tensor<scalar>, bias: tensor<scalar>, axis: integer,
+            eps: scalar = 1e-5) -> (output: tensor<scalar>)",
+        core::along_axis,
+    ),
+    family(
+        "tract_core_group_norm",
+        "fragment _(input: tensor<scalar>, axis: integer, groups: integer, reduced_axes: integer[], eps: scalar = 1e-5)
+            -> (output: tensor<scalar>)",
+        core::along_axis,
+    ),
+    family(
+        "tract_core_clamped_swiglu",
+        "fragment _(gate: tensor<scalar>, up: tensor<scalar>, alpha: scalar, limit: scalar)
+            -> (output: tensor<scalar>)",
+        core::clamped_swiglu,
+    ),
+    family(
+        "tract_core_box tract_core_max_pool",
+        "fragment _(input: tensor<scalar>, size: integer[], border: string = 'constant',
+            padding: (integer, integer)[] = [], stride: integer[] = [], dilation: integer[] = [],
+            normalize: logical = false, ceil: logical = false) -> (output: tensor<scalar>)",
+        window::pool,
+    ),
+    family(
+        "tract_core_named_weight",
+        "fragment _(label: string, shape: integer[], datum_type: string) -> (output: tensor<>)",
+        core::declared,
+    ),
+    family(
         "tract_core_cumsum",
         "fragment _(input: tensor<scalar>, axis: integer, exclusive: logical = false, reverse: logical = false)
             -> (output: tensor<scalar>)",
@@ -157,8 +201,8 @@ pub(crate) const CORE: &[Family] = &[
     ),
     family(
         "tract_core_one_hot",
-        "fragment _(input: tensor<scalar>, axis: integer, dim: integer, value_off: scalar = 0.0,
-            value_on: scalar = 1.0) -> (output: tensor<scalar>)",
+        "fragment _(input: tensor<scalar>, axis: integer, dim: integer, value_off: ? = 0.0,
+            value_on: ? = 1.0) -> (output: tensor<scalar>)",
         core::one_hot,
     ),
     family(
@@ -209,12 +253,7 @@ pub(crate) const CORE: &[Family] = &[
             nearest_mode: string = 'floor') -> (output: tensor<scalar>)",
         signal::resize,
     ),
-    family(
-        "tract_core_grid_sample",
-        "fragment _(input: tensor<scalar>, grid: tensor<scalar>, mode: string = 'bilinear',
-            padding_mode: string = 'zeros', align_corners: logical = false) -> (output: tensor<scalar>)",
-        signal::grid_sample,
-    ),
+    family("tract_core_grid_sample", signal::GRID_SAMPLE, signal::grid_sample),
     family(
         "tract_core_fft",
         "fragment _(input: tensor<scalar>, axis: integer, inverse: logical) -> (output: tensor<scalar>)",
@@ -226,6 +265,31 @@ pub(crate) const CORE: &[Family] = &[
             window: tensor<scalar> = false) -> (output: tensor<scalar>)",
         signal::stft,
     ),
+    family(
+        "tract_core_istft",
+        "fragment _(input: tensor<scalar>, axis: integer, frame: integer, stride: integer, window: string,
+            onesided: logical = false, norm: string = 'window-product', custom_window: tensor<scalar> = false)
+            -> (output: tensor<scalar>)",
+        signal::istft,
+    ),
+    family(
+        "tract_core_gru_seq",
+        "fragment _(x: tensor<scalar>, w: tensor<scalar> = 0, r: tensor<scalar>, b: tensor<scalar> = 0,
+            initial_h: tensor<scalar>, hidden: integer, chunk: integer, has_bias: logical = false,
+            reset_every_turn: logical = false, emit_y: logical = true, projected: logical = false)
+            -> (y: tensor<scalar>, y_h: tensor<scalar>)",
+        recurrent::sequence,
+    )
+    .refined(OpDecl::impure),
+    family(
+        "tract_core_lstm_seq",
+        "fragment _(x: tensor<scalar>, w: tensor<scalar> = 0, r: tensor<scalar>, b: tensor<scalar> = 0,
+            initial_h: tensor<scalar>, initial_c: tensor<scalar>, hidden: integer, chunk: integer,
+            has_bias: logical = false, reset_every_turn: logical = false, emit_y: logical = true,
+            projected: logical = false) -> (y: tensor<scalar>, y_h: tensor<scalar>, y_c: tensor<scalar>)",
+        recurrent::sequence,
+    )
+    .refined(OpDecl::impure),
     family(
         "tract_core_lstm_epilogue",
         "fragment _(preact: tensor<scalar>, c_prev: tensor<scalar>, hidden: integer) -> (ht: tensor<scalar>,
@@ -248,50 +312,4 @@ pub(crate) const CORE: &[Family] = &[
     )
     .special(Special::Scan)
     .refined(recurrent::scan_declaration),
-];
-
-pub(crate) const TRANSFORMERS: &[Family] = &[
-    family("tract_transformers_silu", "fragment _(x: tensor<scalar>) -> (y: tensor<scalar>)", elementwise::unary),
-    family(
-        "tract_transformers_gelu_approx",
-        "fragment _(input: tensor<scalar>, fast_impl: logical = false) -> (output: tensor<scalar>)",
-        elementwise::unary,
-    ),
-    family(
-        "tract_transformers_rms_norm",
-        "fragment _(input: tensor<scalar>, axis: integer, eps: scalar = 1e-6) -> (output: tensor<scalar>)",
-        core::along_axis,
-    ),
-    family(
-        "tract_transformers_apply_rope",
-        "fragment _(input: tensor<scalar>, cos: tensor<scalar>, sin: tensor<scalar>) -> (output: tensor<scalar>)",
-        elementwise::unary,
-    ),
-    family(
-        "tract_transformers_scaled_masked_softmax",
-        "fragment _(input: tensor<scalar>, mask: tensor<scalar>, scale: scalar,
-            post_softmax_mask: logical = false) -> (output: tensor<scalar>)",
-        elementwise::unary,
-    ),
-    family(
-        "tract_transformers_sdpa",
-        "fragment _(q: tensor<scalar>, k: tensor<scalar>, v: tensor<scalar>, mask: tensor<scalar> = false,
-            scale: scalar = false, datum_type: string, acc_datum_type: string, is_causal: logical)
-            -> (output: tensor<scalar>)",
-        transformers::sdpa,
-    ),
-    family(
-        "tract_transformers_dyn_kv_cache",
-        "fragment _(input: tensor<scalar>, name: string, axis: integer, datum_type: string,
-            past_sequence_shape: integer[], input_sequence_shape: integer[]) -> (output: tensor<scalar>)",
-        transformers::kv_cache,
-    )
-    .refined(ir_core::OpDecl::impure),
-    family(
-        "tract_transformers_gdn_recurrent tract_qwen35_gdn_recurrent",
-        "fragment _(query: tensor<scalar>, key: tensor<scalar>, value: tensor<scalar>, log_decay: tensor<scalar>,
-            beta: tensor<scalar>, initial_state: tensor<scalar>) -> (output: tensor<scalar>,
-            final_state: tensor<scalar>)",
-        transformers::gdn_recurrent,
-    ),
 ];

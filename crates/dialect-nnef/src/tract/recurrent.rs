@@ -1,4 +1,4 @@
-//! tract's loop, and the cells that it fuses for the loop's body.
+//! tract's loop, and the recurrent cells and layers that it fuses.
 //!
 //! A `scan` node has one region, and ties it to the outside by position:
 //!
@@ -7,7 +7,7 @@
 //! - The region gives the next value of each state, then one value for each result of the node. `output` has a
 //!   `[mode, axis, step]` for each of those: `'full'` joins the trips' values along the axis, and `'last'` keeps one.
 
-use ir_core::{AttrKind, Attribute, Dim, OpDecl};
+use ir_core::{AttrKind, Attribute, DType, Dim, OpDecl};
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError, common};
 
 use crate::catalog::Inferred;
@@ -68,6 +68,14 @@ pub(super) fn scan(cx: &mut NodeContext<'_>) -> Inferred {
         cx.set_type(result, dims.map_or_else(|| fact.ty.clone(), |dims| fact.ty.with_dims(dims)))?;
     }
     Ok(())
+}
+
+/// A whole GRU or LSTM over `[batch, steps, features]`: every step's output, if it is wanted, then the last states.
+pub(super) fn sequence(cx: &mut NodeContext<'_>) -> Inferred {
+    let ([batch, steps, _], hidden): (_, Dim) = (cx.operand_dims(0)?, cx.attr("hidden")?);
+    let emitted = if cx.attr("emit_y")? { steps } else { Dim::ZERO };
+    cx.set_result(0, DType::F32, [&batch, &emitted, &hidden])?;
+    (1..cx.result_count()).try_for_each(|state| cx.set_result(state, DType::F32, [&batch, &Dim::ONE, &hidden]))
 }
 
 /// The end of an LSTM or GRU cell. Each result is like the previous state, which is the last operand.

@@ -1,14 +1,89 @@
-//! The operations of `tract_transformers` that do not simply keep their input's type.
+//! The registry `tract_transformers`: attention, and what surrounds it.
 
-use ir_core::Dim;
+use ir_core::{Dim, OpDecl};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use crate::catalog::Inferred;
+use super::core;
+use crate::catalog::{Family, Inferred, family};
 use crate::standard::attributes::{axis, check_length, list};
+use crate::standard::elementwise;
 use crate::standard::layout::input_dims;
 
+pub(crate) const OPERATIONS: &[Family] = &[
+    family(
+        "tract_transformers_silu tract_transformers_rotate_half",
+        "fragment _(input: tensor<scalar>) -> (y: tensor<scalar>)",
+        elementwise::unary,
+    ),
+    family(
+        "tract_transformers_gelu_approx",
+        "fragment _(input: tensor<scalar>, fast_impl: logical = false) -> (output: tensor<scalar>)",
+        elementwise::unary,
+    ),
+    family(
+        "tract_transformers_rms_norm",
+        "fragment _(input: tensor<scalar>, axis: integer, eps: scalar = 1e-6) -> (output: tensor<scalar>)",
+        core::along_axis,
+    ),
+    family(
+        "tract_transformers_apply_rope",
+        "fragment _(input: tensor<scalar>, cos: tensor<scalar>, sin: tensor<scalar>) -> (output: tensor<scalar>)",
+        elementwise::unary,
+    ),
+    family(
+        "tract_transformers_scaled_masked_softmax",
+        "fragment _(input: tensor<scalar>, mask: tensor<scalar>, scale: scalar,
+            post_softmax_mask: logical = false) -> (output: tensor<scalar>)",
+        elementwise::unary,
+    ),
+    family(
+        "tract_transformers_sdpa",
+        "fragment _(q: tensor<scalar>, k: tensor<scalar>, v: tensor<scalar>, mask: tensor<scalar> = false,
+            scale: scalar = false, datum_type: string, acc_datum_type: string, is_causal: logical)
+            -> (output: tensor<scalar>)",
+        sdpa,
+    ),
+    family(
+        "tract_transformers_dyn_kv_cache",
+        "fragment _(input: tensor<scalar>, name: string, axis: integer, datum_type: string,
+            past_sequence_shape: integer[], input_sequence_shape: integer[]) -> (output: tensor<scalar>)",
+        kv_cache,
+    )
+    .refined(OpDecl::impure)
+    .admitting_symbols(),
+    family(
+        "tract_transformers_quantized_dyn_kv_cache",
+        "fragment _(input: tensor<scalar>, name: string, axis: integer, bits: integer, per_channel: logical,
+            datum_type: string, past_sequence_shape: integer[], input_sequence_shape: integer[])
+            -> (output: tensor<scalar>)",
+        kv_cache,
+    )
+    .refined(OpDecl::impure)
+    .admitting_symbols(),
+    family(
+        "tract_transformers_quantized_kv_sdpa tract_transformers_window_kv_sdpa",
+        "fragment _(q: tensor<scalar>, k: tensor<scalar>, v: tensor<scalar>, axis: integer, window: integer = false,
+            scale: scalar = false) -> (output: tensor<scalar>)",
+        elementwise::unary,
+    )
+    .refined(OpDecl::impure),
+    family(
+        "tract_transformers_causal_conv1d_update tract_qwen35_causal_conv1d_update",
+        "fragment _(input: tensor<scalar>, weight: tensor<scalar>, initial_state: tensor<scalar>)
+            -> (output: tensor<scalar>, final_state: tensor<scalar>)",
+        |cx| cx.same_type(0, 0).and_then(|()| cx.same_type(2, 1)),
+    ),
+    family(
+        "tract_transformers_gdn_recurrent tract_qwen35_gdn_recurrent",
+        "fragment _(query: tensor<scalar>, key: tensor<scalar>, value: tensor<scalar>, log_decay: tensor<scalar>,
+            beta: tensor<scalar>, initial_state: tensor<scalar>) -> (output: tensor<scalar>,
+            final_state: tensor<scalar>)",
+        gdn_recurrent,
+    ),
+];
+
 /// Attention over `[batch, heads, length, width]`, where the heads may be left out.
-pub(super) fn sdpa(cx: &mut NodeContext<'_>) -> Inferred {
+fn sdpa(cx: &mut NodeContext<'_>) -> Inferred {
     let mut output = input_dims(cx)?.to_vec();
     let rank = output.len();
     if !(3..=4).contains(&rank) {
@@ -28,7 +103,7 @@ pub(super) fn sdpa(cx: &mut NodeContext<'_>) -> Inferred {
 }
 
 /// Gives its input after all that it was given in earlier runs.
-pub(super) fn kv_cache(cx: &mut NodeContext<'_>) -> Inferred {
+fn kv_cache(cx: &mut NodeContext<'_>) -> Inferred {
     let (mut dims, past) = (input_dims(cx)?.to_vec(), list::<Dim>(cx, "past_sequence_shape")?);
     check_length("past_sequence_shape", past.len(), dims.len())?;
     let axis = axis(cx, dims.len())?;
@@ -36,9 +111,12 @@ pub(super) fn kv_cache(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_result(0, cx.dtype(0), dims)
 }
 
-pub(super) fn gdn_recurrent(cx: &mut NodeContext<'_>) -> Inferred {
+/// The value may have more heads than the query and the key.
+fn gdn_recurrent(cx: &mut NodeContext<'_>) -> Inferred {
+    const VALUE: usize = 2;
     const INITIAL_STATE: usize = 5;
-    (0..=INITIAL_STATE).try_for_each(|operand| cx.shape(operand).map(drop))?;
-    (0..3).try_for_each(|operand| cx.same_type(operand, 0))?;
+    cx.require_shape(1, cx.shape(0)?).about("the key, against the query")?;
+    cx.set_dtype(0, cx.dtype(0))?;
+    cx.same_shape(VALUE, 0)?;
     cx.same_type(INITIAL_STATE, 1)
 }

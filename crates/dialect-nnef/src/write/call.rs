@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ir_core::{Attribute, DType, Dialect, Limits, Node, Type, Value};
+use ir_core::{Attribute, DType, Limits, Node, Type, Value};
 
 use super::{PrintError, Writer, Written, inexpressible, named};
 use crate::ast::{
@@ -11,7 +11,6 @@ use crate::ast::{
 };
 use crate::catalog::{Catalog, Special};
 use crate::declare::DECLARATION;
-use crate::{Nnef, TractTransformers};
 
 pub(super) fn call<'g>(
     name: impl Into<Cow<'g, str>>,
@@ -68,8 +67,8 @@ impl<'g> Writer<'_, 'g> {
         let op = node.op();
         let Some(catalog) = Catalog::of_dialect(op.dialect()) else { return self.custom_statement(node) };
         let operation = catalog.find_in_graph(op.name()).ok_or_else(|| inexpressible(node))?;
-        self.is_lenient |= op.dialect() != Nnef.name();
-        self.uses_transformers |= op.dialect() == TractTransformers.name();
+        self.is_lenient |= operation.registry.is_some();
+        self.registries.extend(operation.registry);
         if operation.special == Some(Special::Scan) {
             return self.scan(node, &operation.signature.declaration);
         }

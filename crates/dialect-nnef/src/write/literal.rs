@@ -2,6 +2,7 @@
 
 use ir_core::{Attribute, Constraint, DType, Dialect, Dim, Limits, Node, Symbol, Value};
 
+use super::call::{call, positional};
 use super::{PrintError, Writer, Written, inexpressible};
 use crate::Nnef;
 use crate::ast::{BinaryOp, Expr, ExprKind, Primitive, Spanned, TypeSpec};
@@ -125,7 +126,7 @@ impl<'g> Writer<'_, 'g> {
     }
 }
 
-/// An owned copy of an expression, if it is only integers, names and operators.
+/// An owned copy of an expression, if it is only integers, names, operators, `min` and `max`.
 fn arithmetic<'g>(expr: &Expr<'_>) -> Option<Expr<'g>> {
     let step = |(operator, operand): &(BinaryOp, Expr<'_>)| Some((*operator, arithmetic(operand)?));
     Some(Spanned::unplaced(match &expr.node {
@@ -138,6 +139,12 @@ fn arithmetic<'g>(expr: &Expr<'_>) -> Option<Expr<'g>> {
         ),
         ExprKind::Binary(first, rest) => {
             ExprKind::Binary(Box::new(arithmetic(first)?), rest.iter().map(step).collect::<Option<_>>()?)
+        }
+        ExprKind::Call(extremum) => {
+            let name = ["min", "max"].into_iter().find(|&name| name == extremum.name.node)?;
+            let operands = extremum.arguments.iter().map(|argument| arithmetic(&argument.value));
+            let pair = |left, right| call(name, None, vec![positional(left), positional(right)]);
+            return operands.reduce(|left, right| Some(pair(left?, right?)))?;
         }
         _ => return None,
     }))

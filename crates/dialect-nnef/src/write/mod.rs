@@ -14,12 +14,12 @@ use ir_core::{Attribute, Constraint, Dim, Node, Region, Role, Symbol, Value, Val
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::Shapes;
 
+use crate::Tract;
 use crate::ast::{
     Assignment, Declaration, Document, Expr, ExprKind, Extension, Fragment, GraphDeclaration, Name, Pattern, Spanned,
 };
 use crate::flavour::{self, AS_TRACT, is_flat};
 use crate::syntax::is_identifier;
-use crate::{TractTransformers, tract};
 
 /// Why a graph has no NNEF form.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,7 +34,7 @@ pub enum PrintError {
     /// The input of this name is no tensor of known element type and rank.
     #[error("NNEF needs the element type and the shape of the input `{0}`")]
     Input(String),
-    /// The size is unknown, or uses more than `+`, `-`, `*` and `/`.
+    /// The size is unknown, or uses more than `+`, `-`, `*`, `/`, `min` and `max`.
     #[error("NNEF cannot express the size {0}")]
     Size(Dim),
     /// A precondition of the graph is no single comparison.
@@ -73,12 +73,11 @@ pub fn print(shapes: &Shapes<'_>) -> Result<String, PrintError> {
         }
     }
 
-    let Writer { is_lenient, uses_transformers, symbols, custom, mut fragments, .. } = writer;
+    let Writer { is_lenient, registries, symbols, custom, mut fragments, .. } = writer;
     fragments.splice(0..0, custom.into_values().map(|declaration| Fragment { declaration, body: None }));
     let mut lines = Vec::new();
     if is_lenient && disputed.is_none() {
-        lines.push(("tract_registry", tract::CORE_NAME));
-        lines.extend(uses_transformers.then(|| ("tract_registry", ir_core::Dialect::name(&TractTransformers))));
+        lines.extend(registries.into_iter().map(|registry| ("tract_registry", registry.dialect_name())));
         lines.extend(symbols.iter().map(|symbol| ("tract_symbol", symbol.as_str())));
         lines.extend(assertions.iter().flatten().map(|assertion| ("tract_assert", assertion.as_str())));
     } else if !is_lenient && !fragments.is_empty() {
@@ -103,7 +102,8 @@ struct Writer<'a, 'g> {
     shapes: &'a Shapes<'g>,
     /// Whether the document needs what only tract accepts. It is only ever set.
     is_lenient: bool,
-    uses_transformers: bool,
+    /// The registries that a document in tract's flavour declares.
+    registries: BTreeSet<Tract>,
     names: FxHashMap<ValueId, Cow<'g, str>>,
     /// Every name of the graph, and those made up since.
     taken: FxHashSet<Cow<'g, str>>,
@@ -128,7 +128,7 @@ impl<'a, 'g> Writer<'a, 'g> {
         Self {
             shapes,
             is_lenient: flavour::is_lenient(graph) || !taken.iter().all(|name| is_identifier(name)),
-            uses_transformers: false,
+            registries: [Tract::Core].into(),
             names,
             taken,
             symbols: BTreeSet::new(),

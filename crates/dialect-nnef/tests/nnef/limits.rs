@@ -4,7 +4,7 @@ use dialect_nnef::{ReadOptions, read};
 use ir_core::{Limit, Limits};
 use ir_syntax::Source;
 
-use crate::{check, for_tract, outcome, standard};
+use crate::{check, document, for_tract, outcome, standard};
 
 fn nest(open: &str, middle: &str, close: &str, depth: usize) -> String {
     format!("{}{middle}{}", open.repeat(depth), close.repeat(depth))
@@ -76,7 +76,8 @@ fn expansion_is_bounded() {
         chain("[1]", "B = A + A;"),
         chain("'a'", "B = A + A;"),
     ];
-    for text in cases.iter().flat_map(|case| [standard(case), for_tract(case)]) {
+    for text in cases.iter().flat_map(|case| [standard(case), document("version 1.0;", "external(shape = [N])", case)])
+    {
         let found = outcome(&read(&Source::new("model", &text).into(), &options));
         assert!(found.starts_with("error: the expansion limit of 20000 is exceeded"), "{text:.400}\n{found:.400}");
     }

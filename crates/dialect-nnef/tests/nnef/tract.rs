@@ -1,6 +1,6 @@
 //! tract's flavour of the language, and its operations.
 
-use dialect_nnef::{ReadOptions, TractCore, TractTransformers, read};
+use dialect_nnef::{ReadOptions, Tract, read};
 use ir_syntax::Source;
 use shape_infer::testing::check_rule;
 
@@ -42,6 +42,13 @@ fn literals_are_tensors_and_tensors_are_attributes() {
                 "bad = squeeze(x, axes = [1]); y = reshape(x, shape = tract_core_shape_of(bad));",
                 "error: a squeezed axis",
             ),
+            ("y = [1.0, 2.0] + [3.0, 4.0];", "f32[2]"),
+            ("y = [1.0, 2.0] * 3.0;", "f32[2]"),
+            ("y = tile([[0.0]], repeats = [2, S] * 2);", "f32[4, 2*S]"),
+            ("y = S > 1;", "bool[]"),
+            ("y = tile([0.0], repeats = [min(S - 3, 9) / 2 + 2]);", "f32[min(S + 1, 13) // 2]"),
+            ("y = tract_core_broadcast(0.0, shape = [M]);", "f32[M]"),
+            ("y = slice(x, axes = [1], begin = [0], end = [M]);", "f32[N, M, S] if M <= 6"),
             ("y = reshape(x, shape = x);", "error: cannot stand for an attribute"),
             ("y = tile(x, repeats = [1, 1, M]);", "error: no value named `M`"),
             ("fragment relu(x: tensor<scalar>) -> (y: tensor<scalar>) { y = 1; } ||| y = relu(x);", "i64[]"),
@@ -70,6 +77,7 @@ fn standard_operations_follow_tract() {
             ("y = slice(x, axes = [1], begin = [0], end = [S]);", "f32[N, S, S] if S <= 6"),
             ("y = slice(x, axes = [1], begin = [0], end = [0]);", "f32[N, 0, S]"),
             ("y = slice(x, axes = [1], begin = [1], end = [0], stride = [-2]);", "f32[N, 3, S]"),
+            ("w = variable(shape = [2, 3, 1], label = 'w'); y = conv(x, w, groups = 0);", "f32[N, 2, S]"),
             ("y = softmax(x, axes = [3]);", "f32[N, 6, S]"),
             ("y = nearest_upsample(x, factor = [2, 3]);", "f32[N, 12, 3*S]"),
             ("y = nearest_downsample(x, factor = [2]);", "f32[N, 6, (S + 1) // 2]"),
@@ -133,7 +141,7 @@ fn quantized_operations_have_rules() {
 #[test]
 fn what_is_not_known_earns_a_warning() {
     let cases = [
-        ("y = tract_onnx_lrn(x, size = 3);", "no shape rule"),
+        ("y = tract_core_submodel(x, label = 'inner');", "no shape rule"),
         ("y = tract_core_erf(x, novel = 1);", "no parameter named `novel`"),
         ("y = softmax(x, axes = [3]);", "tract ignores it"),
     ];
@@ -178,8 +186,8 @@ fn a_scan_runs_its_body_along_an_axis() {
 #[test]
 fn core_operations_have_rules() {
     check_rule(
-        &TractCore,
-        &TractCore,
+        &Tract::Core,
+        &Tract::Core,
         &[
             ("cast(i32[2] {3, 4}, to = \"TDim\")", "i64[2] {3, 4}"),
             ("cast(f32[n], to = \"QU8(Z:3 S:0.5)\")", "u8[n]"),
@@ -195,6 +203,18 @@ fn core_operations_have_rules() {
             ("broadcast(f32[5], shape = [3, 5])", "f32[3, 5]"),
             ("broadcast(f32[5], shape = [5, 3])", "error: cannot broadcast"),
             ("einsum(f32[1, m, k], f32[n, k], expr = \"amk,nk->bmn\", acc = \"f16\")", "f16[1, m, n]"),
+            (r#"einsum(f32[k], expr = "k->k", compute_dt = "f32", out_dt = "f16")"#, "f16[k]"),
+            (r#"scaled_rms_norm(f32[n, 4], f32[4], axis = 1, out_dt = "f16")"#, "f16[n, 4]"),
+            ("scaled_rms_norm(f32[n, 4], f32[5], axis = 1)", "error: `scale`"),
+            ("clamped_swiglu(f16[n], f16[n], alpha = 1.7, limit = 7.0)", "f32[n]"),
+            (r#"named_weight(label = "w", shape = [2, 3], datum_type = "F16")"#, "f16[2, 3]"),
+            ("max_pool(f32[6], size = [3], stride = [2], padding = [[0, 0]], ceil = true)", "f32[3]"),
+            ("max_pool(f32[4], size = [1], stride = [2], padding = [[0, 0]], ceil = true)", "f32[2]"),
+            ("box(f32[6], size = [3], stride = [2], padding = [[0, 0]])", "f32[2]"),
+            ("one_hot(i64[n], axis = 0, dim = 3, value_off = 0, value_on = 1)", "?[3, n]"),
+            ("resize(f32[n, m, k], f32[3] {0.5, 1.5, 0.3})", "f32[n // 2, 3*m // 2, ?]"),
+            (r#"istft(f32[6, 4, 2], axis = 0, frame = 7, stride = 2, window = "hann")"#, "f32[17, 2]"),
+            ("gru_seq(f32[n, t, 3], f32[], f32[], none, f32[], hidden = 5, chunk = 1)", "f32[n, t, 5], f32[n, 1, 5]"),
             ("topk(f32[n, 9], i64[1] {3}, axis = 1, largest = true)", "f32[n, 3], i64[n, 3]"),
             ("one_hot(i64[n], axis = 0, dim = 3)", "f32[3, n]"),
             ("gather_elements(f32[2, 8], i64[2, k], axis = 1)", "f32[2, k]"),
@@ -216,7 +236,7 @@ fn core_operations_have_rules() {
 fn transformer_operations_have_rules() {
     let sdpa =
         |operands: &str| format!("sdpa({operands}, datum_type = \"f16\", acc_datum_type = \"f32\", is_causal = true)");
-    check_rule(&TractTransformers, &TractTransformers, &[
+    check_rule(&Tract::Transformers, &Tract::Transformers, &[
         (&sdpa("f16[b, 8, s, 64], f16[b, 2, t, 64], f16[b, 2, t, 32]"), "f16[b, 8, s, 32]"),
         (&sdpa("f16[b, 8, s, 64], f16[b, 3, t, 64], f16[b, 3, t, 32]"), "error: the query's heads"),
         (
@@ -224,6 +244,28 @@ fn transformer_operations_have_rules() {
                 input_sequence_shape = [1, dim(s)])",
             "f32[1, p + s]",
         ),
-        ("gdn_recurrent(f16[1, 4], f16[1, 4], f16[1, 4], f32[1], f16[1], f32[4, 4])", "f16[1, 4], f32[4, 4]"),
+        ("gdn_recurrent(f16[1, 4], f16[1, 4], f16[2, 4], f32[2], f16[2], f32[4, 4])", "f16[2, 4], f32[4, 4]"),
+        ("causal_conv1d_update(f16[1, 8, s], f16[8, 4], f16[1, 8, 4])", "f16[1, 8, s], f16[1, 8, 4]"),
+        ("window_kv_sdpa(f32[1, 2, s, 8], f32[1, 2, s, 8], f32[1, 2, s, 8], axis = 2, window = 9)", "f32[1, 2, s, 8]"),
     ]);
+}
+
+#[test]
+fn the_smaller_registries_have_rules() {
+    check(
+        |call| for_tract(&format!("rows = reshape(x, shape = [N, -1]); y = {call};")),
+        &[
+            ("tract_onnx_lrn(x, size = 3)", "f32[N, 6, S]"),
+            ("tract_onnx_resize(x, [1.0, 0.5, 2.0], roi = [0.0])", "f32[N, 3, 2*S]"),
+            ("tract_onnx_random(datum_type = 'F16', shape = [S], dist = 'normal', parameters = [0, 1])", "f16[S]"),
+            ("tract_onnx_multinomial(rows, dtype = 7, sample_size = 3)", "i64[N, 3]"),
+            ("tract_onnx_multinomial(rows, dtype = 1)", "error: must be 6 or 7"),
+            ("tract_onnx_non_zero(x, count_symbol = 'n')", "i64[3, ?]"),
+            ("tract_onnx_non_max_suppression(x, x, 5, 0.5)", "i64[?, 3]"),
+            ("tract_onnx_ml_direct_lookup([0, 1], [true], false)", "bool[2]"),
+            ("tract_pulse_delay(x, axis = 2, delay = 1, overlap = 2)", "f32[N, 6, S + 2]"),
+            ("tract_pulse_mask(x, axis = 2, begin = 1, end = T + 1, value = 0.0)", "f32[N, 6, S]"),
+            ("tract_extra_exp_unit_norm(x, 0.0, axis = 3, alpha = 0.9)", "error: out of range"),
+        ],
+    );
 }

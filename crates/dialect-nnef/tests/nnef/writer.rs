@@ -56,6 +56,8 @@ fn a_written_document_has_the_same_types() {
         for_tract("y = tract_transformers_silu(recip(x));"),
         for_tract("y = tract_core_stft([x, x], axis = 2, frame = 4, stride = 1, window = [1.0]);")
             .replace("6, S", "6, 2"),
+        for_tract("y = tract_pulse_delay(tract_onnx_lrn(x, size = 3), axis = 2, delay = 1, overlap = 1);"),
+        for_tract("y = tile(x, repeats = [1, max(min(min(S, N), 9) - 2, 0), (min(S, 7) + 1) / 2]);"),
         for_tract(RUNNING_SUM),
         for_tract("y = slice(x, axes = [1], begin = [0], end = [0]);"),
         bare("[N, 4, S]", "w = variable(shape = [4, 2, 3], label = 'w'); y = deconv(x, w, stride = [2]);"),
@@ -97,9 +99,9 @@ fn what_nnef_cannot_say_is_refused() {
         written(&read(&Source::new("model", standard(body)).into(), &options).graph)
     };
     let cases = [
-        (written(&read_text(&for_tract("y = tract_onnx_lrn(x);")).graph), "cannot express tract.onnx_lrn"),
+        (written(&read_text(&for_tract("y = tract_core_submodel(x);")).graph), "cannot express tract.core_submodel"),
         (with_input("y = x;", "[*]"), "the shape of the input `x`"),
-        (with_input("y = x;", "[min(n, 4)]"), "cannot express the size min(n, 4)"),
+        (with_input("y = x;", "[n % 4]"), "cannot express the size n % 4"),
         (with_input("y = deconv(x, x);", "[2*n, 2*n, 1]"), "which reads nnef.deconv `y` otherwise"),
     ];
     for (found, expected) in cases {
