@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ir_core::{Diagnostic, Span};
+use ir_core::{Diagnostic, Dialect, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Assignment, Call, Expr, Fragment, Name, Parameter};

@@ -113,7 +113,10 @@ impl<'s> Expander<'_, 's> {
     fn unary(&mut self, operator: UnaryOp, operand: &Expr<'s>, span: Span) -> Outcome<Value> {
         match self.evaluate(operand)? {
             tensor @ Value::Tensor(_) => self.apply_operation(operator.operation(), &[tensor], span),
-            value => operator.apply(value).map_err(|error| Fault::at(span, error)),
+            value => {
+                self.spend(value.size() - 1, span)?;
+                operator.apply(value).map_err(|error| Fault::at(span, error))
+            }
         }
     }
 
@@ -140,14 +143,16 @@ impl<'s> Expander<'_, 's> {
             Some(operation) => self.apply_operation(operation, &[left, right], span),
             None => {
                 self.spend(operator.cost(&left, &right), span)?;
-                operator.apply(&left, &right).map_err(|error| Fault::at(span, error))
+                let result = operator.apply(&left, &right).map_err(|error| Fault::at(span, error))?;
+                self.spend(result.dim().map_or(0, |size| size.effort()), span).map(|()| result)
             }
         }
     }
 
     /// A subscript from 0 up to, but without, `end`.
     fn position(&mut self, expr: &Expr<'s>, end: usize, length: usize) -> Outcome<usize> {
-        match self.evaluate(expr)? {
+        let value = self.evaluate(expr)?;
+        match self.as_items(value, expr.span)? {
             Value::Integer(position) => usize::try_from(position).ok().filter(|&at| at < end).ok_or_else(|| {
                 Fault::at(expr.span, format!("the subscript {position} is out of range for a length of {length}"))
             }),
@@ -155,24 +160,36 @@ impl<'s> Expander<'_, 's> {
         }
     }
 
-    /// An array, a tuple or a string, with its length. In tract, a tensor of sizes is an array.
+    /// In tract, a tensor may stand for its items.
+    fn as_items(&mut self, value: Value, span: Span) -> Outcome<Value> {
+        if let Value::Tensor(tensor) = value { self.contents(tensor, span) } else { Ok(value) }
+    }
+
     fn sequence(&mut self, expr: &Expr<'s>) -> Outcome<(Value, usize)> {
-        let value = match self.evaluate(expr)? {
-            Value::Tensor(tensor) => self.contents(tensor, expr.span)?,
-            other => other,
-        };
+        let value = self.evaluate(expr)?;
+        self.measured(value, expr.span)
+    }
+
+    /// An array, a tuple or a string, with its length.
+    fn measured(&mut self, value: Value, span: Span) -> Outcome<(Value, usize)> {
+        let value = self.as_items(value, span)?;
         let length = match (&value, value.list()) {
             (_, Some(list)) => list.items.len(),
-            (Value::String(text), _) => self.spend(text.len(), expr.span).map(|()| text.chars().count())?,
-            _ => return Err(mismatch(expr.span, "an array or a string", &value)),
+            (Value::String(text), _) => self.spend(text.len(), span).map(|()| text.chars().count())?,
+            _ => return Err(mismatch(span, "an array or a string", &value)),
         };
         Ok((value, length))
     }
 
     fn index(&mut self, sequence: &Expr<'s>, index: &Expr<'s>) -> Outcome<Value> {
-        let (value, length) = self.sequence(sequence)?;
+        let whole = self.evaluate(sequence)?;
+        let (value, length) = self.measured(whole.clone(), sequence.span)?;
         let position = self.position(index, length, length)?;
-        Ok(value.list().and_then(|list| list.items.get(position).cloned()).unwrap_or_else(|| part(&value, position, 1)))
+        match (value.list().and_then(|list| list.items.get(position).cloned()), whole) {
+            (Some(item), Value::Tensor(tensor)) => self.item_of(tensor, item, sequence.span),
+            (Some(item), _) => Ok(item),
+            (None, _) => Ok(part(&value, position, 1)),
+        }
     }
 
     fn range(

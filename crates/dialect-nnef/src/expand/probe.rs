@@ -3,7 +3,7 @@
 //! Only the nodes that the tensor depends on are inferred, each once, in a scratch graph. So a document that asks
 //! at every layer still takes linear time.
 
-use ir_core::{Dim, Graph, GraphError, Node, OpDecl, Region, RegionId, Span, Type, ValueId};
+use ir_core::{DType, Dim, Graph, GraphError, Node, OpDecl, Region, RegionId, Span, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, InferOptions, RuleTable, Shapes, Status, infer_with};
@@ -38,6 +38,18 @@ impl Expander<'_, '_> {
             ([only], Some([])) => only.clone().into(),
             _ => Value::array(items.into_iter().map(Value::from)),
         })
+    }
+
+    /// An item of a tensor. It stays a tensor if it would otherwise lose its element type.
+    pub(super) fn item_of(&mut self, tensor: ValueId, item: Value, span: Span) -> Outcome<Value> {
+        let is_integer = item.dim().is_some();
+        match self.fact(tensor)?.ty.dtype().filter(|&dtype| is_integer && dtype != DType::I64) {
+            Some(dtype) => {
+                let literal = self.tensor(&item, span)?;
+                self.cast(literal, dtype, span).map(Value::Tensor)
+            }
+            None => Ok(item),
+        }
     }
 
     fn fact(&mut self, tensor: ValueId) -> Outcome<Fact> {

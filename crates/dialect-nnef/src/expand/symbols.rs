@@ -92,6 +92,7 @@ impl<'s> Expander<'_, 's> {
         let operands = operands.collect::<Outcome<Vec<_>>>()?;
         match operands.iter().map(Value::dim).collect::<Vec<_>>().as_slice() {
             [Some(left), Some(right)] if left.is_symbolic() || right.is_symbolic() => {
+                self.spend(left.effort() + right.effort(), invocation.span())?;
                 Ok(if name == "min" { left.min(right) } else { left.max(right) }.into())
             }
             _ => self.apply_operation(name, &operands, invocation.span()),

@@ -75,6 +75,7 @@ impl Value {
         match self {
             Self::Array(list) | Self::Tuple(list) => list.size,
             Self::String(text) => 1 + text.len(),
+            Self::Symbolic(size) => 1 + size.effort(),
             _ => 1,
         }
     }

@@ -51,11 +51,14 @@ pub(super) fn cast(cx: &mut NodeContext<'_>) -> Inferred {
 pub(crate) fn convert(cx: &mut NodeContext<'_>, to: DType) -> Inferred {
     cx.set_dtype(0, to)?;
     cx.same_shape(0, 0)?;
-    let survives = |item: &Dim| to == DType::I64 || item.as_constant().is_some_and(|item| i32::try_from(item).is_ok());
-    let items =
-        whole_numbers(cx, 0).filter(|items| matches!(to, DType::I32 | DType::I64) && items.iter().all(survives));
+    let items = whole_numbers(cx, 0).filter(|items| to.is_integer() && items.iter().all(|item| fits(item, to)));
     cx.set_contents(0, items.map(Contents::ints));
     Ok(())
+}
+
+/// Whether an element of this type is known to hold `item` as it is.
+fn fits(item: &Dim, dtype: DType) -> bool {
+    dtype == DType::I64 || dtype == DType::I32 && item.as_constant().is_some_and(|item| i32::try_from(item).is_ok())
 }
 
 /// An operand's items, if they are integers or floats that equal integers.
@@ -80,13 +83,13 @@ pub(crate) fn broadcasting(cx: &mut NodeContext<'_>) -> Inferred {
 
 pub(crate) fn arithmetic(cx: &mut NodeContext<'_>) -> Inferred {
     broadcasting(cx)?;
-    if cx.result(0).dtype() == Some(DType::I64) {
-        cx.set_contents(0, computed_items(cx));
+    if let Some(dtype @ (DType::I32 | DType::I64)) = cx.result(0).dtype() {
+        cx.set_contents(0, computed_items(cx, dtype));
     }
     Ok(())
 }
 
-fn computed_items(cx: &NodeContext<'_>) -> Option<Contents> {
+fn computed_items(cx: &NodeContext<'_>, dtype: DType) -> Option<Contents> {
     let (left, right) = (cx.ints(0)?, cx.ints(1)?);
     let is_aligned = left.len() == 1 || right.len() == 1 || cx.operand(0).dims() == cx.operand(1).dims();
     let count = if left.len() == 1 { right.len() } else { left.len() };
@@ -100,7 +103,8 @@ fn computed_items(cx: &NodeContext<'_>) -> Option<Contents> {
         "div" if cx.is_non_negative(a) && cx.is_non_negative(b) => a / b,
         _ => Dim::unknown(),
     };
-    is_aligned.then(|| Contents::ints(left.iter().cycle().zip(right.iter().cycle()).take(count).map(compute)))
+    let items = left.iter().cycle().zip(right.iter().cycle()).take(count).map(compute);
+    is_aligned.then(|| Contents::ints(items.map(|item| if fits(&item, dtype) { item } else { Dim::unknown() })))
 }
 
 pub(super) fn comparison(cx: &mut NodeContext<'_>) -> Inferred {

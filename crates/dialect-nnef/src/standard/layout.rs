@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ir_core::{Attribute, DType, Dim, TensorShape};
-use shape_infer::common::elements;
+use shape_infer::common::{Slice, elements};
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError, common};
 
 use super::attributes::{
@@ -126,10 +126,20 @@ pub(super) fn split(cx: &mut NodeContext<'_>) -> Inferred {
     check_length("ratios", ratios.len(), cx.result_count())?;
     let axis = axis(cx, dims.len())?;
     let unit = cx.div_exact(&dims[axis], &ratios.iter().sum()).about("the axis, over the sum of `ratios`")?;
+    let mut start = Dim::ZERO;
     ratios.iter().enumerate().try_for_each(|(result, &ratio)| {
         dims[axis] = &unit * ratio;
-        cx.set_result(result, cx.dtype(0), &dims[..])
+        cx.set_result(result, cx.dtype(0), &dims[..])?;
+        cx.set_contents(result, part(cx, axis, &start, &dims));
+        start += &dims[axis];
+        Ok(())
     })
+}
+
+/// The items of the part of operand 0 that begins at `start` on `axis`, and has the sizes `dims`.
+fn part(cx: &NodeContext<'_>, axis: usize, start: &Dim, dims: &[Dim]) -> Option<Contents> {
+    cx.contents(0)?;
+    elements::sliced(cx.fact(0), &[(axis, Slice::consecutive(start.clone(), dims.get(axis)?.clone()))], dims)
 }
 
 /// States the element type of joined tensors. tract converts them to the first one's.
@@ -170,9 +180,16 @@ pub(super) fn stack(cx: &mut NodeContext<'_>) -> Inferred {
 
 pub(super) fn unstack(cx: &mut NodeContext<'_>) -> Inferred {
     let mut dims = input_dims(cx)?.to_vec();
-    let size = dims.remove(axis(cx, dims.len())?);
+    let axis = axis(cx, dims.len())?;
+    let size = std::mem::replace(&mut dims[axis], Dim::ONE);
     cx.require_equal(&size, &cx.result_count().into()).about("the axis, against the number of results")?;
-    (0..cx.result_count()).try_for_each(|result| cx.set_result(result, cx.dtype(0), &dims[..]))
+    let without_axis = common::reduce(&dims, &[axis], false);
+    (0..cx.result_count()).try_for_each(|result| {
+        cx.set_result(result, cx.dtype(0), &without_axis[..])?;
+        let listed = part(cx, axis, &result.into(), &dims).filter(|items| matches!(items, Contents::Ints(_)));
+        cx.set_contents(result, listed);
+        Ok(())
+    })
 }
 
 /// The sizes of operand 0, for which the attribute `name` has one item each.

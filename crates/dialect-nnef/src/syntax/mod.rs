@@ -173,10 +173,8 @@ impl<'s> Parser<'s> {
 
     /// Items between commas, then `close`.
     #[inline]
-    fn list<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
-        let mut items = Vec::new();
-        Cursor::list(self, Separator::Between(Kind::Comma), close, |parser| item(parser).map(|each| items.push(each)))?;
-        Ok(items)
+    fn list<T>(&mut self, close: Kind, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
+        Cursor::collect_list(self, Separator::Between(Kind::Comma), close, item)
     }
 
     fn parenthesized<T>(&mut self, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {

@@ -134,7 +134,9 @@ fn fractional_length(cx: &NodeContext<'_>) -> Option<Dim> {
 pub(super) fn broadcast(cx: &mut NodeContext<'_>) -> Inferred {
     let shape = list::<Dim>(cx, "shape")?;
     cx.set_result(0, cx.dtype(0), &shape[..])?;
-    common::broadcast_to(cx, &cx.dims(0)?, &shape)
+    common::broadcast_to(cx, &cx.dims(0)?, &shape)?;
+    cx.set_contents(0, cx.ints(0).and_then(|_| elements::expanded(cx.fact(0), &shape)));
+    Ok(())
 }
 
 /// Earlier versions of tract write `acc`, and later ones `compute_dt` and `out_dt`.

@@ -28,31 +28,36 @@ pub(super) fn resize(cx: &mut NodeContext<'_>) -> Inferred {
 /// Multiplies each size by its scale, if the scales are known.
 pub(super) fn rescale(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = input_dims(cx)?;
-    let shape = match (whole_numbers(cx, SCALES), cx.contents(SCALES)) {
-        (Some(scales), _) => {
-            check_length("scales", scales.len(), dims.len())?;
-            dims.iter().zip(scales).map(|(size, scale)| size * scale).collect()
-        }
-        (_, Some(Contents::Reals(scales))) => {
-            check_length("scales", scales.len(), dims.len())?;
-            dims.iter().zip(scales.iter()).map(|(size, scale)| scaled(size, scale)).collect()
-        }
-        _ => TensorShape::of_rank(dims.len()),
-    };
-    cx.set_result(0, cx.dtype(0), shape)
+    let Some(scales) = scales(cx) else { return cx.set_result(0, cx.dtype(0), TensorShape::of_rank(dims.len())) };
+    check_length("scales", scales.len(), dims.len())?;
+    let scaled = dims.iter().zip(scales).map(|(size, scale)| scaled(size, scale).unwrap_or_else(Dim::unknown));
+    cx.set_result(0, cx.dtype(0), scaled.collect::<TensorShape>())
 }
 
-/// tract multiplies in `f32` and truncates. That is plain arithmetic only for a scale with few binary places.
-fn scaled(size: &Dim, scale: &Real) -> Dim {
+/// The scales as tract sees them. One that is not known is NaN.
+fn scales(cx: &NodeContext<'_>) -> Option<Vec<f32>> {
+    let real = |real: &Real| if let Real::Constant(real) = real { *real as f32 } else { f32::NAN };
+    match cx.contents(SCALES)? {
+        Contents::Reals(scales) => Some(scales.iter().map(real).collect()),
+        Contents::Ints(scales) => {
+            Some(scales.iter().map(|it| it.as_constant().map_or(f32::NAN, |it| it as f32)).collect())
+        }
+        _ => None,
+    }
+}
+
+/// tract multiplies a constant size in `f32` and truncates. It scales a symbolic one by a fraction, which is plain
+/// for a scale with few binary places.
+fn scaled(size: &Dim, scale: f32) -> Option<Dim> {
+    /// Past this, `f32` has gaps between the integers, and versions of tract differ.
+    const EXACT: f32 = (1 << 24) as f32;
     const PARTS: u8 = 16;
-    let &Real::Constant(scale) = scale else { return Dim::unknown() };
-    let whole = |real: f32| (real.abs() < i64::MAX as f32).then_some(real as i64);
-    let parts = scale as f32 * f32::from(PARTS);
-    let product = match size.as_constant() {
-        Some(size) if scale.fract() != 0.0 => whole(size as f32 * scale as f32).map(Dim::from),
-        _ => whole(parts).filter(|_| parts.fract() == 0.0).map(|parts| size * parts / i64::from(PARTS)),
-    };
-    product.unwrap_or_else(Dim::unknown)
+    let whole = |real: f32| (real.abs() <= EXACT).then_some(real as i64);
+    let parts = scale * f32::from(PARTS);
+    match size.as_constant() {
+        Some(size) => whole(size as f32 * scale).map(Dim::from),
+        None => whole(parts).filter(|_| parts.fract() == 0.0).map(|parts| size * parts / i64::from(PARTS)),
+    }
 }
 
 pub(super) fn grid_sample(cx: &mut NodeContext<'_>) -> Inferred {
