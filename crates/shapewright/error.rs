@@ -11,6 +11,7 @@ pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]
 pub enum Error {
+    /// Callers build this and [`Write`](Self::Write) for their own streams, so the fields of both are final.
     #[error("cannot read {name}: {source}")]
     Read { name: String, source: io::Error },
     #[error("cannot write {name}: {source}")]

@@ -75,6 +75,12 @@ impl Model {
     }
 }
 
+/// Models and reports may be shared between threads, in later releases too.
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<(Loader, Model, Report<'static>, Error)>();
+};
+
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Model")

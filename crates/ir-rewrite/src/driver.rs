@@ -12,49 +12,11 @@ use shape_infer::{Shapes, Status};
 
 use crate::draft::Draft;
 use crate::rewriter::{Committed, Staged};
-use crate::{RewriteError, RewriteReport, Rewriter, Rule, RuleError};
+use crate::{RewriteError, RewriteReport, Rewriter, RuleError, RuleSet};
 
 /// Rules that grow the graph are stopped after this many new nodes, and [`NEW_NODES_A_NODE`] for each that it had.
 const NEW_NODES: usize = 100_000;
 const NEW_NODES_A_NODE: usize = 32;
-
-/// Rules to apply together. Where several match one node, the first wins.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct RuleSet {
-    rules: Vec<Rule>,
-    merges_duplicates: bool,
-    patience: u32,
-}
-
-impl FromIterator<Rule> for RuleSet {
-    fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
-        Self { rules: rules.into_iter().collect(), merges_duplicates: false, patience: 1000 }
-    }
-}
-
-impl Extend<Rule> for RuleSet {
-    fn extend<I: IntoIterator<Item = Rule>>(&mut self, rules: I) {
-        self.rules.extend(rules);
-    }
-}
-
-impl RuleSet {
-    /// Also merges common subexpressions, on the way to the same fixpoint.
-    pub fn merging_duplicates(self) -> Self {
-        Self { merges_duplicates: true, ..self }
-    }
-
-    /// Sets how often rules may rewrite nothing but their own output before they count as endless. It is 1000 at first.
-    pub fn with_patience(self, patience: u32) -> Self {
-        Self { patience, ..self }
-    }
-
-    /// The rules, in order.
-    pub fn rules(&self) -> &[Rule] {
-        &self.rules
-    }
-}
 
 impl Rewriter<'_> {
     /// Applies `rules` in every region and function until none matches, and removes dead nodes.

@@ -87,8 +87,9 @@ pub enum Mismatch {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]
 pub enum RewriteError {
-    #[error("a graph with errors cannot be rewritten: {}", .0.message)]
-    InvalidGraph(Box<Diagnostic>),
+    #[error("a graph with errors cannot be rewritten: {}", .cause.message)]
+    #[non_exhaustive]
+    InvalidGraph { cause: Box<Diagnostic> },
     #[error("`{rule}` cannot replace {node}: {}", .cause.message)]
     #[non_exhaustive]
     InvalidReplacement { rule: String, node: String, cause: Box<Diagnostic> },

@@ -35,12 +35,13 @@ mod pattern;
 mod report;
 mod rewriter;
 mod rule;
+mod rule_set;
 mod well_formed;
 
 pub use bindings::Match;
-pub use driver::RuleSet;
 pub use error::{Mismatch, RewriteError, RuleError, RuleFault};
 pub use pattern::{Pattern, absent, any, any_op, any_run, each, one_of, op, run, var};
 pub use report::RewriteReport;
 pub use rewriter::Rewriter;
 pub use rule::{Rule, RuleBuilder};
+pub use rule_set::RuleSet;

@@ -62,6 +62,8 @@ impl<'g> Rewriter<'g> {
     }
 
     /// Goes on from shapes that were inferred for this graph under the same rules, to save inferring them again.
+    ///
+    /// They keep the options that they were inferred with. A later [`with_options`](Self::with_options) drops them.
     #[must_use]
     pub fn with_shapes(self, shapes: SuspendedShapes) -> Self {
         Self { shapes: Some(shapes), contract: None, ..self }
@@ -133,7 +135,7 @@ impl<'g> Rewriter<'g> {
     fn prepare(&mut self) -> Result<(), RewriteError> {
         if self.contract.is_none() {
             let noted = |shapes: &Shapes<'_>| check(shapes).map(|()| (Contract::of(shapes), shapes.full_runs()));
-            self.contract = Some(self.read(noted).map_err(RewriteError::InvalidGraph)?);
+            self.contract = Some(self.read(noted).map_err(|cause| RewriteError::InvalidGraph { cause })?);
         }
         Ok(())
     }

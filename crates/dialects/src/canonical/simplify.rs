@@ -18,7 +18,7 @@ use super::{AxisMap, Canonical, Domain};
 /// | `sink-decode` | `relu`, `relu6`, `tanh` or `eltwise_sqrt` of a feature decode moves inside it |
 /// | `sink-decode-past-bias` | so does a bias that is added along the channels |
 pub fn simplify() -> RuleSet {
-    rules().expect("the rules fit the dialect").into_iter().collect::<RuleSet>().merging_duplicates()
+    rules().expect("the rules fit the dialect").into_iter().collect::<RuleSet>().with_duplicates_merged()
 }
 
 fn op<const N: usize>(name: &str, operands: [Pattern; N]) -> Pattern {

@@ -27,7 +27,7 @@ fn outcome(rules: &RuleSet, graph: &mut Graph) -> String {
 fn rules_reach_a_fixpoint() {
     let cancel = || rules([(t("f", [t("g", [x()])]), x())]);
     let flatten = (t("list", [run("L"), t("list", [run("M")]), run("R")]), t("list", [run("L"), run("M"), run("R")]));
-    let (drop_fit, none) = (|| rules([(t("fit", [x()]), x())]), || rules([]).merging_duplicates());
+    let (drop_fit, none) = (|| rules([(t("fit", [x()]), x())]), || rules([]).with_duplicates_merged());
     let cases = [
         (cancel(), "%p = t.g(%a); %q = t.g(%p); %r = t.f(%q); %y = t.f(%r)", "a; r0: 2; dead nodes removed: 2"),
         (cancel(), "%p = t.g(%a); %q = t.f(%p); %y = t.list(%p, %q)", "list(g(a), a); r0: 1"),
@@ -162,7 +162,7 @@ fn a_rewriter_goes_on_from_given_shapes_and_counts_what_it_removes() {
     let shapes = infer(&graph, &*TOY).suspend();
     let mut rewriter = Rewriter::new(&mut graph, &*TOY).with_shapes(shapes);
     assert_eq!(rewriter.merge_duplicates().unwrap(), 1);
-    let report = rewriter.apply(&rules([]).merging_duplicates()).unwrap();
+    let report = rewriter.apply(&rules([]).with_duplicates_merged()).unwrap();
     assert_eq!((report.dead_nodes(), report.merged_nodes(), report.is_unchanged()), (1, 0, false));
     assert!(rewriter.apply(&rules([])).unwrap().is_unchanged());
     assert_eq!(rewriter.finish().full_runs(), 1);

@@ -12,8 +12,7 @@ fn check(text: &str, expected: &[&str]) {
     let found: Vec<String> = diagnostics.iter().map(|said| format!("{}: {}", line(said), said.message)).collect();
     let agree = found.iter().zip(expected).all(|(found, expected)| found.starts_with(expected));
     assert!(agree && found.len() == expected.len(), "{found:#?} for\n{text:.500}");
-    let too_deep = |fault: &ir_core::Fault| matches!(fault.kind, ir_core::FaultKind::Limit(_));
-    assert!(ir_core::verify(&graph, &Limits::default()).iter().all(too_deep), "{text:.500}");
+    assert_eq!(ir_core::verify(&graph, &Limits::default()), [], "{text:.500}");
 }
 
 #[test]

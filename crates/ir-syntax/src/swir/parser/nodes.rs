@@ -162,9 +162,11 @@ impl<'s> Parser<'s> {
     fn regions(&mut self, regions: &mut Vec<RegionId>) -> Parsed<()> {
         while self.eat_keyword("region") {
             let region = self.graph.add_region();
-            regions.push(region);
-            self.parameters(region)?;
-            self.body(region)?;
+            let outcome = self.parameters(region).and_then(|()| self.body(region));
+            // One that was too deep to enter is left out, or the verifier would say so again.
+            let is_entered = || self.graph.region(region).is_ok_and(|region| region.nodes().next().is_some());
+            regions.extend((outcome.is_ok() || is_entered()).then_some(region));
+            outcome?;
         }
         Ok(())
     }

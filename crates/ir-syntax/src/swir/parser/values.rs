@@ -4,15 +4,17 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexMap;
 use ir_core::{NodeId, RegionId, Span, Type, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Parsed, Parser};
 use crate::Cursor;
 use crate::swir::token::{Kind, is_plain_value_name};
 
 pub(super) struct Values<'s> {
-    defined: FxHashMap<&'s str, ValueId>,
+    /// In file order, so that the part which is read at random stays small.
+    defined: IndexMap<&'s str, ValueId, FxBuildHasher>,
     /// The spellings that were reported already, or that a broken statement may have been about to define.
     excused: FxHashSet<&'s str>,
     forward_uses: Vec<ForwardUse>,
@@ -33,11 +35,11 @@ pub(super) struct Definition {
 }
 
 impl Values<'_> {
-    /// Makes room for a value a line, since growing the table would read every spelling again, all over the text.
+    /// Makes room for a value a line, since growing a large table costs a cache miss for each entry.
     pub(super) fn for_text(text: &str) -> Self {
         const SHORTEST_DEFINITION: usize = "%10 = d.f()\n".len();
         let lines = text.bytes().filter(|&byte| byte == b'\n').count().min(text.len() / SHORTEST_DEFINITION);
-        let defined = FxHashMap::with_capacity_and_hasher(lines, Default::default());
+        let defined = IndexMap::with_capacity_and_hasher(lines, FxBuildHasher);
         Self { defined, excused: FxHashSet::default(), forward_uses: Vec::new() }
     }
 
