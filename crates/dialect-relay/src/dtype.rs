@@ -2,7 +2,7 @@
 
 use ir_core::DType;
 
-const NAMES: [(&str, DType); 20] = [
+const NAMES: [(&str, DType); 23] = [
     ("float32", DType::F32),
     ("int32", DType::I32),
     ("int64", DType::I64),
@@ -23,6 +23,10 @@ const NAMES: [(&str, DType); 20] = [
     ("uint64", DType::U64),
     ("e4m3_float8", DType::F8E4M3Fn),
     ("e5m2_float8", DType::F8E5M2),
+    // TVM reads these too, and never prints them.
+    ("float", DType::F32),
+    ("int", DType::I32),
+    ("uint", DType::U32),
 ];
 
 /// The element type of this name.

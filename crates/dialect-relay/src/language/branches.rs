@@ -1,12 +1,13 @@
 //! The rules of `if` and `match`.
 
-use ir_core::{Attribute, DType, Dim, TensorShape, Type};
+use ir_core::{Attribute, DType, Dim, Region, TensorShape, Type, Value};
+use rustc_hash::FxHashSet;
 use shape_infer::{About, Fact, NodeContext, ShapeError};
 
 use super::Pattern;
 use super::effort::{Effort, pay_for};
 use super::fitting::{Fitting, joined};
-use super::merging::{constants_of, static_part, taught, viewed_as};
+use super::merging::{constants_of, merged, static_part, taught, viewed_as};
 use super::stating::{mismatch, require, state, teach};
 use crate::types::{FunctionType, has_holes, of_one_value, shown};
 
@@ -82,7 +83,11 @@ fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeE
     let mut common = results.first().cloned().unwrap_or_default();
     let effort = Effort::new(cx);
     for result in &results {
-        let both = joined(&common, result, &effort);
+        let mut both = joined(&common, result, &effort);
+        if both.is_none() && follows_dynamic_operator(cx)? {
+            let agreed = |own: &Dim, other: &Dim, _| if own == other { own.clone() } else { Dim::unknown() };
+            both = joined(&merged(&common, result, true, &agreed), result, &effort);
+        }
         effort.pay(cx)?;
         let differ = || ShapeError::invalid(format!("the branches differ: {} and {}", shown(&common), shown(result)));
         common = both.ok_or_else(differ)?;
@@ -97,4 +102,20 @@ fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeE
         }
     }
     state(cx, common)
+}
+
+/// Whether a branch's result comes from a `dyn` operator. A size that is a constant here may then be a `?` to Relay.
+fn follows_dynamic_operator(cx: &mut NodeContext) -> Result<bool, ShapeError> {
+    let mut pending: Vec<Value> = cx.node().regions().flat_map(Region::results).collect();
+    cx.spend(pending.len())?;
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let Some(node) = value.producer().filter(|node| seen.insert(node.id())) else { continue };
+        cx.spend(1 + node.operands().len() + node.regions().len())?;
+        if node.op().name().starts_with("dyn.") {
+            return Ok(true);
+        }
+        pending.extend(node.operands().flatten().chain(node.regions().flat_map(Region::results)));
+    }
+    Ok(false)
 }

@@ -250,3 +250,24 @@ fn a_match_may_have_thousands_of_arms() {
     let program = format!("type E {{ {} }} def @main(%e: E) {{ match (%e) {{ {} }} }}", each(""), each(" => 1"));
     check_faults(&[(&program, &[]), (&program.replace("C77 => 1,", ""), &["1: no arm handles `C77`"])]);
 }
+
+#[test]
+fn branches_may_differ_in_a_size_that_tvm_does_not_know() {
+    let choice = |other: &str| {
+        format!(
+            r#"fn (%c: bool, %x: T(4, 3), %y: {other}) {{
+                 %0 = dyn.reshape(%x, shape_of(%x, dtype="int64")); if (%c) {{ exp(%0) }} else {{ %y }} }}"#
+        )
+    };
+    check_types(&[(&choice("T(5, 3)"), "@main", "T(?, 3)"), (&choice("T(4, 3)"), "@main", "T(4, 3)")]);
+    check_faults(&[(&choice("T(5)"), &["2: the branches differ"])]);
+}
+
+#[test]
+fn an_element_type_without_a_width_has_32_bits() {
+    check_types(&[(
+        r#"fn (%x: Tensor[(2), float]) { (%x, cast(%x, dtype="int")) }"#,
+        "@main",
+        "(T(2), Tensor[(2), int32])",
+    )]);
+}
