@@ -41,6 +41,9 @@ use shape_infer::{MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRul
 
 const NAME: &str = "relay";
 
+/// The bytes in any name of a file, since each value, size or message may repeat it.
+const LONGEST_NAME: usize = 1000;
+
 static TABLE: LazyLock<RuleTable> =
     LazyLock::new(|| ops::add_operators(language::add_constructs(RuleTable::new(NAME))));
 

@@ -27,6 +27,8 @@ pub(crate) enum MetadataError {
     Array,
     #[error("the constant's element type `{0}` is not supported")]
     ElementType(String),
+    #[error("the name of a size may have at most {} bytes", crate::LONGEST_NAME)]
+    LongName,
     #[error(transparent)]
     Limit(#[from] ir_core::LimitExceeded),
 }

@@ -3,6 +3,7 @@
 use ir_core::{Dim, Limit};
 
 use super::Lowering;
+use crate::LONGEST_NAME;
 use crate::metadata::{Metadata, MetadataError};
 use crate::syntax::ast::MetaRef;
 
@@ -49,6 +50,9 @@ impl Lowering<'_> {
             "IntImm" => Dim::constant(node.number("value")?),
             "tir.Var" | "tir.SizeVar" => {
                 let name = self.read_node(metadata, node.number("name")?)?;
+                if name.text.len() > LONGEST_NAME {
+                    return Err(MetadataError::LongName);
+                }
                 self.size_variable(&name.text, index)
             }
             "tir.Cast" => operand("value")?,

@@ -179,7 +179,10 @@ fn what_the_reader_does_again_costs_steps() {
 #[test]
 fn names_and_lists_that_messages_or_searches_repeat_are_bounded() {
     let listed = |item: &str| steps(300, |_, to| item.replace('#', &to.to_string()));
+    let name = json!({"type_key": "runtime.String", "repr_str": "n".repeat(1_001)});
+    let size = json!([{"type_key": "tir.Var", "attrs": {"name": "4"}}, name]);
     check_faults(&[
+        (&module("fn (%x: T(meta[tir.Var][0])) { 1 }", "tir.Var", &[3], size, &[]), &["1: at most 1000 bytes"]),
         (&format!("type A {{ {} }}", "C".repeat(1_001)), &["1: at most 1000 bytes"]),
         (&format!("def @{}() {{ 1 }}", "f".repeat(1_000)), &["1: at most 1000 bytes"]),
         (&format!("fn (%{}) {{ 1 }}", "x".repeat(1_000)), &["1: at most 1000 bytes"]),

@@ -16,6 +16,7 @@ use ir_syntax::{Cursor, Reported, Separator};
 use super::ast::{Ast, Expr, ExprId, ExprKind, MetaRef, Operands, Parameter, TypeExpr};
 use super::number::Scalar;
 use super::token::Kind;
+use crate::LONGEST_NAME;
 use names::Names;
 
 /// The version of the text format.
@@ -149,9 +150,7 @@ impl<'s> Parser<'s> {
         self.bounded(span)
     }
 
-    /// Refuses a name that is too long, since each value or message may repeat it.
     fn bounded(&mut self, span: Span) -> Parsed<Span> {
-        const LONGEST_NAME: usize = 1000;
         if span.range().len() > LONGEST_NAME {
             return Err(self.cursor.error(span, format!("this name may have at most {LONGEST_NAME} bytes")));
         }
