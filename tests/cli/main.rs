@@ -279,10 +279,12 @@ fn hostile_names_stay_text_everywhere() {
 fn standard_input_and_a_closed_pipe_are_ordinary() {
     let folder = Folder::new();
     assert_has(&finish(&mut folder.command("infer - --format nnef"), NETWORK).out, &["logits: f32[1, 8, 1, 1]"]);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let outcome = finish(folder.command("ops").stdout(writer), "");
-    assert_eq!((outcome.status, outcome.err.as_str()), (0, ""));
+    for arguments in ["ops", "infer examples/custom_op.onnx -o -"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let outcome = finish(folder.command(arguments).current_dir(env!("CARGO_MANIFEST_DIR")).stdout(writer), "");
+        assert!(outcome.status == 0 && !outcome.err.contains("error"), "{}", outcome.err);
+    }
 }
 
 #[test]

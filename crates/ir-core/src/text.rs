@@ -61,9 +61,14 @@ impl<'t> Scanner<'t> {
         self.offset
     }
 
-    /// Moves to a byte offset. One scanner for a whole text holds all of its sizes to one expansion limit.
-    pub fn seek(&mut self, offset: usize) {
-        self.offset = offset;
+    /// Moves to a byte offset of `text`. One scanner for a whole file holds all of its sizes to one expansion limit.
+    pub fn seek(&mut self, text: &'t str, offset: usize) {
+        (self.text, self.offset) = (text, offset);
+    }
+
+    /// Whether the sizes read so far have passed the expansion limit.
+    pub fn is_exhausted(&self) -> bool {
+        self.check(Limit::Expansion, self.effort).is_err()
     }
 
     fn rest(&mut self) -> &'t str {

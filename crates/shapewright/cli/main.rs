@@ -113,7 +113,7 @@ fn rewrite(file: &Path, passes: &[Pass], output: &Path, reading: &Reading) -> Re
 /// Saves a model, or prints it in `format`.
 fn write(model: &Model, shapes: &Shapes<'_>, output: &Path, format: Format) -> Result<(), Error> {
     match is_standard_stream(output) {
-        true => print(|out| model.write(shapes, format, out).map_err(io_cause)),
+        true => print(|out| model.write(shapes, format, out)),
         false => model.save(shapes, output),
     }
 }
@@ -179,23 +179,31 @@ fn complain(text: &str) {
 }
 
 fn print_text(text: &str) -> Result<(), Error> {
-    print(|out| out.write_all(text.as_bytes()))
+    print(|out| out.write_all(text.as_bytes()).map_err(unwritable))
 }
 
-/// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Write { name: "standard output".to_owned(), source: error.into() })
-        }
-        _ => Ok(()),
+fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
+    let mut out = io::BufWriter::new(Pipe(io::stdout().lock()));
+    write(&mut out).and_then(|()| out.flush().map_err(unwritable))
+}
+
+fn unwritable(cause: io::Error) -> Error {
+    Error::Write { name: "standard output".to_owned(), source: cause.into() }
+}
+
+/// A stream whose reader may have seen enough and closed it, which is no error.
+struct Pipe<W>(W);
+
+impl<W: Write> Write for Pipe<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
     }
 }
 
-/// The failure of the stream behind a writer's error, if that is what it was.
-fn io_cause(error: Error) -> io::Error {
-    let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    let kind = causes.find_map(|cause| cause.downcast_ref::<io::Error>()).map_or(io::ErrorKind::Other, io::Error::kind);
-    io::Error::new(kind, error)
+fn unless_closed<T>(outcome: io::Result<T>, otherwise: T) -> io::Result<T> {
+    outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(otherwise) } else { Err(error) })
 }

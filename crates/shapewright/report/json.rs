@@ -1,6 +1,7 @@
 //! The report for programs. docs/cli.md describes the keys, which are kept for good.
 
 use ir_core::{Diagnostic, Dim, Type};
+use ir_syntax::plain_text;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
@@ -39,11 +40,13 @@ impl Report<'_> {
             ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
             ("values", self.values_json()),
         ]);
-        // JSON allows DEL and the C1 controls as they are, but a terminal would obey them.
-        if !text.contains(char::is_control) {
+        // JSON allows DEL, the C1 controls and those of text direction as they are, but a terminal would obey them.
+        let is_plain = |text: &str| plain_text(text) == text;
+        if is_plain(&text) {
             return text;
         }
-        text.chars().map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+        let escape = |c: char| if is_plain(&c.to_string()) { c.into() } else { format!("\\u{:04x}", u32::from(c)) };
+        text.chars().map(escape).collect()
     }
 
     /// The values, and the functions whose names no value has.

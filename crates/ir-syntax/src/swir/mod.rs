@@ -5,12 +5,13 @@
 //! ```
 //! use ir_syntax::swir;
 //!
-//! let text = r#"swir 1
+//! let text = r#"swir 1 {
 //! dialect mine
 //!
 //! input %x: f32[batch, 8]
 //! %y = mine.scale(%x, by = 0.5)
 //! output %y
+//! }
 //! "#;
 //! let graph = swir::parse(text, &[])?;
 //! assert_eq!(swir::print(&graph), text);
@@ -45,7 +46,7 @@ pub struct ReadOptions<'a> {
 }
 
 impl<'a> ReadOptions<'a> {
-    /// Sets the limits on nesting and the size of expressions. Those on types are for inference to check.
+    /// Sets the limits on nesting and on the size and cost of expressions. Inference checks those on types.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }

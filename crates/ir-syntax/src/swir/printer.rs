@@ -16,7 +16,8 @@ pub(super) fn print(graph: &Graph, comment: Comment<'_>) -> String {
     let numbers = vec![None; graph.value_bound()];
     let mut printer = Printer { graph, comment, out: String::new(), numbers, name_counts: FxHashMap::default() };
     printer.file().expect("writing to a string cannot fail");
-    printer.out
+    // A symbol's name may still hold a character that a terminal would obey. In quotes, its escape reads the same.
+    if printer.out.is_ascii() { printer.out } else { printer.out.lines().map(|line| plain_text(line) + "\n").collect() }
 }
 
 struct Printer<'g, 'c> {
@@ -47,7 +48,7 @@ impl fmt::Display for Name<'_> {
 impl<'g> Printer<'g, '_> {
     fn file(&mut self) -> fmt::Result {
         let graph = self.graph;
-        writeln!(self.out, "swir {VERSION}")?;
+        writeln!(self.out, "swir {VERSION} {{")?;
         for (dialect, version) in graph.dialects() {
             writeln!(
                 self.out,
@@ -76,7 +77,8 @@ impl<'g> Printer<'g, '_> {
         let mut body = self.schedule(graph.main());
         body.retain(|node| !matches!(node.role(), Role::Pull | Role::Push));
         body.extend(with_role(Role::Push));
-        self.nodes(body, 0)
+        self.nodes(body, 0)?;
+        self.out.write_str("}\n")
     }
 
     fn schedule(&self, region: Region<'g>) -> Vec<Node<'g>> {

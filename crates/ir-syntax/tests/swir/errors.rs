@@ -1,6 +1,6 @@
 //! Each fault is reported once, and leaves a graph in which the verifier finds no other.
 
-use ir_core::Limits;
+use ir_core::{Limit, Limits};
 use ir_syntax::{Source, swir};
 
 /// Asserts that the errors, each as `line: message`, start with the `expected` texts.
@@ -57,6 +57,8 @@ fn files_that_cannot_be_read_say_why() {
     let cases = [
         ("", "1: expected the header `swir 1`, found the end of the file"),
         ("swir 2\nanything at all", "1: this is version 2 of .swir, and this release reads up to version 1"),
+        ("swir 1 {\ndialect t\nt.f(%later)", "3: the file is cut short"),
+        ("swir 1 {\n}\ninput %x\n}", "2: expected a statement, found `}`"),
         ("swir 1.5", "1: expected the end of the line, found `.`"),
         ("swir\u{a0}1", r"1: expected a number, found `\u{a0}`"),
         ("swir 1\ndialect t 1\ndialect t 2", "3: dialect `t` is listed twice"),
@@ -70,6 +72,20 @@ fn files_that_cannot_be_read_say_why() {
     for (text, expected) in cases {
         check(text, &[expected]);
     }
+}
+
+#[test]
+fn the_sizes_of_a_file_share_one_limit() {
+    let sum: Vec<String> = (0..20).map(|at| format!("n{at}")).collect();
+    let errors = |lines: usize| {
+        let source =
+            Source::new("test", format!("swir 1\n{}", format!("require {} > 0\n", sum.join("+")).repeat(lines)));
+        let limits = Limits::default().with(Limit::Expansion, 500);
+        let diagnostics = swir::read(&source, &swir::ReadOptions::default().with_limits(limits)).diagnostics;
+        diagnostics.into_iter().map(|said| said.message).collect::<Vec<_>>()
+    };
+    assert!(errors(1).is_empty());
+    assert_eq!(errors(100), ["the expansion limit of 500 is exceeded"]);
 }
 
 #[test]

@@ -45,6 +45,7 @@ fn any_text_is_a_name() {
     let many_parts = "a.".repeat(40);
     for name in words.split(' ').chain(others).chain([&*many_parts]) {
         let graph = named_throughout(name);
+        assert!(swir::print(&graph).lines().all(|line| ir_syntax::plain_text(line) == line), "{name:?}");
         assert_eq!(contents(&read_back(&graph)), contents(&graph), "{name:?}");
     }
 }
@@ -67,7 +68,7 @@ fn elsewhere_a_size_that_inference_made_up_is_unknown() {
     let op = graph.op_id_or_opaque(dialect, "f").unwrap();
     let y = graph.build(op).attr("shape", [size.clone()]).value().unwrap();
     graph.declare_type(y, Type::tensor(DType::F32, [size])).unwrap();
-    assert!(swir::print(&read_back(&graph)).ends_with("%0: f32[?] = t.f(shape = [dim(?)])\n"));
+    assert!(swir::print(&read_back(&graph)).ends_with("%0: f32[?] = t.f(shape = [dim(?)])\n}\n"));
 }
 
 #[test]

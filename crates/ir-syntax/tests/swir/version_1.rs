@@ -64,7 +64,7 @@ fn what_only_people_write_opens() {
             OpTable::default()
         }
     }
-    let expected = r#"swir 1
+    let expected = r#"swir 1 {
 dialect t 2
 dialect known
 
@@ -84,8 +84,16 @@ known.add(%0, %0) region() {
   yield()
 }
 output %sum
+}
 "#;
     assert_eq!(swir::print(&swir::parse(BY_HAND, &[&Known]).unwrap()), expected);
+}
+
+#[test]
+fn no_start_of_a_printed_file_opens() {
+    for length in 0..EVERYTHING.trim_end().len() {
+        assert!(swir::parse(&EVERYTHING[..length], &[]).is_err(), "{}", &EVERYTHING[..length]);
+    }
 }
 
 #[test]

@@ -23,6 +23,7 @@ type Parsed<T> = Result<T, Reported>;
 pub(super) fn read(text: &str, dialects: &[&dyn Dialect], limits: &Limits) -> (Graph, Vec<Diagnostic>) {
     let mut parser = Parser {
         cursor: Cursor::new(text, limits),
+        scanner: Scanner::new(text, 0, limits),
         text,
         limits,
         dialects,
@@ -33,14 +34,15 @@ pub(super) fn read(text: &str, dialects: &[&dyn Dialect], limits: &Limits) -> (G
         preconditions: Vec::new(),
         is_abandoned: false,
     };
-    if parser.header().is_ok() {
-        parser.file();
+    if let Ok(is_braced) = parser.header() {
+        parser.file(is_braced);
     }
     (parser.graph, parser.cursor.finish())
 }
 
 struct Parser<'s> {
     cursor: Cursor<'s, Kind>,
+    scanner: Scanner<'s>,
     text: &'s str,
     limits: &'s Limits,
     dialects: &'s [&'s dyn Dialect],
@@ -49,7 +51,7 @@ struct Parser<'s> {
     values: Values<'s>,
     unreadable_functions: FxHashSet<Cow<'s, str>>,
     preconditions: Vec<Constraint>,
-    /// A region could not be entered or closed, so the braces that follow no longer mean anything.
+    /// The file is cut short or past a limit, so nothing more can be said of it.
     is_abandoned: bool,
 }
 
@@ -60,13 +62,16 @@ impl<'s> AsMut<Cursor<'s, Kind>> for Parser<'s> {
 }
 
 impl<'s> Parser<'s> {
-    fn header(&mut self) -> Parsed<()> {
+    /// Reads the first line, and says whether it opens a brace.
+    fn header(&mut self) -> Parsed<bool> {
         if !self.eat_keyword("swir") {
             return Err(self.cursor.expected("the header `swir 1`"));
         }
         let span = self.cursor.peek().span;
         match self.number()? {
-            1..=VERSION => self.end_of_line(),
+            1..=VERSION if self.cursor.eat(Kind::OpenBrace) => Ok(true),
+            1..=VERSION if self.cursor.at(Kind::End) => Err(self.cursor.expected("a statement")),
+            1..=VERSION => self.end_of_line().map(|()| false),
             version => Err(self.cursor.error(
                 span,
                 format!("this is version {version} of .swir, and this release reads up to version {VERSION}"),
@@ -74,14 +79,23 @@ impl<'s> Parser<'s> {
         }
     }
 
-    fn file(&mut self) {
+    fn file(&mut self, is_braced: bool) {
+        let at_last_brace = |cursor: &Cursor<'s, Kind>| {
+            is_braced && cursor.lookahead().next().is_some_and(|next| next.kind == Kind::End)
+        };
         loop {
             let _ = self.statements(RegionId::MAIN);
-            if self.is_abandoned || self.cursor.at(Kind::End) {
+            if self.is_abandoned || !self.cursor.at(Kind::CloseBrace) || at_last_brace(&self.cursor) {
                 break;
             }
             self.cursor.expected("a statement");
-            self.cursor.skip_until(|token| token.kind != Kind::CloseBrace);
+            while self.cursor.at(Kind::CloseBrace) && !at_last_brace(&self.cursor) {
+                self.cursor.bump();
+            }
+        }
+        if is_braced && self.cursor.at(Kind::End) && !self.is_abandoned {
+            self.cursor.error(self.cursor.previous(), "the file is cut short: its last `}` is missing");
+            self.is_abandoned = true;
         }
         self.resolve_forward_uses();
         unnamed_axes::add_preconditions(&mut self.graph, &self.preconditions);

@@ -61,9 +61,10 @@ impl<'s> Parser<'s> {
 
     /// Reads from `start` on, where `text` is the file up to some point.
     pub(super) fn scan_in<T>(&mut self, text: &'s str, start: usize, read: Scan<'s, T>) -> Parsed<T> {
-        let mut scanner = Scanner::new(text, start, self.limits);
-        let scanned = read(&mut scanner);
-        self.cursor.resume_at(start + text.get(start..scanner.offset()).unwrap_or_default().trim_end().len());
+        self.scanner.seek(text, start);
+        let scanned = read(&mut self.scanner);
+        self.is_abandoned |= self.scanner.is_exhausted();
+        self.cursor.resume_at(start + text.get(start..self.scanner.offset()).unwrap_or_default().trim_end().len());
         scanned.map_err(|error| self.cursor.error(Span::new(error.offset(), error.offset() + 1), error.to_string()))
     }
 }
