@@ -129,8 +129,12 @@ pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
 fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
     let decl = node.op().decl();
     let mut is_given = SmallVec::<[bool; 16]>::from_elem(false, decl.attrs().len());
+    let mut next = 0;
     for (name, value) in node.attrs() {
-        match decl.attrs().iter().zip(&mut is_given).find(|(attr, _)| attr.name() == name) {
+        // Attributes mostly come in the order of their declaration, so the search goes on from the last one.
+        let position = (next..decl.attrs().len()).chain(0..next).find(|&at| decl.attrs()[at].name() == name);
+        next = position.map_or(0, |at| at + 1);
+        match position.map(|at| (&decl.attrs()[at], &mut is_given[at])) {
             Some((_, true)) => report(FaultKind::RepeatedAttribute { name: name.to_owned() }),
             Some((attr, is_given)) => {
                 *is_given = true;
@@ -164,7 +168,10 @@ fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl 
                 report(FaultKind::TensorLength { name: name.to_owned(), expected, found });
             }
         }
-        Attribute::List(items) => items.iter().for_each(|item| verify_value(graph, name, item, report)),
+        Attribute::List(items) => {
+            let others = items.iter().filter(|item| !matches!(item, Attribute::Int(_)));
+            others.for_each(|item| verify_value(graph, name, item, report));
+        }
         _ => {}
     }
 }

@@ -81,12 +81,12 @@ impl Origin {
     }
 }
 
-/// The name under which a fresh symbol is shown: `?value.axis`.
-pub(crate) fn readable(graph: &Graph, symbol: &Symbol) -> Option<Dim> {
-    let (value, field, axis) = symbol.place()?;
-    let value = graph.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN);
+/// The name under which a symbol is shown, if it can have one. That of a fresh symbol is `?value.axis`.
+pub(crate) fn readable(graph: &Graph, symbol: &Symbol) -> Option<Symbol> {
+    let Some((value, field, axis)) = symbol.place() else { return Some(symbol.clone()) };
+    let name = graph.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN)?.name()?;
     let field = field.map(|field| format!(".{field}")).unwrap_or_default();
-    Some(value.and_then(Value::name).map_or(Dim::unknown(), |name| Dim::named(&format!("?{name}{field}.{axis}"))))
+    Some(Symbol::named(&format!("?{name}{field}.{axis}")))
 }
 
 impl State {

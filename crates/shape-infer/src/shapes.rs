@@ -223,7 +223,10 @@ impl<'g> Shapes<'g> {
     ///
     /// Only the main region's names are unique, so a size that needs any other is unknown.
     pub fn readable(&self, size: &Dim) -> Dim {
-        size.substitute(|symbol| explain::readable(self.graph, symbol))
+        if !size.mentions(|symbol| symbol.name().is_none()) {
+            return size.clone();
+        }
+        size.renamed(&|symbol| explain::readable(self.graph, symbol)).unwrap_or(Dim::unknown())
     }
 
     /// `constraint` with each size made [`readable`](Self::readable).

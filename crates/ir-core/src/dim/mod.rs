@@ -12,6 +12,7 @@ mod extremum;
 mod halves;
 mod interval;
 mod ranges;
+mod rename;
 mod sum;
 mod symbol;
 
@@ -187,11 +188,11 @@ impl Dim {
     #[inline]
     pub fn effort(&self) -> usize {
         const SMALL: usize = 8;
-        const STEPS_A_PART: usize = 16;
+        const STEPS_A_PART: usize = 24;
         match &self.sum {
             None if self.loss == Some(Loss::Overgrown) => sum::SIZE_BUDGET as usize * STEPS_A_PART,
             None => 0,
-            Some(sum) if sum.is_polynomial => self.complexity() / SMALL,
+            Some(sum) if sum.is_polynomial => self.complexity().saturating_sub(SMALL),
             Some(_) => self.complexity().saturating_sub(SMALL) * STEPS_A_PART,
         }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Atom, AtomKind, Dim, Extremum, Interval};
 
 const FUEL: u32 = 48;
-const STEPS_AN_ELIMINATION: usize = 8;
+const STEPS_AN_ELIMINATION: usize = 16;
 
 /// Known ranges of symbols and of larger expressions.
 #[derive(Clone, Debug, Default)]
@@ -137,7 +137,7 @@ impl Ranges {
             return quick;
         }
         *fuel -= 1;
-        self.effort.0.fetch_add(STEPS_AN_ELIMINATION + dim.complexity() / 4, Ordering::Relaxed);
+        self.effort.0.fetch_add(STEPS_AN_ELIMINATION + dim.complexity(), Ordering::Relaxed);
         self.next_elimination(dim).map_or(quick, |step| quick.max(self.eliminate(&step, enough, fuel)))
     }
 

@@ -102,12 +102,18 @@ impl AtomKind {
 
 impl Atom {
     pub(super) fn new(kind: AtomKind) -> Self {
+        let interval = kind.interval(|argument| Ranges::default().bounds(argument));
+        Self::within(kind, interval)
+    }
+
+    /// An atom whose range is already known.
+    pub(super) fn within(kind: AtomKind, interval: Interval) -> Self {
         let own_mask = if let AtomKind::Symbol(symbol) = &kind { symbol.mask() } else { 0 };
         let summary = Summary {
             hash: FxBuildHasher.hash_one(&kind),
             mask: kind.arguments().iter().fold(own_mask, |mask, argument| mask | argument.symbol_mask()),
             size: kind.arguments().iter().fold(1, |size, argument| size.saturating_add(argument.complexity() as u32)),
-            interval: kind.interval(|argument| Ranges::default().bounds(argument)),
+            interval,
         };
         Self(Arc::new((kind, summary)))
     }

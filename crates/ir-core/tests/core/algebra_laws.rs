@@ -126,6 +126,18 @@ proptest! {
     }
 
     #[test]
+    fn renaming_keeps_the_value_also_in_print(expr in small()) {
+        let swapped = |symbol: &Symbol| NAMES.iter().position(|&name| symbol.name() == Some(name)).map(|at| 2 - at);
+        let renamed = expr.dim().renamed(&|symbol| Some(Symbol::named(NAMES[swapped(symbol)?]))).unwrap();
+        let printed: Dim = renamed.to_string().parse().unwrap();
+        for [a, b, c] in grid() {
+            if let Some(value) = expr.value([a, b, c]) {
+                prop_assert_eq!(printed.evaluate(lookup([c, b, a])).map(i128::from), Some(value), "{}", renamed);
+            }
+        }
+    }
+
+    #[test]
     fn huge_constants_give_the_value_or_the_unknown(
         expr in expression(prop::sample::select(vec![i64::MIN, i64::MIN + 1, -1, 2, 1 << 32, 1 << 62, i64::MAX - 1, i64::MAX])),
     ) {

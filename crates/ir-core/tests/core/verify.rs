@@ -18,6 +18,7 @@ fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError>
     graph.op(&Toy, "block", []).finish()?;
     graph.op(&Toy, "constant", []).attr("value", Tensor::new(DType::I64, [3], TensorData::Ints(vec![1]))).finish()?;
     graph.op(&Toy, "constant", []).attr("value", Attribute::function("f")).finish()?;
+    graph.op(&Toy, "constant", []).attr("value", [[Attribute::function("g")]]).finish()?;
     let expected = [
         "expected 2 operands, found 1",
         "expected 1 result, found 2",
@@ -29,6 +30,7 @@ fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError>
         "expected 1 region, found 0",
         "attribute `value` has 1 elements, but its shape needs 3",
         "there is no function `f`",
+        "there is no function `g`",
     ];
     assert_eq!(faults(&graph), expected);
     Ok(())

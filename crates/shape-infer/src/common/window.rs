@@ -83,17 +83,36 @@ impl Window {
     ///
     /// There must be at least one, except under same padding or [`may_be_empty`](Self::may_be_empty).
     pub fn slide(&self, cx: &mut NodeContext<'_>, input: &Dim) -> Result<Dim, ShapeError> {
-        let extent = self.extent(cx)?;
-        let count = match &self.padding {
-            None => input.div_ceil(self.stride),
-            Some([before, after]) => self.count(cx, &(input + before + after), &extent, after)?,
+        let count = match (self.constant_count(input), &self.padding) {
+            (Some(count), _) => count.into(),
+            (None, None) => self.extent(cx).map(|_| input.div_ceil(self.stride))?,
+            (None, Some([before, after])) => self.count(cx, &(input + before + after), after)?,
         };
         // An axis that keeps its size keeps its origin.
         Ok(if count == *input { input.clone() } else { count })
     }
 
+    /// The usual case of a static model, which needs no algebra: all is constant, and a whole window fits.
+    #[inline]
+    fn constant_count(&self, input: &Dim) -> Option<i64> {
+        let (input, size) = (input.as_constant()?, self.size.as_constant()?);
+        let is_usual = matches!(self.rounding, Rounding::Floor | Rounding::TowardZero);
+        if !is_usual || size.min(self.stride).min(self.dilation) < 1 {
+            return None;
+        }
+        let slack = match &self.padding {
+            None => input.checked_sub(1)?,
+            Some([before, after]) => {
+                let padded = input.checked_add(before.as_constant()?)?.checked_add(after.as_constant()?)?;
+                padded.checked_sub((size - 1).checked_mul(self.dilation)?.checked_add(1)?)?
+            }
+        };
+        (slack >= 0).then(|| slack / self.stride + 1)
+    }
+
     /// The number of windows on a padded axis, whose last `trailing` cells are padding.
-    fn count(&self, cx: &mut NodeContext<'_>, padded: &Dim, extent: &Dim, trailing: &Dim) -> Result<Dim, ShapeError> {
+    fn count(&self, cx: &mut NodeContext<'_>, padded: &Dim, trailing: &Dim) -> Result<Dim, ShapeError> {
+        let extent = &self.extent(cx)?;
         let (stride, slack) = (self.stride, padded - extent);
         let rounding = match (self.rounding, slack.as_constant()) {
             (Rounding::TowardZero, Some(..0)) => Rounding::Ceil,

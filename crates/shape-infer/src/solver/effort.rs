@@ -1,11 +1,17 @@
 //! Counts the solver's work against the expansion limit. Large sizes can make one proof cost a thousand plain visits.
 
-use ir_core::Symbol;
+use ir_core::{Dim, Symbol};
 
 use super::Solver;
 
 /// What it costs to look at a small constraint.
 pub(super) const STEPS_A_CONSTRAINT: usize = 12;
+
+/// Substituting in a size builds every level of it again.
+pub(super) fn steps_to_rebuild(size: &Dim) -> usize {
+    const PARTS_A_LEVEL: usize = 16;
+    size.effort() * (1 + size.complexity() / PARTS_A_LEVEL)
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Effort {

@@ -38,8 +38,8 @@ impl Solver {
     /// Simpler constraints that together say the same of unsolved symbols, or `None` if this cannot hold.
     fn simplified(&mut self, constraint: &Constraint) -> Option<Vec<Constraint>> {
         self.charge(STEPS_A_CONSTRAINT + constraint.sizes().map(Dim::effort).sum::<usize>());
-        constraint.sizes().for_each(|size| self.shorten_chains(size));
-        constraint.map_sizes(|size| self.resolve(size)).simplify(&self.ranges)
+        let resolved = constraint.map_sizes(|size| self.resolved_for_good(size).unwrap_or_else(|| size.clone()));
+        resolved.simplify(&self.ranges)
     }
 
     /// Assumes `size >= 1`, unless that is known.

@@ -3,6 +3,7 @@
 use ir_core::{Constraint, Dim, Symbol};
 use rustc_hash::FxHashMap;
 
+use super::effort::steps_to_rebuild;
 use super::{Solver, Undo};
 
 impl Solver {
@@ -68,14 +69,14 @@ impl Solver {
             return answer.clone().map(|simplest| simplest.with_origin(dim.origin()));
         }
         let answer = self.resolved(dim);
-        self.charge(answer.as_ref().map_or(0, Dim::effort));
+        self.charge(if answer.is_some() { steps_to_rebuild(dim) } else { dim.effort() / 8 });
         self.answers.insert(dim.clone(), answer.clone());
         answer
     }
 
     /// Rewrites the solutions that `dim` leads to in terms of unsolved symbols, so that no chain is walked twice.
     #[inline]
-    pub(super) fn shorten_chains(&mut self, dim: &Dim) {
+    fn shorten_chains(&mut self, dim: &Dim) {
         while dim.symbol_mask() & self.solved_mask != 0
             && let Some(symbol) = self.indirect_symbol(dim)
         {
@@ -98,7 +99,7 @@ impl Solver {
             }
             if let Some(shorter) = self.substituted(solution) {
                 let symbol = symbol.clone();
-                self.charge(shorter.effort());
+                self.charge(steps_to_rebuild(&shorter));
                 self.trail.push(Undo::Solution(symbol.clone(), self.solutions.insert(symbol, shorter)));
             }
             path.pop();
