@@ -47,7 +47,7 @@ impl<'a, 'c, 's> Invocation<'a, 'c, 's> {
     pub(crate) fn new(
         call: &'c Call<'s>,
         callee: Callee<'a, 's>,
-        on_unknown: impl FnMut(Fault) -> Outcome<()>,
+        on_unknown: impl FnMut(&Name<'_>) -> Outcome<()>,
     ) -> Outcome<Self> {
         Ok(Self { call, callee, slots: callee.signature().arguments(call, on_unknown)? })
     }
@@ -132,6 +132,13 @@ impl<'d, 's> Library<'d, 's> {
 
     pub(crate) fn find(&self, name: &Name<'_>) -> Outcome<Callee<'_, 's>> {
         self.get(&name.node).unwrap_or_else(|| Err(self.missing(name)))
+    }
+
+    /// The fault of an argument that names no parameter of `callee`.
+    #[cold]
+    pub(crate) fn unknown_parameter(&self, callee: Callee<'_, '_>, name: &Name<'_>) -> Fault {
+        let known = callee.signature().parameters().iter().map(|parameter| parameter.name.node.as_ref());
+        Fault::unknown(name.span, "parameter", &name.node, self.suggestions.among(known))
     }
 
     #[cold]

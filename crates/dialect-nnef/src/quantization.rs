@@ -78,7 +78,7 @@ impl Quantizations {
 /// Checks an algorithm, and gives the type that it stores its levels in.
 fn storage(algorithm: &Expr<'_>, library: &Library<'_, '_>) -> Outcome<Option<DType>> {
     let ExprKind::Call(call) = &algorithm.node else { return Err(Fault::at(algorithm.span, "expected a call")) };
-    let signature = library.find(&call.name)?.signature();
+    let callee = library.find(&call.name)?;
     if let Some(argument) =
         call.arguments.iter().find(|argument| !argument.value.node.is_plain(|name| name == INFINITY))
     {
@@ -88,7 +88,8 @@ fn storage(algorithm: &Expr<'_>, library: &Library<'_, '_>) -> Outcome<Option<DT
     if library.flavour == Flavour::Standard {
         let tensor = Argument { name: None, value: Spanned { node: ExprKind::Invalid, span: call.name.span } };
         let arguments = std::iter::once(tensor).chain(call.arguments.iter().cloned()).collect();
-        signature.arguments(&Call { name: call.name.clone(), generic: None, arguments }, Err)?;
+        let call = Call { name: call.name.clone(), generic: None, arguments };
+        callee.signature().arguments(&call, |name| Err(library.unknown_parameter(callee, name)))?;
     }
     let argument = |wanted: &str| {
         let found =

@@ -5,11 +5,15 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ast::{Call, Declaration, Expr, Parameter, Primitive, TypeSpec};
+use crate::ast::{Call, Declaration, Expr, Name, Parameter, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
 
 /// Up to this many parameters, searching beats hashing.
 const FEW_PARAMETERS: usize = 10;
+
+/// The parts of a declaration that are free, where this many bytes of a name count as a part.
+const USUAL_PARTS: usize = 64;
+const BYTES_A_PART: usize = 32;
 
 /// For each parameter, the argument that a call gives it. `None` leaves it to its default.
 pub(crate) type Arguments<'c, 's> = SmallVec<[Option<&'c Expr<'s>>; FEW_PARAMETERS]>;
@@ -20,6 +24,8 @@ pub(crate) struct Signature<'s> {
     pub(crate) declaration: Declaration<'s>,
     /// The attribute that says what `?` is, for an operation whose operands do not.
     pub(crate) generic_attribute: Option<&'static str>,
+    /// The steps of the expansion limit that each call costs. Only a far larger declaration than usual costs any.
+    pub(crate) cost: usize,
     /// Empty if the parameters are few.
     positions: FxHashMap<Cow<'s, str>, usize>,
 }
@@ -30,7 +36,10 @@ impl<'s> Signature<'s> {
         if declaration.parameters.len() > FEW_PARAMETERS {
             positions.extend(declaration.parameters.iter().map(|parameter| parameter.name.node.clone()).zip(0..));
         }
-        Self { generic_attribute: declaration.generic_attribute(), declaration, positions }
+        let parts = declaration.parameters.iter().chain(&declaration.results);
+        let size = parts.map(|each| each.ty.parts() + each.name.node.len() / BYTES_A_PART).sum::<usize>();
+        let cost = (size + declaration.name.node.len() / BYTES_A_PART).saturating_sub(USUAL_PARTS);
+        Self { cost, generic_attribute: declaration.generic_attribute(), declaration, positions }
     }
 
     pub(crate) fn parameters(&self) -> &[Parameter<'s>] {
@@ -58,7 +67,7 @@ impl<'s> Signature<'s> {
     pub(crate) fn arguments<'c, 't>(
         &self,
         call: &'c Call<'t>,
-        mut on_unknown: impl FnMut(Fault) -> Outcome<()>,
+        mut on_unknown: impl FnMut(&Name<'_>) -> Outcome<()>,
     ) -> Outcome<Arguments<'c, 't>> {
         let (operation, count) = (&call.name, self.parameters().len());
         let mut slots: Arguments<'c, 't> = if count <= FEW_PARAMETERS {
@@ -73,8 +82,7 @@ impl<'s> Signature<'s> {
                 Some(name) => match self.position(&name.node, index) {
                     Some(position) => position,
                     None => {
-                        let names = self.parameters().iter().map(|parameter| parameter.name.node.as_ref());
-                        on_unknown(Fault::unknown(name.span, "parameter", &name.node, names))?;
+                        on_unknown(name)?;
                         continue;
                     }
                 },
@@ -104,6 +112,15 @@ impl<'s> Signature<'s> {
 }
 
 impl TypeSpec {
+    /// The size of this as a tree.
+    fn parts(&self) -> usize {
+        1 + match self {
+            Self::Array(item) => item.parts(),
+            Self::Tuple(items) => items.iter().map(Self::parts).sum(),
+            _ => 0,
+        }
+    }
+
     /// Whether any tensor or primitive type in this one passes `test`.
     pub(crate) fn has_leaf(&self, test: fn(&TypeSpec) -> bool) -> bool {
         match self {

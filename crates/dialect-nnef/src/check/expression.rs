@@ -43,14 +43,23 @@ impl<'s> Checker<'_, 's> {
         const ORDINARY_SIZE: usize = 8;
         let (size, depth) = ty.measure();
         if size > ORDINARY_SIZE {
-            self.limits.check(Limit::Expansion, self.copied).or(Err(Fault::Echo))?;
-            self.copied += size;
-            [(Limit::Expansion, self.copied), (Limit::TypeSize, size), (Limit::Nesting, depth)]
+            self.charge(size, span)?;
+            [(Limit::TypeSize, size), (Limit::Nesting, depth)]
                 .into_iter()
                 .try_for_each(|(limit, amount)| self.limits.check(limit, amount))
                 .map_err(|exceeded| Fault::at(span, exceeded))?;
         }
         Ok(ty)
+    }
+
+    /// Counts work that the text does not pay for. Once the limit has been reported, more fails without a word.
+    fn charge(&mut self, steps: usize, span: Span) -> Outcome<()> {
+        if steps == 0 {
+            return Ok(());
+        }
+        self.limits.check(Limit::Expansion, self.copied).or(Err(Fault::Echo))?;
+        self.copied += steps;
+        self.limits.check(Limit::Expansion, self.copied).map_err(|exceeded| Fault::at(span, exceeded))
     }
 
     fn name(&mut self, name: &str, span: Span) -> Outcome<Ty> {
@@ -181,7 +190,9 @@ impl<'s> Checker<'_, 's> {
     }
 
     fn call(&mut self, call: &Call<'s>) -> Outcome<Ty> {
-        self.invocation(&Invocation::new(call, self.library.find(&call.name)?, Err)?)
+        let (library, callee) = (self.library, self.library.find(&call.name)?);
+        self.charge(callee.signature().cost, call.name.span)?;
+        self.invocation(&Invocation::new(call, callee, |name| Err(library.unknown_parameter(callee, name)))?)
     }
 
     pub(super) fn invocation(&mut self, invocation: &Invocation<'_, '_, 's>) -> Outcome<Ty> {

@@ -6,9 +6,9 @@
 use ir_core::{Attribute, Span};
 use smallvec::SmallVec;
 
-use super::Expander;
 use super::evaluate::mismatch;
 use super::value::Value;
+use super::{BYTES_A_STEP, Expander};
 use crate::ast::{Expr, ExprKind, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
 
@@ -38,7 +38,8 @@ impl<'a, 's> Expander<'a, 's> {
             return Ok(attribute);
         }
         let value = self.evaluate(expr)?;
-        self.spend(value.list().map_or(0, |_| value.size()), expr.span)?;
+        let is_text = matches!(value, Value::String(_));
+        self.spend(if is_text { value.size() / BYTES_A_STEP } else { value.size() - 1 }, expr.span)?;
         self.convert(&value, ty, expr.span)
     }
 

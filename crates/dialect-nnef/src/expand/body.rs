@@ -93,8 +93,32 @@ impl<'a, 's> Expander<'a, 's> {
         let input = match self.pending_inputs.remove(&name.node) {
             Some(input) => input,
             None if self.setting.head.graph.is_none() => self.graph.input(&name.node, Type::Unknown),
+            None if self.is_lenient() => self.add_unlisted_input(name),
             None => return Err(Fault::at(name.span, format!("`{name}` is an `external`, but no input of the graph"))),
         };
+        self.describe_input(input, name, invocation)?;
+        self.bind_tensor(name, input)
+    }
+
+    /// An `external` that is not assigned straight to a name in the graph's body.
+    pub(super) fn unlisted_input(&mut self, invocation: &Invocation<'a, '_, 's>) -> Outcome<Value> {
+        const STEPS_AN_INPUT: usize = 16;
+        let span = invocation.span();
+        self.spend(STEPS_AN_INPUT, span)?;
+        self.nameless_inputs += 1;
+        let name = Name { node: format!("external.{}", self.nameless_inputs).into(), span };
+        let input = self.add_unlisted_input(&name);
+        self.describe_input(input, &name, invocation).map(|()| Value::Tensor(input))
+    }
+
+    /// tract makes an input of every `external`, whatever the graph's declaration lists.
+    fn add_unlisted_input(&mut self, name: &Name<'_>) -> ValueId {
+        let warning = Diagnostic::warning(format!("`{name}` is an input that the graph does not list"));
+        self.diagnostics.push(warning.at(name.span));
+        self.graph.input(&name.node, Type::Unknown)
+    }
+
+    fn describe_input(&mut self, input: ValueId, name: &Name<'s>, invocation: &Invocation<'a, '_, 's>) -> Outcome<()> {
         let mut dtype = invocation.signature().stated_generic(invocation.call).and_then(Primitive::dtype);
         let mut declared = Vec::new();
         for (parameter, argument) in invocation.given() {
@@ -115,11 +139,11 @@ impl<'a, 's> Expander<'a, 's> {
         if let Some(pull) = self.graph.value(input)?.producer().map(|pull| pull.id()) {
             self.graph.set_span(pull, name.span)?;
         }
-        self.bind_tensor(name, input)
+        Ok(())
     }
 
     /// The standard has no empty tensors. tract does.
-    pub(super) fn extents(&self, shape: Vec<Dim>, span: Span) -> Outcome<Vec<Dim>> {
+    fn extents(&self, shape: Vec<Dim>, span: Span) -> Outcome<Vec<Dim>> {
         let least = i64::from(!self.is_lenient());
         match shape.iter().filter_map(Dim::as_constant).find(|&extent| extent < least) {
             Some(extent) => Err(Fault::at(span, format!("an extent must be at least {least}, but one is {extent}"))),

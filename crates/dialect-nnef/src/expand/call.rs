@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::evaluate::mismatch;
 use super::value::Value;
-use super::{Expander, Frame};
+use super::{BYTES_A_STEP, Expander, Frame};
 use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Parameter, Pattern, Primitive, TypeSpec};
 use crate::catalog::{Operation, Special};
 use crate::fault::{Fault, Outcome};
@@ -73,12 +73,13 @@ impl<'a, 's> Expander<'a, 's> {
             None if self.is_lenient() && call.name.node.starts_with(TRACT_PREFIX) => return Ok(None),
             None => library.find(&call.name)?,
         };
-        self.spend(callee.signature().parameters().len() / 4 + call.arguments.len() / 4, call.name.span)?;
-        Invocation::new(call, callee, |unknown| self.unknown_argument(unknown)).map(Some)
+        self.spend(callee.signature().cost + call.arguments.len() / 4, call.name.span)?;
+        Invocation::new(call, callee, |name| self.unknown_argument(callee, name)).map(Some)
     }
 
     /// tract ignores an argument that it does not know, and newer versions write some.
-    fn unknown_argument(&mut self, fault: Fault) -> Outcome<()> {
+    fn unknown_argument(&mut self, callee: Callee<'_, '_>, name: &Name<'_>) -> Outcome<()> {
+        let fault = self.setting.library.unknown_parameter(callee, name);
         if !self.is_lenient() {
             return Err(fault);
         }
@@ -98,6 +99,9 @@ impl<'a, 's> Expander<'a, 's> {
         match invocation.callee {
             Callee::Defined(_, body) => self.inline(invocation, body),
             Callee::Builtin(Operation { special: Some(Special::Scan), .. }) => self.scan(invocation),
+            Callee::Builtin(Operation { special: Some(Special::Input), .. }) if self.is_lenient() => {
+                self.unlisted_input(invocation)
+            }
             Callee::Builtin(Operation { special: Some(Special::Extremum), name, .. }) if self.is_lenient() => {
                 self.extremum(name, invocation)
             }
@@ -115,6 +119,7 @@ impl<'a, 's> Expander<'a, 's> {
 
     fn inline(&mut self, invocation: &Invocation<'_, '_, 's>, body: &[Assignment<'s>]) -> Outcome<Value> {
         let mut scope = Scope::default();
+        self.spend(invocation.signature().parameters().len() / 4, invocation.span())?;
         for (parameter, argument) in invocation.arguments() {
             let value = match (argument, &parameter.default) {
                 (Some(argument), _) => self.evaluate(argument)?,
@@ -148,7 +153,8 @@ impl<'a, 's> Expander<'a, 's> {
     ) -> Outcome<Vec<Value>> {
         frame.calls += 1;
         self.check_nesting(frame.calls, span)?;
-        self.spend(1, span)?;
+        let text = body.last().map_or(declaration.name.span, |last| declaration.name.span.to(last.value.span));
+        self.spend(1 + text.range().len() / BYTES_A_STEP, span)?;
         frame.call_site = Some(self.graph.add_call_site(&declaration.name.node, span, frame.call_site));
         let outer = (std::mem::replace(&mut self.scope, scope), std::mem::replace(&mut self.frame, frame));
         let results = self.run_body(declaration, body);

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use ir_core::{Dim, Limit, Span};
 
-use super::Expander;
 use super::operators::convert;
 use super::value::{List, Value};
+use super::{BYTES_A_STEP, Expander};
 use crate::ast::{BinaryOp, Builtin, Comprehension, Expr, ExprKind, INFINITY, IfElse, Precedence, UnaryOp};
 use crate::fault::{Fault, Outcome};
 
@@ -82,7 +82,7 @@ impl<'s> Expander<'_, 's> {
     }
 
     fn string(&mut self, text: &str, span: Span) -> Outcome<Value> {
-        self.spend(text.len() / size_of::<Value>(), span)?;
+        self.spend(text.len() / BYTES_A_STEP, span)?;
         Ok(Value::String(text.into()))
     }
 
@@ -222,7 +222,7 @@ impl<'s> Expander<'_, 's> {
         let arrays = self.iterated_arrays(comprehension)?;
         let mut items = Vec::new();
         for step in 0..arrays.first().map_or(0, |array| array.items.len()) {
-            self.spend(arrays.len(), span)?;
+            self.spend(arrays.len() + span.range().len() / BYTES_A_STEP, span)?;
             let names = comprehension.iterators.iter().map(|(name, _)| name);
             let hidden = self.scope.shadow(names.zip(arrays.iter().filter_map(|array| array.items.get(step).cloned())));
             self.loops += 1;

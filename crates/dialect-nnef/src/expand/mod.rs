@@ -30,8 +30,11 @@ use crate::check::{Checker, Deductions};
 use crate::flavour::Flavour;
 use crate::library::Library;
 use crate::quantization::Quantizations;
-use crate::scope::Scope;
+use crate::scope::{Scope, likely_statements};
 use crate::{Container, CustomDialect, ReadOptions, Tract};
+
+/// The bytes of text that cost a step each time they are read again or copied.
+const BYTES_A_STEP: usize = 64;
 
 /// What stays the same while one document is expanded.
 #[derive(Clone, Copy)]
@@ -69,6 +72,8 @@ pub(crate) struct Expander<'a, 's> {
     variables: Variables,
     /// The inputs that no `external` has described yet.
     pending_inputs: FxHashMap<Cow<'s, str>, ValueId>,
+    /// The inputs that were given a number for a name.
+    nameless_inputs: usize,
     /// The graph's id for each built-in operation that was called.
     op_ids: FxHashMap<*const Operation, OpId>,
     /// Literal lists of integers by their text, each with its type.
@@ -94,7 +99,7 @@ impl<'a, 's> Expander<'a, 's> {
     pub(crate) fn new(setting: Setting<'a, 's>, deductions: Deductions) -> Self {
         let (text, library) = (setting.container.document().text(), setting.library);
         let (mut graph, mut diagnostics) = (Graph::new(), Vec::new());
-        graph.reserve(crate::scope::likely_statements(text));
+        graph.reserve(likely_statements(text));
         let checker = match library.flavour {
             Flavour::Standard => Some(Checker::for_graph(library, text, deductions, &setting.options.limits)),
             Flavour::Lenient | Flavour::Tract => {
@@ -111,8 +116,9 @@ impl<'a, 's> Expander<'a, 's> {
             scope: Scope::for_text(text),
             frame: Frame { region: RegionId::MAIN, call_site: None, generic: None, calls: 0 },
             symbols,
-            variables: Variables::default(),
+            variables: Variables::among(likely_statements(text)),
             pending_inputs: FxHashMap::default(),
+            nameless_inputs: 0,
             op_ids: FxHashMap::default(),
             lists: FxHashMap::default(),
             scalars: FxHashMap::default(),

@@ -55,7 +55,7 @@ impl<'a, 's> Expander<'a, 's> {
             return Err(no_body(&wiring, span));
         };
         let declaration = &body_signature.declaration;
-        self.spend(declaration.parameters.len() + declaration.results.len(), span)?;
+        self.spend(body_signature.cost + declaration.parameters.len() + declaration.results.len(), span)?;
         let (region, mut scope) = (self.graph.add_region(), Scope::default());
         let parameters = Positions::new(&declaration.parameters);
         for name in &wiring.inputs {

@@ -12,11 +12,20 @@ use crate::ast::Primitive;
 use crate::container::Header;
 use crate::fault::{Fault, Outcome};
 
-#[derive(Default)]
 pub(super) struct Variables {
     /// The shape of each label, in lower case.
     shapes: FxHashMap<Arc<str>, Attribute>,
     updated: FxHashSet<ValueId>,
+}
+
+impl Variables {
+    /// About half of a network's statements are variables.
+    pub(super) fn among(statements: usize) -> Self {
+        Self {
+            shapes: FxHashMap::with_capacity_and_hasher(statements / 2, Default::default()),
+            updated: FxHashSet::default(),
+        }
+    }
 }
 
 impl Expander<'_, '_> {

@@ -44,27 +44,24 @@ impl<'a> Windows<'a> {
         })
     }
 
-    /// The window on an axis, which has `size` cells, and the padding that the attributes state for it.
+    /// The window on an axis, which has `size` cells.
     #[inline]
-    fn on(&self, axis: usize, size: &Dim) -> Result<(Window, Option<[Dim; 2]>), ShapeError> {
+    fn on(&self, axis: usize, size: &Dim) -> Result<Window, ShapeError> {
         let step = |items: &[Attribute], name| items.get(axis).map_or(Ok(1), |found| positive_item(found, name));
-        let window =
-            Window::new(size).stride(step(self.strides, "stride")?).dilation(step(self.dilations, "dilation")?);
-        Ok(match self.padding.get(axis) {
-            Some(pair) => {
-                let [before, after] = sides(pair)?;
-                (window.padding(&before, &after).rounding(self.rounding), Some([before, after]))
-            }
-            None => (window.same_padding(), None),
-        })
+        let (stride, dilation) = (step(self.strides, "stride")?, step(self.dilations, "dilation")?);
+        let window = Window::new(size).stride(stride).dilation(dilation);
+        let Some(pair) = self.padding.get(axis) else { return Ok(window.same_padding()) };
+        let [before, after] = sides(pair)?;
+        Ok(window.padding(before, after).rounding(self.rounding))
     }
 
     /// Appends the down-scaled sizes to `output`.
     pub(super) fn slide(&self, cx: &mut NodeContext<'_>, input: &[Dim], output: &mut PerAxis<Dim>) -> Inferred {
         for (axis, (size, length)) in self.sizes.iter().zip(input).enumerate() {
-            let (window, padding) = self.on(axis, size)?;
+            let window = self.on(axis, size)?;
             // tract still runs on an input that is smaller than the window, so there the fit is no constraint.
-            if let Some([before, after]) = padding.filter(|_| length.is_symbolic() && is_lenient(cx)) {
+            if let Some(pair) = self.padding.get(axis).filter(|_| length.is_symbolic() && is_lenient(cx)) {
+                let [before, after] = sides(pair)?;
                 let room = length + before + after - window.extent(cx)? + 1;
                 cx.assume_positive(&room).about("the room for the window")?;
             }
@@ -82,7 +79,7 @@ impl<'a> Windows<'a> {
     ) -> Result<PerAxis<Dim>, ShapeError> {
         if wanted.is_empty() {
             let axes = self.sizes.iter().zip(input).enumerate();
-            return axes.map(|(axis, (size, count))| self.on(axis, size)?.0.spread(cx, count)).collect();
+            return axes.map(|(axis, (size, count))| self.on(axis, size)?.spread(cx, count)).collect();
         }
         check_length("output_shape", wanted.len(), input.len())?;
         let mut scaled_down = PerAxis::new();

@@ -21,35 +21,44 @@ const USUAL_ITEMS: usize = 4;
 /// The flat statement at `start` and the offset past its `;`, if its brackets nest no deeper than `nesting`.
 #[inline]
 pub(super) fn statement(text: &str, start: usize, nesting: usize) -> Option<(Assignment<'_>, usize)> {
-    let mut scanner = Scanner { text, at: start };
+    let mut scanner = Scanner { text, rest: text.as_bytes().get(start..)? };
     let target = Pattern::Name(scanner.name()?);
     scanner.expect(b'=')?;
     let value = scanner.call(nesting.min(DEEPEST).checked_sub(1)?)?;
     scanner.expect(b';')?;
-    Some((Assignment { target, value }, scanner.at))
+    Some((Assignment { target, value }, scanner.at()))
 }
 
 struct Scanner<'s> {
     text: &'s str,
-    at: usize,
+    rest: &'s [u8],
 }
 
 impl<'s> Scanner<'s> {
-    /// Skips spaces, and gives the bytes after them.
     #[inline(always)]
-    fn rest(&mut self) -> &'s [u8] {
-        let mut rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
-        while let [b' ', after @ ..] = rest {
-            (rest, self.at) = (after, self.at + 1);
-        }
-        rest
+    fn at(&self) -> usize {
+        self.text.len() - self.rest.len()
     }
 
     #[inline(always)]
-    fn eat(&mut self, byte: u8) -> bool {
-        let is_there = self.rest().first() == Some(&byte);
-        self.at += usize::from(is_there);
-        is_there
+    fn skip_spaces(&mut self) {
+        while let [b' ', after @ ..] = self.rest {
+            self.rest = after;
+        }
+    }
+
+    #[inline(always)]
+    fn eat(&mut self, wanted: u8) -> bool {
+        loop {
+            match self.rest {
+                [byte, after @ ..] if *byte == wanted => {
+                    self.rest = after;
+                    return true;
+                }
+                [b' ', after @ ..] => self.rest = after,
+                _ => return false,
+            }
+        }
     }
 
     #[inline(always)]
@@ -60,21 +69,22 @@ impl<'s> Scanner<'s> {
     /// Moves past a token that the lexer found, and gives its kind and its text.
     #[inline(always)]
     fn take(&mut self, (kind, length): (Kind, usize)) -> Option<(Kind, &'s str)> {
-        let token = self.text.get(self.at..self.at + length)?;
-        self.at += length;
-        Some((kind, token))
+        let start = self.at();
+        self.rest = self.rest.get(length..)?;
+        Some((kind, self.text.get(start..start + length)?))
     }
 
     #[inline(always)]
     fn word(&mut self) -> Option<(Kind, &'s str)> {
-        let rest @ [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] = self.rest() else { return None };
-        self.take(lexer::word(rest))
+        let [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] = self.rest else { return None };
+        self.take(lexer::word(self.rest))
     }
 
     #[inline(always)]
     fn name(&mut self) -> Option<Name<'s>> {
-        let (Kind::Name, name) = self.word()? else { return None };
-        Some(Spanned { node: Cow::Borrowed(name), span: Span::new(self.at - name.len(), self.at) })
+        self.skip_spaces();
+        let (start, (Kind::Name, name)) = (self.at(), self.word()?) else { return None };
+        Some(Spanned { node: Cow::Borrowed(name), span: Span::new(start, self.at()) })
     }
 
     /// Runs `item` for each item of a list, and reads the byte that closes it.
@@ -102,7 +112,7 @@ impl<'s> Scanner<'s> {
         self.expect(b'(')?;
         let mut arguments = Vec::with_capacity(USUAL_ARGUMENTS);
         self.list(b')', |scanner| scanner.argument(nesting).map(|argument| arguments.push(argument)))?;
-        let span = Span::new(name.span.start(), self.at);
+        let span = Span::new(name.span.start(), self.at());
         Some(Spanned { node: ExprKind::Call(Box::new(Call { name, generic, arguments })), span })
     }
 
@@ -119,8 +129,13 @@ impl<'s> Scanner<'s> {
     /// A name or a literal. No operator can follow, as each caller then demands a comma or a bracket.
     #[inline(always)]
     fn value(&mut self, nesting: usize) -> Option<Expr<'s>> {
-        let (rest, start) = (self.rest(), self.at);
+        self.skip_spaces();
+        let (rest, start) = (self.rest, self.at());
         let node = match rest {
+            [digit @ b'0'..=b'9', after @ ..] if matches!(after, [b',' | b')' | b']', ..]) => {
+                self.rest = after;
+                ExprKind::Integer((digit - b'0').into())
+            }
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => match self.take(lexer::number(rest))? {
                 (Kind::IntegerLiteral, digits) => ExprKind::Integer(digits.parse().ok()?),
                 (_, digits) => ExprKind::Scalar(digits.parse().ok()?),
@@ -137,13 +152,13 @@ impl<'s> Scanner<'s> {
                 _ => return None,
             },
         };
-        Some(Spanned { node, span: Span::new(start, self.at) })
+        Some(Spanned { node, span: Span::new(start, self.at()) })
     }
 
     /// The values from the opening bracket in hand up to `close`.
     fn items(&mut self, close: u8, nesting: usize) -> Option<Vec<Expr<'s>>> {
         let (nesting, mut items) = (nesting.checked_sub(1)?, Vec::with_capacity(USUAL_ITEMS));
-        self.at += 1;
+        self.rest = self.rest.get(1..)?;
         self.list(close, |scanner| scanner.value(nesting).map(|item| items.push(item)))?;
         Some(items)
     }

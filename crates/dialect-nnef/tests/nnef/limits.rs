@@ -84,6 +84,25 @@ fn expansion_is_bounded() {
 }
 
 #[test]
+fn long_names_and_large_declarations_count_as_expansion() {
+    let options = ReadOptions::default().with_limits(Limits::default().with(Limit::Expansion, 20_000));
+    let (long, many) = ("k".repeat(100_000), (0..2000).map(|at| format!(", k{at}: integer = 1")).collect::<String>());
+    let custom = |parameters: &str| format!("fragment c(x: tensor<scalar>{parameters}) -> (y: tensor<scalar>);");
+    let calls: String = (0..50).map(|at| format!("z{at} = c(x);")).collect();
+    let cases = [
+        calling(&format!("{long} = x; y = f(x, n = n - 1) if n > 0 else x;")),
+        calling(&format!("a = [for {long} in [{}0] yield 1]; y = x;", "0, ".repeat(99))),
+        format!("{} ||| {calls} y = x;", custom(&many)),
+        format!("{} ||| {calls} y = x;", custom(&format!(", {long}: integer = 1"))),
+        format!("{} {}", custom(&many), calling(&format!("{calls} y = x;"))),
+    ];
+    for text in cases.iter().flat_map(|case| [standard(case), for_tract(case)]) {
+        let found = outcome(&read(&Source::new("model", &text).into(), &options));
+        assert!(found.starts_with("error: the expansion limit of 20000 is exceeded"), "{text:.400}\n{found:.400}");
+    }
+}
+
+#[test]
 fn a_tuple_cannot_double_without_end() {
     check(standard, &[(&chain("1", "B = (A, A);"), "error: the type-size limit")]);
 }

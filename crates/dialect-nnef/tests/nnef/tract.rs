@@ -150,6 +150,8 @@ fn quantized_operations_have_rules() {
 fn what_is_not_known_earns_a_warning() {
     let cases = [
         ("y = tract_core_submodel(x, label = 'inner');", "no shape rule"),
+        ("y = x + external(shape = [1]);", "`i\"external.1\"` is an input that the graph does not list"),
+        ("y = external(shape = [1]);", "`y` is an input that the graph does not list"),
         ("y = tract_core_erf(x, novel = 1);", "no parameter named `novel`"),
         ("y = softmax(x, axes = [3]);", "tract ignores it"),
     ];
