@@ -12,33 +12,9 @@ use crate::flavour::Flavour;
 use crate::library::Library;
 use crate::syntax::parse_quantization;
 
-/// One line of `graph.quant`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Quantization {
-    tensor: String,
-    algorithm: String,
-    storage: Option<DType>,
-}
-
-impl Quantization {
-    /// The name of the tensor in the graph's body.
-    pub fn tensor(&self) -> &str {
-        &self.tensor
-    }
-
-    /// The call that quantizes it, such as `linear_quantize(min = 0.0, max = 1.0, bits = 8)`.
-    pub fn algorithm(&self) -> &str {
-        &self.algorithm
-    }
-
-    /// The integer type that the call's `bits` and `signed` describe, if there is one of that width.
-    pub fn storage(&self) -> Option<DType> {
-        self.storage
-    }
-}
-
+/// The tensors that the file describes, each with the integer type that stores it, if there is one of its width.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Quantizations(BTreeMap<String, Quantization>);
+pub(crate) struct Quantizations(BTreeMap<String, Option<DType>>);
 
 impl Quantizations {
     /// A diagnostic's span refers to the document, so a fault in this file has its place in its message.
@@ -52,8 +28,7 @@ impl Quantizations {
         let (mut table, mut faults) = (BTreeMap::new(), parsed.errors);
         for (tensor, algorithm) in parsed.tree {
             let entry = storage(&algorithm, library).and_then(|storage| {
-                let entry = Quantization { tensor: tensor.node.to_string(), algorithm: algorithm.to_string(), storage };
-                let earlier = table.insert(entry.tensor.clone(), entry);
+                let earlier = table.insert(tensor.node.to_string(), storage);
                 earlier.map_or(Ok(()), |_| Err(Fault::at(tensor.span, format!("`{tensor}` is quantized twice"))))
             });
             faults.extend(entry.err().and_then(Fault::into_diagnostic));
@@ -66,12 +41,12 @@ impl Quantizations {
         Self(table)
     }
 
-    pub(crate) fn get(&self, tensor: &str) -> Option<&Quantization> {
-        self.0.get(tensor)
+    pub(crate) fn storage(&self, tensor: &str) -> Option<DType> {
+        *self.0.get(tensor)?
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Quantization> {
-        self.0.values()
+    pub(crate) fn tensors(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 }
 

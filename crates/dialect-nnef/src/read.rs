@@ -10,7 +10,7 @@ use crate::flavour::{Flavour, is_flat};
 use crate::library::Library;
 use crate::quantization::Quantizations;
 use crate::syntax::Parser;
-use crate::{Container, CustomDialect, Quantization};
+use crate::{Container, CustomDialect};
 
 /// How to [`read`] a model.
 #[derive(Clone, Debug, Default)]
@@ -47,8 +47,6 @@ pub struct Model {
     pub diagnostics: Vec<Diagnostic>,
     /// The document's fragments that have no body.
     pub custom_dialect: CustomDialect,
-    /// The entries of `graph.quant`, by the tensor's name.
-    pub quantization: Vec<Quantization>,
 }
 
 /// Reads a model. Every independent fault is reported, and the rest of the graph is still built.
@@ -103,5 +101,5 @@ fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Op
     let (graph, faults) = expander.finish();
     diagnostics.extend(parser.finish().into_iter().chain(faults));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    Some(Model { graph, diagnostics, custom_dialect: custom, quantization: quantizations.iter().cloned().collect() })
+    Some(Model { graph, diagnostics, custom_dialect: custom })
 }

@@ -124,7 +124,7 @@ impl Container {
     }
 
     /// The `graph.quant` beside the document.
-    pub fn quantization(&self) -> Option<&Source> {
+    pub(crate) fn quantization(&self) -> Option<&Source> {
         self.quantization.as_ref()
     }
 

@@ -11,6 +11,7 @@ use super::value::Value;
 use super::{BYTES_A_STEP, Expander};
 use crate::ast::{Expr, ExprKind, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
+use crate::numbers::whole;
 
 const INTEGER: TypeSpec = TypeSpec::Primitive(Primitive::Integer);
 
@@ -84,7 +85,9 @@ impl<'a, 's> Expander<'a, 's> {
             | (Value::Logical(_), TypeSpec::Primitive(Logical))
             | (Value::String(_), TypeSpec::Primitive(String))
             | (_, TypeSpec::Primitive(Generic)) => value.as_attribute(),
-            (&Value::Scalar(real), TypeSpec::Primitive(Integer)) if real.fract() == 0.0 => Some((real as i64).into()),
+            (&Value::Scalar(real), TypeSpec::Primitive(Integer)) if real.fract() == 0.0 => {
+                whole(real).map(Attribute::Int)
+            }
             (&Value::Integer(flag), TypeSpec::Primitive(Logical)) => Some((flag != 0).into()),
             (_, TypeSpec::Primitive(Scalar)) => value.scalar().map(Attribute::from),
             _ => None,

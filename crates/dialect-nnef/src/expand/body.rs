@@ -86,7 +86,7 @@ impl<'a, 's> Expander<'a, 's> {
 
     /// In tract, quantization changes a tensor's element type. In the standard it is only a hint.
     fn quantized_type(&self, name: &Name<'_>) -> Option<DType> {
-        self.is_tracts().then(|| self.setting.quantizations.get(&name.node)?.storage()).flatten()
+        self.is_tracts().then(|| self.setting.quantizations.storage(&name.node)).flatten()
     }
 
     fn external(&mut self, name: &Name<'s>, invocation: &Invocation<'a, '_, 's>) -> Outcome<()> {
@@ -172,8 +172,8 @@ impl<'a, 's> Expander<'a, 's> {
         for name in declaration.iter().flat_map(|graph| &graph.outputs) {
             self.output(name).unwrap_or_else(|fault| self.report(fault));
         }
-        let unmatched = self.setting.quantizations.iter().filter(|each| self.scope.get(each.tensor()).is_none());
-        let warnings = unmatched.map(|each| format!("graph.quant describes `{}`, which is no tensor", each.tensor()));
+        let unmatched = self.setting.quantizations.tensors().filter(|name| self.scope.get(name).is_none());
+        let warnings = unmatched.map(|name| format!("graph.quant describes `{name}`, which is no tensor"));
         self.diagnostics.extend(warnings.map(Diagnostic::warning));
         (self.graph, self.diagnostics)
     }

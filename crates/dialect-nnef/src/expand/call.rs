@@ -1,33 +1,18 @@
-//! Expands calls: a fragment into its body, and any other operation into one node.
+//! Matches each call to what it calls, and expands a fragment into its body.
 
-use ir_core::{Attribute, Diagnostic, OpId, Severity, Span, TensorShape, Type, ValueId};
-use smallvec::SmallVec;
+use ir_core::{Diagnostic, Severity, Span};
 
-use super::evaluate::mismatch;
 use super::value::Value;
 use super::{BYTES_A_STEP, Expander, Frame};
-use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Parameter, Pattern, Primitive, TypeSpec};
+use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Pattern, Primitive};
 use crate::catalog::{Operation, Special};
 use crate::fault::{Fault, Outcome};
-use crate::flavour::{AS_TRACT, TRACT_PREFIX};
+use crate::flavour::TRACT_PREFIX;
 use crate::library::{Callee, Invocation};
 use crate::scope::Scope;
 
 /// The calls at each end of a long chain that an error shows.
 const SHOWN_CALLS: usize = 8;
-
-/// The operands and attributes of a node that is about to be made.
-#[derive(Default)]
-pub(super) struct Parts<'n> {
-    pub(super) operands: SmallVec<[Option<ValueId>; 4]>,
-    pub(super) attributes: SmallVec<[(&'n str, Attribute); 6]>,
-}
-
-impl Parts<'_> {
-    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|(known, _)| *known == name).map(|(_, attribute)| attribute)
-    }
-}
 
 impl<'a, 's> Expander<'a, 's> {
     /// Evaluates the right side of an assignment, whose left side may tell how many results a call has.
@@ -109,7 +94,8 @@ impl<'a, 's> Expander<'a, 's> {
         }
     }
 
-    fn generic(&self, invocation: &Invocation<'_, '_, '_>) -> Option<Primitive> {
+    /// What `?` stands for in a call.
+    pub(super) fn generic(&self, invocation: &Invocation<'_, '_, '_>) -> Option<Primitive> {
         let deduced = || self.checker.as_ref()?.deductions.get(&invocation.span().start()).copied();
         match invocation.signature().stated_generic(invocation.call).or_else(deduced) {
             Some(Primitive::Generic) => self.frame.generic,
@@ -172,210 +158,6 @@ impl<'a, 's> Expander<'a, 's> {
         }
         let names = declaration.results.iter().map(|result| &result.name);
         names.map(|name| self.scope.get(&name.node).cloned().ok_or_else(|| Fault::unassigned(name))).collect()
-    }
-
-    fn add_arguments(&mut self, invocation: &Invocation<'a, '_, 's>, parts: &mut Parts<'a>) -> Outcome<()> {
-        let admits_symbols = self.is_tracts() && matches!(invocation.callee, Callee::Builtin(it) if it.admits_symbols);
-        for (parameter, argument) in invocation.arguments() {
-            match (argument, &parameter.ty) {
-                (Some(Expr { node: ExprKind::Name(name), span }), TypeSpec::Tensor(_)) => {
-                    let value = self.look_up(name, *span)?;
-                    parts.operands.push(Some(self.operand(&value, *span)?));
-                }
-                (Some(argument), ty) if ty.has_tensor() => {
-                    let value = self.evaluate(argument)?;
-                    self.operands(&value, ty, argument.span, parts)?;
-                }
-                (Some(argument), ty) => {
-                    let attribute = self.with_new_symbols(admits_symbols, |this| this.attribute(argument, ty))?;
-                    parts.attributes.push((&parameter.name.node, attribute));
-                }
-                (None, TypeSpec::Tensor(_)) => parts.operands.push(None),
-                (None, _) => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn operands(&mut self, value: &Value, ty: &TypeSpec, span: Span, parts: &mut Parts<'_>) -> Outcome<()> {
-        if let (Some(list), TypeSpec::Array(_) | TypeSpec::Tuple(_)) = (value.list(), ty) {
-            self.spend(list.items.len(), span)?;
-        }
-        match (value.list(), ty) {
-            (Some(list), TypeSpec::Array(item)) => {
-                list.items.iter().try_for_each(|each| self.operands(each, item, span, parts))
-            }
-            (Some(list), TypeSpec::Tuple(types)) => {
-                list.items.iter().zip(types).try_for_each(|(each, ty)| self.operands(each, ty, span, parts))
-            }
-            (None, TypeSpec::Tuple(_)) => Err(mismatch(span, ty, value)),
-            _ => self.operand(value, span).map(|tensor| parts.operands.push(Some(tensor))),
-        }
-    }
-
-    /// Makes the one node of a built-in or custom operation.
-    fn operation(&mut self, invocation: &Invocation<'a, '_, 's>, target: Option<&Pattern<'s>>) -> Outcome<Value> {
-        let mut parts = Parts::default();
-        self.add_arguments(invocation, &mut parts)?;
-        self.node_of_parts(invocation, &mut parts, target)
-    }
-
-    /// The rest of [`Expander::operation`], whose large frame is not on the stack while nested calls are expanded.
-    fn node_of_parts(
-        &mut self,
-        invocation: &Invocation<'a, '_, 's>,
-        parts: &mut Parts<'a>,
-        target: Option<&Pattern<'s>>,
-    ) -> Outcome<Value> {
-        let (signature, span) = (invocation.signature(), invocation.span());
-        if let Some(attribute) = signature.generic_attribute {
-            let dtype = self.generic(invocation).and_then(Primitive::dtype);
-            parts.attributes.push((attribute, dtype.ok_or_else(|| Fault::undeduced(&invocation.call.name))?.into()));
-        }
-        let Callee::Builtin(operation) = invocation.callee else {
-            let dialect = self.graph.add_dialect(self.setting.custom, None);
-            let op = self.graph.op_id(dialect, &invocation.call.name.node)?;
-            return self.laid_out(op, invocation, parts, target);
-        };
-        self.special(operation, parts, span)?;
-        let op = self.builtin_id(operation)?;
-        match signature.declaration.results.as_slice() {
-            [Parameter { ty: TypeSpec::Tensor(_), .. }] => Ok(Value::Tensor(self.node(op, parts, span)?.value()?)),
-            _ => self.laid_out(op, invocation, parts, target),
-        }
-    }
-
-    /// Makes a node, and gives its results in the form that its declaration has.
-    fn laid_out(
-        &mut self,
-        op: OpId,
-        invocation: &Invocation<'_, '_, 's>,
-        parts: &mut Parts<'_>,
-        target: Option<&Pattern<'s>>,
-    ) -> Outcome<Value> {
-        let (declared, span) = (&invocation.signature().declaration.results, invocation.span());
-        let length = self.array_length(invocation.callee, parts, target, span)?;
-        let mut items = Vec::new();
-        let slots = declared.iter().map(|result| self.result_slots(&result.ty, length, &mut items, span));
-        let layout = slots.collect::<Outcome<Vec<_>>>()?;
-        let tensors = self.results(op, parts, items.len(), span)?;
-        // No rule tells a custom operation's element types, but its declaration does.
-        if let Callee::Custom(_) = invocation.callee {
-            for (&tensor, item) in tensors.iter().zip(items) {
-                let item = if item == Some(Primitive::Generic) { self.generic(invocation) } else { item };
-                let ty = Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown());
-                self.graph.declare_type(tensor, ty)?;
-            }
-        }
-        Ok(Value::results(layout.iter().map(|slots| fill(slots, &tensors)).collect()))
-    }
-
-    fn special(&mut self, operation: &Operation, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
-        match operation.special {
-            Some(Special::Input) => {
-                Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph"))
-            }
-            Some(Special::Variable) => self.variable(parts, span),
-            Some(Special::Update) => self.update(parts, span),
-            Some(special @ (Special::Softmax | Special::Disputed)) => {
-                // tract's `softmax` only accepts more, so a document that may be tract's gets it too.
-                let may_be_tracts = special == Special::Softmax && self.setting.is_flavour_assumed;
-                parts.attributes.extend((self.is_tracts() || may_be_tracts).then(|| (AS_TRACT, true.into())));
-                Ok(())
-            }
-            Some(Special::Scan | Special::Extremum) | None => Ok(()),
-        }
-    }
-
-    /// How many tensors an array among the results has, if the call or its left side shows that.
-    fn array_length(
-        &mut self,
-        callee: Callee<'_, 's>,
-        parts: &Parts<'_>,
-        target: Option<&Pattern<'s>>,
-        span: Span,
-    ) -> Outcome<Option<usize>> {
-        let integer = |name| parts.attribute(name).and_then(Attribute::get::<usize>);
-        let written = || target.and_then(|target| written_length(target, callee.signature().declaration.results.len()));
-        let Callee::Builtin(operation) = callee else { return Ok(written()) };
-        Ok(match (operation.name, parts.operands.as_slice()) {
-            ("split", _) => parts.attribute("ratios").and_then(Attribute::get::<&[Attribute]>).map(<[_]>::len),
-            ("copy_n", _) => integer("times").or_else(written),
-            ("unstack", &[Some(tensor)]) if written().is_none() => {
-                let shape = self.shape_of(tensor, span)?;
-                integer("axis").and_then(|axis| usize::try_from(shape.get(axis)?.as_constant()?).ok())
-            }
-            _ => written(),
-        })
-    }
-
-    /// A value in the form of `ty` with a result's position for each tensor. `items` grows by their item types.
-    fn result_slots(
-        &mut self,
-        ty: &TypeSpec,
-        length: Option<usize>,
-        items: &mut Vec<Option<Primitive>>,
-        span: Span,
-    ) -> Outcome<Value> {
-        let types: Vec<&TypeSpec> = match ty {
-            TypeSpec::Tuple(types) => types.iter().collect(),
-            TypeSpec::Array(item) => {
-                let unknown = || Fault::at(span, "the number of results is not known: assign them as `[a, b, ...]`");
-                let length = length.ok_or_else(unknown)?;
-                self.spend(length, span)?;
-                vec![item; length]
-            }
-            TypeSpec::Tensor(_) | TypeSpec::Primitive(_) => {
-                items.push(if let TypeSpec::Tensor(item) = ty { *item } else { None });
-                return Ok(Value::count(items.len() - 1));
-            }
-        };
-        let slots = types.into_iter().map(|ty| self.result_slots(ty, length, items, span));
-        slots.collect::<Outcome<Vec<_>>>().map(Value::array)
-    }
-
-    fn results(&mut self, op: OpId, parts: &mut Parts<'_>, count: usize, span: Span) -> Outcome<Vec<ValueId>> {
-        let node = self.node(op, parts, span)?.results(count).finish()?;
-        Ok(self.graph.node(node)?.results().map(|result| result.id()).collect())
-    }
-
-    /// An operation of tract's that this crate does not know. It is kept, and inference warns of it.
-    fn opaque(&mut self, call: &Call<'s>, target: Option<&Pattern<'s>>) -> Outcome<Value> {
-        let (mut parts, span) = (Parts::default(), call.name.span);
-        for argument in &call.arguments {
-            let value = self.evaluate(&argument.value)?;
-            self.spend(value.size(), span)?;
-            match argument.name.as_ref().zip(value.as_attribute()) {
-                Some((name, attribute)) => parts.attributes.push((&name.node, attribute)),
-                None => self.operands(&value, &TypeSpec::Array(Box::new(TypeSpec::Tensor(None))), span, &mut parts)?,
-            }
-        }
-        let dialect = self.graph.add_opaque_dialect("tract", None);
-        let op = self.graph.op_id_or_opaque(dialect, call.name.node.strip_prefix(TRACT_PREFIX).unwrap_or_default())?;
-        let count = target.and_then(|target| written_length(target, 1)).unwrap_or(1);
-        Ok(Value::results(self.results(op, &mut parts, count, span)?.into_iter().map(Value::Tensor).collect()))
-    }
-}
-
-/// The length of the array on the left of a call that has this many declared results.
-fn written_length(target: &Pattern<'_>, results: usize) -> Option<usize> {
-    match target {
-        Pattern::Tuple(parts) if results > 1 => {
-            parts.node.iter().filter(|part| matches!(part, Pattern::Array(_))).find_map(|part| written_length(part, 1))
-        }
-        Pattern::Array(parts) | Pattern::Tuple(parts) => Some(parts.node.len()),
-        Pattern::Name(_) => None,
-    }
-}
-
-fn fill(slots: &Value, tensors: &[ValueId]) -> Value {
-    match (slots, slots.list()) {
-        (_, Some(list)) => Value::array(list.items.iter().map(|slot| fill(slot, tensors))),
-        (&Value::Integer(position), _) => usize::try_from(position)
-            .ok()
-            .and_then(|at| tensors.get(at))
-            .map_or(Value::Faulty, |&each| Value::Tensor(each)),
-        _ => Value::Faulty,
     }
 }
 

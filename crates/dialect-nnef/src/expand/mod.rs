@@ -7,6 +7,7 @@ mod attribute;
 mod body;
 mod call;
 mod evaluate;
+mod operation;
 mod operators;
 mod probe;
 mod scan;

@@ -7,6 +7,7 @@ use smol_str::ToSmolStr;
 
 use super::value::Value;
 use crate::ast::{BinaryOp, ExprKind, Precedence, Primitive, UnaryOp};
+use crate::numbers::whole;
 use crate::syntax::parse_expression;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -181,10 +182,7 @@ pub(super) fn convert(value: Value, target: Primitive) -> Computed {
         | (Logical, Value::Logical(_))
         | (String, Value::String(_)) => value,
         (Integer, &Value::Logical(flag)) => Value::Integer(flag.into()),
-        (Integer, &Value::Scalar(real)) => {
-            let is_in_range = (i64::MIN as f64..i64::MAX as f64).contains(&real);
-            Value::Integer(is_in_range.then(|| real.floor() as i64).ok_or(OperatorError::Overflow)?)
-        }
+        (Integer, &Value::Scalar(real)) => Value::Integer(whole(real.floor()).ok_or(OperatorError::Overflow)?),
         (Scalar, &Value::Logical(flag)) => Value::Scalar(flag.into()),
         (Scalar, &Value::Integer(whole)) => Value::Scalar(whole as f64),
         (Integer | Scalar, Value::String(text)) => {

@@ -7,8 +7,8 @@ use ir_core::{Attribute, Span, Type, ValueId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::call::Parts;
 use super::evaluate::mismatch;
+use super::operation::Parts;
 use super::value::Value;
 use super::{Expander, Frame};
 use crate::Tract;

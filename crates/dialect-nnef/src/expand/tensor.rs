@@ -6,7 +6,7 @@ use ir_core::{Attribute, DType, Dialect, Limit, NodeBuilder, OpId, Span, ValueId
 use smallvec::smallvec;
 
 use super::Expander;
-use super::call::Parts;
+use super::operation::Parts;
 use super::value::Value;
 use crate::catalog::Operation;
 use crate::fault::{Fault, Outcome};

@@ -7,7 +7,7 @@ use ir_core::{Attribute, DType, Dim, Span, TensorShape, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Expander;
-use super::call::Parts;
+use super::operation::Parts;
 use crate::ast::Primitive;
 use crate::container::Header;
 use crate::fault::{Fault, Outcome};

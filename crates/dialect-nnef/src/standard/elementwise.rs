@@ -7,6 +7,7 @@ use shape_infer::{Contents, NodeContext, Real, ShapeError, common};
 
 use super::dtype;
 use crate::catalog::Inferred;
+use crate::numbers::whole_in_f32;
 
 /// The shape that all the operands broadcast to.
 fn broadcast_shape(cx: &mut NodeContext<'_>) -> Result<TensorShape, ShapeError> {
@@ -63,10 +64,8 @@ fn fits(item: &Dim, dtype: DType) -> bool {
 
 /// An operand's items, if they are integers or floats that equal integers.
 pub(crate) fn whole_numbers(cx: &NodeContext<'_>, operand: usize) -> Option<Vec<Dim>> {
-    /// Past this, `f32` has gaps between the integers.
-    const EXACT: f64 = (1 << 24) as f64;
     let whole = |real: &Real| match *real {
-        Real::Constant(real) if real.fract() == 0.0 && real.abs() <= EXACT => Some(Dim::from(real as i64)),
+        Real::Constant(real) => whole_in_f32(real).map(Dim::from),
         _ => None,
     };
     match cx.contents(operand)? {

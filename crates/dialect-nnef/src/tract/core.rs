@@ -6,6 +6,7 @@ use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use super::parse_dtype;
 use crate::catalog::Inferred;
+use crate::numbers::whole;
 use crate::standard::attributes::{axis, list};
 use crate::standard::convolution::convolved;
 use crate::standard::elementwise::{convert, whole_numbers};
@@ -127,8 +128,7 @@ fn fractional_length(cx: &NodeContext<'_>) -> Option<Dim> {
         },
         _ => None,
     };
-    let length = ((real(1)? - real(0)?) / real(2)?).ceil();
-    length.is_finite().then(|| (length as i64).into())
+    whole(((real(1)? - real(0)?) / real(2)?).ceil()).map(Dim::from)
 }
 
 pub(super) fn broadcast(cx: &mut NodeContext<'_>) -> Inferred {

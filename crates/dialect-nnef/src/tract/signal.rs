@@ -5,6 +5,7 @@ use shape_infer::common::Window;
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
 use crate::catalog::Inferred;
+use crate::numbers::whole_in_f32;
 use crate::standard::attributes::{axis, check_length};
 use crate::standard::elementwise::whole_numbers;
 use crate::standard::layout::input_dims;
@@ -49,14 +50,11 @@ fn scales(cx: &NodeContext<'_>) -> Option<Vec<f32>> {
 /// tract multiplies a constant size in `f32` and truncates. It scales a symbolic one by a fraction, which is plain
 /// for a scale with few binary places.
 fn scaled(size: &Dim, scale: f32) -> Option<Dim> {
-    /// Past this, `f32` has gaps between the integers, and versions of tract differ.
-    const EXACT: f32 = (1 << 24) as f32;
     const PARTS: u8 = 16;
-    let whole = |real: f32| (real.abs() <= EXACT).then_some(real as i64);
-    let parts = scale * f32::from(PARTS);
     match size.as_constant() {
-        Some(size) => whole(size as f32 * scale).map(Dim::from),
-        None => whole(parts).filter(|_| parts.fract() == 0.0).map(|parts| size * parts / i64::from(PARTS)),
+        _ if scale == 1.0 => Some(size.clone()),
+        Some(size) => whole_in_f32((size as f32 * scale).trunc().into()).map(Dim::from),
+        None => whole_in_f32((scale * f32::from(PARTS)).into()).map(|parts| size * parts / i64::from(PARTS)),
     }
 }
 

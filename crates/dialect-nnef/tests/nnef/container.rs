@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use dialect_nnef::{Container, ContainerError};
-use ir_core::{DType, Limit, Limits};
+use ir_core::{Limit, Limits};
 
 use crate::{diagnostics, for_tract, outcome, read_container, standard};
 
@@ -96,7 +96,7 @@ fn a_label_cannot_lead_out_of_the_folder() {
 }
 
 #[test]
-fn quantization_is_checked_and_kept() {
+fn quantization_is_checked() {
     let document = standard("y = relu(x);");
     let cases = [
         ("'y': linear_quantize(min = [[0.0, 1.0]], max = 2.0, bits = 8);", "f32[2, 6, 12, 20]"),
@@ -110,9 +110,6 @@ fn quantization_is_checked_and_kept() {
 
     let files = [("graph.nnef", document.as_bytes()), ("graph.quant", b"'z': logarithmic_quantize(max=2.0,bits=8);")];
     let model = read_container(&open(&tar("", &files), &Limits::default()).unwrap());
-    let [entry] = &model.quantization[..] else { panic!("there is one entry") };
-    let expected = ("z", "logarithmic_quantize(max = 2.0, bits = 8)", Some(DType::U8));
-    assert_eq!((entry.tensor(), entry.algorithm(), entry.storage()), expected);
     assert_eq!(diagnostics(&model)[0].to_string(), "warning: graph.quant describes `z`, which is no tensor");
 }
 

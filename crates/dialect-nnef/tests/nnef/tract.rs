@@ -53,6 +53,8 @@ fn literals_are_tensors_and_tensors_are_attributes() {
             ),
             ("[a, b] = split([N, 6, S], axis = 0, ratios = [1, 2]); y = tile([[0.0]], repeats = b);", "f32[6, S]"),
             ("y = tile([[0.0]], repeats = tract_core_broadcast(S, shape = [2]));", "f32[S, S]"),
+            ("y = tile([0.0], repeats = [1e30]);", "error: expected integer, found a scalar"),
+            ("y = tract_core_range(0.0, 1e30, 1.0);", "f32[?]"),
             ("y = S > 1;", "bool[]"),
             ("y = tile([0.0], repeats = [min(S - 3, 9) / 2 + 2]);", "f32[min(S + 1, 13) // 2]"),
             ("y = tract_core_broadcast(0.0, shape = [M]);", "f32[M]"),
