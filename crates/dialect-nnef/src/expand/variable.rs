@@ -19,10 +19,11 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    /// About half of a network's statements are variables.
+    /// About half of a network's statements are variables. A huge document may have none.
     pub(super) fn among(statements: usize) -> Self {
+        const MOST_FORESEEN: usize = 4096;
         Self {
-            shapes: FxHashMap::with_capacity_and_hasher(statements / 2, Default::default()),
+            shapes: FxHashMap::with_capacity_and_hasher(MOST_FORESEEN.min(statements / 2), Default::default()),
             updated: FxHashSet::default(),
         }
     }

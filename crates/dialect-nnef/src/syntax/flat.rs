@@ -1,6 +1,6 @@
 //! A short cut for the statement that nearly all of a real network consists of: `y = f(x, k = [1, 2]);` on one line.
 //!
-//! It builds the tree that the parser would, straight from the bytes and in a third of the time. It reports nothing:
+//! It builds the tree that the parser would, straight from the bytes and in about half the time. It reports nothing:
 //! at anything else, valid or not, it gives up, and the parser reads that statement from its start.
 
 use std::borrow::Cow;
@@ -18,11 +18,12 @@ const DEEPEST: usize = 3;
 const USUAL_ARGUMENTS: usize = 8;
 const USUAL_ITEMS: usize = 4;
 
-/// The flat statement at `start` and the offset past its `;`, if its brackets nest no deeper than `nesting`.
+/// The flat statement that starts with the plain name at `target`, and the offset past its `;`.
+/// Its brackets may nest no deeper than `nesting`.
 #[inline]
-pub(super) fn statement(text: &str, start: usize, nesting: usize) -> Option<(Assignment<'_>, usize)> {
-    let mut scanner = Scanner { text, rest: text.as_bytes().get(start..)? };
-    let target = Pattern::Name(scanner.name()?);
+pub(super) fn statement(text: &str, target: Span, nesting: usize) -> Option<(Assignment<'_>, usize)> {
+    let mut scanner = Scanner { text, rest: text.as_bytes().get(target.end()..)? };
+    let target = Pattern::Name(Spanned { node: Cow::Borrowed(text.get(target.range())?), span: target });
     scanner.expect(b'=')?;
     let value = scanner.call(nesting.min(DEEPEST).checked_sub(1)?)?;
     scanner.expect(b';')?;
@@ -167,12 +168,14 @@ impl<'s> Scanner<'s> {
 #[cfg(test)]
 mod tests {
     use ir_core::Limits;
+    use ir_syntax::TokenKind;
 
-    use super::super::Parser;
+    use crate::syntax::{Kind, Parser};
 
     /// Whether the short cut takes a statement. If so, its tree and its spans must be the parser's.
     fn is_taken(text: &str) -> bool {
-        let Some((quick, end)) = super::statement(text, 0, 8) else { return false };
+        let Some((Kind::Name, target)) = Kind::first_in(text) else { return false };
+        let Some((quick, end)) = super::statement(text, target.into(), 8) else { return false };
         let mut parser = Parser::new(text.get(..end).unwrap(), &Limits::default());
         assert_eq!(format!("{:?}", parser.assignment().ok()), format!("{:?}", Some(quick)), "{text}");
         assert_eq!(parser.finish(), [], "{text}");

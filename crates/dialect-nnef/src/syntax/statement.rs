@@ -27,7 +27,9 @@ impl<'s> Parser<'s> {
             return None;
         }
         let start = self.cursor.peek().span;
-        if let Some((assignment, end)) = flat::statement(self.text, start.start(), self.nesting_limit) {
+        if self.cursor.at(Kind::Name)
+            && let Some((assignment, end)) = flat::statement(self.text, start, self.nesting_limit)
+        {
             self.cursor.resume_at(end);
             return Some(assignment);
         }
