@@ -22,7 +22,7 @@ fn check(laws: Laws<'_>) {
 
 #[test]
 fn canonical_rules_obey_the_laws() {
-    check(Laws::new(&Canonical, &CanonicalRule).attribute("convention", ["full", "valid"]));
+    check(Laws::new(&Canonical, &CanonicalRule).attr("convention", ["full", "valid"]));
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn standard_operations_obey_the_laws() {
         "reshape(f32[2, 3, 4], shape = [0, -1, 2])",
         "slice(f32[5, 6], axes = [1, 0], begin = [1, -3], end = [0, 4])",
     ];
-    check(Laws::new(&Nnef, &rules()).examples(examples).attribute("border", ["ignore", "replicate", "reflect"]));
+    check(Laws::new(&Nnef, &rules()).examples(examples).attr("border", ["ignore", "replicate", "reflect"]));
 }
 
 #[test]

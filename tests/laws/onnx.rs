@@ -29,19 +29,19 @@ fn standard_operators_obey_the_laws() {
     check(
         Laws::new(&Domain::Default, &Domain::Default)
             .examples(EXAMPLES.iter().copied())
-            .attribute("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
-            .attribute("direction", ["RIGHT", "bidirectional"])
-            .attribute("equation", ["ij,jk", "ii->i", "...->..."])
-            .attribute("keep_aspect_ratio_policy", ["not_larger", "not_smaller"])
-            .attribute("mode", ["reflect", "edge", "wrap", "linear", "CRD"])
-            .attribute("reduction", ["none", "sum", "add"]),
+            .attr("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
+            .attr("direction", ["RIGHT", "bidirectional"])
+            .attr("equation", ["ij,jk", "ii->i", "...->..."])
+            .attr("keep_aspect_ratio_policy", ["not_larger", "not_smaller"])
+            .attr("mode", ["reflect", "edge", "wrap", "linear", "CRD"])
+            .attr("reduction", ["none", "sum", "add"]),
     );
 }
 
 #[test]
 fn machine_learning_operators_obey_the_laws() {
     let examples = ["CastMap(onnx.map<i64, f32[]>)", "DictVectorizer(onnx.map<i64, f32[]>, int64_vocabulary = [1, 2])"];
-    check(Laws::new(&Domain::Ml, &Domain::Ml).examples(examples).attribute("map_form", ["SPARSE"]));
+    check(Laws::new(&Domain::Ml, &Domain::Ml).examples(examples).attr("map_form", ["SPARSE"]));
 }
 
 #[test]

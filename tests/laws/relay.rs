@@ -19,11 +19,11 @@ fn operators_obey_the_laws() {
             // An untyped weight takes the element type of the data, though it could have been given another.
             .keep_element_types()
             .examples(EXAMPLES.iter().copied())
-            .attribute("data_layout", ["NHWC", "NWC"])
-            .attribute("layout", ["NHWC", "NWC", "NCHW2c"])
-            .attribute("kernel_layout", ["HWIO", "HWOI"])
-            .attribute("indexing", ["xy"])
-            .attribute("ret_type", ["values", "indices"])
-            .attribute("slice_mode", ["size"]),
+            .attr("data_layout", ["NHWC", "NWC"])
+            .attr("layout", ["NHWC", "NWC", "NCHW2c"])
+            .attr("kernel_layout", ["HWIO", "HWOI"])
+            .attr("indexing", ["xy"])
+            .attr("ret_type", ["values", "indices"])
+            .attr("slice_mode", ["size"]),
     );
 }

@@ -100,7 +100,7 @@ fn an_operation_that_is_never_valid_is_reported_until_a_hint_helps() {
     assert!(report.unreached() == ["op"] && !report.is_clean(), "{report}");
     assert!(!laws().skip(["op"]).run().is_clean(), "trying nothing proves nothing");
     laws().examples(["op($T, mode = \"exact\")"]).check();
-    laws().attribute("mode", ["exact"]).operand_types([Type::Variable("T".into())]).check();
+    laws().attr("mode", ["exact"]).operand_types([Type::Variable("T".into())]).check();
 }
 
 #[test]

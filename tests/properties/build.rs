@@ -44,7 +44,7 @@ pub(crate) static RULES: LazyLock<MultiDialectRule> = LazyLock::new(|| {
 pub(crate) fn ty(domain: &str, dims: impl IntoIterator<Item = Dim>) -> Type {
     match domain {
         "tensor" => Type::tensor(DType::F32, Vec::from_iter(dims)),
-        _ => DialectType::new(&format!("canonical.{domain}")).with_params([DType::F32]).with_dims(dims).into(),
+        _ => DialectType::new(&format!("canonical.{domain}")).with_parameters([DType::F32]).with_dims(dims).into(),
     }
 }
 

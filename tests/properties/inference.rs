@@ -38,7 +38,7 @@ fn check_sound(built: &Built, shapes: &Shapes<'_>, assignment: Assignment, trace
             );
         }
         let known = |symbol: &Symbol| size_of(symbol, assignment).or(fresh.get(symbol).copied());
-        let substituted = inferred.map_dims(&mut |dim| dim.evaluate(known).map_or(Dim::unknown(), Dim::constant));
+        let substituted = inferred.map_dims(|dim| dim.evaluate(known).map_or(Dim::unknown(), Dim::constant));
         let actual = ty(shape.domain, shape.sizes.iter().map(Dim::from));
         prop_assert!(!shapes.contradicts(&substituted, &actual), "v{id} is {actual}, not {inferred}, {}", context());
         prop_assert_eq!(shapes.status(value), Status::Inferred, "v{} {}", id, context());
@@ -59,7 +59,7 @@ fn check_exact(built: &Built, shapes: &Shapes<'_>, assignment: Assignment, trace
     prop_assert_eq!(accepts, trace.is_some(), "{:?} {}", shapes.constraints(), context());
     for (id, shape) in trace.into_iter().flatten() {
         let substituted =
-            shapes.type_of(built.values[id]).map_dims(&mut |dim| dim.evaluate(known).map_or(dim.clone(), Dim::from));
+            shapes.type_of(built.values[id]).map_dims(|dim| dim.evaluate(known).map_or(dim.clone(), Dim::from));
         prop_assert_eq!(substituted, ty(shape.domain, shape.sizes.iter().map(Dim::from)), "v{} {}", id, context());
     }
     Ok(())

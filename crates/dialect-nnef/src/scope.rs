@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexMap;
 use ir_core::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::ast::Name;
 use crate::fault::{Fault, Suggestions};
@@ -16,23 +17,21 @@ pub(crate) fn likely_statements(text: &str) -> usize {
 }
 
 pub(crate) struct Scope<'s, T> {
-    names: FxHashMap<Cow<'s, str>, T>,
+    /// In file order, so that the part of a large table which is read at random stays small.
+    names: IndexMap<Cow<'s, str>, T, FxBuildHasher>,
     suggestions: Suggestions,
 }
 
 impl<T> Default for Scope<'_, T> {
     fn default() -> Self {
-        Self { names: FxHashMap::default(), suggestions: Suggestions::default() }
+        Self { names: IndexMap::default(), suggestions: Suggestions::default() }
     }
 }
 
 impl<'s, T> Scope<'s, T> {
     /// Makes room for the names that the graph in `text` is likely to assign.
     pub(crate) fn for_text(text: &str) -> Self {
-        Self {
-            names: FxHashMap::with_capacity_and_hasher(likely_statements(text), Default::default()),
-            ..Self::default()
-        }
+        Self { names: IndexMap::with_capacity_and_hasher(likely_statements(text), FxBuildHasher), ..Self::default() }
     }
 
     #[inline]
@@ -54,7 +53,7 @@ impl<'s, T> Scope<'s, T> {
     pub(crate) fn restore(&mut self, name: Cow<'s, str>, previous: Option<T>) {
         match previous {
             Some(meaning) => self.names.insert(name, meaning),
-            None => self.names.remove(&name),
+            None => self.names.swap_remove(&name),
         };
     }
 

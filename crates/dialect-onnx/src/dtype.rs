@@ -57,13 +57,15 @@ const MAP: &str = "onnx.map";
 
 /// `onnx.map<key, value>`.
 pub(crate) fn map_type(key: impl Into<Option<DType>>, value: Type) -> Type {
-    DialectType::new(MAP).with_params([Attribute::from(key.into()), value.into()]).into()
+    DialectType::new(MAP).with_parameters([Attribute::from(key.into()), value.into()]).into()
 }
 
 /// The key and value types of a map.
 pub(crate) fn as_map(ty: &Type) -> Option<(Option<DType>, &Type)> {
     match ty {
-        Type::Dialect(map) if map.name() == MAP => Some((map.params().first()?.get(), map.params().get(1)?.get()?)),
+        Type::Dialect(map) if map.name() == MAP => {
+            Some((map.parameters().first()?.get(), map.parameters().get(1)?.get()?))
+        }
         _ => None,
     }
 }

@@ -119,7 +119,7 @@ impl<'a> Annotator<'a> {
         }
         // What inference learns of an input is a constraint. It is not ours to change the model's interface.
         let fixed = |symbol: &Symbol| self.shapes.fixed_size(symbol.name()?).map(Dim::from);
-        Some(value.declared_type()?.map_dims(&mut |dim| dim.substitute(fixed)))
+        Some(value.declared_type()?.map_dims(|dim| dim.substitute(fixed)))
     }
 
     fn value_info(&self, old: &[u8], ty: &Type) -> Decoded<Vec<u8>> {

@@ -39,7 +39,7 @@ pub(crate) fn map_own_sizes(ty: &Type, map: &mut impl FnMut(&Dim) -> Dim) -> Typ
 
 /// The type of one value of type `ty`, whose placeholders are therefore sizes not known yet.
 pub(crate) fn of_one_value(ty: &Type) -> Type {
-    if !ty.any_dim(&mut |dim| dim.mentions(is_placeholder)) {
+    if !ty.any_dim(|dim| dim.mentions(is_placeholder)) {
         return ty.clone();
     }
     map_own_sizes(ty, &mut |dim| if dim.mentions(is_placeholder) { Dim::unknown() } else { dim.clone() })
@@ -57,7 +57,7 @@ pub(crate) struct FunctionType<'t> {
 impl<'t> FunctionType<'t> {
     pub(crate) fn build(type_parameters: Attribute, parameters: impl IntoIterator<Item = Type>, result: Type) -> Type {
         let types = std::iter::once(result).chain(parameters).map(Attribute::Type);
-        DialectType::new(FUNCTION).with_params(std::iter::once(type_parameters).chain(types)).into()
+        DialectType::new(FUNCTION).with_parameters(std::iter::once(type_parameters).chain(types)).into()
     }
 
     pub(crate) fn of(ty: &'t Type) -> Option<Self> {
@@ -84,7 +84,7 @@ impl<'t> FunctionType<'t> {
 
 /// `ref(held)`.
 pub(crate) fn reference(held: Type) -> Type {
-    DialectType::new(REFERENCE).with_params([held]).into()
+    DialectType::new(REFERENCE).with_parameters([held]).into()
 }
 
 /// What a reference holds.
@@ -95,7 +95,7 @@ pub(crate) fn referent(ty: &Type) -> Option<&Type> {
 /// `name[arguments]`.
 pub(crate) fn data(name: &str, arguments: impl IntoIterator<Item = Type>) -> Type {
     let arguments = arguments.into_iter().map(Attribute::Type);
-    DialectType::new(DATA).with_params(std::iter::once(name.into()).chain(arguments)).into()
+    DialectType::new(DATA).with_parameters(std::iter::once(name.into()).chain(arguments)).into()
 }
 
 pub(crate) fn data_name(ty: &Type) -> Option<&str> {
@@ -104,7 +104,7 @@ pub(crate) fn data_name(ty: &Type) -> Option<&str> {
 
 fn params_of<'t>(ty: &'t Type, name: &str) -> Option<&'t [Attribute]> {
     match ty {
-        Type::Dialect(custom) if custom.name() == name => Some(custom.params()),
+        Type::Dialect(custom) if custom.name() == name => Some(custom.parameters()),
         _ => None,
     }
 }

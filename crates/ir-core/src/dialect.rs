@@ -97,7 +97,7 @@ impl AttrDecl {
 
     /// The value that it has when a node leaves it out. A required attribute has none.
     #[inline]
-    pub fn default(&self) -> Option<&Attribute> {
+    pub fn default_value(&self) -> Option<&Attribute> {
         self.default.as_ref()
     }
 }

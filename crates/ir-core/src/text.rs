@@ -291,7 +291,7 @@ impl<'t> Scanner<'t> {
     fn dialect_type(&mut self, name: &str) -> Parsed<Type> {
         let params = if self.eat("<") { self.list(">", Self::attribute)? } else { Vec::new() };
         let dims = if self.eat("[") { self.list("]", Self::dim)? } else { Vec::new() };
-        Ok(DialectType::new(name).with_params(params).with_dims(dims).into())
+        Ok(DialectType::new(name).with_parameters(params).with_dims(dims).into())
     }
 
     /// Reads an attribute.

@@ -148,20 +148,20 @@ impl TensorType {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct DialectType {
     name: SmolStr,
-    params: Vec<Attribute>,
+    parameters: Vec<Attribute>,
     dims: Vec<Dim>,
 }
 
 impl DialectType {
     /// A type with no parameters. Start the name with the dialect's: `relay.ref`.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), params: Vec::new(), dims: Vec::new() }
+        Self { name: name.into(), parameters: Vec::new(), dims: Vec::new() }
     }
 
     /// Sets the type and attribute parameters.
     #[must_use]
-    pub fn with_params(self, params: impl IntoIterator<Item = impl Into<Attribute>>) -> Self {
-        Self { params: params.into_iter().map(Into::into).collect(), ..self }
+    pub fn with_parameters(self, parameters: impl IntoIterator<Item = impl Into<Attribute>>) -> Self {
+        Self { parameters: parameters.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Sets the size parameters.
@@ -176,8 +176,8 @@ impl DialectType {
     }
 
     /// The type and attribute parameters.
-    pub fn params(&self) -> &[Attribute] {
-        &self.params
+    pub fn parameters(&self) -> &[Attribute] {
+        &self.parameters
     }
 
     /// The size parameters.
@@ -273,20 +273,24 @@ impl Type {
 
     /// The types directly inside this one.
     pub fn parts(&self) -> impl Iterator<Item = &Type> {
-        let (types, params): (&[Type], &[Attribute]) = match self {
+        let (types, parameters): (&[Type], &[Attribute]) = match self {
             Self::Tuple(fields) => (fields, &[]),
             Self::Sequence(inner) | Self::Optional(inner) => (std::slice::from_ref(&**inner), &[]),
-            Self::Dialect(custom) => (&[], &custom.params),
+            Self::Dialect(custom) => (&[], &custom.parameters),
             Self::Unknown | Self::Tensor(_) | Self::Variable(_) => (&[], &[]),
         };
-        types.iter().chain(params.iter().filter_map(Attribute::get))
+        types.iter().chain(parameters.iter().filter_map(Attribute::get))
     }
 
     /// Whether any size in this type, at any depth, passes `test`.
     #[inline]
-    pub fn any_dim(&self, test: &mut impl FnMut(&Dim) -> bool) -> bool {
-        self.dims().unwrap_or_default().iter().any(&mut *test)
-            || (self.as_tensor().is_none() && self.parts().any(|part| part.any_dim(test)))
+    pub fn any_dim(&self, mut test: impl FnMut(&Dim) -> bool) -> bool {
+        self.dims().unwrap_or_default().iter().any(&mut test)
+            || (self.as_tensor().is_none() && self.any_dim_of_parts(&mut test))
+    }
+
+    fn any_dim_of_parts(&self, test: &mut dyn FnMut(&Dim) -> bool) -> bool {
+        self.parts().any(|part| part.any_dim(&mut *test))
     }
 
     /// Whether every part is known, with each size a constant or an expression of named symbols.
@@ -294,7 +298,7 @@ impl Type {
         let is_known = match self {
             Self::Unknown => false,
             Self::Tensor(tensor) => tensor.dtype.is_some() && tensor.shape.0.is_some(),
-            Self::Dialect(custom) => !custom.params.contains(&Attribute::None),
+            Self::Dialect(custom) => !custom.parameters.contains(&Attribute::None),
             _ => true,
         };
         let is_open = |dim: &Dim| dim.is_unknown() || dim.mentions(|symbol| symbol.name().is_none());
@@ -319,8 +323,9 @@ impl Type {
             Self::Sequence(element) => Self::sequence(map(element)),
             Self::Optional(inner) => Self::optional(map(inner)),
             Self::Dialect(custom) => {
-                let params = custom.params.iter().map(|param| param.get().map_or(param.clone(), |ty| map(ty).into()));
-                DialectType::clone(custom).with_params(params).into()
+                let parameters =
+                    custom.parameters.iter().map(|param| param.get().map_or(param.clone(), |ty| map(ty).into()));
+                DialectType::clone(custom).with_parameters(parameters).into()
             }
             Self::Unknown | Self::Tensor(_) | Self::Variable(_) => self.clone(),
         }
@@ -328,9 +333,13 @@ impl Type {
 
     /// This type with every size, at any depth, replaced.
     #[must_use]
-    pub fn map_dims(&self, map: &mut impl FnMut(&Dim) -> Dim) -> Type {
-        let mapped = self.map_parts(|part| part.map_dims(map));
+    pub fn map_dims(&self, mut map: impl FnMut(&Dim) -> Dim) -> Type {
+        let mapped = self.map_dims_of_parts(&mut map);
         self.dims().map(|dims| mapped.with_dims(dims.iter().map(map))).unwrap_or(mapped)
+    }
+
+    fn map_dims_of_parts(&self, map: &mut dyn FnMut(&Dim) -> Dim) -> Type {
+        self.map_parts(|part| part.map_dims(&mut *map))
     }
 
     /// Refuses a type of too high a rank, too deep or too large. Its cost is bounded by the limits.
@@ -397,8 +406,8 @@ impl fmt::Display for DialectType {
             true => f.write_str(&self.name)?,
             false => write!(f, "!{:?}", self.name)?,
         }
-        if !self.params.is_empty() {
-            write_list(f, ["<", ">"], &self.params)?;
+        if !self.parameters.is_empty() {
+            write_list(f, ["<", ">"], &self.parameters)?;
         }
         if self.dims.is_empty() { Ok(()) } else { write_list(f, ["[", "]"], &self.dims) }
     }

@@ -150,7 +150,8 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
             }
         }
     }
-    for (attr, _) in decl.attrs().iter().zip(is_given).filter(|(attr, is_given)| !is_given && attr.default().is_none())
+    for (attr, _) in
+        decl.attrs().iter().zip(is_given).filter(|(attr, is_given)| !is_given && attr.default_value().is_none())
     {
         report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
     }

@@ -42,7 +42,7 @@ impl PartialEq for Bound<'_> {
 
 /// The attributes in which a node departs from its defaults, sorted, so that two spellings of one node are equal.
 pub(crate) fn settings<'g>(node: Node<'g>) -> Vec<(&'g str, &'g Attribute)> {
-    let default = |name| node.op().decl().find_attr(name).and_then(|attr| attr.default());
+    let default = |name| node.op().decl().find_attr(name).and_then(|attr| attr.default_value());
     let mut settings: Vec<_> = node.attrs().filter(|&(name, value)| default(name) != Some(value)).collect();
     settings.sort_by_key(|&(name, _)| name);
     settings

@@ -42,7 +42,7 @@ impl Contract {
         let demanded = shapes.constraints().into_iter().map(|demand| demand.constraint);
         Self {
             constraints: demanded.chain(assumed).chain(ties).collect(),
-            inputs: open.iter().map(|&(input, ty)| (input, ty.map_dims(&mut &declarable))).collect(),
+            inputs: open.iter().map(|&(input, ty)| (input, ty.map_dims(&declarable))).collect(),
         }
     }
 

@@ -157,7 +157,8 @@ impl<'g> Drafter<'_, 'g> {
         // Another operation may have other defaults, so those of the model are spelt out for it.
         let is_same_op = !matches!(&term.op, OpTerm::Named(op) if !op.is(model.op()));
         let declared = model.op().decl().attrs().iter().filter(|_| !is_same_op);
-        for (name, value) in model.attrs().chain(declared.filter_map(|attr| Some((attr.name(), attr.default()?)))) {
+        for (name, value) in model.attrs().chain(declared.filter_map(|attr| Some((attr.name(), attr.default_value()?))))
+        {
             if attrs.iter().all(|(known, _)| known != name) {
                 attrs.push((name.into(), value.clone()));
             }

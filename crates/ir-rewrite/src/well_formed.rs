@@ -200,7 +200,7 @@ fn check_fits(decl: &OpDecl, node: &NodeTerm, result: Option<usize>) -> Result<(
 
 fn check_complete(decl: &OpDecl, node: &NodeTerm) -> Result<(), RuleFault> {
     let is_set = |attr: &&AttrDecl| node.attrs_of.is_some() || node.attrs.iter().any(|(name, _)| name == attr.name());
-    match decl.attrs().iter().find(|attr| attr.default().is_none() && !is_set(attr)) {
+    match decl.attrs().iter().find(|attr| attr.default_value().is_none() && !is_set(attr)) {
         Some(attr) => Err(RuleFault::MissingAttribute { op: node.op.to_string(), name: attr.name().to_owned() }),
         None => Ok(()),
     }

@@ -83,7 +83,7 @@ impl Contents {
         }
     }
 
-    pub(crate) fn any_dim(&self, test: &mut impl FnMut(&Dim) -> bool) -> bool {
+    pub(crate) fn any_dim(&self, test: &mut dyn FnMut(&Dim) -> bool) -> bool {
         match self {
             Self::Ints(elements) => elements.iter().any(test),
             Self::Reals(elements) => {
@@ -91,12 +91,12 @@ impl Contents {
             }
             Self::Extremes(pair) | Self::Progression(pair) => pair.iter().any(test),
             Self::ColumnExtremes(columns) => columns.iter().flatten().any(test),
-            Self::Items(items) => items.iter().any(|item| item.any_dim(test)),
+            Self::Items(items) => items.iter().any(|item| item.any_dim(&mut *test)),
             Self::Length(length) => test(length),
         }
     }
 
-    pub(crate) fn map_dims(&self, map: &mut impl FnMut(&Dim) -> Dim) -> Self {
+    pub(crate) fn map_dims(&self, map: &mut dyn FnMut(&Dim) -> Dim) -> Self {
         match self {
             Self::Ints(elements) => Self::Ints(elements.iter().map(map).collect()),
             Self::Reals(elements) => {
@@ -111,7 +111,7 @@ impl Contents {
             Self::ColumnExtremes(columns) => {
                 Self::ColumnExtremes(columns.iter().map(|ends| ends.each_ref().map(&mut *map)).collect())
             }
-            Self::Items(items) => Self::Items(items.iter().map(|item| item.map_dims(map)).collect()),
+            Self::Items(items) => Self::Items(items.iter().map(|item| item.map_dims(&mut *map)).collect()),
             Self::Length(length) => Self::Length(Arc::new(map(length))),
         }
     }

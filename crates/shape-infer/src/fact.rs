@@ -29,12 +29,15 @@ impl Fact {
     }
 
     #[inline]
-    pub(crate) fn any_dim(&self, test: &mut impl FnMut(&Dim) -> bool) -> bool {
-        self.ty.any_dim(test) || self.contents.as_ref().is_some_and(|contents| contents.any_dim(test))
+    pub(crate) fn any_dim(&self, mut test: impl FnMut(&Dim) -> bool) -> bool {
+        self.ty.any_dim(&mut test) || self.contents.as_ref().is_some_and(|contents| contents.any_dim(&mut test))
     }
 
-    pub(crate) fn map_dims(&self, map: &mut impl FnMut(&Dim) -> Dim) -> Self {
-        Self { ty: self.ty.map_dims(map), contents: self.contents.as_ref().map(|contents| contents.map_dims(map)) }
+    pub(crate) fn map_dims(&self, mut map: impl FnMut(&Dim) -> Dim) -> Self {
+        Self {
+            ty: self.ty.map_dims(&mut map),
+            contents: self.contents.as_ref().map(|contents| contents.map_dims(&mut map)),
+        }
     }
 
     /// What holds of a value that has either fact. Joining only ever forgets, so a loop over it ends.
@@ -73,14 +76,14 @@ fn join_types(left: &Type, right: &Type, join_dims: &impl Fn(&Dim, &Dim) -> Dim)
         (Type::Sequence(a), Type::Sequence(b), _) => Type::sequence(join(a, b)),
         (Type::Optional(a), Type::Optional(b), _) => Type::optional(join(a, b)),
         (Type::Dialect(a), Type::Dialect(b), Some(dims))
-            if a.name() == b.name() && a.params().len() == b.params().len() =>
+            if a.name() == b.name() && a.parameters().len() == b.parameters().len() =>
         {
-            let params = a.params().iter().zip(b.params()).map(|pair| match pair {
+            let params = a.parameters().iter().zip(b.parameters()).map(|pair| match pair {
                 (Attribute::Type(a), Attribute::Type(b)) => join(a, b).into(),
                 (a, b) if a == b => a.clone(),
                 _ => Attribute::None,
             });
-            DialectType::new(a.name()).with_params(params).with_dims(dims).into()
+            DialectType::new(a.name()).with_parameters(params).with_dims(dims).into()
         }
         _ => Type::Unknown,
     }

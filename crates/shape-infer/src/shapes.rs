@@ -236,7 +236,7 @@ impl<'g> Shapes<'g> {
 
     /// `ty` with each size made [`readable`](Self::readable).
     pub fn readable_type(&self, ty: &Type) -> Type {
-        ty.map_dims(&mut |size| self.readable(size))
+        ty.map_dims(|size| self.readable(size))
     }
 
     /// Whether no error was found.

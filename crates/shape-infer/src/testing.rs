@@ -74,7 +74,7 @@ fn outcome(shapes: &Shapes<'_>, node: NodeId) -> String {
         return format!("error: {error}");
     }
     let node = shapes.graph().node(node).expect("the node was just added");
-    let type_of = |value: Value<'_>| shapes.type_of(value.id()).map_dims(&mut spelt);
+    let type_of = |value: Value<'_>| shapes.type_of(value.id()).map_dims(spelt);
     let result = |value: Value<'_>| match shapes.contents(value.id()) {
         Some(Contents::Ints(elements)) => format!("{} {}", type_of(value), braced(elements.iter().map(spelt))),
         _ => type_of(value).to_string(),

@@ -75,9 +75,7 @@ impl<'m> Report<'m> {
                 continue;
             }
             let mut measured = None;
-            ty.any_dim(&mut |dim| {
-                dim.mentions(|symbol| symbol.value().inspect(|&value| measured = Some(value)).is_some())
-            });
+            ty.any_dim(|dim| dim.mentions(|symbol| symbol.value().inspect(|&value| measured = Some(value)).is_some()));
             let maker = measured.and_then(|value| graph.value(value).ok()?.producer());
             let upstream = || node.operands().flatten().find_map(|operand| losses.get(&operand.id()).copied());
             let inherited = if self.shapes.lacks_rule(node.id()) { None } else { maker.or_else(upstream) };

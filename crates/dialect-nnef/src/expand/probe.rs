@@ -111,7 +111,7 @@ fn known_facts(facts: Vec<Option<Fact>>) -> RuleTable {
 
 /// What is known of a value, less the fresh symbols, which mean nothing outside the scratch graph.
 fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
-    let mut portable =
+    let portable =
         |size: &Dim| if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() };
     let contents = match shapes.contents(value) {
         Some(Contents::Ints(items)) => Some(Contents::ints(items.iter().map(portable))),
@@ -119,8 +119,7 @@ fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
         Some(reals @ Contents::Reals(_)) => Some(reals.clone()),
         _ => None,
     };
-    (shapes.status(value) != Status::Errored)
-        .then(|| Fact::new(shapes.type_of(value).map_dims(&mut portable), contents))
+    (shapes.status(value) != Status::Errored).then(|| Fact::new(shapes.type_of(value).map_dims(portable), contents))
 }
 
 /// The scratch graph, and its value for each of the original's.

@@ -216,8 +216,8 @@ fn type_proto(ty: &Type) -> Message {
         Type::Sequence(element) => message().bytes(4, message().bytes(1, type_proto(element))),
         Type::Optional(inner) => message().bytes(9, message().bytes(1, type_proto(inner))),
         Type::Dialect(map) => {
-            let value = type_proto(map.params()[1].get().expect("a map's value type"));
-            message().bytes(5, message().int(1, code(map.params()[0].get())).bytes(2, value))
+            let value = type_proto(map.parameters()[1].get().expect("a map's value type"));
+            message().bytes(5, message().int(1, code(map.parameters()[0].get())).bytes(2, value))
         }
         _ => message(),
     }

@@ -94,7 +94,7 @@ fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeE
     }
     let lesson = constants_of(&taught(&common, &static_part(cx.result(0))));
     for (region, result) in results.iter().enumerate().filter(|(_, result)| has_holes(result)) {
-        let sizeless = result.map_dims(&mut |_| Dim::unknown());
+        let sizeless = result.map_dims(|_| Dim::unknown());
         let demand = taught(&sizeless, &lesson);
         if demand != sizeless {
             pay_for(cx, &demand)?;

@@ -167,7 +167,7 @@ impl<'e> Fitting<'e> {
         let size = |symbol: &Symbol| {
             Some(Some(self.sizes.get(symbol)?.clone()).filter(Dim::is_symbolic).unwrap_or_else(Dim::unknown))
         };
-        self.substituted(&ty.map_dims(&mut |dim| dim.substitute(size)), &[])
+        self.substituted(&ty.map_dims(|dim| dim.substitute(size)), &[])
     }
 
     /// `hidden` are the type parameters of the function types around `ty`.

@@ -33,7 +33,7 @@ fn declared_parameter(parameter: Value) -> Type {
 
 /// `ty` with a `?` for each symbolic size.
 fn for_any_size(ty: &Type) -> Type {
-    ty.map_dims(&mut |dim| if dim.is_symbolic() { any_size() } else { dim.clone() })
+    ty.map_dims(|dim| if dim.is_symbolic() { any_size() } else { dim.clone() })
 }
 
 /// The type that an untyped parameter takes from an argument. The sizes of an untyped weight are yet to be found.
@@ -41,7 +41,7 @@ fn as_parameter(graph: &Graph, argument: &Type) -> Type {
     let is_untyped =
         |value: Value| value.declared_type().is_none() && value.producer().is_none_or(|node| node.role() == Role::Pull);
     let is_pending = |symbol: &Symbol| symbol.value().and_then(|id| graph.value(id).ok()).is_some_and(is_untyped);
-    for_any_size(&argument.map_dims(&mut |dim| if dim.mentions(is_pending) { Dim::unknown() } else { dim.clone() }))
+    for_any_size(&argument.map_dims(|dim| if dim.mentions(is_pending) { Dim::unknown() } else { dim.clone() }))
 }
 
 pub(super) fn global(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -117,7 +117,7 @@ impl SizeParameters {
     }
 
     fn result(&self, ty: &Type) -> Type {
-        ty.map_dims(&mut |size| match size.mentions(is_placeholder) {
+        ty.map_dims(|size| match size.mentions(is_placeholder) {
             true => any_size(),
             false => size.substitute(|symbol| Some(self.numbered.get(symbol).cloned().unwrap_or_else(Dim::unknown))),
         })

@@ -6,7 +6,7 @@ use crate::types::{FunctionType, data_name, is_placeholder, of_one_value};
 
 /// What Relay's own typing knows of a type: the sizes that are no constants are forgotten.
 pub(super) fn static_part(ty: &Type) -> Type {
-    ty.map_dims(&mut |dim| if is_computed(dim) { Dim::unknown() } else { dim.clone() })
+    ty.map_dims(|dim| if is_computed(dim) { Dim::unknown() } else { dim.clone() })
 }
 
 fn is_computed(dim: &Dim) -> bool {
@@ -18,7 +18,7 @@ pub(super) fn are_alike(a: &Type, b: &Type) -> bool {
     match (a, b) {
         (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len(),
         (Type::Dialect(x), Type::Dialect(y)) => {
-            x.name() == y.name() && x.params().len() == y.params().len() && data_name(a) == data_name(b)
+            x.name() == y.name() && x.parameters().len() == y.parameters().len() && data_name(a) == data_name(b)
         }
         _ => a == b,
     }
@@ -40,11 +40,11 @@ pub(super) fn merged(a: &Type, b: &Type, is_own: bool, size: &impl Fn(&Dim, &Dim
             Type::tuple(x.iter().zip(&**y).map(|(a, b)| merged(a, b, is_own, size)))
         }
         (Type::Dialect(x), Type::Dialect(y)) if are_alike(a, b) => {
-            let params = x.params().iter().zip(y.params()).map(|pair| match pair {
+            let params = x.parameters().iter().zip(y.parameters()).map(|pair| match pair {
                 (Attribute::Type(a), Attribute::Type(b)) => merged(a, b, false, size).into(),
                 (Attribute::None, param) | (param, _) => param.clone(),
             });
-            DialectType::new(x.name()).with_params(params).into()
+            DialectType::new(x.name()).with_parameters(params).into()
         }
         _ => a.clone(),
     }
@@ -84,5 +84,5 @@ pub(super) fn viewed_as(declared: &Type, found: &Type) -> Type {
 
 /// What may be demanded of a region's result, to fill its holes.
 pub(super) fn constants_of(ty: &Type) -> Type {
-    ty.map_dims(&mut |dim| if dim.is_symbolic() { Dim::unknown() } else { dim.clone() })
+    ty.map_dims(|dim| if dim.is_symbolic() { Dim::unknown() } else { dim.clone() })
 }

@@ -30,7 +30,7 @@ pub(super) fn require(cx: &mut NodeContext, operand: usize, expected: &Type) -> 
 
 /// Whether a type has anything left to learn.
 pub(super) fn is_open(ty: &Type) -> bool {
-    has_holes(ty) || ty.any_dim(&mut Dim::is_unknown)
+    has_holes(ty) || ty.any_dim(Dim::is_unknown)
 }
 
 /// Fills the holes of an operand from a type that it fits.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::declare::{Declare, operator};
 use super::layout::{Layout, View};
-use super::relation::{Outcome, default_weight_dtype, positive, with_dtype_from, wrong_length};
+use super::relation::{Outcome, default_weight_dtype, with_dtype_from, wrong_length};
 use super::window::{PerAxis, SPATIAL_AXES, Windows};
 
 pub(super) fn add(mut table: RuleTable) -> RuleTable {
@@ -134,7 +134,7 @@ impl Convolution {
         if let Some(sizes) = kernel_size.filter(|sizes| sizes.len() != self.spatial.len()) {
             return Err(wrong_length("kernel_size", self.spatial.len(), sizes.len()));
         }
-        let groups = Dim::from(positive(cx, "groups")?);
+        let groups = Dim::from(cx.positive_attr("groups")?);
         let [inputs, outputs] = self.weight_channels(cx, layout, &groups, inputs, outputs)?;
         let expected = layout.shape(|letter| {
             Ok(match letter {
@@ -194,7 +194,7 @@ impl Convolution {
 /// A program's annotations are TVM's types, so any other answer would refuse what TVM prints.
 fn misread_like_tvm(cx: &mut NodeContext<'_>, kernel: &mut [Dim], has_group_axis: bool) -> Outcome {
     const UNLESS: &str = "unless both `channels` and `kernel_size` are given";
-    if !has_group_axis && positive(cx, "groups")? > 1 {
+    if !has_group_axis && cx.positive_attr("groups")? > 1 {
         cx.warn(format!("as in TVM, the result's type has the channels of only one group {UNLESS}"));
     }
     if let [_, height, width] = kernel

@@ -5,7 +5,7 @@ use shape_infer::{About, Contents, NodeContext, Real, RuleTable, ShapeError, com
 
 use super::declare::{Declare, operator};
 use super::elements;
-use super::relation::{Outcome, axis_values, keeping_dtype, positive, require_scalar, state, with_dtype_from};
+use super::relation::{Outcome, axis_values, keeping_dtype, require_scalar, state, with_dtype_from};
 
 /// The arguments of `arange`, which its attributes repeat.
 const RANGE_PARTS: [&str; 3] = ["start", "stop", "step"];
@@ -110,7 +110,7 @@ fn integer(contents: &Option<Contents>) -> Dim {
 }
 
 fn one_hot(cx: &mut NodeContext<'_>) -> Outcome {
-    let (depth, axis) = (positive(cx, "depth")?, cx.attr("axis")?);
+    let (depth, axis) = (cx.positive_attr("depth")?, cx.attr("axis")?);
     let dims = cx.dims(0).and_then(|indices| common::insert_axis(&indices, axis, depth));
     state(cx, cx.attr("dtype")?, dims)
 }

@@ -5,7 +5,7 @@ use shape_infer::{NodeContext, RuleTable};
 
 use super::declare::{Declare, operator};
 use super::layout::Layout;
-use super::relation::{Outcome, keeping_dtype, unknown_choice, with_dtype_from};
+use super::relation::{Outcome, keeping_dtype, with_dtype_from};
 use super::vision::image_size;
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
@@ -63,13 +63,12 @@ fn non_max_suppression(cx: &mut NodeContext<'_>) -> Outcome {
 fn suppress_in_each_class(cx: &mut NodeContext<'_>) -> Outcome {
     let ([batch, boxes, _], [_, classes, _]) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
     let (room, indices) = (classes * boxes, |dims: &[Dim]| Type::tensor(DType::I64, dims));
-    let result = match cx.attr("output_format")? {
-        "onnx" => Type::tuple([indices(&[batch * room, 3.into()]), indices(&[Dim::ONE])]),
-        "tensorflow" => {
+    let result = match cx.choice_attr("output_format", &[("onnx", true), ("tensorflow", false)])? {
+        true => Type::tuple([indices(&[batch * room, 3.into()]), indices(&[Dim::ONE])]),
+        false => {
             let scores = Type::tensor(DType::F32, [&batch, &room]);
             Type::tuple([indices(&[batch.clone(), room, 2.into()]), scores, indices(&[batch])])
         }
-        other => return Err(unknown_choice("output_format", other, r#""onnx" or "tensorflow""#)),
     };
     cx.set_type(0, result)
 }

@@ -8,7 +8,7 @@ use shape_infer::{About, Contents, NodeContext, RuleTable, ShapeError, common};
 
 use super::declare::{Declare, operator};
 use super::elements;
-use super::relation::{Outcome, check_positive, field_dims, shared_dtype, state, tensor_fields, unknown_choice};
+use super::relation::{Outcome, check_positive, field_dims, shared_dtype, state, tensor_fields};
 
 const CUTS: &str = "indices_or_sections";
 
@@ -103,10 +103,8 @@ fn meshgrid(cx: &mut NodeContext<'_>) -> Outcome {
         Some(_) => Err(ShapeError::invalid(format!("expected scalars or vectors, found {field}"))),
     };
     let mut dims = fields.iter().map(length).collect::<Outcome<Vec<_>>>()?;
-    match cx.attr("indexing")? {
-        "xy" if dims.len() >= 2 => dims.swap(0, 1),
-        "xy" | "ij" => {}
-        other => return Err(unknown_choice("indexing", other, r#""ij" or "xy""#)),
+    if cx.choice_attr("indexing", &[("ij", false), ("xy", true)])? && dims.len() >= 2 {
+        dims.swap(0, 1);
     }
     cx.set_type(0, Type::tuple(repeat_n(Type::tensor(shared_dtype(&fields)?, dims), fields.len())))
 }

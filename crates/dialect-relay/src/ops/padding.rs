@@ -5,7 +5,7 @@ use shape_infer::{About, NodeContext, RuleTable, ShapeError};
 
 use super::declare::{Declare, PAIRS, operator};
 use super::layout::Layout;
-use super::relation::{Outcome, check_positive, keeping_dtype, positive, scaled, wrong_length};
+use super::relation::{Outcome, check_positive, keeping_dtype, scaled, wrong_length};
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
     let pixels = |name| operator(name, 1).with("block_size", 1).with("layout", "NCHW").with("mode", "DCR");
@@ -46,7 +46,7 @@ fn mirror_pad(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
 
 /// Channels that fill no whole block are dropped.
 fn depth_to_space(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
-    let (block, layout) = (positive(cx, "block_size")?, Layout::arranging(cx, "layout", &["NCHW"])?);
+    let (block, layout) = (cx.positive_attr("block_size")?, Layout::arranging(cx, "layout", &["NCHW"])?);
     let data = layout.view(cx, 0)?;
     layout.shape(|letter| match letter {
         b'N' => Ok(data.size(letter)),
@@ -57,7 +57,7 @@ fn depth_to_space(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
 
 /// Rows and columns that fill no whole block are dropped.
 fn space_to_depth(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
-    let (block, layout) = (positive(cx, "block_size")?, Layout::arranging(cx, "layout", &["NCHW"])?);
+    let (block, layout) = (cx.positive_attr("block_size")?, Layout::arranging(cx, "layout", &["NCHW"])?);
     let data = layout.view(cx, 0)?;
     layout.shape(|letter| match letter {
         b'N' => Ok(data.size(letter)),

@@ -6,7 +6,7 @@ use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 use super::declare::{Declare, operator};
 use super::elementwise::converted;
 use super::normalization::along_axis;
-use super::relation::{Outcome, dims_and_axis, keeping_dtype, state, unknown_choice, with_dtype_from};
+use super::relation::{Outcome, dims_and_axis, keeping_dtype, state, with_dtype_from};
 
 pub(super) fn add(mut table: RuleTable) -> RuleTable {
     let reduction = |name, arguments| {
@@ -98,13 +98,8 @@ pub(super) fn top_k(cx: &mut NodeContext<'_>, k: Option<i64>) -> Outcome {
     }
     let values = Type::tensor(cx.dtype(0), &shape);
     let indices = Type::tensor(cx.attr::<Option<DType>>("dtype")?, shape);
-    let result = match cx.attr("ret_type")? {
-        "both" => Type::tuple([values, indices]),
-        "values" => values,
-        "indices" => indices,
-        other => return Err(unknown_choice("ret_type", other, r#""both", "values" or "indices""#)),
-    };
-    cx.set_type(0, result)
+    let both = Type::tuple([values.clone(), indices.clone()]);
+    cx.set_type(0, cx.choice_attr("ret_type", &[("both", both), ("values", values), ("indices", indices)])?)
 }
 
 /// Gives a position for each element of the second argument. One sorted vector serves all, or each row has its own.

@@ -46,19 +46,9 @@ pub(super) fn dims_and_axis(cx: &NodeContext<'_>) -> Outcome<(Arc<[Dim]>, usize)
     Ok((dims, axis))
 }
 
-/// An integer attribute that must be 1 or more.
-pub(super) fn positive(cx: &NodeContext<'_>, name: &str) -> Outcome<i64> {
-    check_positive(name, cx.attr(name)?)
-}
-
 /// Refuses a value of the named attribute that is not 1 or more.
 pub(super) fn check_positive(name: &str, value: i64) -> Outcome<i64> {
     if value >= 1 { Ok(value) } else { Err(ShapeError::invalid(format!("`{name}` must be positive, but is {value}"))) }
-}
-
-/// The error for a string attribute that is none of its choices.
-pub(super) fn unknown_choice(name: &str, found: &str, choices: &str) -> ShapeError {
-    ShapeError::invalid(format!("`{name}` must be {choices}, but is {found:?}"))
 }
 
 /// The error for a list attribute of the wrong length.

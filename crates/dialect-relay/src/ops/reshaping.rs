@@ -11,7 +11,7 @@ use super::elementwise::same_tensor;
 use super::layout::Layout;
 use super::normalization::along_axis;
 use super::relation::{
-    Outcome, ShapeFn, axis_values, check_positive, dims_and_axis, keeping_dtype, positive, require_integers, scaled,
+    Outcome, ShapeFn, axis_values, check_positive, dims_and_axis, keeping_dtype, require_integers, scaled,
 };
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
@@ -204,7 +204,7 @@ fn reverse_sequence(cx: &mut NodeContext<'_>) -> Outcome {
 }
 
 fn repeat(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
-    let (repeats, (dims, axis)) = (positive(cx, "repeats")?, dims_and_axis(cx)?);
+    let (repeats, (dims, axis)) = (cx.positive_attr("repeats")?, dims_and_axis(cx)?);
     let mut dims = dims.to_vec();
     dims[axis] = scaled(&dims[axis], [repeats])?;
     Ok(dims)

@@ -5,7 +5,7 @@ use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 
 use super::declare::{Declare, operator};
 use super::elements;
-use super::relation::{Outcome, axis_values, keeping_dtype, state, unknown_choice, wrong_length};
+use super::relation::{Outcome, axis_values, keeping_dtype, state, wrong_length};
 
 const BOUNDS: [&str; 3] = ["begin", "end", "strides"];
 
@@ -59,11 +59,7 @@ impl Cut {
 }
 
 fn is_sized(cx: &NodeContext<'_>) -> Outcome<bool> {
-    match cx.attr("slice_mode")? {
-        "end" => Ok(false),
-        "size" => Ok(true),
-        other => Err(unknown_choice("slice_mode", other, r#""end" or "size""#)),
-    }
+    cx.choice_attr("slice_mode", &[("end", false), ("size", true)])
 }
 
 fn strided_slice(cx: &mut NodeContext<'_>) -> Outcome {

@@ -40,7 +40,7 @@ fn attribute(kind: AttrKind) -> BoxedStrategy<Attribute> {
 
 /// Most attributes keep their defaults, so that a call gets past the first checks.
 fn attributes(decl: &OpDecl) -> Vec<BoxedStrategy<Attribute>> {
-    let one = |attr: &ir_core::AttrDecl| match attr.default() {
+    let one = |attr: &ir_core::AttrDecl| match attr.default_value() {
         Some(default) => prop_oneof![2 => Just(default.clone()), 1 => attribute(attr.kind())].boxed(),
         None => attribute(attr.kind()),
     };
@@ -56,7 +56,7 @@ fn has_negative_size(decl: &OpDecl, types: &[&str], attributes: Vec<Attribute>) 
     let op = graph.op_id(dialect, decl.name()).unwrap();
     let result = graph.build(op).operands(operands).attrs(names.zip(attributes)).value().unwrap();
     let shapes = shape_infer::infer(&graph, &Relay);
-    shapes.type_of(result).any_dim(&mut |size| matches!(size.as_constant(), Some(..0)))
+    shapes.type_of(result).any_dim(|size| matches!(size.as_constant(), Some(..0)))
 }
 
 #[test]

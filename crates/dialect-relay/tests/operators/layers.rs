@@ -36,7 +36,7 @@ fn groups_divide_the_channels() {
         ),
         (r#"nn.conv2d(f32[1, 6, 5, 5], f32[2, 4, 3, 1, 1], groups = 2, kernel_layout = "GOIHW")"#, "f32[1, 8, 5, 5]"),
         ("nn.conv2d(f32[1, 7, 5, 5], f32[4, 3, 1, 1], groups = 2)", "error: 7 must be divisible by 2"),
-        ("nn.conv2d(f32[1, 6, 5, 5], f32[4, 3, 1, 1], groups = 0)", "error: `groups` must be positive"),
+        ("nn.conv2d(f32[1, 6, 5, 5], f32[4, 3, 1, 1], groups = 0)", "error: `groups` is 0, but must be at least 1"),
     ]);
 }
 

@@ -56,13 +56,13 @@ impl Domain {
 
     /// The type of a value of this domain, given one size for each axis.
     pub fn ty(self, dtype: impl Into<Option<DType>>, sizes: impl IntoIterator<Item = impl Into<Dim>>) -> Type {
-        DialectType::new(self.names()[0]).with_params([dtype.into()]).with_dims(sizes).into()
+        DialectType::new(self.names()[0]).with_parameters([dtype.into()]).with_dims(sizes).into()
     }
 
     /// The domain of a type, unless it is a tensor's or no type of this dialect.
     pub fn of(ty: &Type) -> Option<Self> {
         let Type::Dialect(custom) = ty else { return None };
-        let [Attribute::DType(_) | Attribute::None] = custom.params() else { return None };
+        let [Attribute::DType(_) | Attribute::None] = custom.parameters() else { return None };
         Self::ALL
             .iter()
             .copied()

@@ -4,7 +4,7 @@ use ir_core::{AttrKind, Dim, OpDecl, Type};
 use shape_infer::common::Window;
 use shape_infer::{About, NodeContext, RuleTable, ShapeError};
 
-use super::operands::{check_choice, element_type, padding, require_domain, require_tensor, sizes_in};
+use super::operands::{element_type, padding, require_domain, require_tensor, sizes_in};
 use super::{AxisMap, Domain};
 
 pub(super) fn declare(mut table: RuleTable) -> RuleTable {
@@ -95,7 +95,9 @@ fn set_swept(
 }
 
 fn pool2d(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    check_choice(cx, "convention", &["full", "valid"])?;
+    if cx.attr::<Option<&str>>("convention")?.is_some() {
+        cx.choice_attr("convention", &[("full", ()), ("valid", ())])?;
+    }
     let input: [Dim; 4] = sizes_in(cx, 0, Domain::Feature)?;
     let depth = input[1].clone();
     set_swept(cx, input, depth, cx.attr("window")?, Window::slide)

@@ -13,7 +13,7 @@ pub(super) fn element_type(cx: &NodeContext<'_>) -> Option<DType> {
 
 fn dtype_of(ty: &Type) -> Option<DType> {
     match ty {
-        Type::Dialect(custom) => custom.params().first()?.get(),
+        Type::Dialect(custom) => custom.parameters().first()?.get(),
         _ => ty.dtype(),
     }
 }
@@ -43,16 +43,6 @@ pub(super) fn sizes_in<const RANK: usize>(
 pub(super) fn require_tensor(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> {
     let expected = Type::tensor(element_type(cx), cx.shape(operand)?);
     cx.require_type(operand, &expected)
-}
-
-/// Refuses a value of a string attribute that is none of `choices`.
-pub(super) fn check_choice(cx: &NodeContext<'_>, name: &str, choices: &[&str]) -> Result<(), ShapeError> {
-    match cx.attr::<Option<&str>>(name)? {
-        Some(given) if !choices.contains(&given) => {
-            Err(ShapeError::invalid(format!("`{name}` is {given:?}, but must be one of {choices:?}")))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// Reads an attribute that lists amounts of padding.

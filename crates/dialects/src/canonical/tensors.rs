@@ -6,7 +6,7 @@ use ir_core::{AttrKind, Dim, OpDecl, Tensor};
 use shape_infer::{About, Contents, Fact, NodeContext, RuleTable, ShapeError, common};
 
 use super::Domain;
-use super::operands::{check_choice, element_type, padding, require_tensor, sizes_in};
+use super::operands::{element_type, padding, require_tensor, sizes_in};
 
 pub(super) fn declare(table: RuleTable) -> RuleTable {
     use AttrKind as Kind;
@@ -100,7 +100,7 @@ fn broadcast(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 fn reduce(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    check_choice(cx, "function", &["mean"])?;
+    cx.choice_attr("function", &[("mean", ())])?;
     state_tensors(cx, 1)?;
     let dims = dims_of_same_rank(cx)?;
     let reduced = positions(&cx.attr::<Vec<i64>>("axes")?, dims.len())?;

@@ -109,7 +109,7 @@ impl<'g> Node<'g> {
     #[inline]
     pub fn attr(self, name: &str) -> Option<&'g Attribute> {
         let set = self.attrs().find(|(known, _)| *known == name).map(|(_, value)| value);
-        set.or_else(|| self.op().decl().find_attr(name)?.default())
+        set.or_else(|| self.op().decl().find_attr(name)?.default_value())
     }
 
     /// The text that the node was read from.

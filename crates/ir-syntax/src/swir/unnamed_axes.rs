@@ -30,7 +30,7 @@ pub(super) fn add_preconditions(graph: &mut Graph, written: &[Constraint]) {
     // An input may itself declare a symbol of such a name, and then that is the one meant.
     let mut declared = FxHashSet::default();
     for ty in graph.inputs().filter_map(|(_, input)| input.declared_type()) {
-        ty.any_dim(&mut |size: &Dim| {
+        ty.any_dim(|size: &Dim| {
             declared.extend(size.symbols());
             false
         });
@@ -59,8 +59,8 @@ fn is_made_up(size: &Dim) -> bool {
 
 /// A type as it is written.
 pub(super) fn erased_from_type(ty: &Type) -> Cow<'_, Type> {
-    match ty.any_dim(&mut is_made_up) {
-        true => Cow::Owned(ty.map_dims(&mut |size: &Dim| if is_made_up(size) { Dim::unknown() } else { size.clone() })),
+    match ty.any_dim(is_made_up) {
+        true => Cow::Owned(ty.map_dims(|size: &Dim| if is_made_up(size) { Dim::unknown() } else { size.clone() })),
         false => Cow::Borrowed(ty),
     }
 }

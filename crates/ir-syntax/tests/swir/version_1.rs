@@ -26,7 +26,7 @@ fn every_literal_keeps_its_meaning() {
     assert_eq!(swir::print(&graph), LITERALS);
     let (m, n) = (Dim::named("m"), Dim::named("n"));
     let sizes = [Dim::unknown(), -&n + 6, &m * &n * 2, &n / &m, &n % 3, n.min(512), m.max(&n), m.broadcast(&n)];
-    let odd_type = DialectType::new("odd name").with_params([Attribute::from("text"), 1.into()]).with_dims([&n]);
+    let odd_type = DialectType::new("odd name").with_parameters([Attribute::from("text"), 1.into()]).with_dims([&n]);
     let scalar = Type::tensor(DType::F32, TensorShape::scalar());
     let types = [Type::Unknown, Type::tuple([]), Type::tuple([scalar]), Type::tensor(None, [2])];
     let named = ["plain", "t.bare"].map(|name| DialectType::new(name).into());

@@ -34,7 +34,7 @@ impl Instance {
 
     /// `ty` in this call. What the arguments do not decide is unknown.
     fn of(&self, ty: &Type) -> Type {
-        self.with_types(&ty.map_dims(&mut |dim| self.size(dim)))
+        self.with_types(&ty.map_dims(|dim| self.size(dim)))
     }
 
     fn size(&self, own: &Dim) -> Dim {
@@ -91,7 +91,7 @@ impl NodeContext<'_> {
         // The results' sizes rest on what the body assumed, so they hold only if the call can assume the same.
         let mut assumed = signature.assumed.iter().map(|own| instance.size(own));
         let sizes_hold = assumed.all(|size| !size.is_unknown() && self.assume_positive(&size).is_ok());
-        let open = |ty: &Type| ty.map_dims(&mut |_| Dim::unknown());
+        let open = |ty: &Type| ty.map_dims(|_| Dim::unknown());
         signature.results.iter().enumerate().try_for_each(|(result, ty)| {
             self.set_type(result, if sizes_hold { instance.of(ty) } else { instance.of(&open(ty)) })
         })

@@ -47,6 +47,24 @@ impl<'a> NodeContext<'a> {
         attribute.get().ok_or_else(|| ShapeError::Attribute { name: name.to_owned() })
     }
 
+    /// An integer attribute that must be 1 or more.
+    #[inline]
+    pub fn positive_attr(&self, name: &str) -> Result<i64, ShapeError> {
+        match self.attr(name)? {
+            value @ 1.. => Ok(value),
+            value => Err(ShapeError::invalid(format!("attribute `{name}` is {value}, but must be at least 1"))),
+        }
+    }
+
+    /// What a string attribute means, given the meaning of each word that it may be.
+    pub fn choice_attr<T: Clone>(&self, name: &str, words: &[(&str, T)]) -> Result<T, ShapeError> {
+        let found: &str = self.attr(name)?;
+        words.iter().find(|(word, _)| *word == found).map(|(_, meaning)| meaning.clone()).ok_or_else(|| {
+            let words: Vec<_> = words.iter().map(|(word, _)| format!("{word:?}")).collect();
+            ShapeError::invalid(format!("attribute `{name}` is {found:?}, but must be one of {}", words.join(", ")))
+        })
+    }
+
     /// The number of operands, absent ones included.
     #[inline]
     pub fn operand_count(&self) -> usize {

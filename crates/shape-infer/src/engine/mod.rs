@@ -217,10 +217,10 @@ impl<'a> Engine<'a> {
             solver.fix(Symbol::named(name), (*size).into());
         }
         for (_, input) in self.graph.inputs() {
-            input.declared_type().unwrap_or(&Type::Unknown).any_dim(&mut |dim| {
+            input.declared_type().unwrap_or(&Type::Unknown).any_dim(|dim| {
                 for symbol in dim.symbols() {
                     let at_zero = || dim.substitute(|other| (*other == symbol).then_some(Dim::ZERO));
-                    let is_extent = dim.as_symbol().is_some() || at_zero() == 0;
+                    let is_extent = dim.as_symbol().is_some() || (dim.effort() == 0 && at_zero() == 0);
                     solver.declare_input(symbol, is_extent);
                 }
                 false

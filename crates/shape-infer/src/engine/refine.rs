@@ -45,8 +45,8 @@ impl Engine<'_> {
     #[inline(never)]
     fn resolve_slot(&mut self, value: Value<'_>) {
         let (solver, fact) = (&mut self.state.solver, &self.state.slots[value.id().index()].fact);
-        if !solver.is_spent() && fact.any_dim(&mut |dim| solver.resolved_for_good(dim).is_some()) {
-            let resolved = fact.map_dims(&mut |dim| solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone()));
+        if !solver.is_spent() && fact.any_dim(|dim| solver.resolved_for_good(dim).is_some()) {
+            let resolved = fact.map_dims(|dim| solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone()));
             self.change(value).fact = resolved;
         }
         self.state.slots[value.id().index()].resolved_at = self.state.solver.epoch();
@@ -69,8 +69,8 @@ impl Engine<'_> {
         self.refresh(value);
         let ranges = self.state.solver.ranges();
         let ty = &mut self.state.slots[value.id().index()].fact.ty;
-        if ranges.knows_remainders() && ty.any_dim(&mut |dim| ranges.without_exact_roundings(dim).is_some()) {
-            *ty = ty.map_dims(&mut |dim| {
+        if ranges.knows_remainders() && ty.any_dim(|dim| ranges.without_exact_roundings(dim).is_some()) {
+            *ty = ty.map_dims(|dim| {
                 ranges.without_exact_roundings(dim).map_or(dim.clone(), |shorter| shorter.with_origin(dim.origin()))
             });
         }
@@ -79,7 +79,7 @@ impl Engine<'_> {
     /// A type from outside inference, checked against the limits and with no origins from another run.
     pub(crate) fn adopt(&self, ty: &Type) -> Result<Type, ShapeError> {
         ty.check_limits(&self.state.options.limits)?;
-        Ok(ty.map_dims(&mut |dim| dim.clone().with_origin(0)))
+        Ok(ty.map_dims(|dim| dim.clone().with_origin(0)))
     }
 
     pub(crate) fn require(&mut self, constraint: Constraint, node: NodeId) -> bool {
@@ -134,9 +134,10 @@ impl Engine<'_> {
             (Type::Sequence(a), Type::Sequence(b)) => Type::sequence(self.meet(a, b, node)?),
             (Type::Optional(a), Type::Optional(b)) => Type::optional(self.meet(a, b, node)?),
             (Type::Dialect(a), Type::Dialect(b))
-                if (a.name(), a.params().len(), a.dims().len()) == (b.name(), b.params().len(), b.dims().len()) =>
+                if (a.name(), a.parameters().len(), a.dims().len())
+                    == (b.name(), b.parameters().len(), b.dims().len()) =>
             {
-                let params = a.params().iter().zip(b.params()).map(|pair| match pair {
+                let params = a.parameters().iter().zip(b.parameters()).map(|pair| match pair {
                     (Attribute::Type(a), Attribute::Type(b)) => self.meet(a, b, node).map(Attribute::Type),
                     (Attribute::None, param) | (param, Attribute::None) => Ok(param.clone()),
                     (a, b) if a == b => Ok(a.clone()),
@@ -145,7 +146,7 @@ impl Engine<'_> {
                 });
                 let params = params.collect::<Result<Vec<_>, _>>()?;
                 DialectType::new(a.name())
-                    .with_params(params)
+                    .with_parameters(params)
                     .with_dims(self.meet_dims(a.dims(), b.dims(), node)?)
                     .into()
             }

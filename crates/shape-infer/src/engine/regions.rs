@@ -28,7 +28,7 @@ pub(crate) struct RegionRun {
 
 /// `fact` with each size forgotten that means nothing outside the innermost region.
 pub(crate) fn without_locals(solver: &Solver, fact: &Fact) -> Fact {
-    fact.map_dims(&mut |dim| if solver.is_local(dim) { Dim::unknown() } else { dim.clone() })
+    fact.map_dims(|dim| if solver.is_local(dim) { Dim::unknown() } else { dim.clone() })
 }
 
 /// `taught` with no sizes in those parts, at any depth, of which `known` has the rank.
@@ -132,7 +132,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn region_facts(&self, region: Region<'_>) -> RegionFacts {
-        let fact = |value| self.fact(value).map_dims(&mut |dim| self.state.solver.resolve(dim));
+        let fact = |value| self.fact(value).map_dims(|dim| self.state.solver.resolve(dim));
         RegionFacts {
             parameters: region.parameters().map(fact).collect(),
             results: region.results().map(fact).collect(),
@@ -147,7 +147,7 @@ impl<'a> Engine<'a> {
         let mut lessons: Vec<(Value<'a>, Type)> = Vec::new();
         for value in changes.iter().filter_map(|(id, _)| outer(*id)) {
             if entry != Entry::Maybe && self.state.slots[value.id().index()].is_taught {
-                let resolved = self.fact(value).ty.map_dims(&mut |dim| self.state.solver.resolve(dim));
+                let resolved = self.fact(value).ty.map_dims(|dim| self.state.solver.resolve(dim));
                 lessons.push((value, without_locals(&self.state.solver, &resolved.into()).ty));
             }
         }

@@ -54,7 +54,7 @@ impl<'l> Generator<'l> {
         }
         let share_given = self.dice.pick([10, 35, 80]);
         for attr in decl.attrs() {
-            if attr.default().is_none() || self.dice.chance(share_given) {
+            if attr.default_value().is_none() || self.dice.chance(share_given) {
                 call.attributes.push(self.attribute(attr));
             }
         }

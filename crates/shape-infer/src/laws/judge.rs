@@ -111,7 +111,7 @@ impl Laws<'_> {
             _ => false,
         };
         sharp.iter().any(|call| call.sizes().contains(&0))
-            || types.any(|ty| ty.any_dim(&mut |size| *size == 0))
+            || types.any(|ty| ty.any_dim(|size| *size == 0))
             || blurred.iter().any(blur::has_symbol_for_zero)
             || (1..blurred.len()).any(assumes_falsely)
     }
@@ -146,7 +146,7 @@ fn change(once: &Found, twice: &Outcome) -> Option<String> {
         Ok(twice) => {
             // Sizes that the constraints make equal may be spelt either way.
             let value =
-                |fact: &Fact| fact.map_dims(&mut |size| size.substitute(|symbol| blur::size_of(symbol).map(Dim::from)));
+                |fact: &Fact| fact.map_dims(|size| size.substitute(|symbol| blur::size_of(symbol).map(Dim::from)));
             let (name, first, second) =
                 paired(once, twice).into_iter().find(|(_, first, second)| value(first) != value(second))?;
             Some(format!("{name} is {}, and then {}", describe(&first), describe(&second)))
@@ -203,7 +203,7 @@ impl Sizes {
             (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len(),
             (Type::Sequence(_), Type::Sequence(_)) | (Type::Optional(_), Type::Optional(_)) => true,
             (Type::Dialect(a), Type::Dialect(b)) => {
-                a.name() == b.name() && a.params().iter().zip(b.params()).all(params_agree)
+                a.name() == b.name() && a.parameters().iter().zip(b.parameters()).all(params_agree)
             }
             _ => vague == sharp,
         };

@@ -100,7 +100,7 @@ impl<'a> Laws<'a> {
     }
 
     /// Adds values to try for the attributes of this name, in whichever operations have one.
-    pub fn attribute(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Attribute>>) -> Self {
+    pub fn attr(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Attribute>>) -> Self {
         self.attributes.extend(values.into_iter().map(|value| (name.to_owned(), value.into())));
         self
     }

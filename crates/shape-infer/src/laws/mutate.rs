@@ -32,7 +32,7 @@ impl Call {
 
     /// This call with one size of its inputs replaced wherever it stands, so that equal sizes stay equal.
     pub(super) fn with_size(&self, old: i64, new: i64) -> Call {
-        self.map_types(|ty| ty.map_dims(&mut |size| if *size == old { new.into() } else { size.clone() }))
+        self.map_types(|ty| ty.map_dims(|size| if *size == old { new.into() } else { size.clone() }))
     }
 
     /// The constant sizes of the inputs.
@@ -40,7 +40,7 @@ impl Call {
         let mut sizes = Vec::new();
         for operand in &self.operands {
             let Operand::Given(ty, _) = operand else { continue };
-            ty.any_dim(&mut |size| {
+            ty.any_dim(|size| {
                 sizes.extend(size.as_constant());
                 false
             });
@@ -83,8 +83,7 @@ impl Generator<'_> {
         match dice.below(10) {
             0 | 1 => return dice.pick_any(&call.sizes()).map_or(call.clone(), |&old| call.with_size(old, size)),
             2 => {
-                return call
-                    .map_types(|ty| ty.map_dims(&mut |old| if dice.chance(20) { size.into() } else { old.clone() }));
+                return call.map_types(|ty| ty.map_dims(|old| if dice.chance(20) { size.into() } else { old.clone() }));
             }
             3 | 4 => self.reset_attribute(&mut call, |_, value| value),
             5 => self.change_number(&mut call, integer, 1.5),
@@ -140,8 +139,7 @@ impl Generator<'_> {
                 }
                 5 => {
                     let extreme = Dim::constant(integer.max(0));
-                    call = call
-                        .map_types(|ty| ty.map_dims(&mut |old| if dice.chance(30) { &extreme } else { old }.clone()));
+                    call = call.map_types(|ty| ty.map_dims(|old| if dice.chance(30) { &extreme } else { old }.clone()));
                 }
                 choice => {
                     let partial = if choice == 6 { dice.draw(strategy::types()) } else { Type::Unknown };

@@ -68,7 +68,7 @@ fn as_input(Fact { ty, contents }: Fact) -> Operand {
         Some(Contents::Ints(elements)) => Some(elements.iter().map(|size| constant(size).into()).collect()),
         _ => None,
     };
-    Operand::Given(ty.map_dims(&mut |size| constant(size)), elements)
+    Operand::Given(ty.map_dims(|size| constant(size)), elements)
 }
 
 fn replaced<T: Clone>(items: &[T], at: usize, item: T) -> Vec<T> {

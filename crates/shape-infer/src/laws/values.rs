@@ -96,8 +96,8 @@ impl Theme {
             },
             Type::Dialect(custom) => {
                 let known = |param: &Attribute| param.get::<Option<&Attribute>>().flatten().cloned();
-                let params = custom.params().iter().map(|param| known(param).unwrap_or(self.dtype.into()));
-                DialectType::clone(custom).with_params(params).into()
+                let params = custom.parameters().iter().map(|param| known(param).unwrap_or(self.dtype.into()));
+                DialectType::clone(custom).with_parameters(params).into()
             }
             other => other.clone(),
         };

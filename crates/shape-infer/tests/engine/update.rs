@@ -74,7 +74,7 @@ fn assert_current(updated: &Shapes<'_>, rules: &RuleTable) {
     assert!(found == expected || are_equivalent(), "{found:?}, not {expected:?}\n{}", text());
     for value in updated.graph().values().map(|value| value.id()) {
         let (left, right) = (updated.type_of(value), scratch.type_of(value));
-        let outline = |ty: &Type| ty.map_dims(&mut |_| Dim::unknown());
+        let outline = |ty: &Type| ty.map_dims(|_| Dim::unknown());
         let mut sizes = left.dims().unwrap_or_default().iter().zip(right.dims().unwrap_or_default());
         let is_same = left == right || outline(left) == outline(right) && sizes.all(|(a, b)| agree(a, b, &expected));
         assert!(is_same, "{value} is {left}, not {right}\n{}", text());

@@ -5,7 +5,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 
 use super::{labels, samples_and_features};
 use crate::dtype::{as_map, map_type};
-use crate::rules::attributes::{choice, list_attr, positive};
+use crate::rules::attributes::list_attr;
 use crate::rules::opset;
 
 pub(super) fn scaler(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -86,9 +86,9 @@ fn map_values(cx: &NodeContext<'_>) -> Result<Option<DType>, ShapeError> {
 pub(super) fn cast_map(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     map_values(cx)?;
     let targets = [("TO_FLOAT", DType::F32), ("TO_INT64", DType::I64), ("TO_STRING", DType::String)];
-    let is_sparse = choice(cx, "map_form", &[("DENSE", false), ("SPARSE", true)])?;
-    let length = if is_sparse { positive(cx, "max_map")? } else { Dim::unknown() };
-    cx.set_result(0, choice(cx, "cast_to", &targets)?, [Dim::ONE, length])
+    let is_sparse = cx.choice_attr("map_form", &[("DENSE", false), ("SPARSE", true)])?;
+    let length = if is_sparse { Dim::from(cx.positive_attr("max_map")?) } else { Dim::unknown() };
+    cx.set_result(0, cx.choice_attr("cast_to", &targets)?, [Dim::ONE, length])
 }
 
 pub(super) fn dict_vectorizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

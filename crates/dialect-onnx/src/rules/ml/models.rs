@@ -4,7 +4,7 @@ use ir_core::{Attribute, DType, Dim};
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::{labels, samples_and_features};
-use crate::rules::attributes::{list_attr, positive};
+use crate::rules::attributes::list_attr;
 
 /// States a classifier's results: a label for each sample, and a row of scores.
 fn classify(cx: &mut NodeContext<'_>, samples: Dim, label: DType, scores: Dim) -> Result<(), ShapeError> {
@@ -47,7 +47,7 @@ pub(super) fn linear_classifier(cx: &mut NodeContext<'_>) -> Result<(), ShapeErr
 }
 
 pub(super) fn linear_regressor(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let targets = positive(cx, "targets")?;
+    let targets = Dim::from(cx.positive_attr("targets")?);
     let samples = linear_samples(cx, &targets)?;
     cx.set_shape(0, [samples, targets])
 }

@@ -4,14 +4,14 @@ use ir_core::{Constraint, Dim, Type};
 use shape_infer::common::broadcast_to;
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
 
-use crate::rules::attributes::{choice, dtype_attr, positive};
+use crate::rules::attributes::dtype_attr;
 use crate::rules::operands::expect;
 
 /// An operand as `[batch, heads, length, head size]`. One of rank 3 packs the heads that an attribute counts.
 fn heads_of(cx: &mut NodeContext<'_>, operand: usize, count: &str) -> Result<[Dim; 4], ShapeError> {
     match &*cx.dims(operand)? {
         [batch, length, packed] => {
-            let heads = positive(cx, count)?;
+            let heads = Dim::from(cx.positive_attr(count)?);
             let size = cx.div_exact(packed, &heads).about("the hidden size and the number of heads")?;
             Ok([batch.clone(), heads, length.clone(), size])
         }
@@ -100,7 +100,8 @@ pub(super) fn flex_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeError>
 pub(super) fn linear_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let rules =
         [("linear", [false, false]), ("gated", [true, false]), ("delta", [false, true]), ("gated_delta", [true, true])];
-    for (is_needed, (operand, name)) in choice(cx, "update_rule", &rules)?.into_iter().zip([(4, "decay"), (5, "beta")])
+    for (is_needed, (operand, name)) in
+        cx.choice_attr("update_rule", &rules)?.into_iter().zip([(4, "decay"), (5, "beta")])
     {
         if is_needed && !cx.has_operand(operand) {
             return Err(ShapeError::invalid(format!("the update rule needs the operand `{name}`")));
@@ -114,7 +115,7 @@ pub(super) fn linear_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeErro
     let [batch, query_heads, steps, key_size] = heads_of(cx, 0, "q_num_heads")?;
     let [_, value_heads, _, value_size] =
         heads_of(cx, 2, if has_value_heads { "v_num_heads" } else { "kv_num_heads" })?;
-    let key_heads = positive(cx, "kv_num_heads")?;
+    let key_heads = Dim::from(cx.positive_attr("kv_num_heads")?);
     let result_heads = if has_value_heads { &value_heads } else { &query_heads };
     cx.div_exact(result_heads, &key_heads).about("the heads of the result and the keys")?;
 

@@ -9,7 +9,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::smallvec;
 
 use super::windows::{ImageDims, Windows, per_axis};
-use crate::rules::attributes::{list_attr, positive};
+use crate::rules::attributes::list_attr;
 use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
 /// The sizes of the input and of the filter at `operand`. They have one rank, and the filter has `kernel_shape`.
@@ -38,7 +38,7 @@ fn convolve(
     adjust: impl Fn(Window) -> Window,
 ) -> Result<ImageDims, ShapeError> {
     let [input, filter] = input_and_filter(cx, filter)?;
-    let groups = positive(cx, "group")?;
+    let groups = Dim::from(cx.positive_attr("group")?);
     cx.require_equal(&input[1], &(&filter[1] * &groups)).about("the channels of the input and of the filter")?;
     if groups != 1 {
         cx.div_exact(&filter[0], &groups).about("the filters and their groups")?;
@@ -76,7 +76,7 @@ pub(super) fn q_linear_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> 
 pub(super) fn deform_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     // Execution counts these windows as it does a pool's.
     let dims = convolve(cx, 1, Some(3), |window| window.rounding(Rounding::TowardZero).may_be_empty())?;
-    let (input, filter, groups) = (cx.dims(0)?, cx.dims(1)?, positive(cx, "offset_group")?);
+    let (input, filter, groups) = (cx.dims(0)?, cx.dims(1)?, Dim::from(cx.positive_attr("offset_group")?));
     cx.div_exact(&input[1], &groups).about("the input channels and their offset groups")?;
     let samples = groups * filter[2..].iter().product::<Dim>();
     let mut for_each_window = dims.clone();
@@ -89,7 +89,7 @@ pub(super) fn deform_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 pub(super) fn conv_transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let [input, filter] = input_and_filter(cx, 1)?;
-    let (groups, axes) = (positive(cx, "group")?, input.len() - 2);
+    let (groups, axes) = (Dim::from(cx.positive_attr("group")?), input.len() - 2);
     let channels = cx.require_equal(&input[1], &filter[0]).about("the channels of the input and of the filter")?;
     cx.div_exact(&channels, &groups).about("the input channels and their groups")?;
     let mut dims: ImageDims = smallvec![input[0].clone(), &filter[1] * groups];

@@ -4,14 +4,14 @@ use ir_core::Dim;
 use shape_infer::common::{self, axis, broadcast_to};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use crate::rules::attributes::{dtype_attr, is_one, positive};
+use crate::rules::attributes::{dtype_attr, is_one};
 use crate::rules::operands::{dims_of_rank_at_least, expect};
 use crate::rules::opset;
 
 const SCALE_AND_BIAS: [(usize, &str); 2] = [(1, "the scale"), (2, "the bias")];
 
 pub(super) fn lrn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    positive(cx, "size")?;
+    cx.positive_attr("size")?;
     cx.same_shape(0, 0)?;
     dims_of_rank_at_least(cx, 0, 2).map(drop)
 }
@@ -39,7 +39,7 @@ pub(super) fn instance_normalization(cx: &mut NodeContext<'_>) -> Result<(), Sha
 
 pub(super) fn group_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
-    let (dims, groups) = (dims_of_rank_at_least(cx, 0, 2)?, positive(cx, "num_groups")?);
+    let (dims, groups) = (dims_of_rank_at_least(cx, 0, 2)?, Dim::from(cx.positive_attr("num_groups")?));
     cx.div_exact(&dims[1], &groups).about("the channels and their groups")?;
     let length = if opset(cx) < 21 { &groups } else { &dims[1] };
     for (operand, subject) in SCALE_AND_BIAS {

@@ -4,7 +4,7 @@ use ir_core::{Constraint, DType, Dim, TensorShape};
 use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use crate::rules::attributes::{choice, dtype_attr};
+use crate::rules::attributes::dtype_attr;
 use crate::rules::operands::{expect, scalar, with_size};
 
 /// Checks a scale and a zero point, which apply to the whole tensor, along an axis, or to blocks along an axis.
@@ -67,7 +67,7 @@ const BLOCKS: &[(&str, (i64, i64))] = &[
 ];
 
 pub(super) fn dequantize_packed(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let (elements, bytes) = choice(cx, "format", BLOCKS)?;
+    let (elements, bytes) = cx.choice_attr("format", BLOCKS)?;
     let dims: Vec<Dim> = cx.attr("shape")?;
     let (row, leading) = dims.split_last().ok_or_else(|| ShapeError::invalid("attribute `shape` is empty"))?;
     let blocks = cx.div_exact(row, &elements.into()).about("the last axis and the elements of a block")?;

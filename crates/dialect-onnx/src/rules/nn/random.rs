@@ -3,7 +3,7 @@
 use ir_core::Dim;
 use shape_infer::{NodeContext, ShapeError};
 
-use crate::rules::attributes::{dtype_attr, positive};
+use crate::rules::attributes::dtype_attr;
 
 /// RandomNormal and RandomUniform.
 pub(super) fn random(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -18,7 +18,7 @@ pub(super) fn random_like(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 pub(super) fn multinomial(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let [batch, _] = cx.operand_dims(0)?;
-    cx.set_result(0, dtype_attr(cx, "dtype")?, [batch, positive(cx, "sample_size")?])
+    cx.set_result(0, dtype_attr(cx, "dtype")?, [batch, Dim::from(cx.positive_attr("sample_size")?)])
 }
 
 pub(super) fn dropout(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -3,7 +3,6 @@
 use ir_core::Dim;
 use shape_infer::{NodeContext, ShapeError};
 
-use crate::rules::attributes::{choice, positive};
 use crate::rules::operands::expect;
 
 pub(super) fn rnn(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -19,12 +18,13 @@ pub(super) fn lstm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 fn recurrent(cx: &mut NodeContext<'_>, gates: i64) -> Result<(), ShapeError> {
-    let directions = Dim::constant(choice(cx, "direction", &[("forward", 1), ("reverse", 1), ("bidirectional", 2)])?);
+    let directions =
+        Dim::constant(cx.choice_attr("direction", &[("forward", 1), ("reverse", 1), ("bidirectional", 2)])?);
     let is_batch_first = cx.attr::<Option<bool>>("layout")? == Some(true);
     let [first, second, features] = cx.operand_dims(0)?;
     let (steps, batch) = if is_batch_first { (second, first) } else { (first, second) };
     let hidden = match cx.attr::<Option<i64>>("hidden_size")? {
-        Some(_) => positive(cx, "hidden_size")?,
+        Some(_) => Dim::from(cx.positive_attr("hidden_size")?),
         None => cx.operand_dims::<3>(2)?[2].clone(),
     };
 

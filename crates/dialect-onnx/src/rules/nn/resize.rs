@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ir_core::{DType, Dim, TensorShape};
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
-use crate::rules::attributes::{choice, list_attr};
+use crate::rules::attributes::list_attr;
 use crate::rules::numbers::precision::{GUARD_BITS, assume_exact, assume_within};
 use crate::rules::operands::list;
 use crate::rules::opset;
@@ -97,7 +97,7 @@ fn by_sizes(cx: &mut NodeContext<'_>, operand: usize) -> Result<(), ShapeError> 
     let mut sizes = list(cx, operand).unwrap_or_else(|_| vec![Dim::unknown(); positions.len()].into());
     if opset(cx) >= 18 {
         let policies = [("stretch", None), ("not_larger", Some(Fit::Inside)), ("not_smaller", Some(Fit::Around))];
-        if let Some(fit) = choice(cx, "keep_aspect_ratio_policy", &policies)? {
+        if let Some(fit) = cx.choice_attr("keep_aspect_ratio_policy", &policies)? {
             // onnxruntime leaves a negative axis as it is here, and the specification does not: neither is certain.
             let is_disputed = list_attr(cx, "axes")?.iter().any(|axis| axis.get() < Some(0_i64));
             let old = |&position: &usize| if is_disputed { Dim::unknown() } else { dims[position].clone() };

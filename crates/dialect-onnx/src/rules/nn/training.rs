@@ -4,12 +4,12 @@ use ir_core::TensorShape;
 use shape_infer::common::broadcast_operands;
 use shape_infer::{About, NodeContext, ShapeError};
 
-use crate::rules::attributes::{choice, list_attr};
+use crate::rules::attributes::list_attr;
 use crate::rules::operands::dims_of_rank_at_least;
 
 /// NegativeLogLikelihoodLoss and SoftmaxCrossEntropyLoss.
 pub(super) fn classification_loss(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let is_reduced = choice(cx, "reduction", &[("none", false), ("sum", true), ("mean", true)])?;
+    let is_reduced = cx.choice_attr("reduction", &[("none", false), ("sum", true), ("mean", true)])?;
     if is_reduced { cx.set_shape(0, TensorShape::scalar()) } else { cx.same_shape(1, 0) }?;
     if cx.result_count() > 1 {
         cx.same_shape(0, 1)?;

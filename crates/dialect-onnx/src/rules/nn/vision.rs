@@ -4,7 +4,6 @@ use ir_core::{Dim, TensorShape};
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::windows::per_axis;
-use crate::rules::attributes::{choice, positive};
 use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
 pub(super) fn affine_grid(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -41,7 +40,8 @@ pub(super) fn max_roi_pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn roi_align(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let regions = pool_regions(cx, 4, [positive(cx, "output_height")?, positive(cx, "output_width")?])?;
+    let regions =
+        pool_regions(cx, 4, [cx.positive_attr("output_height")?, cx.positive_attr("output_width")?].map(Dim::from))?;
     expect(cx, 2, "the batch indices", &[regions])
 }
 
@@ -55,6 +55,6 @@ pub(super) fn non_max_suppression(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
 
 pub(super) fn image_decoder(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.operand_of_rank(0, 1)?;
-    let channels: i64 = choice(cx, "pixel_format", &[("RGB", 3), ("BGR", 3), ("Grayscale", 1)])?;
+    let channels: i64 = cx.choice_attr("pixel_format", &[("RGB", 3), ("BGR", 3), ("Grayscale", 1)])?;
     cx.set_shape(0, [Dim::unknown(), Dim::unknown(), channels.into()])
 }

@@ -5,7 +5,7 @@ use shape_infer::common::Window;
 use shape_infer::{NodeContext, ShapeError};
 use smallvec::{SmallVec, smallvec};
 
-use crate::rules::attributes::{choice, list_attr};
+use crate::rules::attributes::list_attr;
 
 /// Numbers for the spatial axes.
 pub(super) type PerAxis = SmallVec<[i64; 6]>;
@@ -59,8 +59,7 @@ impl Windows {
         use Padding::{Explicit, Same, Valid};
         let padding = match cx.attr::<Option<&str>>("auto_pad")? {
             None | Some("") => Explicit,
-            Some(_) => choice(
-                cx,
+            Some(_) => cx.choice_attr(
                 "auto_pad",
                 &[("NOTSET", Explicit), ("VALID", Valid), ("SAME_UPPER", Same), ("SAME_LOWER", Same)],
             )?,

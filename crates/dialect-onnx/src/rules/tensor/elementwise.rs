@@ -7,7 +7,6 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError};
 
 use super::{cast, summary};
-use crate::rules::attributes::choice;
 use crate::rules::numbers::arithmetic::{Binary, wrap};
 use crate::rules::operands::{require_scalar, result_dtype};
 use crate::rules::opset;
@@ -43,7 +42,7 @@ pub(super) fn modulo(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn bit_shift(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    binary(cx, choice(cx, "direction", &[("LEFT", Binary::ShiftLeft), ("RIGHT", Binary::ShiftRight)])?)
+    binary(cx, cx.choice_attr("direction", &[("LEFT", Binary::ShiftLeft), ("RIGHT", Binary::ShiftRight)])?)
 }
 
 /// Execution broadcasts the input against the slope too, which the specification does not.

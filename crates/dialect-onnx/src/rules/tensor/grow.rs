@@ -4,7 +4,6 @@ use ir_core::{Constraint, Dim, Limit};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
-use crate::rules::attributes::choice;
 use crate::rules::operands::{
     constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor,
 };
@@ -60,7 +59,7 @@ enum Filling {
 pub(super) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     use Filling::{Constant, Copies, Reflection};
     let mode =
-        choice(cx, "mode", &[("constant", Constant), ("reflect", Reflection), ("edge", Copies), ("wrap", Copies)])?;
+        cx.choice_attr("mode", &[("constant", Constant), ("reflect", Reflection), ("edge", Copies), ("wrap", Copies)])?;
     if mode == Constant {
         require_scalar(cx, 2)?;
     }

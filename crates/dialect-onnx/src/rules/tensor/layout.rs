@@ -5,7 +5,7 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
-use crate::rules::attributes::{choice, is_one, positive};
+use crate::rules::attributes::is_one;
 use crate::rules::operands::{Constants, constants, dims_of_rank_at_least, parameter, set_rank, set_tensor};
 
 /// States that the result holds the elements of the first operand, in their order, under new sizes.
@@ -142,9 +142,9 @@ pub(super) fn transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 fn block_size(cx: &NodeContext<'_>) -> Result<Dim, ShapeError> {
     if cx.attr::<Option<&str>>("mode")?.is_some() {
-        choice(cx, "mode", &[("DCR", ()), ("CRD", ())])?;
+        cx.choice_attr("mode", &[("DCR", ()), ("CRD", ())])?;
     }
-    positive(cx, "blocksize")
+    cx.positive_attr("blocksize").map(Dim::from)
 }
 
 pub(super) fn depth_to_space(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

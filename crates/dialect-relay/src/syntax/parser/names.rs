@@ -3,19 +3,23 @@
 //! `%x` is lexically scoped. `%3` holds for the rest of the file, because TVM prints a shared subexpression once,
 //! wherever it is first needed.
 
+use indexmap::IndexMap;
 use ir_core::{Diagnostic, Span, closest_name};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Parsed, Parser};
 use crate::syntax::ast::{ExprId, ExprKind, Operands, TypeExpr};
 use crate::syntax::token::Kind;
 
+/// In file order, so that the part of a large table which is read at random stays small.
+type Bindings<'s> = IndexMap<&'s str, ExprId, FxBuildHasher>;
+
 #[derive(Default)]
 pub(super) struct Names<'s> {
-    locals: FxHashMap<&'s str, ExprId>,
+    locals: Bindings<'s>,
     /// Each binding of a local that is in scope, with the one that it hides.
     hidden: Vec<(&'s str, Option<ExprId>)>,
-    graph: FxHashMap<&'s str, ExprId>,
+    graph: Bindings<'s>,
     /// Names, without their `%`, whose binding may have been in text that was skipped.
     excused: FxHashSet<&'s str>,
     /// The expressions before this index belong to earlier definitions.
@@ -25,7 +29,7 @@ pub(super) struct Names<'s> {
 impl<'s> Names<'s> {
     pub(super) fn start_definition(&mut self, first: ExprId) {
         self.definition_start = first.index();
-        self.locals = FxHashMap::default();
+        self.locals = Bindings::default();
         self.hidden.clear();
         self.excused = FxHashSet::default();
     }
@@ -52,7 +56,7 @@ impl<'s> Parser<'s> {
         for (name, hidden) in self.names.hidden.drain(outer..).rev() {
             match hidden {
                 Some(id) => self.names.locals.insert(name, id),
-                None => self.names.locals.remove(name),
+                None => self.names.locals.swap_remove(name),
             };
         }
         parsed
