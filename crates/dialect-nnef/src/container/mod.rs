@@ -2,6 +2,7 @@
 //!
 //! Nothing is unpacked to disk, and of the weights only the headers are read.
 
+mod gzip;
 mod header;
 
 use std::collections::BTreeMap;
@@ -9,10 +10,10 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
-use flate2::bufread::MultiGzDecoder;
-use ir_core::{Limit, LimitExceeded, Limits};
+use ir_core::{LimitExceeded, Limits};
 use ir_syntax::Source;
 
+use self::gzip::{Meter, Unpacked};
 pub(crate) use self::header::{Header, HeaderError, integer_type};
 
 const DOCUMENT: &str = "graph.nnef";
@@ -92,20 +93,21 @@ impl Container {
         const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
         let name = name.as_ref();
         let start = reader.fill_buf().map_err(unreadable(name))?;
+        let meter = Meter::new(limits);
         if start.starts_with(GZIP_MAGIC) {
-            let most = u64::try_from(limits.get(Limit::ArchiveSize)).unwrap_or(u64::MAX);
-            let mut archive = tar::Archive::new(MultiGzDecoder::new(reader).take(most.saturating_add(1)));
-            let container = Self::from_entries(name, archive.entries(), None, limits);
-            if archive.into_inner().limit() == 0 {
-                limits.check(Limit::ArchiveSize, usize::MAX)?;
-            }
+            let mut archive = tar::Archive::new(Unpacked::new(reader, &meter));
+            let container = Self::from_entries(name, archive.entries(), None, &meter).and_then(|container| {
+                archive.into_inner().verify().map(|()| container).map_err(ContainerError::Damaged)
+            });
+            // To the tar reader, a stream that was stopped at the limit looks damaged.
+            meter.check()?;
             container
         } else if is_tar(start) {
             let length = reader
                 .seek(SeekFrom::End(0))
                 .and_then(|length| reader.rewind().map(|()| length))
                 .map_err(unreadable(name))?;
-            Self::from_entries(name, tar::Archive::new(reader).entries_with_seek(), Some(length), limits)
+            Self::from_entries(name, tar::Archive::new(reader).entries_with_seek(), Some(length), &meter)
         } else {
             let mut bytes = Vec::new();
             reader.read_to_end(&mut bytes).map_err(unreadable(name))?;
@@ -147,25 +149,23 @@ impl Container {
         name: &Path,
         entries: io::Result<tar::Entries<'_, R>>,
         plain_length: Option<u64>,
-        limits: &Limits,
+        meter: &Meter<'_>,
     ) -> Result<Self, ContainerError> {
-        let (mut texts, mut headers, mut unpacked) = (BTreeMap::new(), BTreeMap::new(), 0_usize);
+        let (mut texts, mut headers) = (BTreeMap::new(), BTreeMap::new());
         for entry in entries.map_err(ContainerError::Damaged)? {
             let mut entry = entry.map_err(ContainerError::Damaged)?;
             let path = inside(&entry.path().map_err(ContainerError::Damaged)?).unwrap_or_default();
             if plain_length.is_some_and(|length| entry.raw_file_position().saturating_add(entry.size()) > length) {
                 return Err(ContainerError::Damaged(io::ErrorKind::UnexpectedEof.into()));
             }
-            let is_text = path.ends_with(DOCUMENT) || path.ends_with(QUANTIZATION);
-            if is_text || plain_length.is_none() {
-                // Weights are only skipped, but each byte of text becomes many bytes of graph.
-                const TEXT_FACTOR: u64 = 64;
-                let size = entry.size().saturating_mul(if is_text && plain_length.is_none() { TEXT_FACTOR } else { 1 });
-                unpacked = unpacked.saturating_add(usize::try_from(size).unwrap_or(usize::MAX));
-                limits.check(Limit::ArchiveSize, unpacked)?;
-            }
             if !entry.header().entry_type().is_file() {
                 continue;
+            }
+            // Weights are only skipped, but each byte of text becomes many bytes of graph.
+            const TEXT_FACTOR: u64 = 64;
+            let is_text = path.ends_with(DOCUMENT) || path.ends_with(QUANTIZATION);
+            if is_text || plain_length.is_none() {
+                meter.count_file(entry.size(), if is_text && plain_length.is_none() { TEXT_FACTOR } else { 1 })?;
             }
             if is_text {
                 let mut bytes = Vec::new();

@@ -118,10 +118,19 @@ fn a_bad_archive_is_refused() {
     let document = standard(WEIGHTS);
     let whole = tar("", &[("graph.nnef", document.as_bytes()), ("layer/w.dat", &[7; 5000])]);
     let packed = gzip(&whole);
+    let (mut altered, checksum) = (packed.clone(), packed.len() - 8);
+    altered[checksum] ^= 1;
+    let (long_name, many_files) = ("a/".repeat(50_000) + "w.dat", [("w.dat", &[][..]); 200]);
+    let roomy = Limits::default().with(Limit::ArchiveSize, 1_000_000);
+    assert!(open(&[&packed[..], &[0; 512]].concat(), &roomy).is_ok(), "padding may follow the stream");
     let (small, default) = (Limits::default().with(Limit::ArchiveSize, 4000), Limits::default());
     let cases = [
         (tar("", &[("other.nnef", b"")]), &default, "the archive holds no graph.nnef"),
         (packed[..packed.len() / 2].to_vec(), &default, "the archive is damaged"),
+        (packed[..checksum].to_vec(), &default, "the archive is damaged"),
+        (altered, &default, "the archive is damaged"),
+        (gzip(&tar("", &[(&long_name, b"")])), &roomy, "the archive-size limit of 1000000 is exceeded"),
+        (gzip(&tar("", &many_files)), &roomy, "the archive-size limit of 1000000 is exceeded"),
         (whole[..3000].to_vec(), &default, "the archive is damaged"),
         (gzip(&tar("", &[("graph.nnef", &[b' '; 100])])), &small, "the archive-size limit of 4000 is exceeded"),
         (packed, &small, "the archive-size limit of 4000 is exceeded"),
