@@ -32,7 +32,8 @@ fn plain_integers(expr: &Expr<'_>, ty: &TypeSpec) -> Option<Attribute> {
 }
 
 impl<'a, 's> Expander<'a, 's> {
-    pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec) -> Outcome<Attribute> {
+    /// Unless `spreads_tensors`, a tensor may stand for only one item of an `integer[]`.
+    pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec, spreads_tensors: bool) -> Outcome<Attribute> {
         if !self.is_repeating()
             && let Some(attribute) = self.literal(expr, ty)
         {
@@ -41,7 +42,14 @@ impl<'a, 's> Expander<'a, 's> {
         let value = self.evaluate(expr)?;
         let is_text = matches!(value, Value::String(_));
         self.spend(if is_text { value.size() / BYTES_A_STEP } else { value.size() - 1 }, expr.span)?;
-        self.convert(&value, ty, expr.span)
+        let attribute = self.convert(&value, ty, expr.span)?;
+        let written = value.list().map_or(1, |list| list.items.len());
+        let is_spread = matches!(ty, TypeSpec::Array(item) if **item == INTEGER)
+            && attribute.get::<&[Attribute]>().is_some_and(|items| items.len() > written);
+        if is_spread && !spreads_tensors {
+            return Err(Fault::at(expr.span, "tract reads only the first item of a tensor here: list the items"));
+        }
+        Ok(attribute)
     }
 
     /// The attribute that a literal of just this type spells, found without making a [`Value`]. Most arguments are such.

@@ -122,7 +122,8 @@ impl<'a, 's> Expander<'a, 's> {
         let mut dtype = invocation.signature().stated_generic(invocation.call).and_then(Primitive::dtype);
         let mut declared = Vec::new();
         for (parameter, argument) in invocation.given() {
-            let attribute = self.with_new_symbols(true, |expander| expander.attribute(argument, &parameter.ty))?;
+            let spreads = !self.is_tracts();
+            let attribute = self.with_new_symbols(true, |this| this.attribute(argument, &parameter.ty, spreads))?;
             match attribute.get::<&str>() {
                 Some(text) => dtype = Some(parse_dtype(text).ok_or_else(|| unknown_dtype(text, argument))?),
                 None => declared = self.extents(attribute.get().unwrap_or_default(), argument.span)?,

@@ -41,7 +41,9 @@ impl<'a, 's> Expander<'a, 's> {
                     self.operands(&value, ty, argument.span, parts)?;
                 }
                 (Some(argument), ty) => {
-                    let attribute = self.with_new_symbols(admits_symbols, |this| this.attribute(argument, ty))?;
+                    let spreads = !self.is_tracts() || tract_spreads_tensors(invocation.callee, parameter);
+                    let attribute =
+                        self.with_new_symbols(admits_symbols, |this| this.attribute(argument, ty, spreads))?;
                     parts.attributes.push((&parameter.name.node, attribute));
                 }
                 (None, TypeSpec::Tensor(_)) => parts.operands.push(None),
@@ -214,6 +216,12 @@ impl<'a, 's> Expander<'a, 's> {
         let count = target.and_then(|target| written_length(target, 1)).unwrap_or(1);
         Ok(Value::results(self.results(op, &mut parts, count, span)?.into_iter().map(Value::Tensor).collect()))
     }
+}
+
+/// Whether tract takes every item of a tensor that is given for this parameter, and not only the first.
+fn tract_spreads_tensors(callee: Callee<'_, '_>, parameter: &Parameter<'_>) -> bool {
+    let Callee::Builtin(operation) = callee else { return true };
+    matches!((operation.name, &*parameter.name.node), ("reshape" | "tile", _) | ("slice", "begin" | "end"))
 }
 
 /// The length of the array on the left of a call that has this many declared results.
