@@ -210,6 +210,7 @@ fn data_types_are_constructed_and_matched() {
         (list, "@main/%items", "List[T(3)]"),
         (nested, "@main/%n", "int32"),
         ("type V { A(T(6)), B } def @main(%v: V) { match? (%v) { A(%x) => %x } }", "@main", "T(6)"),
+        ("type V { A, B } def @main(%v: V, %x: T(6)) { match (%v) { A => 1; 2; %x, B => %x } }", "@main", "T(6)"),
         ("type V { A(T(?)) } def @main(%x: T(2), %y: T(3)) { (A(%x), A(%y)) }", "@main", "(V[], V[])"),
         ("type Box[A] { Full(A) } def @main() { let %make = Full; %make(1) }", "@main", "Box[int32]"),
         ("def @main(%h: Handle[int8]) { %h } extern type Handle[A]", "@main", "Handle[int8]"),

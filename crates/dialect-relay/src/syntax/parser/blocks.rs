@@ -178,7 +178,7 @@ impl Parser<'_> {
         Ok(self.push(ExprKind::If(Box::new([then, otherwise])), Operands::from_slice(&[condition]), span))
     }
 
-    /// `("match" | "match?") expression "{" (pattern "=>" argument),* "}"`
+    /// `("match" | "match?") expression "{" (pattern "=>" statements),* "}"`
     pub(super) fn match_arms(&mut self) -> Parsed<ExprId> {
         let keyword = self.cursor.bump();
         let subject = self.expression()?;
@@ -196,7 +196,11 @@ impl Parser<'_> {
         let body = if self.cursor.at(Kind::OpenBrace) {
             self.block()?
         } else {
-            Block { statements: Vec::new(), result: self.argument()? }
+            let mut result = self.argument()?;
+            if self.cursor.eat(Kind::Semicolon) {
+                result = Cursor::nested(self, |parser| parser.sequence(Some(result)))?;
+            }
+            Block { statements: Vec::new(), result }
         };
         Ok(Arm { pattern, pattern_span, body })
     }
