@@ -45,6 +45,12 @@ pub(super) fn bit_shift(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     binary(cx, cx.choice_attr("direction", &[("LEFT", Binary::ShiftLeft), ("RIGHT", Binary::ShiftRight)])?)
 }
 
+/// Gelu, and GeGLU, which multiplies it by a second operand.
+pub(super) fn gelu(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    cx.choice_attr("approximate", &[("none", ()), ("tanh", ())])?;
+    same_shapes(cx)
+}
+
 /// Execution broadcasts the input against the slope too, which the specification does not.
 pub(super) fn prelu(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     if opset(cx) >= NUMPY_BROADCASTING { broadcast_all(cx) } else { cx.same_shape(0, 0) }

@@ -18,6 +18,9 @@ fn operands_broadcast() {
         ("Add(f32[*], f32[3])", "f32[*]"),
         ("Add(f32[3], f32[5])", "error: cannot broadcast 3 with 5"),
         ("SwiGLU(f32[n, 4], f32[2, m])", "f32[2, 4] if n == 2 and m == 4"),
+        ("Gelu(f32[n])", "f32[n]"),
+        ("GeGLU(f32[n], f32[n], approximate = \"tanh\")", "f32[n]"),
+        ("Gelu(f32[n], approximate = \"fast\")", "error: must be one of"),
         ("Clip(f32[n], none, f32[2])", "error: operand 2 must be a scalar"),
         ("BitShift(u8[2], u8[2], direction = \"UP\")", "error: must be one of"),
     ]);
