@@ -3,22 +3,22 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use ir_core::Span;
-use rustc_hash::FxBuildHasher;
+use ir_core::{NameHasher, Span};
 
 use crate::ast::Name;
 use crate::fault::{Fault, Suggestions};
 
 type Hidden<'n, 's, T> = Vec<(&'n Name<'s>, Option<T>)>;
 
+/// How much room to make, since growing a large table costs a cache miss for each entry.
 pub(crate) fn likely_statements(text: &str) -> usize {
-    const BYTES_A_STATEMENT: usize = 64;
-    text.len() / BYTES_A_STATEMENT
+    const SHORTEST_LIKELY: usize = "y = relu(x);\n    ".len();
+    text.matches(';').count().min(text.len() / SHORTEST_LIKELY)
 }
 
 pub(crate) struct Scope<'s, T> {
     /// In file order, so that the part of a large table which is read at random stays small.
-    names: IndexMap<Cow<'s, str>, T, FxBuildHasher>,
+    names: IndexMap<Cow<'s, str>, T, NameHasher>,
     suggestions: Suggestions,
 }
 
@@ -29,9 +29,8 @@ impl<T> Default for Scope<'_, T> {
 }
 
 impl<'s, T> Scope<'s, T> {
-    /// Makes room for the names that the graph in `text` is likely to assign.
-    pub(crate) fn for_text(text: &str) -> Self {
-        Self { names: IndexMap::with_capacity_and_hasher(likely_statements(text), FxBuildHasher), ..Self::default() }
+    pub(crate) fn with_capacity(names: usize) -> Self {
+        Self { names: IndexMap::with_capacity_and_hasher(names, NameHasher::default()), ..Self::default() }
     }
 
     #[inline]

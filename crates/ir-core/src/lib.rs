@@ -34,6 +34,7 @@ mod dim;
 mod dtype;
 mod graph;
 mod limits;
+mod name_hash;
 mod tensor;
 mod text;
 mod types;
@@ -50,6 +51,7 @@ pub use graph::{
     Use, Value, ValueId, visit,
 };
 pub use limits::{Limit, LimitExceeded, Limits};
+pub use name_hash::NameHasher;
 pub use tensor::{Tensor, TensorData};
 pub use text::ParseError;
 pub use types::{DialectType, TensorShape, TensorType, Type};

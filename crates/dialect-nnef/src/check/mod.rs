@@ -79,11 +79,11 @@ impl<'a, 's> Checker<'a, 's> {
     /// A checker for the body of the graph in `text`, which adds to the fragments' `deductions`.
     pub(crate) fn for_graph(
         library: &'a Library<'a, 's>,
-        text: &str,
+        statements: usize,
         deductions: Deductions,
         limits: &'a Limits,
     ) -> Self {
-        Self { deductions, ..Self::new(library, Scope::for_text(text), limits) }
+        Self { deductions, ..Self::new(library, Scope::with_capacity(statements), limits) }
     }
 
     fn fragment_body(&mut self, fragment: &'a Fragment<'s>) -> Vec<Fault> {

@@ -98,11 +98,11 @@ pub(crate) struct Expander<'a, 's> {
 impl<'a, 's> Expander<'a, 's> {
     /// `deductions` are those made in checking the fragments.
     pub(crate) fn new(setting: Setting<'a, 's>, deductions: Deductions) -> Self {
-        let (text, library) = (setting.container.document().text(), setting.library);
+        let (statements, library) = (likely_statements(setting.container.document().text()), setting.library);
         let (mut graph, mut diagnostics) = (Graph::new(), Vec::new());
-        graph.reserve(likely_statements(text));
+        graph.reserve(statements);
         let checker = match library.flavour {
-            Flavour::Standard => Some(Checker::for_graph(library, text, deductions, &setting.options.limits)),
+            Flavour::Standard => Some(Checker::for_graph(library, statements, deductions, &setting.options.limits)),
             Flavour::Lenient | Flavour::Tract => {
                 graph.add_dialect(&Tract::Core, None);
                 None
@@ -114,10 +114,10 @@ impl<'a, 's> Expander<'a, 's> {
             checker,
             graph,
             diagnostics,
-            scope: Scope::for_text(text),
+            scope: Scope::with_capacity(statements),
             frame: Frame { region: RegionId::MAIN, call_site: None, generic: None, calls: 0 },
             symbols,
-            variables: Variables::among(likely_statements(text)),
+            variables: Variables::among(statements),
             pending_inputs: FxHashMap::default(),
             nameless_inputs: 0,
             op_ids: FxHashMap::default(),

@@ -5,8 +5,8 @@
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
-use ir_core::{Diagnostic, Limit, RegionId, Severity, ValueId};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use ir_core::{Diagnostic, Limit, NameHasher, RegionId, Severity, ValueId};
+use rustc_hash::FxHashMap;
 
 use super::{Reader, Step};
 
@@ -20,7 +20,7 @@ pub(super) struct Scopes<'a> {
 #[derive(Default)]
 struct Scope<'a> {
     /// `None` is a function's input that the call leaves out. Entries in file order keep a large table in the cache.
-    defined: IndexMap<&'a [u8], Option<ValueId>, FxBuildHasher>,
+    defined: IndexMap<&'a [u8], Option<ValueId>, NameHasher>,
     placeholders: FxHashMap<&'a [u8], ValueId>,
     sees_outer_names: bool,
 }

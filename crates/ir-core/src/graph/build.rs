@@ -74,7 +74,7 @@ impl Graph {
         self.inputs.push(pull);
         let value = ValueId::new(self.values.len() - 1);
         self.values[value.index()].name = self.nodes[pull.index()].name;
-        self.declared_types.insert(value, ty);
+        self.record_declaration(value, ty);
         value
     }
 
@@ -95,7 +95,7 @@ impl Graph {
     pub fn add_parameter(&mut self, region: RegionId, ty: Type) -> Result<ValueId, GraphError> {
         self.region(region)?;
         let value = ValueId::new(self.values.len());
-        self.values.push(ValueData { producer: None, region, first_use: None, name: Run::default() });
+        self.values.push(ValueData::new(None, region));
         self.regions[region.index()].parameters.push(value);
         self.declare_type(value, ty)?;
         Ok(value)
@@ -281,8 +281,7 @@ impl NodeBuilder<'_> {
         let (id, region) = (NodeId::new(graph.nodes.len()), self.region);
         let operands = graph.add_operands(id, &self.operands);
         let (first_value, first_region) = (graph.values.len(), graph.owned_regions.len());
-        let result = ValueData { producer: Some(id), region, first_use: None, name: Run::default() };
-        graph.values.resize(first_value + results, result);
+        graph.values.resize(first_value + results, ValueData::new(Some(id), region));
         for &owned in &self.regions {
             graph.regions[owned.index()].owner = Some(id);
             graph.owned_regions.push(owned);

@@ -77,10 +77,7 @@ impl Graph {
         if affected.is_some() || found.region().data().is_function_body {
             self.edits.push(affected.map_or(Edit::Global, Edit::Changed));
         }
-        match ty {
-            Type::Unknown => self.declared_types.remove(&value),
-            ty => self.declared_types.insert(value, ty),
-        };
+        self.record_declaration(value, ty);
         Ok(())
     }
 

@@ -56,6 +56,7 @@ ids! {
     /// A call in a source text that was expanded into nodes of one [`Graph`](crate::Graph).
     pub CallSiteId "call";
     pub(super) OperandId "operand";
+    pub(super) DeclarationId "declaration";
 }
 
 impl RegionId {

@@ -45,7 +45,8 @@ pub struct Graph {
     outputs: Vec<NodeId>,
     /// Every name of a node or value, end to end, since an allocation for each would dominate reading a model.
     names: String,
-    declared_types: FxHashMap<ValueId, Type>,
+    /// One that was taken back is unknown.
+    declared_types: Vec<(ValueId, Type)>,
     call_sites: Vec<CallSite>,
     preconditions: Vec<Constraint>,
     /// Every node was created after everything that it depends on, so index order is topological.
@@ -94,7 +95,14 @@ struct ValueData {
     producer: Option<NodeId>,
     region: RegionId,
     first_use: Option<ids::OperandId>,
+    declaration: Option<ids::DeclarationId>,
     name: Run,
+}
+
+impl ValueData {
+    fn new(producer: Option<NodeId>, region: RegionId) -> Self {
+        Self { producer, region, first_use: None, declaration: None, name: Run::default() }
+    }
 }
 
 /// One operand of a node, linked into the list of its value's uses.
@@ -208,7 +216,7 @@ impl Graph {
             inputs: Vec::new(),
             outputs: Vec::new(),
             names: String::new(),
-            declared_types: FxHashMap::default(),
+            declared_types: Vec::new(),
             call_sites: Vec::new(),
             preconditions: Vec::new(),
             is_in_order: true,
@@ -315,12 +323,24 @@ impl Graph {
 
     /// Every value that has a [declared type](Self::declare_type), in no particular order.
     pub fn declared_types(&self) -> impl Iterator<Item = (Value<'_>, &Type)> {
-        self.declared_types.iter().filter_map(|(&id, ty)| Some((self.value(id).ok()?, ty)))
+        let known = self.declared_types.iter().filter(|(_, ty)| !matches!(ty, Type::Unknown));
+        known.filter_map(|(id, ty)| Some((self.value(*id).ok()?, ty)))
     }
 
     /// What the inputs' sizes must satisfy, besides what the nodes demand.
     pub fn preconditions(&self) -> &[Constraint] {
         &self.preconditions
+    }
+
+    fn record_declaration(&mut self, value: ValueId, ty: Type) {
+        match &mut self.values[value.index()].declaration {
+            Some(declaration) => self.declared_types[declaration.index()].1 = ty,
+            None if matches!(ty, Type::Unknown) => {}
+            declaration => {
+                *declaration = Some(ids::DeclarationId::new(self.declared_types.len()));
+                self.declared_types.push((value, ty));
+            }
+        }
     }
 
     fn add_name(&mut self, name: &str) -> Run {

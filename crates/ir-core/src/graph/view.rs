@@ -201,7 +201,8 @@ impl<'g> Value<'g> {
 
     /// The type that the source declares. See [`Graph::declare_type`].
     pub fn declared_type(self) -> Option<&'g Type> {
-        self.graph.declared_types.get(&self.id).filter(|ty| !matches!(ty, Type::Unknown))
+        let declaration = self.graph.values[self.id.index()].declaration?;
+        Some(&self.graph.declared_types[declaration.index()].1).filter(|ty| !matches!(ty, Type::Unknown))
     }
 
     #[inline]

@@ -4,15 +4,15 @@
 //! wherever it is first needed.
 
 use indexmap::IndexMap;
-use ir_core::{Diagnostic, Span, closest_name};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use ir_core::{Diagnostic, NameHasher, Span, closest_name};
+use rustc_hash::FxHashSet;
 
 use super::{Parsed, Parser};
 use crate::syntax::ast::{ExprId, ExprKind, Operands, TypeExpr};
 use crate::syntax::token::Kind;
 
 /// In file order, so that the part of a large table which is read at random stays small.
-type Bindings<'s> = IndexMap<&'s str, ExprId, FxBuildHasher>;
+type Bindings<'s> = IndexMap<&'s str, ExprId, NameHasher>;
 
 #[derive(Default)]
 pub(super) struct Names<'s> {

@@ -5,8 +5,8 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use ir_core::{NodeId, RegionId, Span, Type, ValueId};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use ir_core::{NameHasher, NodeId, RegionId, Span, Type, ValueId};
+use rustc_hash::FxHashSet;
 
 use super::{Parsed, Parser};
 use crate::Cursor;
@@ -14,7 +14,7 @@ use crate::swir::token::{Kind, is_plain_value_name};
 
 pub(super) struct Values<'s> {
     /// In file order, so that the part which is read at random stays small.
-    defined: IndexMap<&'s str, ValueId, FxBuildHasher>,
+    defined: IndexMap<&'s str, ValueId, NameHasher>,
     /// The spellings that were reported already, or that a broken statement may have been about to define.
     excused: FxHashSet<&'s str>,
     forward_uses: Vec<ForwardUse>,
@@ -39,7 +39,7 @@ impl Values<'_> {
     pub(super) fn for_text(text: &str) -> Self {
         const SHORTEST_DEFINITION: usize = "%10 = d.f()\n".len();
         let lines = text.bytes().filter(|&byte| byte == b'\n').count().min(text.len() / SHORTEST_DEFINITION);
-        let defined = IndexMap::with_capacity_and_hasher(lines, FxBuildHasher);
+        let defined = IndexMap::with_capacity_and_hasher(lines, NameHasher::default());
         Self { defined, excused: FxHashSet::default(), forward_uses: Vec::new() }
     }
 
