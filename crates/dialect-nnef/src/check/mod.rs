@@ -76,7 +76,7 @@ impl<'a, 's> Checker<'a, 's> {
         }
     }
 
-    /// A checker for the body of the graph in `text`, which adds to the fragments' `deductions`.
+    /// A checker for a graph of about this many `statements`, which adds to the fragments' `deductions`.
     pub(crate) fn for_graph(
         library: &'a Library<'a, 's>,
         statements: usize,
