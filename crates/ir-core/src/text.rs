@@ -206,7 +206,7 @@ impl<'t> Scanner<'t> {
             return self.integer().map(Dim::constant);
         }
         match () {
-            () if self.eat("-") => Ok(-self.nested(Self::factor)?),
+            () if self.eat("-") => self.nested(Self::factor).and_then(|size| self.computed(-size)),
             () if self.eat("?") => Ok(Dim::unknown()),
             () if self.eat("'") => Ok(Dim::named(&self.quoted('\'')?)),
             () if self.eat("(") => self.nested(Self::dim).and_then(|inner| self.expect(")").map(|()| inner)),
@@ -238,7 +238,7 @@ impl<'t> Scanner<'t> {
 
     fn comparison(&mut self) -> Parsed<Constraint> {
         let left = self.dim()?;
-        Ok(match () {
+        let comparison = match () {
             () if self.eat("==") => Constraint::equal(left, self.dim()?),
             () if self.eat("!=") => Constraint::not_equal(left, self.dim()?),
             () if self.eat(">=") => Constraint::at_least(left, self.dim()?),
@@ -246,7 +246,9 @@ impl<'t> Scanner<'t> {
             () if self.eat(">") => Constraint::at_least(left, self.dim()? + 1),
             () if self.eat("<") => Constraint::at_most(left + 1, self.dim()?),
             () => return self.error("a comparison"),
-        })
+        };
+        comparison.sizes().try_for_each(|excess| self.computed(excess.clone()).map(drop))?;
+        Ok(comparison)
     }
 
     fn shape(&mut self) -> Parsed<TensorShape> {

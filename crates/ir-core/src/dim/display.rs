@@ -142,11 +142,13 @@ fn sum(mut summands: Vec<Summand>) -> Printed {
         }
         printed.text += &match (printed.text.is_empty(), coefficient < 0) {
             (true, false) => product.text,
+            // The magnitude alone is no integer of 64 bits, and would not be read back.
+            (is_first, true) if coefficient == i64::MIN => {
+                format!("{}-{}", if is_first { "" } else { " + " }, product.text)
+            }
             (true, true) if product.text.contains(['/', '%']) => format!("-{}", product.at_least(Binding::Atom)),
             (true, true) => format!("-{}", product.text),
             (false, false) => format!(" + {}", product.text),
-            // The magnitude alone is no integer of 64 bits, and would not be read back.
-            (false, true) if coefficient == i64::MIN => format!(" + -{}", product.text),
             (false, true) => format!(" - {}", product.text),
         };
     }

@@ -91,8 +91,11 @@ impl NodeContext<'_> {
     }
 
     fn add_assumption(&mut self, size: &Dim) -> Result<(), ShapeError> {
-        if self.engine.state.doubts.upheld.contains(&self.node.id()) && size.is_symbolic() {
-            let assumption = Constraint::at_least(size, 1);
+        if self.engine.state.doubts.upheld.contains(&self.node.id())
+            && let assumption = Constraint::at_least(size, 1)
+            && size.is_symbolic()
+            && self.engine.state.solver.is_bold(&assumption)
+        {
             self.warn(format!("the model may only run without {assumption}, so the sizes that need it are left open"));
             return Err(ShapeError::NotYetKnown);
         }

@@ -122,10 +122,8 @@ pub(crate) struct Visit {
 impl State {
     pub(crate) fn infer(graph: &Graph, rules: &dyn ShapeRule, options: InferOptions) -> Self {
         let first = Self::run(graph, rules, options, Doubts::default());
-        if first.doubts.raised.is_empty() || !first.has_errors() {
-            return first;
-        }
-        let second = Self::run(graph, rules, first.options.clone(), first.doubts.upheld());
+        let Some(doubts) = first.doubts_to_uphold() else { return first };
+        let second = Self::run(graph, rules, first.options.clone(), doubts);
         if second.has_errors() { first } else { second }
     }
 

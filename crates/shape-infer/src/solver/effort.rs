@@ -55,7 +55,7 @@ impl Solver {
         self.effort.most_steps.is_some_and(|most| self.steps() > most)
     }
 
-    /// The entries to look at again for `symbol`, or none if that would make the whole run quadratic.
+    /// The entries to look at again now that `symbol` is narrowed, or none if that would make the whole run quadratic.
     ///
     /// They stay true either way, and are only less simplified.
     pub(super) fn affordable_watchers(&mut self, symbol: &Symbol) -> Vec<usize> {

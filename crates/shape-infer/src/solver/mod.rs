@@ -226,8 +226,8 @@ impl Solver {
     }
 
     fn current(&self, entry: &Entry) -> Record {
-        let Some((symbol, solution)) = entry.solves.as_ref().and_then(|symbol| self.solutions.get_key_value(symbol))
-        else {
+        let solved = entry.solves.as_ref().and_then(|symbol| self.solutions.get_key_value(symbol));
+        let Some((symbol, solution)) = solved.filter(|(_, solution)| !solution.is_unknown()) else {
             return entry.record.clone();
         };
         let simplest = self.ranges.simplified(solution).unwrap_or_else(|| solution.clone());

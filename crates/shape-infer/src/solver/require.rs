@@ -77,9 +77,13 @@ impl Solver {
             return Ok(());
         };
         let bounds = self.ranges.bounds(&base);
-        if let Some(value) = [range.min(), range.max()].into_iter().flatten().find(|&end| {
+        let only_value = [range.min(), range.max()].into_iter().flatten().find(|&end| {
             range.min().max(bounds.min()) == Some(end) && range.max().into_iter().chain(bounds.max()).min() == Some(end)
-        }) {
+        });
+        // A solution would pass for a requirement, and the assumption behind it could no longer be taken back.
+        if let Some(value) = only_value
+            && (range.as_constant().is_some() || !self.is_boldly_bounded(&base, &record))
+        {
             record = Record { constraint: Constraint::equal(&base, value), node: record.node, kind: Kind::Requirement };
             range = record.constraint.as_range().map_or(range, |(_, exact)| exact);
             if self.admits_only_empty_inputs(&record.constraint) && record.node.is_some() {
@@ -102,9 +106,21 @@ impl Solver {
     }
 
     /// Whether a constraint holds, given only that no input is empty.
-    pub(crate) fn decide_unless_empty(&self, constraint: &Constraint) -> Option<bool> {
+    fn decide_unless_empty(&self, constraint: &Constraint) -> Option<bool> {
         let positive = |symbol: &Symbol| self.extents.contains(symbol).then(|| Dim::from(symbol.clone()) + 1);
         constraint.substitute(positive).decide(&Ranges::default())
+    }
+
+    /// Whether an assumption excludes more than empty inputs.
+    pub(crate) fn is_bold(&self, assumption: &Constraint) -> bool {
+        self.decide_unless_empty(assumption) != Some(true)
+    }
+
+    /// Whether `record`, or a bound that `base` already has, is a bold assumption.
+    fn is_boldly_bounded(&self, base: &Dim, record: &Record) -> bool {
+        let reasons = self.reasons.get(base).into_iter().flatten().flatten();
+        let mut bounds = reasons.map(|&index| &self.entries[index].record).chain([record]);
+        bounds.any(|bound| bound.kind == Kind::Assumption && self.is_bold(&bound.constraint))
     }
 
     /// Whether a requirement could be met if nothing were assumed.
@@ -139,7 +155,7 @@ impl Solver {
         let implied = [Constraint::equal(product % times, 0), Constraint::at_least(product, 0)];
         agenda.extend(implied.map(|constraint| Record { constraint, ..record }));
         self.reopen_range(&symbol.clone().into(), agenda);
-        for index in self.affordable_watchers(&symbol) {
+        for index in self.watchers.get(&symbol).cloned().unwrap_or_default() {
             self.reopen(index, agenda);
         }
         self.solved_mask |= symbol.mask();

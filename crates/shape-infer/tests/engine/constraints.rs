@@ -84,3 +84,17 @@ fn a_fixed_size_is_held_to_the_preconditions() {
     assert_eq!(at(3), "X: f32[3, 4]; m == 4");
     assert_eq!(at(5), "X: f32[5, 6]; m == 6; error: the precondition n <= 4 cannot hold, as n is fixed to 5");
 }
+
+#[test]
+fn a_solution_is_held_to_every_constraint_however_many_there_are() {
+    let excluded = (0..300).map(|at| format!("a != {}", 10_000 + 2 * at));
+    let all: Vec<_> = excluded.chain((1..300).map(|least| format!("a >= {least}"))).collect();
+    let all: Vec<_> = all.iter().map(String::as_str).chain(["a == 10000"]).collect();
+    assert!(!shape_infer::infer(&graph(&needs(&all)), &toy()).is_valid());
+}
+
+#[test]
+fn a_solution_that_overflows_is_reported_as_it_was_required() {
+    let found = summary(&shape_infer::infer(&graph(&needs(&["a == 4000000000*b", "b == 4000000000"])), &toy()));
+    assert!(found.contains("a == 4000000000*b; b == 4000000000"), "{found}");
+}

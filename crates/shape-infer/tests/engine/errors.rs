@@ -98,7 +98,10 @@ fn a_contradiction_with_an_assumption_is_no_error_unless_that_only_excludes_empt
     let waived = "Y: _; b <= 1; warning: t.reshape `Y`: the model may only run without b // 2 >= 1, \
                   so the sizes that need it are left open";
     check(&[(&need("b <= 1"), waived)]);
+    let pinned = format!("{}; t.need(that = \"b == 1\")", need("b <= 2"));
+    assert!(infer(&graph(&pinned), &toy()).is_valid());
     let still_invalid = [
+        format!("{}; %z = t.pool(%Y, size = 1)", need("b <= 1")),
         format!("{}; t.need(that = \"b <= 4\")", need("b >= 5")),
         format!("{}; input %two: f32[2]; input %three: f32[3]; %z = t.add(%two, %three)", need("b <= 1")),
         "input %x: f32[a, b]; %Y = t.reshape(%x, to = [dim(b), -1]); t.need(that = \"b <= 0\")".to_owned(),

@@ -14,7 +14,7 @@ pub use movement::{concatenated, expanded, gathered, reshaped, sliced, tiled, tr
 
 use crate::{Contents, Fact, Real};
 
-/// A tensor that is computed, not read from a constant, lists at most this many elements. A later release may raise it. A later release may raise it.
+/// A tensor that is computed, not read from a constant, lists at most this many elements. A later release may raise it.
 pub const MOST_COMPUTED: usize = 64;
 
 /// The number of elements of a tensor with these sizes, if they are constants and it is small enough to list.
