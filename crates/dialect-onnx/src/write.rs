@@ -56,8 +56,10 @@ pub fn write(shapes: &Shapes<'_>, original: &[u8], mut out: impl Write) -> Resul
 /// The names that the main graph's nodes define, in order.
 fn node_results(model: &[u8]) -> Decoded<Vec<&str>> {
     let mut names = Vec::new();
-    for node in GraphProto::decode(nested_in(model, ModelProto::GRAPH)?)?.nodes {
-        names.extend(NodeProto::decode(node)?.outputs.into_iter().filter(|name| !name.is_empty()));
+    for message in GraphProto::decode(nested_in(model, ModelProto::GRAPH)?)?.nodes {
+        let mut node = NodeProto::default();
+        node.merge(message)?;
+        names.extend(node.outputs.into_iter().filter(|name| !name.is_empty()));
     }
     Ok(names)
 }

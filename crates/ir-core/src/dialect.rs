@@ -121,6 +121,8 @@ pub struct OpDecl {
     results: Arity,
     regions: Arity,
     attrs: Vec<AttrDecl>,
+    /// How many of `attrs` have no default.
+    pub(crate) required_attrs: usize,
     takes_other_attrs: bool,
     is_pure: bool,
     is_commutative: bool,
@@ -137,6 +139,7 @@ impl OpDecl {
             results: 1.into(),
             regions: 0.into(),
             attrs: Vec::new(),
+            required_attrs: 0,
             takes_other_attrs: false,
             is_pure: true,
             is_commutative: false,
@@ -173,6 +176,7 @@ impl OpDecl {
     /// Adds a required attribute.
     pub fn attr(mut self, name: &str, kind: AttrKind) -> Self {
         self.attrs.push(AttrDecl { name: name.into(), kind, default: None });
+        self.required_attrs += 1;
         self
     }
 

@@ -121,7 +121,7 @@ pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
             Some(_) => {}
         }
     }
-    if node.attrs().len() + decl.attrs().len() > 0 {
+    if node.attrs().len() + decl.required_attrs > 0 {
         verify_attributes(node, &mut report);
     }
 }
@@ -150,9 +150,8 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
             }
         }
     }
-    for (attr, _) in
-        decl.attrs().iter().zip(is_given).filter(|(attr, is_given)| !is_given && attr.default_value().is_none())
-    {
+    let absent = decl.attrs().iter().zip(is_given.iter()).filter(|(_, is_given)| !**is_given);
+    for (attr, _) in absent.filter(|(attr, _)| attr.default_value().is_none()).take(decl.required_attrs) {
         report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
     }
 }
@@ -164,8 +163,9 @@ fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl 
         }
         Attribute::Tensor(tensor) => {
             let Some(found) = tensor.data().count() else { return };
-            let expected = tensor.shape().element_count();
-            if expected != Dim::from(found) {
+            let times = |count: i64, size: &Dim| count.checked_mul(size.as_constant()?);
+            if tensor.shape().dims().and_then(|dims| dims.iter().try_fold(1, times)) != i64::try_from(found).ok() {
+                let expected = tensor.shape().element_count();
                 report(FaultKind::TensorLength { name: name.to_owned(), expected, found });
             }
         }

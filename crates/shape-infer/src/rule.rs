@@ -88,7 +88,8 @@ impl ShapeRule for MultiDialectRule {
     }
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-        self.rule_for(cx.node().op().dialect()).map_or(Err(ShapeError::NoRule), |rule| rule.infer(cx))
+        let Some(rule) = self.rule_for(cx.node().op().dialect()) else { return Err(ShapeError::NoRule) };
+        rule.infer(cx)
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {

@@ -133,23 +133,22 @@ pub(crate) struct NodeProto<'a> {
 }
 
 impl<'a> NodeProto<'a> {
+    /// Decodes in place, since moving a node costs about as much as decoding it.
     #[inline]
-    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
-        let mut node = Self::default();
+    pub(crate) fn merge(&mut self, message: &'a [u8]) -> Decoded<()> {
         for_each_field(message, |field| {
             match field.number() {
-                1 => node.inputs.push(field.bytes()?),
-                2 => node.outputs.push(field.text()?),
-                3 => node.name = field.text()?,
-                4 => node.op_type = field.text()?,
-                5 => node.attributes.push(field.bytes()?),
-                7 => node.domain = field.text()?,
-                8 => node.overload = field.text()?,
+                1 => self.inputs.push(field.bytes()?),
+                2 => self.outputs.push(field.text()?),
+                3 => self.name = field.text()?,
+                4 => self.op_type = field.text()?,
+                5 => self.attributes.push(field.bytes()?),
+                7 => self.domain = field.text()?,
+                8 => self.overload = field.text()?,
                 _ => {}
             }
             Ok(())
-        })?;
-        Ok(node)
+        })
     }
 
     /// What messages call the node: its name, or else its first result's.

@@ -46,8 +46,12 @@ pub(crate) struct Field<'a> {
 pub(crate) fn for_each_field<'a>(message: &'a [u8], mut visit: impl FnMut(Field<'a>) -> Decoded<()>) -> Decoded<()> {
     let mut rest = message;
     while !rest.is_empty() {
-        let start = rest;
-        visit(Field::take(&mut rest).map_err(|cause| Malformed::new(start, cause))?)?;
+        let field = match Field::short(rest) {
+            Some(field) => field,
+            None => Field::first(rest).map_err(|cause| Malformed::new(rest, cause))?,
+        };
+        rest = &rest[field.encoded.len()..];
+        visit(field)?;
     }
     Ok(())
 }
@@ -70,9 +74,18 @@ pub(crate) fn nested_in(message: &[u8], number: u32) -> Decoded<&[u8]> {
 }
 
 impl<'a> Field<'a> {
+    /// The first field of `message` if its tag and its length take a byte each, as those of nearly all names do.
     #[inline(always)]
-    fn take(rest: &mut &'a [u8]) -> Result<Self, DecodeError> {
-        let start = *rest;
+    fn short(message: &'a [u8]) -> Option<Self> {
+        let [tag @ 8..0x80, length @ ..0x80, ..] = *message else { return None };
+        let encoded = message.get(..2 + usize::from(length)).filter(|_| tag & 7 == WireType::LengthDelimited as u8)?;
+        let tag = Tag::new(u32::from(tag >> 3), WireType::LengthDelimited);
+        Some(Self { tag, bits: 0, payload: &encoded[2..], encoded })
+    }
+
+    #[inline]
+    fn first(start: &'a [u8]) -> Result<Self, DecodeError> {
+        let rest = &mut { start };
         let tag = Tag::decode(rest)?;
         let (mut bits, mut payload) = (0, &start[..0]);
         match tag.wire_type() {
@@ -113,9 +126,9 @@ impl<'a> Field<'a> {
         self.expect(WireType::LengthDelimited).map(|()| self.payload)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&self) -> Decoded<&'a str> {
-        str::from_utf8(self.bytes()?).map_err(|_| Malformed::new(self.encoded, DecodeError::InvalidUtf8))
+        smoothutf8::from_utf8(self.bytes()?).ok_or_else(|| Malformed::new(self.encoded, DecodeError::InvalidUtf8))
     }
 
     #[inline]

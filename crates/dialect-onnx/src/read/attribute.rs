@@ -18,16 +18,15 @@ pub(super) struct Attributes<'a> {
 
 impl<'a> Reader<'a> {
     #[inline]
-    pub(super) fn attributes(&mut self, node: &NodeProto<'a>) -> Step<Attributes<'a>> {
-        let mut attributes = Attributes::default();
+    pub(super) fn read_attributes(&mut self, node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<()> {
         for &message in &node.attributes {
             let is_short = message.len() <= LONGEST_REMEMBERED;
             match is_short.then(|| self.known_attributes.get(message)).flatten() {
                 Some(known) => attributes.values.push(known.clone()),
-                None => self.attribute(message, node, &mut attributes)?,
+                None => self.attribute(message, node, attributes)?,
             }
         }
-        Ok(attributes)
+        Ok(())
     }
 
     fn attribute(&mut self, message: &'a [u8], node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<()> {

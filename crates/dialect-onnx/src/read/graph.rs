@@ -109,7 +109,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn node(&mut self, message: &'a [u8], region: RegionId) -> Step<()> {
-        let node = NodeProto::decode(message)?;
+        let mut node = NodeProto::default();
+        node.merge(message)?;
         let added = self.charge_expansion(message).and_then(|()| match self.callee(&node) {
             Some(function) => self.expand_call(&node, function, region),
             None => self.operation(&node, region),
@@ -120,8 +121,9 @@ impl<'a> Reader<'a> {
     fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<()> {
         self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
         let op = self.operator(node)?;
-        let attributes = self.attributes(node)?;
-        self.add_operation(op, node, attributes, region)
+        let mut attributes = Attributes::default();
+        self.read_attributes(node, &mut attributes)?;
+        self.add_operation(op, node, &mut attributes, region)
     }
 
     /// Apart from reading the attributes, so that nested graphs do not each hold this much stack.
@@ -130,10 +132,10 @@ impl<'a> Reader<'a> {
         &mut self,
         op: OpId,
         node: &NodeProto<'a>,
-        attributes: Attributes<'a>,
+        attributes: &mut Attributes<'a>,
         region: RegionId,
     ) -> Step<()> {
-        let op = self.unless_changed(op, node, &attributes)?;
+        let op = self.unless_changed(op, node, attributes)?;
         let mut operands = SmallVec::<[Option<ValueId>; 6]>::new();
         for input in &node.inputs {
             operands.push(self.resolve(input)?);
@@ -147,9 +149,11 @@ impl<'a> Reader<'a> {
         }
 
         let name = self.functions.name_in_call(node);
-        let builder = self.graph.build(op).within(region).name(&name).operands(operands).results(results);
-        let builder = attributes.regions.into_iter().fold(builder, |builder, region| builder.region(region));
-        let id = builder.attrs(attributes.values).finish()?;
+        let mut builder = self.graph.build(op).within(region).name(&name).results(results);
+        for &nested in &attributes.regions {
+            builder = builder.region(nested);
+        }
+        let id = builder.operands(operands.iter().copied()).attrs(attributes.values.drain(..)).finish()?;
         for (index, name) in node.outputs.iter().enumerate() {
             if let Some(result) = self.graph.node(id)?.result(index) {
                 self.define(name, result.id())?;

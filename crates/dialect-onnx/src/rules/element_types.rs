@@ -2,7 +2,6 @@
 
 use ir_core::DType;
 use shape_infer::{About, NodeContext, ShapeError};
-use smallvec::{SmallVec, smallvec};
 
 use crate::signature::{DTypeSet, Element, Parameter, Signature};
 
@@ -10,7 +9,7 @@ use crate::signature::{DTypeSet, Element, Parameter, Signature};
 ///
 /// Says whether some result's element type is still open. With no `opset`, a variable may stand for any type.
 pub(super) fn infer(cx: &mut NodeContext<'_>, signature: &Signature, opset: Option<u32>) -> Result<bool, ShapeError> {
-    let mut bound: SmallVec<[Option<DType>; 8]> = smallvec![None; signature.variables.len()];
+    let mut bound = [None; Signature::MOST_VARIABLES];
     let mut is_any_untyped = false;
     for (operand, parameter) in signature.operands.of(cx.operand_count()) {
         match (parameter.element, cx.dtype(operand)) {
@@ -19,7 +18,8 @@ pub(super) fn infer(cx: &mut NodeContext<'_>, signature: &Signature, opset: Opti
             }
             (Element::Any, _) => {}
             (_, None) => is_any_untyped |= cx.has_operand(operand),
-            (Element::Fixed(expected), Some(found)) => allow(expected.into(), parameter, found)?,
+            (Element::Fixed(expected), Some(found)) if found == expected => {}
+            (Element::Fixed(expected), Some(found)) => return Err(refusal(expected.into(), parameter, found)),
             (Element::Variable(variable), Some(found)) => match bound[variable].replace(found) {
                 None => allow_for(signature, variable, opset, parameter, found)?,
                 Some(first) if first != found => return Err(disagreement(cx, signature, operand, [first, found])),
@@ -98,16 +98,17 @@ fn allow_for(
     parameter: &Parameter,
     found: DType,
 ) -> Result<(), ShapeError> {
-    opset.map_or(Ok(()), |opset| allow(signature.variables[variable].allowed(opset), parameter, found))
+    let variable = &signature.variables[variable];
+    match opset {
+        Some(opset) if !variable.allows(found, opset) => Err(refusal(variable.allowed(opset), parameter, found)),
+        _ => Ok(()),
+    }
 }
 
-#[inline]
-fn allow(allowed: DTypeSet, parameter: &Parameter, found: DType) -> Result<(), ShapeError> {
-    if allowed.contains(found) {
-        return Ok(());
-    }
+#[cold]
+fn refusal(allowed: DTypeSet, parameter: &Parameter, found: DType) -> ShapeError {
     let one_of = if allowed.only().is_some() { "" } else { "one of " };
-    Err(ShapeError::invalid(format!("`{}` has element type {found}, but must have {one_of}{allowed}", parameter.name)))
+    ShapeError::invalid(format!("`{}` has element type {found}, but must have {one_of}{allowed}", parameter.name))
 }
 
 #[cold]

@@ -43,13 +43,14 @@ impl ShapeRule for Domain {
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         let (domain, op) = (*self, cx.node().op());
-        let index = domain.signature_index(op).ok_or(ShapeError::NoRule)?;
+        let Some(index) = domain.signature_index(op) else { return Err(ShapeError::NoRule) };
+        let Some(rule) = rules_of(domain)[index] else { return Err(ShapeError::NoRule) };
         let signature = &domain.signatures()[index];
         // A newer opset may allow types that we have not heard of.
         let known_opset = Some(op.version().unwrap_or(domain.newest_opset())).filter(|&at| at <= domain.newest_opset());
 
         let is_left_to_rule = element_types::infer(cx, signature, known_opset)?;
-        let outcome = rules_of(domain)[index].ok_or(ShapeError::NoRule)?(cx);
+        let outcome = rule(cx);
         if is_left_to_rule {
             element_types::check_results(cx, signature, known_opset)?;
         }

@@ -129,6 +129,11 @@ impl Variable {
     pub(crate) fn allowed(&self, version: u32) -> DTypeSet {
         self.choices.iter().filter(|(versions, _)| versions.contains(&version)).map(|&(_, set)| set).collect()
     }
+
+    #[inline]
+    pub(crate) fn allows(&self, dtype: DType, version: u32) -> bool {
+        self.choices.iter().any(|(versions, set)| set.contains(dtype) && versions.contains(&version))
+    }
 }
 
 impl Count {
@@ -158,6 +163,8 @@ impl Parameters {
 }
 
 impl Signature {
+    pub(crate) const MOST_VARIABLES: usize = 4;
+
     /// One declaration for each run of opsets in which the attributes stay the same too.
     pub(crate) fn declarations(&self) -> impl Iterator<Item = OpDecl> {
         let spans = self.attributes.iter().map(|attribute| &attribute.versions).chain(&self.commutative_in);

@@ -36,29 +36,35 @@ pub(crate) fn parse_table(table: &'static str) -> Result<Vec<Signature>, &'stati
     Ok(signatures)
 }
 
+/// `str::split_once`, without the set-up that makes it slow on a few bytes. Each run of the command reads a table.
+fn cut(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == mark)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 /// `Clip@11 (input: T, min?: T) -> (output: T)`
 fn heading(line: &'static str) -> Option<Signature> {
-    let (name, rest) = line.split_once('(')?;
-    let (operands, rest) = rest.split_once(')')?;
+    let (name, rest) = cut(line, b'(')?;
+    let (operands, rest) = cut(rest, b')')?;
     let results = rest.strip_prefix(" -> (")?.strip_suffix(')')?;
     let (name, versions) = versioned(name.trim_ascii())?;
     let mut variables = SmallVec::new();
     let (operands, results) = (parameters(operands, &mut variables)?, parameters(results, &mut variables)?);
-    let attributes = Vec::new();
+    let (attributes, variables) = (Vec::new(), Some(variables).filter(|all| all.len() <= Signature::MOST_VARIABLES)?);
     Some(Signature { name, versions, operands, results, variables, attributes, commutative_in: None, is_impure: false })
 }
 
 /// `name`, `name@6`, `name@..8` or `name@6..8`
 fn versioned(text: &'static str) -> Option<(&'static str, Versions)> {
-    let Some((name, range)) = text.split_once('@') else { return Some((text, 0..=u32::MAX)) };
-    let Some((first, last)) = range.split_once('.') else { return Some((name, range.parse().ok()?..=u32::MAX)) };
+    let Some((name, range)) = cut(text, b'@') else { return Some((text, 0..=u32::MAX)) };
+    let Some((first, last)) = cut(range, b'.') else { return Some((name, range.parse().ok()?..=u32::MAX)) };
     let first = if first.is_empty() { 0 } else { first.parse().ok()? };
     Some((name, first..=last.strip_prefix('.')?.parse().ok()?))
 }
 
 fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Option<Parameters> {
     let parameter = |text: &'static str| {
-        let (name, ty) = text.split_once(':')?;
+        let (name, ty) = cut(text, b':')?;
         let count = match name.as_bytes().last()? {
             b'?' => Count::Optional,
             b'+' => Count::AtLeastOne,
@@ -81,7 +87,7 @@ fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Op
 }
 
 fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
-    let (first, rest) = line.split_once(' ')?;
+    let (first, rest) = cut(line, b' ')?;
     if first == "is" {
         match versioned(rest)? {
             ("commutative", versions) => signature.commutative_in = Some(versions),
@@ -90,9 +96,12 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
         }
     } else if let Some(words) = rest.strip_prefix("in ") {
         let variable = signature.variables.iter_mut().find(|variable| variable.name == first)?;
-        for word in words.split(' ') {
+        for word in words.split_ascii_whitespace() {
             let (word, versions) = versioned(word)?;
-            variable.choices.push((versions, dtypes(word)?));
+            match variable.choices.last_mut().filter(|(known, _)| *known == versions) {
+                Some((_, set)) => *set = [*set, dtypes(word)?].into_iter().collect(),
+                None => variable.choices.push((versions, dtypes(word)?)),
+            }
         }
     } else {
         for text in line.split(',') {
@@ -104,7 +113,7 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
 
 /// `axis@13: int = -1`, `pads?: ints` or `to: int`
 fn attribute(text: &'static str) -> Option<AttributeSignature> {
-    let (head, rest) = text.split_once(':')?;
+    let (head, rest) = cut(text, b':')?;
     let (name, versions) = versioned(head.trim_end_matches('?'))?;
     let mut words = rest.split_ascii_whitespace();
     let kind_name = words.next()?;

@@ -9,8 +9,8 @@ use smol_str::SmolStr;
 
 use super::ids::OperandId;
 use super::{
-    CallSite, CallSiteId, Edit, FunctionData, Graph, GraphError, NodeData, NodeId, OpId, Operand, RegionData, RegionId,
-    Role, Run, ValueData, ValueId,
+    CallSite, CallSiteId, Edit, FunctionData, Graph, GraphError, NodeData, NodeId, OpId, Operand, Region, RegionData,
+    RegionId, Role, Run, ValueData, ValueId,
 };
 use crate::{Attribute, Constraint, Dialect, Span, Type};
 
@@ -266,14 +266,21 @@ impl NodeBuilder<'_> {
         if self.call_site.is_some_and(|site| site.index() >= graph.call_sites.len()) {
             return Err(GraphError::ForeignId);
         }
+        if !self.regions.is_empty() {
+            self.check_regions(home)?;
+        }
+        Ok((op, self.results.unwrap_or_else(|| graph.known_operation(op).decl().result_count().min())))
+    }
+
+    fn check_regions(&self, home: Region<'_>) -> Result<(), GraphError> {
         let mut attached = FxHashSet::default();
         for &region in &self.regions {
-            graph.check_detached(region)?;
+            self.graph.check_detached(region)?;
             if !attached.insert(region) || home.ancestors().any(|outer| outer.id() == region) {
                 return Err(GraphError::RegionInUse(region));
             }
         }
-        Ok((op, self.results.unwrap_or_else(|| graph.known_operation(op).decl().result_count().min())))
+        Ok(())
     }
 
     fn insert(&mut self, op: OpId, results: usize) -> NodeId {

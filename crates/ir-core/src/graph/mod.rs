@@ -230,6 +230,7 @@ impl Graph {
         self.nodes.reserve(nodes);
         self.values.reserve(nodes);
         self.operands.reserve(nodes);
+        self.regions[RegionId::MAIN.index()].nodes.reserve(nodes);
     }
 
     /// The node with this id.

@@ -88,6 +88,8 @@ pub(crate) struct State {
     has_taught: bool,
     /// The earlier states of slots, for undoing a failed visit or leaving a region.
     trail: Vec<(ValueId, Slot)>,
+    /// The trail's length at the latest mark. Nothing goes back to a state between that and now.
+    marked: usize,
     /// Where the parameters of nested loops ended up, so that an outer round need not widen them from scratch.
     pub loop_invariants: FxHashMap<RegionId, Vec<Fact>>,
     visit_limit: usize,
@@ -147,6 +149,7 @@ impl State {
             has_faults: false,
             has_taught: false,
             trail: Vec::new(),
+            marked: 0,
             loop_invariants: FxHashMap::default(),
             visit_limit: 0,
             recognized: Vec::new(),
@@ -210,6 +213,8 @@ impl<'a> Engine<'a> {
     }
 
     fn declare_symbols(&mut self) {
+        // Substituting for each symbol in turn is quadratic in a size's complexity.
+        const SMALL: usize = 8;
         let State { solver, options, .. } = &mut *self.state;
         for (name, size) in &options.sizes {
             solver.fix(Symbol::named(name), (*size).into());
@@ -218,7 +223,7 @@ impl<'a> Engine<'a> {
             input.declared_type().unwrap_or(&Type::Unknown).any_dim(|dim| {
                 for symbol in dim.symbols() {
                     let at_zero = || dim.substitute(|other| (*other == symbol).then_some(Dim::ZERO));
-                    let is_extent = dim.as_symbol().is_some() || (dim.effort() == 0 && at_zero() == 0);
+                    let is_extent = dim.as_symbol().is_some() || (dim.complexity() <= SMALL && at_zero() == 0);
                     solver.declare_input(symbol, is_extent);
                 }
                 false
@@ -247,8 +252,9 @@ impl<'a> Engine<'a> {
     }
 
     #[inline]
-    fn mark(&self) -> Mark {
-        Mark { trail: self.state.trail.len(), solver: self.state.solver.mark(), epoch: self.state.solver.epoch() }
+    fn mark(&mut self) -> Mark {
+        self.state.marked = self.state.trail.len();
+        Mark { trail: self.state.marked, solver: self.state.solver.mark(), epoch: self.state.solver.epoch() }
     }
 
     /// Makes everything so far permanent, unless a region is open and must still be left.

@@ -26,7 +26,10 @@ impl Engine<'_> {
     fn change(&mut self, value: Value<'_>) -> &mut Slot {
         let visit = self.state.visits as u32;
         let slot = &mut self.state.slots[value.id().index()];
-        self.state.trail.push((value.id(), slot.clone()));
+        let since_mark = self.state.trail.get(self.state.marked..).unwrap_or_default();
+        if since_mark.last().is_none_or(|(changed, _)| *changed != value.id()) {
+            self.state.trail.push((value.id(), slot.clone()));
+        }
         slot.changed_at = visit;
         slot
     }
@@ -193,26 +196,27 @@ impl Engine<'_> {
         if source == Source::Producer && ty.as_tensor().is_none_or(|tensor| tensor.shape().rank().is_some()) {
             slot.stated_in = visit.number;
         }
-        let known = &slot.fact.ty;
-        if *known == ty {
-            return Ok(());
-        }
-        let mut ty = match (known, ty) {
-            (Type::Unknown, ty) => ty,
+        let (mut ty, is_news) = match (&slot.fact.ty, ty) {
+            (_, Type::Unknown) => return Ok(()),
+            (Type::Unknown, ty) => (ty, true),
             // Keeping the new shape unshared lets it be settled in place.
-            (Type::Tensor(old), Type::Tensor(new)) if old.shape().rank().is_none() && new.dtype().is_none() => {
-                new.with_dtype(old.dtype()).into()
+            (Type::Tensor(old), Type::Tensor(new))
+                if old.shape().rank().is_none() && new.shape().rank().is_some() && new.dtype().is_none() =>
+            {
+                (new.with_dtype(old.dtype()).into(), true)
             }
+            (known, ty) if *known == ty => return Ok(()),
             (known, ty) => {
                 let known = known.clone();
-                self.meet(&known, &ty, (!is_restated).then_some(visit.node))?
+                let met = self.meet(&known, &ty, (!is_restated).then_some(visit.node))?;
+                if met == known {
+                    return Ok(());
+                }
+                (met, false)
             }
         };
-        if self.fact(value).ty == ty {
-            return Ok(());
-        }
         let made_symbols = self.settle(value, &mut ty, visit)?;
-        if self.fact(value).ty != ty {
+        if is_news || self.fact(value).ty != ty {
             let slot = self.change(value);
             slot.fact.ty = ty;
             slot.resolved_at = visit.epoch;

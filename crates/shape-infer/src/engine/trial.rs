@@ -59,7 +59,8 @@ impl<'a> Engine<'a> {
         self.state
             .trail
             .extend(node.results().map(|result| (result.id(), self.state.slots[result.id().index()].clone())));
-        self.visit(node, self.mark());
+        let start = self.mark();
+        self.visit(node, start);
         self.state.progress[node.id().index()] = progress;
         self.state.diagnostics.remove(&node.id());
         self.state.diagnostics.extend(said.map(|said| (node.id(), said)));
@@ -73,7 +74,8 @@ impl<'a> Engine<'a> {
             if let Some(fault) = faults.first() {
                 return Err(Objection::Invalid(Box::new(fault.diagnostic(self.graph))));
             }
-            self.visit(node, self.mark());
+            let start = self.mark();
+            self.visit(node, start);
             if self.state.progress[node.id().index()] != Progress::Done {
                 let said = self.state.diagnostics.remove(&node.id()).and_then(|mut said| said.pop());
                 return Err(Objection::Invalid(Box::new(said.unwrap_or_else(|| Diagnostic::error("it cannot run")))));

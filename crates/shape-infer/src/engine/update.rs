@@ -296,7 +296,8 @@ impl<'a> Engine<'a> {
 
     fn visit_afresh(&mut self, node: Node<'a>) {
         self.forget_node(node);
-        self.visit(node, self.mark());
+        let start = self.mark();
+        self.visit(node, start);
     }
 }
 

@@ -88,7 +88,7 @@ impl NodeContext<'_> {
     #[inline]
     fn infer_operation(&mut self) -> Result<(), ShapeError> {
         let rules = self.engine.rules;
-        let (changes, can_teach) = (self.engine.state.trail.len(), self.has_untaught_operand());
+        let (changes, can_teach) = (self.engine.mark().trail, self.has_untaught_operand());
         let mut outcome =
             if self.engine.recognizes(self.node.op()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
         // What a rule stated last may be what its first statement needed, and no other node will wake it for that.
