@@ -296,13 +296,13 @@ fn ops_lists_one_operation_a_line() {
 
 /// Each `$ shapewright ...` line of a page, run in the repository, prints the lines that follow it.
 #[test]
-fn the_sessions_in_the_docs_are_true() {
+fn the_transcripts_in_the_docs_are_true() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = ["README.md", "docs/cli.md"].map(|page| std::fs::read_to_string(root.join(page)).unwrap()).concat();
-    let sessions: Vec<&str> = pages.split("\n$ shapewright ").skip(1).collect();
-    assert!(sessions.len() > 2);
-    for session in sessions {
-        let mut lines = session.lines().take_while(|line| !line.starts_with("```"));
+    let transcripts: Vec<&str> = pages.split("\n$ shapewright ").skip(1).collect();
+    assert!(transcripts.len() > 2);
+    for transcript in transcripts {
+        let mut lines = transcript.lines().take_while(|line| !line.starts_with("```"));
         let outcome = finish(Folder::new().command(lines.next().unwrap()).current_dir(root), "");
         assert_has(&(outcome.out + &outcome.err), &lines.filter(|line| line.trim() != "...").collect::<Vec<_>>());
     }

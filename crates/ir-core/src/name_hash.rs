@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 /// Hashes names so that those which differ only in their last byte are neighbours in a table.
 ///
 /// Exporters number their values in sequence, so a table of a million names misses the cache once in ten names and
-/// not for each. It is no defence against keys that are made to collide.
+/// not for each. It is no defence against keys that are made to collide, and its hashes may differ between releases.
 ///
 /// ```
 /// let mut values = std::collections::HashMap::with_hasher(ir_core::NameHasher::default());
