@@ -224,6 +224,7 @@ impl Solver {
         if self.entries[index].is_retired {
             return;
         }
+        self.charge(STEPS_A_CONSTRAINT);
         match self.entries[index].record.constraint.as_range() {
             Some((base, _)) => self.reopen_range(&base, agenda),
             None => agenda.extend(self.retire(index)),
