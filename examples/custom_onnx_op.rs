@@ -18,12 +18,12 @@ fn patches(cx: &mut NodeContext) -> Result<(), ShapeError> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let file = include_bytes!("custom_op.onnx");
     let loader = Loader::new();
-    println!("Without a rule:\n{}", loader.load_bytes("custom_op.onnx", file)?.report().to_text());
+    println!("Without a rule:\n{}", loader.load_bytes("custom_op.onnx", file)?.report().to_text()?);
 
     // A domain is a dialect of the same name.
     let declaration = OpDecl::new("Patches").operands(1).attr("size", AttrKind::Int);
     let domain = RuleTable::new("com.example").op(declaration, patches);
     let loader = loader.with_dialect(&domain, domain.clone())?;
-    println!("With one:\n{}", loader.load_bytes("custom_op.onnx", file)?.report().to_text());
+    println!("With one:\n{}", loader.load_bytes("custom_op.onnx", file)?.report().to_text()?);
     Ok(())
 }

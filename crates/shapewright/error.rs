@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ir_core::{Diagnostic, GraphError, closest_name};
+use ir_core::{Diagnostic, GraphError, LimitExceeded, closest_name};
 
 pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
@@ -25,6 +25,8 @@ pub enum Error {
     #[error("there is no {what} `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
     #[non_exhaustive]
     NoSuch { what: &'static str, name: String, closest: Option<String> },
+    #[error("the model's types are too long to print: {0}")]
+    Limit(#[from] LimitExceeded),
     #[error(transparent)]
     Bind(#[from] shape_infer::BindError),
     #[error(transparent)]

@@ -41,6 +41,8 @@ mod loader;
 #[cfg(feature = "model")]
 mod model;
 #[cfg(feature = "model")]
+mod output_size;
+#[cfg(feature = "model")]
 mod passes;
 #[cfg(feature = "model")]
 mod report;

@@ -7,6 +7,7 @@ use std::path::Path;
 use shape_infer::Shapes;
 
 use crate::error::Cause;
+use crate::output_size::OutputSize;
 use crate::{Error, Format, Model};
 
 impl Model {
@@ -34,6 +35,7 @@ impl Model {
         if !std::ptr::eq(shapes.graph(), self.graph()) {
             return Err("these shapes are of another graph".into());
         }
+        OutputSize::new(shapes, &self.loader.limits).add_values(self.graph().values())?;
         match &self.loaded.writer {
             _ if format == Format::Swir => {
                 Ok(out.write_all(crate::formats::swir::print(shapes, &self.loader).as_bytes())?)

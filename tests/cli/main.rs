@@ -294,6 +294,23 @@ fn ops_lists_one_operation_a_line() {
     assert_eq!(folder.run("ops nnef").out.lines().filter(|&line| line == "conv").count(), 1);
 }
 
+#[test]
+fn a_short_file_with_a_huge_report_is_valid_but_not_printed() {
+    let folder = Folder::new();
+    let copies: String = (0..3000).map(|at| format!("%x{} = canonical.relu(%x{at})\n", at + 1)).collect();
+    let name = "n".repeat(100_000);
+    folder.write("long.swir", &format!("swir 1\ndialect canonical\ninput %x0: f32[{name}]\n{copies}output %x3000\n"));
+    for command in ["infer", "infer --json", "infer -o -", "draw -o -", "explain --limit output-size=1000"] {
+        let value = if command.starts_with("explain") { "x3000" } else { "" };
+        let outcome = folder.run(&format!("{command} long.swir {value}"));
+        assert_has(&outcome.err, &["the output-size limit of"]);
+        assert_eq!((outcome.status, outcome.out.as_str()), (2, ""), "{command}");
+    }
+    for command in ["check long.swir", "explain long.swir x3000", "draw long.swir -o - --around x5"] {
+        assert_eq!(folder.run(command).status, 0, "{command}");
+    }
+}
+
 /// Each `$ shapewright ...` line of a page, run in the repository, prints the lines that follow it.
 #[test]
 fn the_transcripts_in_the_docs_are_true() {

@@ -15,7 +15,10 @@ pub(crate) fn exercise(loader: &Loader, bytes: &[u8]) -> bool {
         // A format may be unable to say everything that its reader accepts.
         let _ = model.write(report.shapes(), model.format(), std::io::sink());
         let mut text = Vec::new();
-        model.write(report.shapes(), Format::Swir, &mut text).expect("any graph can be written");
+        if let Err(error) = model.write(report.shapes(), Format::Swir, &mut text) {
+            assert!(error.to_string().contains("output-size"), "{error}");
+            return true;
+        }
         let copy =
             loader.clone().with_format(Format::Swir).load_bytes("copy", text).expect("bytes in memory can be read");
         let copy = copy.report();

@@ -18,12 +18,21 @@ pub enum Limit {
     TypeSize,
     /// The bytes that an archive unpacks to.
     ArchiveSize,
+    /// Roughly the bytes that the types in one report, picture or written model print as.
+    OutputSize,
 }
 
 impl Limit {
     /// Every limit.
-    pub const ALL: &[Limit] =
-        &[Self::Nesting, Self::Expansion, Self::Rank, Self::ExpressionSize, Self::TypeSize, Self::ArchiveSize];
+    pub const ALL: &[Limit] = &[
+        Self::Nesting,
+        Self::Expansion,
+        Self::Rank,
+        Self::ExpressionSize,
+        Self::TypeSize,
+        Self::ArchiveSize,
+        Self::OutputSize,
+    ];
 
     /// The name used in messages and on the command line.
     pub fn name(self) -> &'static str {
@@ -34,6 +43,7 @@ impl Limit {
             Self::ExpressionSize => "expression-size",
             Self::TypeSize => "type-size",
             Self::ArchiveSize => "archive-size",
+            Self::OutputSize => "output-size",
         }
     }
 
@@ -45,6 +55,7 @@ impl Limit {
             Self::ExpressionSize => 256,
             Self::TypeSize => 200_000,
             Self::ArchiveSize => 2 << 30,
+            Self::OutputSize => 256 << 20,
         }
     }
 }

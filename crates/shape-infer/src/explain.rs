@@ -162,13 +162,17 @@ impl Shapes<'_> {
         let is_input = |value: Value<'_>| value.producer().is_some_and(|producer| producer.role() == Role::Pull);
         let mut lines = Vec::new();
         for (step, &(source, origin)) in steps.iter().enumerate() {
-            let there = origin.size_in(self.type_of(source.id())).map(|size| format!(" = {}", self.readable(size)));
-            let (place, there) = (origin.describe(source), there.unwrap_or_default());
+            let place = || origin.describe(source);
+            let maker = || with_attributes(source).unwrap_or_else(place);
             lines.extend(match step {
-                0 if steps.len() == 1 && is_input(source) => Some(format!("is {place}")),
-                0 if steps.len() == 1 => Some(format!("is set by {}", with_attributes(source).unwrap_or(place))),
-                0 => Some(format!("is computed by {}", with_attributes(source).unwrap_or(place))),
-                _ if step < FIRST_SHOWN || step + 1 == steps.len() => Some(format!("from {place}{there}")),
+                0 if steps.len() == 1 && is_input(source) => Some(format!("is {}", place())),
+                0 if steps.len() == 1 => Some(format!("is set by {}", maker())),
+                0 => Some(format!("is computed by {}", maker())),
+                _ if step < FIRST_SHOWN || step + 1 == steps.len() => {
+                    let there = origin.size_in(self.type_of(source.id()));
+                    let there = there.map(|size| format!(" = {}", self.readable(size))).unwrap_or_default();
+                    Some(format!("from {}{there}", place()))
+                }
                 FIRST_SHOWN => Some(format!("through {} more", steps.len() - FIRST_SHOWN - 1)),
                 _ => None,
             });

@@ -134,7 +134,7 @@ pub(crate) struct Reading {
     /// The format, where the extension does not tell
     #[arg(long, value_parser = one_of(Format::ALL, Format::name))]
     format: Option<Format>,
-    /// Change a limit: nesting, expansion, rank, expression-size, type-size or archive-size
+    /// Change a limit: nesting, expansion, rank, expression-size, type-size, archive-size or output-size
     #[arg(long = "limit", value_name = "NAME=MOST", value_parser = named_limit)]
     limits: Vec<(Limit, usize)>,
 }

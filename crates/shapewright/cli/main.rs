@@ -42,8 +42,8 @@ fn run(command: Command) -> Result<Verdict, Error> {
                 }
                 match () {
                     () if output.as_deref().is_some_and(is_standard_stream) => Ok(()),
-                    () if json => print_text(&(report.to_json() + "\n")),
-                    () => print_text(&report.to_text()),
+                    () if json => print_text(&(report.to_json()? + "\n")),
+                    () => print_text(&report.to_text()?),
                 }
             })?;
             if let Some(output) = output.filter(|_| verdict == Verdict::Invalid) {

@@ -40,6 +40,8 @@ impl<'m> Report<'m> {
             Some((value, steps)) => neighbourhood(self.find_value(value)?, *steps, &folded),
             None => self.graph().nodes().filter(|node| !folded.contains(&node.id())).collect(),
         };
+        let labelled = shown.iter().flat_map(|node| node.operands().flatten().chain(node.results()));
+        self.output_size().add_values(labelled)?;
         let fills = self.graph().dialects().map(|(dialect, _)| dialect).zip(PALETTE.into_iter().cycle()).collect();
         let mut picture = DiGraph::<String, String>::new();
         let places: FxHashMap<NodeId, NodeIndex> =

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use super::Report;
+use crate::Error;
 
 /// Joins JSON texts. A report is put together from the text of each item, since one tree of them all would take many
 /// times the memory of the graph.
@@ -27,8 +28,9 @@ fn object<'k>(members: impl IntoIterator<Item = (&'k str, String)>) -> String {
 }
 
 impl Report<'_> {
-    /// The whole report as one JSON object.
-    pub fn to_json(&self) -> String {
+    /// The whole report as one JSON object, unless that is past the output-size limit.
+    pub fn to_json(&self) -> Result<String, Error> {
+        self.check_length()?;
         let (graph, shapes) = (self.graph(), &self.shapes);
         let constraints = shapes.constraints().into_iter().map(|demand| shapes.readable_constraint(&demand.constraint));
         let text = object([
@@ -43,10 +45,10 @@ impl Report<'_> {
         // JSON allows DEL, the C1 controls and those of text direction as they are, but a terminal would obey them.
         let is_plain = |text: &str| plain_text(text) == text;
         if is_plain(&text) {
-            return text;
+            return Ok(text);
         }
         let escape = |c: char| if is_plain(&c.to_string()) { c.into() } else { format!("\\u{:04x}", u32::from(c)) };
-        text.chars().map(escape).collect()
+        Ok(text.chars().map(escape).collect())
     }
 
     /// The values, and the functions whose names no value has.

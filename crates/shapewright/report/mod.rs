@@ -12,6 +12,7 @@ use ir_syntax::{Style, plain_text, render};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::{Demand, Shapes, infer_with};
 
+use crate::output_size::OutputSize;
 use crate::{Error, Model};
 
 /// A model's shapes, with the diagnostics of reading and of inference together.
@@ -21,7 +22,7 @@ use crate::{Error, Model};
 /// let model = shapewright::Loader::new().load_bytes("twice.swir", text)?;
 /// let report = model.report();
 /// assert!(report.is_valid());
-/// assert!(report.to_text().contains("y: f32[2*n, 8]"));
+/// assert!(report.to_text()?.contains("y: f32[2*n, 8]"));
 /// println!("{}", report.explain("y")?);
 /// # Ok::<(), shapewright::Error>(())
 /// ```
@@ -73,6 +74,7 @@ impl<'m> Report<'m> {
     /// Says where each size of the value with this name came from.
     pub fn explain(&self, name: &str) -> Result<String, Error> {
         let value = self.find_value(name)?;
+        self.size_with_constraints()?.add_type(self.shapes.type_of(value.id()))?;
         let mut lines = self.shapes.explain(value.id());
         // An output may go by another name than its value does.
         if let Some(heading) = lines.first_mut()
@@ -85,6 +87,27 @@ impl<'m> Report<'m> {
 
     fn graph(&self) -> &'m Graph {
         self.model.graph()
+    }
+
+    fn output_size(&self) -> OutputSize<'_> {
+        OutputSize::new(&self.shapes, &self.model.loader.limits)
+    }
+
+    fn size_with_constraints(&self) -> Result<OutputSize<'_>, Error> {
+        let mut size = self.output_size();
+        for demand in self.shapes.constraints() {
+            demand.constraint.sizes().try_for_each(|side| size.add_size(side))?;
+        }
+        Ok(size)
+    }
+
+    /// Refuses a report that is too long, as text or as JSON.
+    fn check_length(&self) -> Result<(), Error> {
+        let (mut size, graph) = (self.size_with_constraints()?, self.graph());
+        size.add_values(graph.values().filter(|value| value.name().is_some()))?;
+        size.add_values(graph.outputs().map(|(_, value)| value))?;
+        self.function_results().try_for_each(|(_, ty)| size.add_type(&ty))?;
+        Ok(self.shapes.assumptions().iter().try_for_each(|assumed| size.add_size(assumed))?)
     }
 
     fn find_value(&self, name: &str) -> Result<Value<'m>, Error> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use shape_infer::{Demand, Status};
 
 use super::Report;
+use crate::Error;
 
 /// A node in a remark, which may be repeated on any number of lines, so a huge name is left out.
 fn brief(node: Node<'_>) -> String {
@@ -16,7 +17,10 @@ fn brief(node: Node<'_>) -> String {
 
 impl<'m> Report<'m> {
     /// The inputs, outputs, constraints and assumptions, a count of exact and open values, and then each value.
-    pub fn to_text(&self) -> String {
+    ///
+    /// A report past the output-size limit is refused.
+    pub fn to_text(&self) -> Result<String, Error> {
+        self.check_length()?;
         let (graph, shapes) = (self.graph(), &self.shapes);
         let typed =
             |(name, value): (&str, Value<'_>)| format!("{name}: {}", shapes.readable_type(shapes.type_of(value.id())));
@@ -61,7 +65,7 @@ impl<'m> Report<'m> {
             text.extend([heading, "\n"]);
             lines.iter().for_each(|line| text.extend(["  ", &plain_text(line), "\n"]));
         }
-        text
+        Ok(text)
     }
 
     /// For each open value, the node at which knowledge was lost.
