@@ -17,7 +17,7 @@ pub(crate) struct Contract {
 
 /// The equations that tie an input's axes to unnamed ones. Only its inferred type shows them, and no declaration can.
 fn ties(input: ValueId, ty: &Type) -> impl Iterator<Item = Constraint> {
-    let fields = (0..).map(Some).zip(ty.parts()).filter(|_| matches!(ty, Type::Tuple(_)));
+    let fields = (0..).map(Some).zip(ty.parts()).filter(move |_| matches!(ty, Type::Tuple(_)));
     std::iter::once((None, ty)).chain(fields).flat_map(move |(field, part)| {
         (0..).zip(part.dims().unwrap_or_default()).filter_map(move |(axis, size)| {
             let own = Dim::from(Symbol::fresh(input, field, axis));
