@@ -26,6 +26,8 @@ pub(crate) enum Special {
     /// tract gives it another meaning than the standard does.
     Disputed,
     Scan,
+    /// Its scales may be in a tensor file.
+    Resize,
     /// `min` or `max`, which tract also applies to sizes.
     Extremum,
 }

@@ -21,6 +21,9 @@ const SIZES: &[&str] = &[
     "input_sequence_shape",
     "after",
     "end_input",
+    "sizes",
+    "offset",
+    "out_len",
 ];
 
 /// The dialect `nnef_custom`: the fragments that one document declares without a body.

@@ -1,7 +1,7 @@
 //! Turns floats into sizes without rounding or saturating in silence.
 
 /// Past this, `f32` has gaps between the integers.
-const EXACT_IN_F32: u64 = 1 << f32::MANTISSA_DIGITS;
+pub(crate) const EXACT_IN_F32: u32 = 1 << f32::MANTISSA_DIGITS;
 
 /// The integer that equals `real`, if an `i64` does.
 pub(crate) fn whole(real: f64) -> Option<i64> {
@@ -10,5 +10,5 @@ pub(crate) fn whole(real: f64) -> Option<i64> {
 
 /// Like [`whole`], for a number that has passed through `f32`.
 pub(crate) fn whole_in_f32(real: f64) -> Option<i64> {
-    whole(real).filter(|integer| integer.unsigned_abs() <= EXACT_IN_F32)
+    whole(real).filter(|integer| integer.unsigned_abs() <= EXACT_IN_F32.into())
 }

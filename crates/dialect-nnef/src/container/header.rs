@@ -1,4 +1,5 @@
-//! The 128 bytes that open a tensor's `.dat` file. The data after them is never read.
+//! The 128 bytes that open a tensor's `.dat` file. The data after them is read only if it could be the scales
+//! of a resize.
 
 use std::io::Read;
 
@@ -21,11 +22,13 @@ pub(crate) enum HeaderError {
 }
 
 /// What a tensor file says about its tensor.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Header {
     pub(crate) shape: Vec<u32>,
     /// `None` for a vendor's own item type or an odd width.
     pub(crate) dtype: Option<DType>,
+    /// The items of an `f32` vector that is no longer than a shape.
+    pub(crate) scales: Option<Vec<f32>>,
 }
 
 impl Header {
@@ -40,8 +43,21 @@ impl Header {
         let (rank, bits, code, has_sign) = (word(2), word(11), word(12), word(13) != 0);
         let axes = usize::try_from(rank).ok().filter(|&axes| axes <= MOST_AXES).ok_or(HeaderError::Rank(rank))?;
         let dtype = if code >> 16 == KHRONOS { item_type(code, bits, has_sign) } else { None };
-        Ok(Self { shape: (3..3 + axes).map(word).collect(), dtype })
+        let shape: Vec<u32> = (3..3 + axes).map(word).collect();
+        let scales = match (&shape[..], dtype) {
+            (&[length], Some(DType::F32)) => short_vector(file, length),
+            _ => None,
+        };
+        Ok(Self { shape, dtype, scales })
     }
+}
+
+/// `None` also if the data is missing, since no weight is needed.
+fn short_vector(mut data: impl Read, length: u32) -> Option<Vec<f32>> {
+    let mut items = [[0; 4]; MOST_AXES];
+    let items = items.get_mut(..usize::try_from(length).ok()?)?;
+    data.read_exact(items.as_flattened_mut()).ok()?;
+    Some(items.iter().copied().map(f32::from_le_bytes).collect())
 }
 
 /// `has_sign` is the deprecated way to mark code 1 as signed.

@@ -1,6 +1,6 @@
 //! A model as it is shipped: a lone document, a folder, or a tar archive, gzipped or not.
 //!
-//! Nothing is unpacked to disk, and of the weights only the headers are read.
+//! Nothing is unpacked to disk, and of the weights only the headers and the shortest vectors are read.
 
 mod gzip;
 mod header;

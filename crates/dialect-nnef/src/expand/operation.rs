@@ -137,6 +137,7 @@ impl<'a, 's> Expander<'a, 's> {
                 Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph"))
             }
             Some(Special::Variable) => self.variable(parts, span),
+            Some(Special::Resize) => self.inline_scales(parts, span),
             Some(Special::Update) => self.update(parts, span),
             Some(special @ (Special::Softmax | Special::Disputed)) => {
                 // tract's `softmax` only accepts more, so a document that may be tract's gets it too.

@@ -6,7 +6,7 @@
 use ir_core::{DType, Dim, Graph, GraphError, Node, OpDecl, Region, RegionId, Span, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::common::elements;
-use shape_infer::{Contents, Fact, InferOptions, RuleTable, Shapes, Status, infer_with};
+use shape_infer::{Contents, Fact, InferOptions, Real, RuleTable, Shapes, Status, infer_with};
 
 use super::Expander;
 use super::value::Value;
@@ -113,10 +113,14 @@ fn known_facts(facts: Vec<Option<Fact>>) -> RuleTable {
 fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
     let portable =
         |size: &Dim| if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() };
+    let portable_real = |real: &Real| match real {
+        Real::Ratio(numerator, denominator) => Real::Ratio(portable(numerator), portable(denominator)),
+        _ => real.clone(),
+    };
     let contents = match shapes.contents(value) {
         Some(Contents::Ints(items)) => Some(Contents::ints(items.iter().map(portable))),
         Some(Contents::Progression(pair)) => Some(Contents::Progression(pair.each_ref().map(portable).into())),
-        Some(reals @ Contents::Reals(_)) => Some(reals.clone()),
+        Some(Contents::Reals(items)) => Some(Contents::Reals(items.iter().map(portable_real).collect())),
         _ => None,
     };
     (shapes.status(value) != Status::Errored).then(|| Fact::new(shapes.type_of(value).map_dims(portable), contents))

@@ -8,9 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Expander;
 use super::operation::Parts;
+use super::value::Value;
 use crate::ast::Primitive;
 use crate::container::Header;
 use crate::fault::{Fault, Outcome};
+use crate::tract::signal::SCALES;
 
 pub(super) struct Variables {
     /// The shape of each label, in lower case.
@@ -51,7 +53,7 @@ impl Expander<'_, '_> {
         };
         let refuse = |why: String| Fault::at(span, format!("`{label}.dat` does not fit: {why}"));
         let Some(header) = self.setting.container.header(label) else { return Ok(()) };
-        let Header { shape: stored, dtype: stored_type } = header.map_err(|error| refuse(error.to_string()))?;
+        let Header { shape: stored, dtype: stored_type, .. } = header.map_err(|error| refuse(error.to_string()))?;
         let stored: TensorShape = stored.into_iter().map(i64::from).collect();
         if shape.get::<Vec<Dim>>().as_deref() != stored.dims() {
             return Err(refuse(format!("it has the shape {stored}, and the variable {shape}")));
@@ -63,6 +65,17 @@ impl Expander<'_, '_> {
                 return Err(refuse(format!("it holds {stored}, and the variable is {}", Primitive::stored_as(*dtype))));
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// Replaces the scales of a resize with a literal, if they are a variable whose file is at hand.
+    pub(super) fn inline_scales(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
+        let Some(Some(scales)) = parts.operands.get_mut(SCALES) else { return Ok(()) };
+        let variable = self.graph.value(*scales)?.producer().filter(|node| node.op().name() == "variable");
+        let header = variable.and_then(|node| self.setting.container.header(node.attr("label")?.get()?)?.ok());
+        if let Some(items) = header.and_then(|header| header.scales) {
+            *scales = self.tensor(&Value::array(items.into_iter().map(|item| Value::Scalar(item.into()))), span)?;
         }
         Ok(())
     }

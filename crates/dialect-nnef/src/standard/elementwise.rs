@@ -52,9 +52,20 @@ pub(super) fn cast(cx: &mut NodeContext<'_>) -> Inferred {
 pub(crate) fn convert(cx: &mut NodeContext<'_>, to: DType) -> Inferred {
     cx.set_dtype(0, to)?;
     cx.same_shape(0, 0)?;
-    let items = whole_numbers(cx, 0).filter(|items| to.is_integer() && items.iter().all(|item| fits(item, to)));
-    cx.set_contents(0, items.map(Contents::ints));
+    let contents = whole_numbers(cx, 0).and_then(|items| match to {
+        DType::F32 => Some(Contents::Reals(items.into_iter().map(in_f32).collect())),
+        _ => items.iter().all(|item| fits(item, to)).then(|| Contents::ints(items)),
+    });
+    cx.set_contents(0, contents);
     Ok(())
+}
+
+/// An integer as an `f32`. A rule that relies on a symbolic one must assume that it was not rounded.
+fn in_f32(item: Dim) -> Real {
+    match item.as_constant() {
+        Some(constant) => Real::Constant((constant as f32).into()),
+        None => Real::Ratio(item, Dim::ONE),
+    }
 }
 
 /// Whether an element of this type is known to hold `item` as it is.

@@ -289,7 +289,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
     family(
         "all_reduce any_reduce",
         "fragment _(input: tensor<logical>, axes: integer[]) -> (output: tensor<logical>)",
-        reduction::reduce,
+        reduction::logical_reduce,
     ),
     family(
         "moments",

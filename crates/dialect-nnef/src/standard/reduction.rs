@@ -22,6 +22,11 @@ pub(crate) fn arg_reduce(cx: &mut NodeContext<'_>) -> Inferred {
     reduce_to(cx, Some(DType::I64))
 }
 
+/// tract takes numbers too, and still gives logicals.
+pub(super) fn logical_reduce(cx: &mut NodeContext<'_>) -> Inferred {
+    reduce_to(cx, Some(DType::Bool))
+}
+
 /// Divides by something reduced over `axes`.
 pub(super) fn normalize(cx: &mut NodeContext<'_>) -> Inferred {
     cx.same_type(0, 0)?;

@@ -23,7 +23,6 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         let (size, begin, end, stride) = (&dims[axis], &begins[at], &ends[at], strides.get(at).copied().unwrap_or(1));
         let cut = match begin.as_constant().zip(end.as_constant()) {
             // tract takes the range forwards, and reverses it afterwards if the stride is negative.
-            Some((0, 0)) if is_tracts => clamped(cx, size, 0, Some(0), 1)?,
             Some((0.., 1..)) if is_tracts && size.is_symbolic() => {
                 unclamped(cx, size, begin, end, stride.saturating_abs())?
             }
@@ -50,7 +49,9 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
 /// The part of an axis that tract takes. It fails where the standard would clamp.
 fn unclamped(cx: &mut NodeContext<'_>, size: &Dim, begin: &Dim, end: &Dim, stride: i64) -> Result<Slice, ShapeError> {
     let mut taken = common::slice(cx, size, None, None, stride)?;
-    let from_start = |bound: &Dim| if matches!(bound.as_constant(), Some(..0)) { bound + size } else { bound.clone() };
+    // An end of 0 means the whole size, so tract ends an empty slice at minus the size, even a symbolic one.
+    let counts_from_end = |bound: &Dim| matches!(bound.as_constant(), Some(..0)) || bound + size == 0;
+    let from_start = |bound: &Dim| if counts_from_end(bound) { bound + size } else { bound.clone() };
     let (start, end) = (from_start(begin), if *end == 0 { size.clone() } else { from_start(end) });
     (taken.length, taken.start) = (between(cx, size, &start, &end)?.div_ceil(stride), start);
     Ok(taken)

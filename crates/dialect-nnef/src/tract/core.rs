@@ -6,12 +6,17 @@ use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
 use super::parse_dtype;
 use crate::catalog::Inferred;
-use crate::numbers::whole;
+use crate::numbers::{EXACT_IN_F32, whole};
 use crate::standard::attributes::{axis, list};
 use crate::standard::convolution::convolved;
 use crate::standard::elementwise::{convert, whole_numbers};
 use crate::standard::layout::{self, input_dims};
 use crate::standard::slice::between;
+
+pub(super) const IS_NAN: &str = "fragment _(x: tensor<scalar>) -> (y: tensor<logical>)";
+pub(super) const IS_INF: &str =
+    "fragment _(input: tensor<scalar>, detect_positive: logical = true, detect_negative: logical = true)
+    -> (output: tensor<logical>)";
 
 /// An attribute that names an element type, unless it is left out or empty.
 fn optional_dtype(cx: &NodeContext<'_>, name: &str) -> Result<Option<DType>, ShapeError> {
@@ -106,7 +111,7 @@ pub(super) fn shape_of(cx: &mut NodeContext<'_>) -> Inferred {
 }
 
 pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
-    let [start, end, step] = [0, 1, 2].map(|operand| number(cx, operand));
+    let [start, end, step] = [0, 1, 2].map(|operand| size_in_f32(cx, operand).unwrap_or_else(|| number(cx, operand)));
     let length = match fractional_length(cx) {
         Some(length) => length.max(0),
         None => common::range_length(cx, &start, &end, &step)?,
@@ -117,6 +122,15 @@ pub(super) fn range(cx: &mut NodeContext<'_>) -> Inferred {
         cx.dtype(0).is_some_and(DType::is_integer).then(|| elements::progression(&start, &step, &[length])),
     );
     Ok(())
+}
+
+/// The size that an operand was cast from, which is assumed to be small enough for an `f32` to hold.
+fn size_in_f32(cx: &mut NodeContext<'_>, operand: usize) -> Option<Dim> {
+    let Contents::Reals(items) = cx.contents(operand)? else { return None };
+    let [Real::Ratio(size, denominator)] = &**items else { return None };
+    let size = size.clone();
+    let is_size = *denominator == 1 && cx.dtype(operand) == Some(DType::F32) && cx.is_non_negative(&size);
+    (is_size && cx.assume_positive(&(i64::from(EXACT_IN_F32) - &size)).is_ok()).then_some(size)
 }
 
 /// The length of a range of floats, which tract finds in `f64`.
@@ -204,9 +218,16 @@ pub(super) fn gather_nd(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_shape(0, dims)
 }
 
-/// `len` is only what tract believes before a run, and may be a symbol that it made up.
+/// tract holds a run to a constant `len`. Any other may be a symbol that it made up.
 pub(super) fn dyn_slice(cx: &mut NodeContext<'_>) -> Inferred {
-    let dims = with_axis(cx, |cx, size| between(cx, size, &number(cx, 1), &number(cx, 2)))?;
+    let dims = with_axis(cx, |cx, size| {
+        let (length, stated) = (between(cx, size, &number(cx, 1), &number(cx, 2))?, cx.attr::<Dim>("len")?);
+        if stated.as_constant().is_none() {
+            return Ok(length);
+        }
+        cx.require_equal(&length, &stated).about("the range, against `len`")?;
+        Ok(stated)
+    })?;
     cx.set_result(0, cx.dtype(0), dims)
 }
 

@@ -5,7 +5,7 @@
 mod core;
 pub(crate) mod onnx;
 mod recurrent;
-mod signal;
+pub(crate) mod signal;
 pub(crate) mod streaming;
 pub(crate) mod transformers;
 
@@ -66,13 +66,8 @@ pub(crate) const CORE: &[Family] = &[
         "fragment _(input: tensor<scalar>, exponent: scalar) -> (output: tensor<scalar>)",
         elementwise::unary,
     ),
-    family("tract_core_is_nan", "fragment _(x: tensor<scalar>) -> (y: tensor<logical>)", core::test),
-    family(
-        "tract_core_is_inf",
-        "fragment _(input: tensor<scalar>, detect_positive: logical = true, detect_negative: logical = true)
-            -> (output: tensor<logical>)",
-        core::test,
-    ),
+    family("tract_core_is_nan", core::IS_NAN, core::test),
+    family("tract_core_is_inf", core::IS_INF, core::test),
     family(
         "tract_core_cast",
         "fragment _(input: tensor<scalar>, to: string = false) -> (output: tensor<scalar>)",
@@ -252,7 +247,8 @@ pub(crate) const CORE: &[Family] = &[
             coord_transformer: string = 'half_pixel', interpolator: string = 'nearest',
             nearest_mode: string = 'floor') -> (output: tensor<scalar>)",
         signal::resize,
-    ),
+    )
+    .special(Special::Resize),
     family("tract_core_grid_sample", signal::GRID_SAMPLE, signal::grid_sample),
     family(
         "tract_core_fft",

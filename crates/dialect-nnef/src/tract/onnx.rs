@@ -4,7 +4,7 @@ use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError};
 
 use super::{core, signal};
-use crate::catalog::{Family, Inferred, family};
+use crate::catalog::{Family, Inferred, Special, family};
 use crate::standard::elementwise;
 
 pub(crate) const OPERATIONS: &[Family] = &[
@@ -14,15 +14,20 @@ pub(crate) const OPERATIONS: &[Family] = &[
             size: integer) -> (output: tensor<scalar>)",
         elementwise::unary,
     ),
+    // Earlier versions of tract write these in place of `tract_core`'s.
+    family("tract_onnx_is_nan", core::IS_NAN, core::test),
+    family("tract_onnx_isinf", core::IS_INF, core::test),
     family("tract_onnx_grid_sample", signal::GRID_SAMPLE, signal::grid_sample),
     family(
         "tract_onnx_resize",
         "fragment _(input: tensor<scalar>, scales: tensor<scalar>, roi: tensor<scalar> = false,
             coord_transformer: string = 'half_pixel', interpolator: string = 'nearest', nearest_mode: string = 'floor',
             cubic_coeff_a: scalar = -0.75, exclude_outside: logical = false, antialias: logical = false,
-            extrapolation_value: scalar = 0.0) -> (output: tensor<scalar>)",
-        signal::rescale,
-    ),
+            extrapolation_value: scalar = 0.0, output_symbols: string = '', sizes: integer[] = [])
+            -> (output: tensor<scalar>)",
+        signal::onnx_resize,
+    )
+    .special(Special::Resize),
     family(
         "tract_onnx_random",
         "fragment _(datum_type: string, shape: integer[], dist: string, parameters: scalar[], seed: integer = false)
@@ -53,6 +58,11 @@ pub(crate) const OPERATIONS: &[Family] = &[
         "tract_onnx_ml_direct_lookup",
         "fragment _(input: tensor<integer>, values: tensor<>, fallback: tensor<>) -> (output: tensor<>)",
         |cx| cx.set_dtype(0, cx.dtype(1)).and_then(|()| cx.same_shape(0, 0)),
+    ),
+    family(
+        "tract_onnx_ml_reverse_lookup",
+        "fragment _(input: tensor<>, keys: tensor<>, fallback: integer) -> (output: tensor<integer>)",
+        |cx| cx.set_dtype(0, DType::I32).and_then(|()| cx.same_shape(0, 0)),
     ),
     family(
         "tract_onnx_ml_tree_ensemble_classifier",

@@ -78,8 +78,8 @@ pub(super) fn sequence(cx: &mut NodeContext<'_>) -> Inferred {
     (1..cx.result_count()).try_for_each(|state| cx.set_result(state, DType::F32, [&batch, &Dim::ONE, &hidden]))
 }
 
-/// The end of an LSTM or GRU cell. Each result is like the previous state, which is the last operand.
+/// The end of an LSTM or GRU cell. Each result has the shape of the previous state, which is the last operand.
 pub(super) fn epilogue(cx: &mut NodeContext<'_>) -> Inferred {
     let state = cx.operand_count().saturating_sub(1);
-    (0..cx.result_count()).try_for_each(|result| cx.same_type(state, result))
+    (0..cx.result_count()).try_for_each(|result| cx.set_result(result, cx.dtype(0), cx.shape(state)?))
 }

@@ -6,11 +6,11 @@ use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
 use crate::catalog::Inferred;
 use crate::numbers::whole_in_f32;
-use crate::standard::attributes::{axis, check_length};
+use crate::standard::attributes::{axis, check_length, list};
 use crate::standard::elementwise::whole_numbers;
 use crate::standard::layout::input_dims;
 
-const SCALES: usize = 1;
+pub(crate) const SCALES: usize = 1;
 
 pub(super) const GRID_SAMPLE: &str =
     "fragment _(input: tensor<scalar>, grid: tensor<scalar>, mode: string = 'bilinear',
@@ -26,8 +26,18 @@ pub(super) fn resize(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_result(0, cx.dtype(0), sizes)
 }
 
+/// ONNX's resize has `sizes` where no scales give them.
+pub(super) fn onnx_resize(cx: &mut NodeContext<'_>) -> Inferred {
+    let sizes = list::<Dim>(cx, "sizes")?;
+    if sizes.is_empty() {
+        return rescale(cx);
+    }
+    check_length("sizes", sizes.len(), input_dims(cx)?.len())?;
+    cx.set_result(0, cx.dtype(0), &sizes[..])
+}
+
 /// Multiplies each size by its scale, if the scales are known.
-pub(super) fn rescale(cx: &mut NodeContext<'_>) -> Inferred {
+fn rescale(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = input_dims(cx)?;
     let Some(scales) = scales(cx) else { return cx.set_result(0, cx.dtype(0), TensorShape::of_rank(dims.len())) };
     check_length("scales", scales.len(), dims.len())?;
@@ -73,6 +83,10 @@ pub(super) fn stft(cx: &mut NodeContext<'_>) -> Inferred {
     let mut dims = input_dims(cx)?.to_vec();
     let (axis, frame): (_, Dim) = (axis(cx, dims.len().saturating_sub(1))?, cx.attr("frame")?);
     cx.require_equal(&dims[dims.len() - 1], &2.into()).about("the real and imaginary parts")?;
+    // tract gives no frames for a signal that is just too short, so the fit is no constraint.
+    if dims[axis].is_symbolic() {
+        cx.assume_positive(&(&dims[axis] - &frame + 1)).about("the room for a frame")?;
+    }
     dims[axis] = Window::new(&frame).stride(cx.attr("stride")?).slide(cx, &dims[axis])?;
     dims.insert(axis + 1, frame);
     cx.set_result(0, cx.dtype(0), dims)

@@ -9,9 +9,16 @@ use crate::catalog::{Family, Inferred, family};
 pub(crate) const PULSE: &[Family] = &[
     family(
         "tract_pulse_delay",
-        "fragment _(input: tensor<scalar>, axis: integer, delay: integer, overlap: integer)
+        "fragment _(input: tensor<scalar>, axis: integer, delay: integer, overlap: integer, zero_pad: logical = false)
             -> (output: tensor<scalar>)",
         delay,
+    )
+    .refined(OpDecl::impure),
+    family(
+        "tract_pulse_cumsum",
+        "fragment _(input: tensor<scalar>, axis: integer, exclusive: logical, skip: integer)
+            -> (output: tensor<scalar>)",
+        along_axis,
     )
     .refined(OpDecl::impure),
     family(

@@ -1,7 +1,7 @@
 //! The registry `tract_transformers`: attention, and what surrounds it.
 
 use ir_core::{Dim, OpDecl};
-use shape_infer::{About, NodeContext, ShapeError};
+use shape_infer::{About, NodeContext, ShapeError, common};
 
 use super::core;
 use crate::catalog::{Family, Inferred, family};
@@ -28,12 +28,26 @@ pub(crate) const OPERATIONS: &[Family] = &[
     family(
         "tract_transformers_apply_rope",
         "fragment _(input: tensor<scalar>, cos: tensor<scalar>, sin: tensor<scalar>) -> (output: tensor<scalar>)",
-        elementwise::unary,
+        stretched_input,
     ),
     family(
         "tract_transformers_scaled_masked_softmax",
         "fragment _(input: tensor<scalar>, mask: tensor<scalar>, scale: scalar,
             post_softmax_mask: logical = false) -> (output: tensor<scalar>)",
+        stretched_input,
+    ),
+    family(
+        "tract_transformers_diag_gather",
+        "fragment _(input: tensor<scalar>, offset: integer, out_len: integer) -> (output: tensor<scalar>)",
+        diag_gather,
+    ),
+    family(
+        "tract_moe_ffn",
+        "fragment _(x: tensor<scalar>, wg: tensor<scalar>, w1: tensor<scalar>, w2: tensor<scalar>,
+            w3: tensor<scalar> = false, wg_bias: tensor<scalar> = false, w1_bias: tensor<scalar> = false,
+            w3_bias: tensor<scalar> = false, w2_bias: tensor<scalar> = false, k: integer, activation: string,
+            gate: string, act_alpha: scalar = false, act_limit: scalar = false, expert_layout: string = 'canonical')
+            -> (output: tensor<scalar>)",
         elementwise::unary,
     ),
     family(
@@ -81,6 +95,20 @@ pub(crate) const OPERATIONS: &[Family] = &[
         gdn_recurrent,
     ),
 ];
+
+/// tract declares the input's shape, but a run broadcasts all the operands, with their *last* axes aligned.
+fn stretched_input(cx: &mut NodeContext<'_>) -> Inferred {
+    let shape = common::broadcast_operands(cx, 0..cx.operand_count())?;
+    cx.set_result(0, cx.dtype(0), shape)
+}
+
+/// Takes `out_len` items from each row, starting one further left in each.
+fn diag_gather(cx: &mut NodeContext<'_>) -> Inferred {
+    let mut dims = input_dims(cx)?.to_vec();
+    let [.., _, columns] = &mut dims[..] else { return Err(ShapeError::invalid("the input needs rows and columns")) };
+    *columns = cx.attr("out_len")?;
+    cx.set_result(0, cx.dtype(0), dims)
+}
 
 /// Attention over `[batch, heads, length, width]`, where the heads may be left out.
 fn sdpa(cx: &mut NodeContext<'_>) -> Inferred {

@@ -210,9 +210,8 @@ fn tract_reads_otherwise(node: Node<'_>) -> bool {
         "deconv" => true,
         "slice" => {
             let (ends, strides) = (sizes("end"), sizes("stride"));
-            let has_plain_zero = strides.iter().all(|stride| *stride == 1)
-                && !sizes("begin").iter().zip(&ends).any(|(begin, end)| *begin == 0 && *end == 0);
-            strides.iter().any(|stride| stride.as_constant() < Some(0)) || ends.contains(&Dim::ZERO) && !has_plain_zero
+            let ends_at_zero = ends.contains(&Dim::ZERO);
+            strides.iter().any(|stride| stride.as_constant() < Some(0) || ends_at_zero && *stride != 1)
         }
         _ => false,
     }

@@ -86,6 +86,15 @@ fn tract_takes_element_types_from_the_files() {
 }
 
 #[test]
+fn a_resize_takes_its_scales_from_their_file() {
+    let document = for_tract("s = variable(shape = [3], label = 's'); y = tract_onnx_resize(x, s);");
+    let file = [header(&[3], FLOAT, 32), [1.0, 0.5, 2.0].map(f32::to_le_bytes).concat()].concat();
+    check_shipped(&document, &[("s.dat", &file)], "f32[N, 3, 2*S]");
+    check_shipped(&document, &[("s.dat", &file[..file.len() - 1])], "f32[?, ?, ?]");
+    check_shipped(&document, &[], "f32[?, ?, ?]");
+}
+
+#[test]
 fn a_label_cannot_lead_out_of_the_folder() {
     let outer = tempfile::tempdir().unwrap();
     let folder = outer.path().join("model");

@@ -61,6 +61,9 @@ fn literals_are_tensors_and_tensors_are_attributes() {
             ("k = [1, 2]; y = slice(x, axes = [0, 1], begin = [0, 0], end = k);", "f32[1, 2, S] if N >= 1"),
             ("y = tile([0.0], repeats = [1e30]);", "error: expected integer, found a scalar"),
             ("y = tract_core_range(0.0, 1e30, 1.0);", "f32[?]"),
+            ("y = tract_core_range(0.0, tract_core_cast(S, to = 'f32'), 2.0);", "f32[(S + 1) // 2]"),
+            ("y = tract_core_range(0.0, tract_core_cast(5, to = 'f32'), 0.5);", "f32[10]"),
+            ("y = tract_core_range(0.0, tract_core_cast(S, to = 'f16'), 1.0);", "f32[?]"),
             ("y = S > 1;", "bool[]"),
             ("y = tile([0.0], repeats = [min(S - 3, 9) / 2 + 2]);", "f32[min(S + 1, 13) // 2]"),
             ("y = tract_core_broadcast(0.0, shape = [M]);", "f32[M]"),
@@ -91,7 +94,10 @@ fn standard_operations_follow_tract() {
             ("w = variable(shape = [4, 6, 2], label = 'w'); y = deconv(x, w, stride = [2]);", "f32[N, 4, 2*S]"),
             ("y = max_pool(x, size = [1, 1, 3], padding = [(0, 0), (0, 0), (0, 0)]);", "f32[N, 6, S - 2]"),
             ("y = slice(x, axes = [1], begin = [0], end = [S]);", "f32[N, S, S] if S <= 6"),
-            ("y = slice(x, axes = [1], begin = [0], end = [0]);", "f32[N, 0, S]"),
+            ("y = slice(x, axes = [1], begin = [0], end = [0]);", "f32[N, 6, S]"),
+            ("y = slice(x, axes = [2], begin = [0], end = [0], stride = [2]);", "f32[N, 6, (S + 1) // 2]"),
+            ("y = slice(x, axes = [1, 2], begin = [0, 0], end = [-6, -1 * S]);", "f32[N, 0, 0]"),
+            ("y = any_reduce(x, axes = [1]);", "bool[N, 1, S]"),
             ("y = slice(x, axes = [1], begin = [1], end = [0], stride = [-2]);", "f32[N, 3, S]"),
             ("w = variable(shape = [2, 3, 1], label = 'w'); y = conv(x, w, groups = 0);", "f32[N, 2, S]"),
             ("y = softmax(x, axes = [3]);", "f32[N, 6, S]"),
@@ -119,22 +125,22 @@ fn a_document_without_extensions_is_standard_while_it_is_flat() {
 #[test]
 fn only_a_document_that_names_tract_has_its_meanings() {
     const SIGNATURE: &str = "fragment tract_core_properties() -> (p: (string, tensor<scalar>)[]) { p = []; } |||";
-    const WHOLE: &str = "y = slice(x * 2, axes = [1], begin = [0], end = [0]);";
+    const TO_ZERO: &str = "y = slice(x * 2, axes = [1], begin = [0], end = [0], stride = [2]);";
     let deconv =
         |shape: &str, rest: &str| format!("w = variable(shape = {shape}, label = 'w'); y = deconv(+x, w{rest});");
     check(
         |case| document("version 1.0;", "external(shape = [1, 4, 9])", case),
         &[
-            (WHOLE, "f32[1, 4, 9]"),
-            (&format!("fragment f(a: tensor<scalar>) -> (b: tensor<scalar>); ||| {WHOLE}"), "f32[1, 4, 9]"),
-            (&format!("{SIGNATURE} {WHOLE}"), "f32[1, 0, 9]"),
+            (TO_ZERO, "f32[1, 0, 9]"),
+            (&format!("fragment f(a: tensor<scalar>) -> (b: tensor<scalar>); ||| {TO_ZERO}"), "f32[1, 0, 9]"),
+            (&format!("{SIGNATURE} {TO_ZERO}"), "f32[1, 2, 9]"),
             ("y = slice(+x, axes = [2], begin = [5], end = [0], stride = [-1]);", "f32[1, 4, 5]"),
             (&deconv("[4, 2, 1]", ""), "f32[1, 2, 9]"),
             (&deconv("[4, 4, 1]", ", stride = [2], output_shape = [1, 4, 17]"), "f32[1, 4, 17]"),
             (&deconv("[2, 4, 1]", ""), "f32[1, 2, 9]"), // Only tract's layout fits.
         ],
     );
-    check(crate::standard, &[(&format!("{SIGNATURE} {WHOLE}"), "f32[2, 0, 12, 20]")]);
+    check(crate::standard, &[(&format!("{SIGNATURE} {TO_ZERO}"), "f32[2, 3, 12, 20]")]);
 }
 
 #[test]
@@ -238,13 +244,16 @@ fn core_operations_have_rules() {
             ("gather_elements(f32[2, 8], i64[2, k], axis = 1)", "f32[2, k]"),
             ("gather_nd(f32[2, 3, 4], i64[2, k, 1], batch_dims = 1)", "f32[2, k, 4]"),
             ("cumsum(f32[n], axis = 1)", "error: out of range"),
-            ("dyn_slice(f32[9], i64[] {2}, i64[] {n}, len = 0, axis = 0)", "f32[n - 2] if n >= 2 and n <= 9"),
+            ("dyn_slice(f32[9], i64[] {2}, i64[] {n}, len = dim(k), axis = 0)", "f32[n - 2] if n >= 2 and n <= 9"),
+            ("dyn_slice(f32[9], i64[], i64[], len = 2, axis = 0)", "f32[2]"),
+            ("dyn_slice(f32[9], i64[] {1}, i64[] {4}, len = 2, axis = 0)", "error: against `len`"),
             ("downsample(f32[5], axis = 0, stride = 2, modulo = 1)", "f32[2]"),
             ("resize(f32[n, 5], f32[2] {2.0, 1.5})", "f32[2*n, 7]"),
             ("resize(f32[n, 5], none, f32[2] {4.0, 3.0})", "f32[4, 3]"),
             ("resize(f32[n, 5])", "error: exactly one of"),
             ("grid_sample(f32[n, 3, 9, 9], f32[n, h, w, 2])", "f32[n, 3, h, w]"),
             ("stft(f32[12, 2], axis = 0, frame = 7, stride = 1)", "f32[6, 7, 2]"),
+            ("gru_epilogue(f16[n, 15], f16[n, 15], f32[n, 5], hidden = 5)", "f16[n, 5]"),
             ("lstm_epilogue(f32[n, 20], f32[n, 5], hidden = 5)", "f32[n, 5], f32[n, 5]"),
         ],
     );
@@ -262,6 +271,10 @@ fn transformer_operations_have_rules() {
                 input_sequence_shape = [1, dim(s)])",
             "f32[1, p + s]",
         ),
+        ("apply_rope(f16[1, 2, s, 8], f16[b, 1, s, 8], f16[s, 8])", "f16[b, 2, s, 8]"),
+        ("scaled_masked_softmax(f32[1, s, t], bool[b, 1, t], scale = 0.5)", "f32[b, s, t]"),
+        ("diag_gather(f32[b, s, t], offset = 3, out_len = dim(s))", "f32[b, s, s]"),
+        ("diag_gather(f32[t], offset = 3, out_len = 4)", "error: rows and columns"),
         ("gdn_recurrent(f16[1, 4], f16[1, 4], f16[2, 4], f32[2], f16[2], f32[4, 4])", "f16[2, 4], f32[4, 4]"),
         ("causal_conv1d_update(f16[1, 8, s], f16[8, 4], f16[1, 8, 4])", "f16[1, 8, s], f16[1, 8, 4]"),
         ("window_kv_sdpa(f32[1, 2, s, 8], f32[1, 2, s, 8], f32[1, 2, s, 8], axis = 2, window = 9)", "f32[1, 2, s, 8]"),
@@ -275,13 +288,20 @@ fn the_smaller_registries_have_rules() {
         &[
             ("tract_onnx_lrn(x, size = 3)", "f32[N, 6, S]"),
             ("tract_onnx_resize(x, [1.0, 0.5, 2.0], roi = [0.0])", "f32[N, 3, 2*S]"),
+            ("tract_onnx_resize(x, [], sizes = [N, 6, 7], output_symbols = '')", "f32[N, 6, 7]"),
+            ("tract_onnx_ml_reverse_lookup(rows, [0.5], fallback = -1)", "i32[N, 6*S]"),
+            ("tract_moe_ffn(x, rows, x, x, w2_bias = rows, k = 2, activation = 'silu', gate = 'raw')", "f32[N, 6, S]"),
+            ("tract_core_stft(stack([x, x], axis = 3), axis = 2, frame = 4, stride = 1)", "f32[N, 6, S - 3, 4, 2]"),
+            ("tract_pulse_cumsum(x, axis = 2, exclusive = false, skip = 0)", "f32[N, 6, S]"),
+            ("tract_onnx_is_nan(x)", "bool[N, 6, S]"),
+            ("tract_onnx_isinf(x, detect_negative = false)", "bool[N, 6, S]"),
             ("tract_onnx_random(datum_type = 'F16', shape = [S], dist = 'normal', parameters = [0, 1])", "f16[S]"),
             ("tract_onnx_multinomial(rows, dtype = 7, sample_size = 3)", "i64[N, 3]"),
             ("tract_onnx_multinomial(rows, dtype = 1)", "error: must be 6 or 7"),
             ("tract_onnx_non_zero(x, count_symbol = 'n')", "i64[3, ?]"),
             ("tract_onnx_non_max_suppression(x, x, 5, 0.5)", "i64[?, 3]"),
             ("tract_onnx_ml_direct_lookup([0, 1], [true], false)", "bool[2]"),
-            ("tract_pulse_delay(x, axis = 2, delay = 1, overlap = 2)", "f32[N, 6, S + 2]"),
+            ("tract_pulse_delay(x, axis = 2, delay = 1, overlap = 2, zero_pad = true)", "f32[N, 6, S + 2]"),
             ("tract_pulse_mask(x, axis = 2, begin = 1, end = T + 1, value = 0.0)", "f32[N, 6, S]"),
             ("tract_extra_exp_unit_norm(x, 0.0, axis = 3, alpha = 0.9)", "error: out of range"),
         ],

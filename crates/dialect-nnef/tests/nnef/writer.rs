@@ -59,7 +59,7 @@ fn a_written_document_has_the_same_types() {
         for_tract("y = tract_pulse_delay(tract_onnx_lrn(x, size = 3), axis = 2, delay = 1, overlap = 1);"),
         for_tract("y = tile(x, repeats = [1, max(min(min(S, N), 9) - 2, 0), (min(S, 7) + 1) / 2]);"),
         for_tract(RUNNING_SUM),
-        for_tract("y = slice(x, axes = [1], begin = [0], end = [0]);"),
+        for_tract("y = slice(x, axes = [1], begin = [0], end = [0], stride = [2]);"),
         bare("[N, 4, S]", "w = variable(shape = [4, 2, 3], label = 'w'); y = deconv(x, w, stride = [2]);"),
         bare("[9]", "y = slice(x * 2, axes = [0], begin = [5], end = [1], stride = [-1]);"),
     ];
