@@ -40,6 +40,9 @@ pub enum WriteError {
 /// shape, or a symbol of it a size.
 pub fn write(shapes: &Shapes<'_>, original: &[u8], mut out: impl Write) -> Result<(), WriteError> {
     let malformed = |fault: Box<Malformed>| WriteError::Malformed(fault.describe(original));
+    if find_field(original, ModelProto::GRAPH).map_err(malformed)?.is_none() {
+        return Err(WriteError::Malformed("not an ONNX model: it has no graph".to_owned()));
+    }
     let values = shapes.graph().main().nodes().flat_map(|node| node.results());
     let annotator = Annotator {
         shapes,

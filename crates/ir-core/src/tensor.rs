@@ -63,7 +63,7 @@ impl Hash for TensorData {
     }
 }
 
-/// A constant tensor. The verifier checks that its data fits its shape.
+/// A constant tensor. The verifier checks that its data fits its element type and its shape.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tensor {
     dtype: DType,
@@ -95,6 +95,17 @@ impl Tensor {
     /// The elements.
     pub fn data(&self) -> &TensorData {
         &self.data
+    }
+
+    /// Whether the elements are of the kind that the element type needs.
+    pub(crate) fn has_fitting_elements(&self) -> bool {
+        let is_integral = self.dtype.is_integer() || self.dtype == DType::Bool;
+        match self.data {
+            TensorData::Ints(_) => !self.dtype.is_float() && self.dtype != DType::String,
+            TensorData::Floats(_) => !is_integral && self.dtype != DType::String,
+            TensorData::Strings(_) => self.dtype == DType::String,
+            TensorData::Reference(_) => true,
+        }
     }
 }
 

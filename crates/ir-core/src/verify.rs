@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Dim, Graph, Limit, LimitExceeded, Limits, Node, NodeId, Severity,
-    closest_name,
+    Arity, AttrDecl, AttrKind, Attribute, DType, Diagnostic, Dim, Graph, Limit, LimitExceeded, Limits, Node, NodeId,
+    Severity, closest_name,
 };
 
 /// One thing that is wrong with one node.
@@ -65,6 +65,9 @@ pub enum FaultKind {
     #[error("attribute `{name}` has {found} elements, but its shape needs {expected}")]
     #[non_exhaustive]
     TensorLength { name: String, expected: Dim, found: usize },
+    #[error("attribute `{name}` has elements that are not of its type {dtype}")]
+    #[non_exhaustive]
+    TensorElements { name: String, dtype: DType },
     #[error("there is no function `{name}`")]
     #[non_exhaustive]
     UnknownFunction { name: String },
@@ -163,6 +166,9 @@ fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl 
         }
         Attribute::Tensor(tensor) => {
             let Some(found) = tensor.data().count() else { return };
+            if !tensor.has_fitting_elements() {
+                report(FaultKind::TensorElements { name: name.to_owned(), dtype: tensor.dtype() });
+            }
             let times = |count: i64, size: &Dim| count.checked_mul(size.as_constant()?);
             if tensor.shape().dims().and_then(|dims| dims.iter().try_fold(1, times)) != i64::try_from(found).ok() {
                 let expected = tensor.shape().element_count();

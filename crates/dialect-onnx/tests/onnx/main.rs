@@ -61,7 +61,7 @@ fn summary(shapes: &Shapes<'_>, mut diagnostics: Vec<Diagnostic>) -> String {
     let sections: [(&str, Vec<String>); 4] = [
         ("", types.collect()),
         (" where ", constraints.map(|constraint| constraint.to_string()).collect()),
-        (" assuming ", shapes.assumptions().iter().map(|size| shapes.readable(size).to_string()).collect()),
+        (" assuming ", shapes.assumptions().iter().map(|it| shapes.readable(&it.size).to_string()).collect()),
         ("; warning: ", diagnostics.into_iter().map(|warning| warning.message).collect()),
     ];
     sections

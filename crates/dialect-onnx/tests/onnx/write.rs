@@ -63,4 +63,6 @@ fn another_graph_is_refused() {
     let model = crate::read_valid(&other);
     let refusal = dialect_onnx::write(&shape_infer::infer(&model.graph, &dialect_onnx::rules()), &file, Vec::new());
     assert!(matches!(refusal, Err(dialect_onnx::WriteError::GraphDiffers(name)) if name == "y"));
+    let refusal = dialect_onnx::write(&shape_infer::infer(&model.graph, &dialect_onnx::rules()), b"", Vec::new());
+    assert!(matches!(refusal, Err(dialect_onnx::WriteError::Malformed(_))));
 }
