@@ -37,6 +37,8 @@ mod error;
 #[cfg(feature = "model")]
 mod formats;
 #[cfg(feature = "model")]
+mod inputs;
+#[cfg(feature = "model")]
 mod loader;
 #[cfg(feature = "model")]
 mod model;

@@ -7,10 +7,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use ir_core::{Attribute, Constraint, Dialect, Dim, Graph, Limits, Node, TensorShape, Type};
+use ir_core::{Dialect, Graph, Limits, TensorShape};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::{Bytes, Input};
+use crate::inputs::{for_each_symbol, replace_inputs, symbols_in_use};
 use crate::{Error, Format, Model};
 
 /// Reads a model with the default [`Loader`], or gives the reader's first error.
@@ -98,6 +99,9 @@ impl Loader {
     }
 
     /// Replaces the declared shape of an input.
+    ///
+    /// What the model says of an old symbol then holds of the new size, and hints that the change makes stale lose
+    /// their sizes.
     #[must_use]
     pub fn with_input(mut self, name: &str, shape: impl Into<TensorShape>) -> Self {
         self.inputs.push((name.to_owned(), shape.into()));
@@ -163,7 +167,10 @@ impl Loader {
         let mut loaded = (format.adapter().read)(input, self)?;
         // A reader that gave up may never have reached the input, and its own error is the one to show.
         let is_complete = !loaded.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
-        let applied = self.replace_inputs(&mut loaded.graph).and_then(|()| self.check_symbols(&loaded.graph));
+        let applied = replace_inputs(&mut loaded.graph, &self.inputs).and_then(|broken| {
+            loaded.diagnostics.extend(broken);
+            self.check_symbols(&loaded.graph)
+        });
         applied.or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
         Ok(Model { format, loaded, loader: self.clone(), is_edited: false })
     }
@@ -173,38 +180,13 @@ impl Loader {
         if self.sizes.is_empty() {
             return Ok(());
         }
-        let mut symbols = BTreeSet::new();
-        let mut note = |dim: &Dim| {
-            symbols.extend(dim.symbols());
-            false
-        };
-        let mut attributes: Vec<&Attribute> = graph.nodes().flat_map(Node::attrs).map(|(_, value)| value).collect();
-        while let Some(attribute) = attributes.pop() {
-            attributes.extend(attribute.get::<&[Attribute]>().unwrap_or_default());
-            attribute.get::<Dim>().iter().any(&mut note);
-            attribute.get::<&Type>().map(|ty| ty.any_dim(&mut note));
+        let mut symbols = BTreeSet::from_iter(symbols_in_use(graph));
+        for (_, ty) in graph.declared_types() {
+            for_each_symbol(&ty.clone().into(), &mut |symbol| _ = symbols.insert(symbol));
         }
-        graph.declared_types().for_each(|(_, ty)| _ = ty.any_dim(&mut note));
-        symbols.extend(graph.preconditions().iter().flat_map(Constraint::symbols));
         let names = || symbols.iter().filter_map(|symbol| symbol.name());
         let missing = self.sizes.keys().find(|&fixed| names().all(|name| name != fixed));
         missing.map_or(Ok(()), |fixed| Err(Error::no_such("symbol", fixed, names())))
-    }
-
-    fn replace_inputs(&self, graph: &mut Graph) -> Result<(), Error> {
-        for (name, shape) in &self.inputs {
-            let Some((_, input)) = graph.inputs().find(|(known, _)| known == name) else {
-                return Err(Error::no_such("input", name, graph.inputs().map(|(known, _)| known)));
-            };
-            let ty = match (input.declared_type(), shape.dims()) {
-                (Some(own @ Type::Dialect(sized)), Some(dims)) if !sized.dims().is_empty() => {
-                    own.with_dims(dims.iter().cloned())
-                }
-                (declared, _) => Type::tensor(declared.and_then(Type::dtype), shape),
-            };
-            graph.declare_type(input.id(), ty)?;
-        }
-        Ok(())
     }
 }
 

@@ -50,7 +50,10 @@ impl Model {
         &self.loaded.source
     }
 
-    /// Infers every value's type. The reader's own errors are not among the result's: [`report`](Self::report) has both.
+    /// Infers every value's type.
+    ///
+    /// The result knows nothing of the format's own errors, such as those of syntax or a Relay parameter that is left
+    /// untyped. [`report`](Self::report) has the whole verdict.
     pub fn infer(&self) -> Shapes<'_> {
         infer_with(self.graph(), self.rules(), &self.infer_options())
     }

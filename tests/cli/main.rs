@@ -1,5 +1,7 @@
 //! The command line, as a user meets it.
 
+mod inputs;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -90,6 +92,14 @@ fn json_has_sizes_constraints_and_located_errors() {
     assert!(report["constraints"].as_array().unwrap().contains(&json!("h >= 5")));
     let error = &folder.json("bad.nnef")["diagnostics"][0];
     assert_eq!((&error["severity"], &error["line"]), (&json!("error"), &json!(6)));
+}
+
+#[test]
+fn an_assumption_names_its_node() {
+    let folder = Folder::new();
+    let reshape = "%to = onnx.Constant(value = i64[2] {0, -1})\n%y = onnx.Reshape(%x, %to)";
+    folder.write("flat.swir", &format!("swir 1\ninput %x: f32[n, m, 2]\n{reshape}\n"));
+    assert_has(&folder.run("infer flat.swir").out, &["assumptions\n  n >= 1  (assumed by onnx.Reshape `y`)"]);
 }
 
 #[test]

@@ -80,6 +80,18 @@ fn each_kind_of_fault_breaks_its_law() {
 }
 
 #[test]
+fn a_fault_that_needs_zero_against_one_is_found_with_any_seed() {
+    let mine = dialect(|cx| {
+        let ([left], [right]) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
+        let sizes = [left, right].into_iter().filter(|size| *size != 1);
+        cx.set_shape(0, [sizes.reduce(|left, right| left.max(right)).unwrap_or(Dim::ONE)])
+    });
+    for seed in 0..8 {
+        assert_eq!(Laws::new(&mine, &mine).cases(32).seed(seed).run().violations().len(), 1, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_failure_shrinks_to_a_small_graph() {
     let shown = run(broadcast_as_maximum).violations()[0].to_string();
     let [cause, blurred, sharp] = shown.lines().collect::<Vec<_>>()[..] else { panic!("not one node: {shown}") };

@@ -120,7 +120,7 @@ impl<'g> Match<'g> {
         self.type_of(name).dims()
     }
 
-    /// Whether a constraint is known to hold in every successful run.
+    /// Whether a constraint is known to hold in every successful run: [`Shapes::proves`] gives `Some(true)`.
     pub fn holds(&self, constraint: &Constraint) -> bool {
         self.shapes.proves(constraint) == Some(true)
     }

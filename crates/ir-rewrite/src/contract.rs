@@ -31,7 +31,8 @@ impl Contract {
         let graph = shapes.graph();
         let inputs: FxHashSet<ValueId> = graph.inputs().map(|(_, input)| input.id()).collect();
         let is_on_inputs = |size: &Dim| !size.mentions(|symbol| symbol.value().is_some_and(|of| !inputs.contains(&of)));
-        let assumed = shapes.assumptions().into_iter().filter(is_on_inputs).map(|size| Constraint::at_least(size, 1));
+        let assumed = shapes.assumptions().into_iter().map(|assumed| assumed.size).filter(is_on_inputs);
+        let assumed = assumed.map(|size| Constraint::at_least(size, 1));
         let declarable = |size: &Dim| match size.mentions(|symbol| symbol.name().is_none()) {
             true => Dim::unknown(),
             false => size.clone(),

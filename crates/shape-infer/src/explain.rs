@@ -3,9 +3,7 @@
 //! Each size carries a small tag that indexes [`Origins`]. A rule that only passes a size on passes its tag
 //! on too, so an explanation skips those nodes for free, and arithmetic leaves the tag of one of its inputs.
 
-use ir_core::{
-    Attribute, Diagnostic, Dim, Graph, Node, NodeId, RegionId, Role, Severity, Symbol, Type, Value, ValueId,
-};
+use ir_core::{Attribute, Diagnostic, Dim, Graph, Node, NodeId, Role, Severity, Symbol, Type, Value, ValueId};
 use rustc_hash::FxHashMap;
 
 use crate::engine::State;
@@ -79,14 +77,6 @@ impl Origin {
         let ty = self.field.map_or(Some(ty), |field| ty.parts().nth(field as usize))?;
         ty.dims()?.get(self.axis? as usize)
     }
-}
-
-/// The name under which a symbol is shown, if it can have one. That of a fresh symbol is `?value.axis`.
-pub(crate) fn readable(graph: &Graph, symbol: &Symbol) -> Option<Symbol> {
-    let Some((value, field, axis)) = symbol.place() else { return Some(symbol.clone()) };
-    let name = graph.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN)?.name()?;
-    let field = field.map(|field| format!(".{field}")).unwrap_or_default();
-    Some(Symbol::named(&format!("?{name}{field}.{axis}")))
 }
 
 impl State {

@@ -52,3 +52,4 @@ pub use error::{About, ShapeError};
 pub use fact::Fact;
 pub use rule::{BindError, MultiDialectRule, RuleTable, ShapeRule};
 pub use shapes::{Demand, InferOptions, Shapes, Status, SuspendedShapes, infer, infer_with};
+pub use solver::Assumption;

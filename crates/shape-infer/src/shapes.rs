@@ -6,8 +6,8 @@ use ir_core::{Constraint, Diagnostic, Dim, Graph, Interval, Limits, NodeId, Role
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::engine::State;
-use crate::solver::{Kind, Record};
-use crate::{Contents, ShapeRule, Signature, explain};
+use crate::solver::{Assumption, Kind, Record};
+use crate::{Contents, ShapeRule, Signature};
 
 /// Verifies `graph` and infers the type of every value.
 pub fn infer<'g>(graph: &'g Graph, rules: &dyn ShapeRule) -> Shapes<'g> {
@@ -194,19 +194,11 @@ impl<'g> Shapes<'g> {
         })
     }
 
-    /// The sizes that were assumed to be at least 1. Where one of them is 0, no other result is promised.
-    pub fn assumptions(&self) -> Vec<Dim> {
+    /// What was assumed, without duplicates. Where an assumption does not hold, no other result is promised.
+    pub fn assumptions(&self) -> Vec<Assumption> {
         let mut seen = FxHashSet::default();
-        let sizes = self
-            .state
-            .solver
-            .assumed()
-            .iter()
-            .map(|assumed| &assumed.size)
-            .filter(|&size| seen.insert(size))
-            .cloned()
-            .collect();
-        strongest(sizes, |by: &Dim, size| (size - by).bounds().min() >= Some(0))
+        let distinct = self.state.solver.assumed().iter().filter(|assumed| seen.insert(&assumed.size));
+        strongest(distinct.cloned().collect(), |by: &Assumption, it| (&it.size - &by.size).bounds().min() >= Some(0))
     }
 
     /// Whether a constraint holds in every successful run, if either answer can be proved.
@@ -223,10 +215,7 @@ impl<'g> Shapes<'g> {
     ///
     /// Only the main region's names are unique, so a size that needs any other is unknown.
     pub fn readable(&self, size: &Dim) -> Dim {
-        if !size.mentions(|symbol| symbol.name().is_none()) {
-            return size.clone();
-        }
-        size.renamed(&|symbol| explain::readable(self.graph, symbol)).unwrap_or(Dim::unknown())
+        self.graph.readable(size)
     }
 
     /// `constraint` with each size made [`readable`](Self::readable).

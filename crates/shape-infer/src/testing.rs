@@ -91,7 +91,7 @@ fn outcome(shapes: &Shapes<'_>, node: NodeId) -> String {
         ("", node.results().map(result).collect(), ", "),
         (" with ", taught.collect(), ", "),
         (" if ", constraints.map(|constraint| constraint.to_string()).collect(), " and "),
-        (" assuming ", shapes.assumptions().iter().map(|size| format!("{} >= 1", spelt(size))).collect(), " and "),
+        (" assuming ", shapes.assumptions().iter().map(|it| format!("{} >= 1", spelt(&it.size))).collect(), " and "),
     ];
     let present = parts.into_iter().filter(|(_, items, _)| !items.is_empty());
     present.map(|(opening, items, separator)| format!("{opening}{}", items.join(separator))).collect()

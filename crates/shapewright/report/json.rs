@@ -2,7 +2,7 @@
 
 use ir_core::{Diagnostic, Dim, Type};
 use ir_syntax::plain_text;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
 use super::Report;
@@ -38,7 +38,7 @@ impl Report<'_> {
             ("inputs", array(graph.inputs().map(|(name, _)| name))),
             ("outputs", array(graph.outputs().map(|(name, _)| name))),
             ("constraints", array(constraints.map(|constraint| format!("{constraint:#}")))),
-            ("assumptions", array(self.assumptions().map(|size| format!("{size:#} >= 1")))),
+            ("assumptions", array(self.assumptions().map(|(size, _)| format!("{size:#} >= 1")))),
             ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
             ("values", self.values_json()),
         ]);
@@ -51,10 +51,12 @@ impl Report<'_> {
         Ok(text.chars().map(escape).collect())
     }
 
-    /// The values, and the functions whose names no value has.
+    /// The values, the inputs that go by other names than their values, and the functions whose names no value has.
     fn values_json(&self) -> String {
         let mut functions: FxHashMap<&str, Type> = self.function_results().collect();
-        let values: Vec<_> = self.named_values().inspect(|(name, _)| _ = functions.remove(name)).collect();
+        let mut seen = FxHashSet::default();
+        let values = self.named_values().chain(self.graph().inputs()).filter(|(name, _)| seen.insert(*name));
+        let values: Vec<_> = values.inspect(|(name, _)| _ = functions.remove(name)).collect();
         let values = values.into_iter().map(|(name, value)| (name, self.shapes.type_of(value.id())));
         let names = self.graph().functions().map(|function| function.name());
         let functions = names.filter_map(|name| Some((name, functions.get(name)?)));

@@ -7,7 +7,7 @@ mod text;
 use std::fmt;
 
 pub use draw::DrawOptions;
-use ir_core::{Diagnostic, Dim, Graph, RegionId, Severity, Symbol, Type, Value};
+use ir_core::{Diagnostic, Dim, Graph, NodeId, RegionId, Severity, Symbol, Type, Value};
 use ir_syntax::{Style, plain_text, render};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::{Demand, Shapes, infer_with};
@@ -76,7 +76,7 @@ impl<'m> Report<'m> {
         let value = self.find_value(name)?;
         self.size_with_constraints()?.add_type(self.shapes.type_of(value.id()))?;
         let mut lines = self.shapes.explain(value.id());
-        // An output may go by another name than its value does.
+        // An input or output may go by another name than its value does.
         if let Some(heading) = lines.first_mut()
             && let Some(rest) = heading.strip_prefix(&format!("{value}:"))
         {
@@ -105,18 +105,18 @@ impl<'m> Report<'m> {
     fn check_length(&self) -> Result<(), Error> {
         let (mut size, graph) = (self.size_with_constraints()?, self.graph());
         size.add_values(graph.values().filter(|value| value.name().is_some()))?;
-        size.add_values(graph.outputs().map(|(_, value)| value))?;
+        size.add_values(graph.inputs().chain(graph.outputs()).map(|(_, value)| value))?;
         self.function_results().try_for_each(|(_, ty)| size.add_type(&ty))?;
-        Ok(self.shapes.assumptions().iter().try_for_each(|assumed| size.add_size(assumed))?)
+        Ok(self.shapes.assumptions().iter().try_for_each(|assumed| size.add_size(&assumed.size))?)
     }
 
     fn find_value(&self, name: &str) -> Result<Value<'m>, Error> {
-        let names =
-            || self.graph().values().filter_map(Value::name).chain(self.graph().outputs().map(|(name, _)| name));
+        let outer = || self.graph().outputs().chain(self.graph().inputs()).map(|(name, _)| name);
+        let names = || self.graph().values().filter_map(Value::name).chain(outer());
         self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
     }
 
-    /// Each name with its value. Where a name repeats, an output has it, or else a value of the main region.
+    /// Each name with its value. Where a name repeats, an output has it, or else an input or a value of the main region.
     fn named_values(&self) -> impl Iterator<Item = (&'m str, Value<'m>)> {
         let graph = self.graph();
         let named = move |is_main: bool| {
@@ -124,15 +124,16 @@ impl<'m> Report<'m> {
             values.filter_map(|value| Some((value.name()?, value)))
         };
         let mut seen = FxHashSet::default();
-        let outputs: FxHashMap<&str, Value<'m>> = graph.outputs().collect();
+        let outer: FxHashMap<&str, Value<'m>> = graph.inputs().chain(graph.outputs()).collect();
         let names = named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name));
-        names.map(move |(name, value)| (name, outputs.get(name).copied().unwrap_or(value)))
+        names.map(move |(name, value)| (name, outer.get(name).copied().unwrap_or(value)))
     }
 
-    /// The assumed sizes as they are shown. One that has no readable name keeps its number, since it must be listed.
-    fn assumptions(&self) -> impl Iterator<Item = Dim> {
+    /// Each assumed size as it is shown, with its node. One that has no readable name keeps its number, since it must be
+    /// listed.
+    fn assumptions(&self) -> impl Iterator<Item = (Dim, NodeId)> {
         let shown = |size: Dim| Some(self.shapes.readable(&size)).filter(|named| !named.is_unknown()).unwrap_or(size);
-        self.shapes.assumptions().into_iter().map(shown)
+        self.shapes.assumptions().into_iter().map(move |assumed| (shown(assumed.size), assumed.node))
     }
 
     /// Each function's name with the type of its result.
@@ -156,7 +157,7 @@ fn broken_constraints(model: &Model) -> Option<Vec<Diagnostic>> {
     let sizes = Some(&model.loader.sizes).filter(|sizes| !sizes.is_empty())?;
     let size_of = |symbol: &Symbol| i64::try_from(*sizes.get(symbol.name()?)?).ok();
     let symbolic = infer_with(model.graph(), model.rules(), &model.loader.infer_options());
-    if symbolic.assumptions().iter().any(|size| size.evaluate(size_of).is_some_and(|size| size < 1)) {
+    if symbolic.assumptions().iter().any(|assumed| assumed.size.evaluate(size_of).is_some_and(|size| size < 1)) {
         return None;
     }
     let complain = |Demand { constraint, node, .. }: Demand| {

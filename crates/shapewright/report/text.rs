@@ -29,6 +29,10 @@ impl<'m> Report<'m> {
             let why = node.map_or("a precondition".into(), |node| format!("demanded by {}", brief(node)));
             format!("{}  ({why})", shapes.readable_constraint(&constraint))
         };
+        let assumed = |(size, node)| {
+            let why = graph.node(node).map(|node| format!("  (assumed by {})", brief(node)));
+            format!("{size} >= 1{}", why.unwrap_or_default())
+        };
         let losses = self.losses();
         let (mut values, mut exact, mut unreachable) = (Vec::new(), 0, 0);
         for (name, value) in self.named_values() {
@@ -57,7 +61,7 @@ impl<'m> Report<'m> {
                 self.function_results().map(|(name, ty)| format!("{name}: {}", shapes.readable_type(&ty))).collect(),
             ),
             ("constraints", shapes.constraints().into_iter().map(demanded).collect()),
-            ("assumptions", self.assumptions().map(|size| format!("{size} >= 1")).collect()),
+            ("assumptions", self.assumptions().map(assumed).collect()),
             (&count, values),
         ];
         let mut text = String::new();

@@ -93,7 +93,7 @@ impl Graph {
 
     /// Adds a parameter to a region. The type may be [`Type::Unknown`].
     pub fn add_parameter(&mut self, region: RegionId, ty: Type) -> Result<ValueId, GraphError> {
-        self.region(region)?;
+        self.check_nested(region)?;
         let value = ValueId::new(self.values.len());
         self.values.push(ValueData::new(None, region));
         self.regions[region.index()].parameters.push(value);
@@ -107,6 +107,7 @@ impl Graph {
         region: RegionId,
         values: impl IntoIterator<Item = ValueId>,
     ) -> Result<NodeId, GraphError> {
+        self.check_nested(region)?;
         let terminator = self.builder(Ok(OpId::structural(Role::Yield))).within(region).operands(values).finish()?;
         if let Some(replaced) = self.regions[region.index()].terminator {
             self.erase(replaced)?;
@@ -147,6 +148,17 @@ impl Graph {
     pub fn add_precondition(&mut self, constraint: Constraint) {
         self.preconditions.push(constraint.map_sizes(|size| size.clone().with_origin(0)));
         self.edits.push(Edit::Global);
+    }
+
+    #[doc(hidden)]
+    pub fn take_preconditions(&mut self) -> Vec<Constraint> {
+        self.edits.push(Edit::Global);
+        std::mem::take(&mut self.preconditions)
+    }
+
+    /// Refuses the main region, which has inputs and outputs in place of parameters and results.
+    fn check_nested(&self, region: RegionId) -> Result<(), GraphError> {
+        if region == RegionId::MAIN { Err(GraphError::MainRegion) } else { self.region(region).map(drop) }
     }
 
     fn check_detached(&self, region: RegionId) -> Result<(), GraphError> {
@@ -199,6 +211,8 @@ impl NodeBuilder<'_> {
     }
 
     /// Sets the number of results. The default is the least that the operation declares.
+    ///
+    /// As with any collection, adding the node panics if there is no room for so many.
     #[inline]
     pub fn results(mut self, count: usize) -> Self {
         self.results = Some(count);

@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 pub use view::{Function, Node, Region, Use, Value};
 
-use crate::{Attribute, Constraint, Span, Type};
+use crate::{Attribute, Constraint, Dim, Span, Symbol, Type};
 
 /// A tensor program: named inputs and outputs, the nodes between them, and a table of functions.
 ///
@@ -192,6 +192,9 @@ pub enum GraphError {
     /// Pull, Push and yield nodes are made by [`Graph::input`], [`Graph::output`] and [`Graph::set_results`].
     #[error("pull, push and yield nodes are made by their own methods")]
     Structural,
+    /// The main region has inputs and outputs in place of parameters and results.
+    #[error("the main region takes inputs and outputs, not parameters and results")]
+    MainRegion,
 }
 
 impl Default for Graph {
@@ -225,7 +228,7 @@ impl Graph {
         }
     }
 
-    /// Makes room for this many more nodes.
+    /// Makes room for this many more nodes. It panics where [`Vec::reserve`] does.
     pub fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
         self.values.reserve(nodes);
@@ -305,11 +308,26 @@ impl Graph {
         pushes.filter_map(|push| Some((push.name().unwrap_or_default(), push.operand(0)?)))
     }
 
-    /// The value with this name: an output's, then one of the main region, then any. This searches the whole graph.
+    /// The value with this name: an output's, an input's, one of the main region, or any. This searches the whole graph.
     pub fn find_value(&self, name: &str) -> Option<Value<'_>> {
         let named = || self.values().filter(|value| value.name() == Some(name));
-        let output = self.outputs().find(|(output, _)| *output == name).map(|(_, value)| value);
-        output.or_else(|| named().find(|value| value.region().id() == RegionId::MAIN)).or_else(|| named().next())
+        let outer = self.outputs().chain(self.inputs()).find(|(known, _)| *known == name).map(|(_, value)| value);
+        outer.or_else(|| named().find(|value| value.region().id() == RegionId::MAIN)).or_else(|| named().next())
+    }
+
+    /// `size` with each fresh symbol named `?value.axis`, or the unknown if one has no name of the main region.
+    #[doc(hidden)]
+    pub fn readable(&self, size: &Dim) -> Dim {
+        if !size.mentions(|symbol| symbol.name().is_none()) {
+            return size.clone();
+        }
+        let named = |symbol: &Symbol| {
+            let Some((value, field, axis)) = symbol.place() else { return Some(symbol.clone()) };
+            let name = self.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN)?.name()?;
+            let field = field.map(|field| format!(".{field}")).unwrap_or_default();
+            Some(Symbol::named(&format!("?{name}{field}.{axis}")))
+        };
+        size.renamed(&named).unwrap_or(Dim::unknown())
     }
 
     /// The functions, in the order in which they were added.

@@ -1,6 +1,6 @@
 //! The verifier reports every fault.
 
-use ir_core::{Attribute, DType, Graph, GraphError, Limits, Tensor, TensorData, Type, verify};
+use ir_core::{Attribute, DType, Graph, GraphError, Limits, RegionId, Tensor, TensorData, Type, verify};
 
 use crate::graph::Toy;
 
@@ -17,6 +17,7 @@ fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError>
     graph.op(&Toy, "pool", [x]).attr("strid", 2).attr("stride", "two").attr("stride", 2).finish()?;
     graph.op(&Toy, "block", []).finish()?;
     graph.op(&Toy, "constant", []).attr("value", Tensor::new(DType::I64, [3], TensorData::Ints(vec![1]))).finish()?;
+    graph.op(&Toy, "constant", []).attr("value", Tensor::new(DType::F32, [1], TensorData::Ints(vec![1]))).finish()?;
     graph.op(&Toy, "constant", []).attr("value", Attribute::function("f")).finish()?;
     graph.op(&Toy, "constant", []).attr("value", [[Attribute::function("g")]]).finish()?;
     let expected = [
@@ -29,6 +30,7 @@ fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError>
         "attribute `window` is required",
         "expected 1 region, found 0",
         "attribute `value` has 1 elements, but its shape needs 3",
+        "attribute `value` has elements that are not of its type f32",
         "there is no function `f`",
         "there is no function `g`",
     ];
@@ -71,4 +73,11 @@ fn regions_nested_past_the_limit_are_refused() -> Result<(), GraphError> {
     }
     assert_eq!(faults(&graph), ["the nesting limit of 128 is exceeded"]);
     Ok(())
+}
+
+#[test]
+fn the_main_region_has_no_parameters_or_results() {
+    let mut graph = Graph::new();
+    assert_eq!(graph.add_parameter(RegionId::MAIN, Type::Unknown), Err(GraphError::MainRegion));
+    assert_eq!(graph.set_results(RegionId::MAIN, []), Err(GraphError::MainRegion));
 }

@@ -240,7 +240,8 @@ impl<'a> Engine<'a> {
                 let fixed =
                     |symbol: &Symbol| Some(format!(", as {symbol} is fixed to {}", options.sizes.get(symbol.name()?)?));
                 let cause: String = constraint.symbols().iter().filter_map(fixed).collect();
-                graph_diagnostics.push(Diagnostic::error(format!("the precondition {constraint} cannot hold{cause}")));
+                let shown = constraint.map_sizes(|size| self.graph.readable(size));
+                graph_diagnostics.push(Diagnostic::error(format!("the precondition {shown} cannot hold{cause}")));
             }
         }
         solver.commit();

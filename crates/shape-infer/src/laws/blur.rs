@@ -61,6 +61,14 @@ pub(super) fn symbolize(calls: &[Call], operations: &OpTable, dice: &mut Dice) -
     calls.iter().map(blur).collect()
 }
 
+/// The call with a symbol for every size of the inputs whose elements are unknown.
+pub(super) fn symbolize_types(call: &Call) -> Call {
+    let symbol = |size: &Dim| size.as_constant().map_or(size.clone(), |value| Dim::named(&format!("n{value}")));
+    call.map_given(|ty, elements| {
+        Operand::Given(if elements.is_some() { ty.clone() } else { ty.map_dims(symbol) }, elements.clone())
+    })
+}
+
 fn vaguer(ty: &Type, hides_dtypes: bool, dice: &mut Dice, share: usize) -> Type {
     let ty = ty.map_parts(|part| vaguer(part, hides_dtypes, dice, share));
     let sizes = ty.dims().unwrap_or_default().iter();

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::dice::Dice;
 use super::{Law, Laws, Violation, blur};
-use crate::notation::{Call, WithGiven, braced, build};
+use crate::notation::{Call, Operand, WithGiven, braced, build};
 use crate::{Contents, Fact, NodeContext, Real, ShapeError, ShapeRule, Shapes, infer};
 
 /// Any inference may break a law, if only by panicking.
@@ -42,7 +42,7 @@ fn outcome(shapes: &Shapes<'_>, nodes: &[NodeId]) -> Outcome {
     Ok(Found {
         nodes: nodes.iter().filter_map(|&node| shapes.graph().node(node).ok()).map(facts).collect(),
         constraints: shapes.constraints().into_iter().map(|demand| demand.constraint).collect(),
-        assumptions: shapes.assumptions(),
+        assumptions: shapes.assumptions().into_iter().map(|assumed| assumed.size).collect(),
     })
 }
 
@@ -87,6 +87,20 @@ impl Laws<'_> {
         let vague = blur::forget(if dice.chance(30) { &symbolic } else { sharp }, self.hides_element_types, dice);
         self.try_blurred(Law::Monotonicity, sharp, &known, &vague)?;
         self.try_blurred(Law::Idempotence, sharp, &known, if dice.chance(30) { &symbolic } else { &vague })
+    }
+
+    /// Tries symbols that stand for 0 and 1, in each combination. Chance seldom pairs the two, and many rules differ there.
+    pub(super) fn try_corners(&self, valid: &[Call]) -> Judged<()> {
+        const NODES: usize = 6;
+        let has_sizes = |operand: &&Operand| matches!(operand, Operand::Given(ty, None) if ty.any_dim(|_| true));
+        let is_free = |call: &&Call| call.operands.iter().filter(has_sizes).count() >= call.operands.len().min(2);
+        for sharp in valid.iter().filter(is_free).take(NODES).flat_map(Call::corners) {
+            let sharp = [sharp];
+            if let Ok(known) = self.infer(&sharp)? {
+                self.try_blurred(Law::Substitution, &sharp, &known, &sharp.each_ref().map(blur::symbolize_types))?;
+            }
+        }
+        Ok(())
     }
 
     /// Tries one law on a blurred copy of a valid graph.

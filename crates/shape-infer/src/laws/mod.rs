@@ -209,6 +209,7 @@ impl<'a> Laws<'a> {
             self.infer(&hostile).map(drop)?;
             self.infer(&blur::forget(&hostile, true, &mut generator.dice)).map(drop)
         });
+        let tried = tried.and_then(|()| self.try_corners(&valid));
         (valid, tried.err().map(|violation| self.shrink(*violation)))
     }
 }

@@ -35,6 +35,17 @@ impl Call {
         self.map_types(|ty| ty.map_dims(|size| if *size == old { new.into() } else { size.clone() }))
     }
 
+    /// This call with all sizes of each input made 0 or 1, in each combination over the first three inputs.
+    pub(super) fn corners(&self) -> impl Iterator<Item = Call> {
+        (0..8).map(|corner: i64| {
+            let mut sizes = (0..3).cycle().map(|bit| Dim::from(corner >> bit & 1));
+            self.map_given(|ty, elements| match (elements, sizes.next()) {
+                (None, Some(size)) => Operand::Given(ty.map_dims(|_| size.clone()), None),
+                _ => Operand::Given(ty.clone(), elements.clone()),
+            })
+        })
+    }
+
     /// The constant sizes of the inputs.
     pub(super) fn sizes(&self) -> Vec<i64> {
         let mut sizes = Vec::new();

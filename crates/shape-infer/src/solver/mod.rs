@@ -33,10 +33,13 @@ pub(crate) struct Record {
     pub kind: Kind,
 }
 
-/// `size >= 1`, which `node` assumes.
-#[derive(Clone, Debug)]
-pub(crate) struct Assumption {
+/// That a size is at least 1, with the node that assumes so.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Assumption {
+    /// The size.
     pub size: Dim,
+    /// The first node whose rule needed it.
     pub node: NodeId,
 }
 

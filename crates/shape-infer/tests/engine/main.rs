@@ -27,7 +27,7 @@ fn summary(shapes: &Shapes<'_>) -> String {
         status => format!("{value}: {status:?}"),
     });
     let constraints = shapes.constraints().into_iter().map(|demand| demand.constraint.to_string());
-    let assumptions = shapes.assumptions().into_iter().map(|size| format!("assuming {size}"));
+    let assumptions = shapes.assumptions().into_iter().map(|assumed| format!("assuming {}", assumed.size));
     let diagnostics = shapes.diagnostics().into_iter().map(|said| format!("{}: {}", said.severity, said.message));
     types.chain(constraints).chain(assumptions).chain(diagnostics).collect::<Vec<_>>().join("; ")
 }

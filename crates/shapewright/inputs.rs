@@ -1,0 +1,184 @@
+//! Gives a graph's inputs other shapes, and brings along whatever else spoke of the old ones.
+//!
+//! A symbol that named a replaced axis is renamed to the new size, in preconditions, attributes and hints. Where a
+//! size changes in a way that no renaming explains, the hints that follow from it are stale and lose their sizes.
+
+use ir_core::{Attribute, Constraint, Diagnostic, Dim, Graph, Node, Role, Symbol, TensorShape, Type, Value, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Error;
+
+/// One input's declared type, before and after.
+struct Change {
+    input: ValueId,
+    old: Type,
+    new: Type,
+}
+
+impl Change {
+    /// The old and the new size of each axis, or `None` if the rank changes. An unknown one is its fresh symbol.
+    fn axes(&self) -> Option<Vec<(Dim, Dim)>> {
+        let new = self.new.dims()?;
+        let unranked = vec![Dim::unknown(); new.len()];
+        let old = Some(self.old.dims().unwrap_or(&unranked)).filter(|old| old.len() == new.len())?;
+        let size = |axis, size: &Dim| match size.is_unknown() {
+            true => Symbol::fresh(self.input, None, axis).into(),
+            false => size.clone(),
+        };
+        Some((0..).zip(old.iter().zip(new)).map(|(axis, (old, new))| (size(axis, old), size(axis, new))).collect())
+    }
+}
+
+/// Replaces the shapes of the inputs with these names, and gives an error for each precondition that they break.
+pub(crate) fn replace_inputs(graph: &mut Graph, shapes: &[(String, TensorShape)]) -> Result<Vec<Diagnostic>, Error> {
+    let changes = changes(graph, shapes)?;
+    if changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let renaming = renaming(graph, &changes);
+    let rename = |size: &Dim| size.substitute(|symbol| renaming.get(symbol).cloned());
+    let in_use = symbols_in_use(graph);
+    let (mut ties, mut resized, mut reranked) = (Vec::new(), Vec::new(), Vec::new());
+    for change in &changes {
+        let Some(axes) = change.axes() else {
+            reranked.push(change.input);
+            continue;
+        };
+        for (old, new) in axes.into_iter().filter(|(old, new)| rename(old) != *new) {
+            resized.push(change.input);
+            // The graph computes with this size under its old name.
+            ties.extend(old.mentions(|symbol| in_use.contains(symbol)).then(|| Constraint::equal(rename(&old), new)));
+        }
+    }
+
+    rename_symbols(graph, &rename)?;
+    let broken = rename_preconditions(graph, &rename);
+    ties.into_iter().for_each(|tie| graph.add_precondition(tie));
+    blur_hints(graph, resized, |ty| ty.map_dims(|_| Dim::unknown()))?;
+    blur_hints(graph, reranked, without_ranks)?;
+    changes.into_iter().try_for_each(|change| graph.declare_type(change.input, change.new))?;
+    Ok(broken)
+}
+
+/// What differs from the graph's own declarations. The last shape given for an input counts.
+fn changes(graph: &Graph, shapes: &[(String, TensorShape)]) -> Result<Vec<Change>, Error> {
+    let mut changes: Vec<Change> = Vec::new();
+    for (name, shape) in shapes {
+        let by_value = || graph.inputs().find(|(_, input)| input.name() == Some(name));
+        let Some((_, input)) = graph.inputs().find(|(known, _)| known == name).or_else(by_value) else {
+            return Err(Error::no_such("input", name, graph.inputs().map(|(known, _)| known)));
+        };
+        let old = input.declared_type().cloned().unwrap_or_default();
+        let new = match (&old, shape.dims()) {
+            (Type::Dialect(sized), Some(dims)) if !sized.dims().is_empty() => old.with_dims(dims.iter().cloned()),
+            _ => Type::tensor(old.dtype(), shape),
+        };
+        changes.retain(|earlier| earlier.input != input.id());
+        changes.extend((old != new).then(|| Change { input: input.id(), old, new }));
+    }
+    Ok(changes)
+}
+
+/// The new size for each symbol that was a whole axis. One that an unchanged input has keeps its meaning.
+fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
+    let mut renaming = FxHashMap::default();
+    for (old, new) in changes.iter().filter_map(Change::axes).flatten() {
+        if let Some(symbol) = old.as_symbol() {
+            renaming.entry(symbol.clone()).or_insert(new);
+        }
+    }
+    let unchanged = graph.inputs().filter(|(_, input)| changes.iter().all(|change| change.input != input.id()));
+    for ty in unchanged.filter_map(|(_, input)| input.declared_type()) {
+        for_each_symbol(&ty.clone().into(), &mut |symbol| _ = renaming.remove(&symbol));
+    }
+    renaming
+}
+
+/// The symbols of the preconditions and the attributes, which unlike those of hints decide what a graph does.
+pub(crate) fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
+    let mut symbols: FxHashSet<Symbol> = graph.preconditions().iter().flat_map(Constraint::symbols).collect();
+    for (_, value) in graph.nodes().flat_map(Node::attrs) {
+        for_each_symbol(value, &mut |symbol| _ = symbols.insert(symbol));
+    }
+    symbols
+}
+
+pub(crate) fn for_each_symbol(value: &Attribute, visit: &mut impl FnMut(Symbol)) {
+    let mut visit_size = |size: &Dim| {
+        size.symbols().into_iter().for_each(&mut *visit);
+        false
+    };
+    match value {
+        Attribute::Dim(size) => _ = visit_size(size),
+        Attribute::Type(ty) => _ = ty.any_dim(visit_size),
+        Attribute::List(items) => items.iter().for_each(|item| for_each_symbol(item, visit)),
+        _ => {}
+    }
+}
+
+fn map_sizes(value: &Attribute, map: &impl Fn(&Dim) -> Dim) -> Attribute {
+    match value {
+        Attribute::Dim(size) => map(size).into(),
+        Attribute::Type(ty) => ty.map_dims(map).into(),
+        Attribute::List(items) => items.iter().map(|item| map_sizes(item, map)).collect(),
+        other => other.clone(),
+    }
+}
+
+/// Renames in the main region and those inside it. A function's symbols are its own.
+fn rename_symbols(graph: &mut Graph, rename: &impl Fn(&Dim) -> Dim) -> Result<(), Error> {
+    let (mut attributes, mut types) = (Vec::new(), Vec::new());
+    for node in graph.main().nodes().flat_map(|node| std::iter::once(node).chain(node.descendants())) {
+        for (name, value) in node.attrs() {
+            let renamed = map_sizes(value, rename);
+            attributes.extend((renamed != *value).then(|| (node.id(), name.to_owned(), renamed)));
+        }
+        let parameters = node.regions().flat_map(|region| region.parameters());
+        for value in parameters.chain(node.results().filter(|_| node.role() == Role::Operation)) {
+            types.extend(value.declared_type().map(|ty| (value.id(), ty.map_dims(rename))));
+        }
+    }
+    attributes.into_iter().try_for_each(|(node, name, value)| graph.set_attr(node, &name, value))?;
+    Ok(types.into_iter().try_for_each(|(value, ty)| graph.declare_type(value, ty))?)
+}
+
+/// One that the new sizes decide is dropped. If it is false, the error says so in the terms that it was written in.
+fn rename_preconditions(graph: &mut Graph, rename: &impl Fn(&Dim) -> Dim) -> Vec<Diagnostic> {
+    let mut broken = Vec::new();
+    for old in graph.take_preconditions() {
+        let renamed = old.map_sizes(rename);
+        match renamed.evaluate(|_| None) {
+            None => graph.add_precondition(renamed),
+            Some(true) => {}
+            Some(false) => {
+                let given = |symbol: Dim| format!("{} = {}", graph.readable(&symbol), rename(&symbol));
+                let given: Vec<String> = old.symbols().into_iter().map(Dim::from).map(given).collect();
+                let old = old.map_sizes(|size| graph.readable(size));
+                broken.push(Diagnostic::error(format!("the precondition {old} cannot hold with {}", given.join(", "))));
+            }
+        }
+    }
+    broken
+}
+
+/// Weakens the hint of each result that depends on one of `inputs`.
+fn blur_hints(graph: &mut Graph, inputs: Vec<ValueId>, blur: impl Fn(&Type) -> Type) -> Result<(), Error> {
+    let mut pending: Vec<Value<'_>> = inputs.into_iter().map(|input| graph.value(input)).collect::<Result<_, _>>()?;
+    let (mut reached, mut hints) = (FxHashSet::default(), Vec::new());
+    while let Some(value) = pending.pop() {
+        // What a region gives back reaches its owner's results, and in a loop its own parameters.
+        let reader = |node| if Node::role(node) == Role::Yield { Node::region(node).owner() } else { Some(node) };
+        for node in value.uses().filter_map(|used| reader(used.node())).filter(|node| reached.insert(node.id())) {
+            hints.extend(node.results().filter_map(|result| Some((result.id(), blur(result.declared_type()?)))));
+            pending.extend(node.results().chain(node.regions().flat_map(|region| region.parameters())));
+        }
+    }
+    Ok(hints.into_iter().try_for_each(|(value, ty)| graph.declare_type(value, ty))?)
+}
+
+fn without_ranks(ty: &Type) -> Type {
+    match ty.as_tensor() {
+        Some(tensor) => Type::tensor(tensor.dtype(), TensorShape::unknown()),
+        None => ty.map_parts(without_ranks).map_dims(|_| Dim::unknown()),
+    }
+}
