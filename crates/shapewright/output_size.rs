@@ -3,7 +3,7 @@
 use ir_core::{Attribute, Dim, Limit, LimitExceeded, Limits, Symbol, Type, Value};
 use shape_infer::Shapes;
 
-/// What an operator, a number or a bracket is taken to print as.
+/// What an element type and its brackets are taken to print as.
 const BYTES_A_PART: usize = 4;
 
 /// A running estimate of the bytes that types print as, which is far cheaper than printing them.
@@ -40,14 +40,8 @@ impl<'a> OutputSize<'a> {
 
     pub(crate) fn add_size(&mut self, size: &Dim) -> Counted {
         let graph = self.shapes.graph();
-        let name_length =
-            |symbol: &Symbol| symbol.name().or_else(|| graph.value(symbol.value()?).ok()?.name()).map_or(0, str::len);
-        let mut bytes = BYTES_A_PART * size.complexity();
-        size.mentions(|symbol| {
-            bytes += name_length(symbol);
-            false
-        });
-        self.add(bytes)
+        let value_name = |symbol: &Symbol| graph.value(symbol.value()?).ok()?.name();
+        self.add(size.printed_length(|fresh| value_name(fresh).map_or(0, str::len)))
     }
 
     fn add(&mut self, bytes: usize) -> Counted {

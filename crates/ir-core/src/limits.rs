@@ -14,7 +14,7 @@ pub enum Limit {
     Rank,
     /// The operators and operands of one symbolic size.
     ExpressionSize,
-    /// The parts of one type, counted as a tree.
+    /// The parts of one type, counted as a tree. A part with long sizes counts as several.
     TypeSize,
     /// The bytes that an archive unpacks to.
     ArchiveSize,

@@ -183,6 +183,19 @@ impl Dim {
         self.sum.as_ref().map_or(1, |sum| sum.summary.size as usize)
     }
 
+    /// Roughly the bytes that this size prints as, given the length of each fresh symbol's name.
+    #[doc(hidden)]
+    #[inline]
+    pub fn printed_length(&self, of_fresh: impl Fn(&Symbol) -> usize) -> usize {
+        const BYTES_A_PART: usize = 4;
+        let mut bytes = BYTES_A_PART * self.complexity();
+        self.mentions(|symbol| {
+            bytes += symbol.name().map_or_else(|| of_fresh(symbol), str::len);
+            false
+        });
+        bytes
+    }
+
     /// Roughly what it costs to build this size, in steps of the expansion limit. A small one costs none.
     #[doc(hidden)]
     #[inline]
