@@ -76,6 +76,22 @@ impl ShapeError {
             _ => Vec::new(),
         }
     }
+
+    /// Replaces each size that the message shows.
+    pub(crate) fn map_sizes(&mut self, map: &impl Fn(&Dim) -> Dim) {
+        match self {
+            Self::Mismatch { left, right }
+            | Self::Broadcast { left, right, .. }
+            | Self::TooSmall { left, right }
+            | Self::TooLarge { left, right }
+            | Self::Indivisible { left, right } => (*left, *right) = (map(left), map(right)),
+            Self::NegativeSize { size, .. } => *size = map(size),
+            Self::Unsatisfiable(constraint) => *constraint = constraint.map_sizes(map),
+            Self::Type { expected, found } => (*expected, *found) = (expected.map_dims(map), found.map_dims(map)),
+            Self::About { cause, .. } => cause.map_sizes(map),
+            _ => {}
+        }
+    }
 }
 
 /// Says which part of a node an error concerns: `cx.require_equal(&c, &k).about("input channels")?`.

@@ -79,18 +79,29 @@ impl Origin {
     }
 }
 
+/// `size` with its fresh symbols named after their values. It keeps their numbers where a name is missing or huge.
+fn shown_in_errors(graph: &Graph, size: &Dim) -> Dim {
+    const LONGEST_NAME: usize = 200;
+    let value_name = |symbol: &Symbol| graph.value(symbol.value()?).ok()?.name();
+    let is_wordy = size.mentions(|symbol| value_name(symbol).is_some_and(|name| name.len() > LONGEST_NAME));
+    (!is_wordy).then(|| graph.readable(size)).filter(|named| !named.is_unknown()).unwrap_or_else(|| size.clone())
+}
+
 impl State {
     /// The error of a failed rule, with the operands' types, both sizes' origins and the constraints in the way.
     pub(crate) fn describe_conflict(&self, node: Node<'_>, error: &ShapeError) -> Diagnostic {
         const MOST_NOTES: usize = 4;
         const MOST_SEARCHES: usize = 100;
         let graph = node.graph();
-        let mut diagnostic = node.diagnostic(Severity::Error, error);
+        let shown = |size: &Dim| shown_in_errors(graph, size);
+        let mut cause = error.clone();
+        cause.map_sizes(&shown);
+        let mut diagnostic = node.diagnostic(Severity::Error, cause);
         if matches!(error, ShapeError::Limit(_)) {
             return diagnostic;
         }
         for operand in node.operands().flatten().take(MOST_NOTES) {
-            let ty = &self.slots[operand.id().index()].fact.ty;
+            let ty = self.slots[operand.id().index()].fact.ty.map_dims(shown);
             diagnostic = diagnostic.note(None, format!("operand `{operand}` is {ty}"));
         }
         let mut symbols = Vec::new();
@@ -98,7 +109,7 @@ impl State {
             symbols.extend(size.symbols());
             let Some((value, origin)) = self.origins.trace(graph, size).next() else { continue };
             let verb = if size.origin() & Dim::DERIVED == 0 { "is" } else { "is computed from" };
-            diagnostic = diagnostic.note(None, format!("{size} {verb} {}", origin.describe(value)));
+            diagnostic = diagnostic.note(None, format!("{} {verb} {}", shown(size), origin.describe(value)));
             let declared =
                 self.origins.trace(graph, size).last().and_then(|(root, at)| at.size_in(root.declared_type()?));
             symbols.extend(declared.into_iter().flat_map(Dim::symbols));
@@ -111,7 +122,7 @@ impl State {
         for record in self.solver.records().filter(is_in_the_way).take(MOST_NOTES) {
             let verb = if record.kind == Kind::Assumption { "assumes" } else { "demands" };
             let who = demander(graph, record.node);
-            diagnostic = diagnostic.note(None, format!("{who} {verb} {}", record.constraint));
+            diagnostic = diagnostic.note(None, format!("{who} {verb} {}", record.constraint.map_sizes(shown)));
         }
         diagnostic
     }

@@ -92,7 +92,8 @@ impl<'g> Writer<'_, 'g> {
         }
         let text = self.declare(&size.symbols()).then(|| size.to_string().replace("//", "/"));
         let parsed = text.as_deref().and_then(|text| parse_expression(text, &Limits::default()).into_result().ok()?);
-        parsed.and_then(|expr| arithmetic(&expr)).map(|expr| expr.node).ok_or(PrintError::Size(size))
+        let written = parsed.and_then(|expr| arithmetic(&expr));
+        written.map(|expr| expr.node).ok_or_else(|| PrintError::Size(self.shapes.readable(&size)))
     }
 
     /// The size that inference was told to take for a symbol.

@@ -43,6 +43,15 @@ fn a_conflict_shows_both_origins_and_the_constraint_in_the_way() {
 }
 
 #[test]
+fn long_sizes_count_towards_the_size_of_a_type() {
+    let options = InferOptions::default().with_limits(Limits::default().with(Limit::TypeSize, 100));
+    for (length, is_valid) in [(10, true), (20_000, false)] {
+        let graph = graph(&format!("input %x: f32[{}]; %y = t.pair(%x, %x)", "n".repeat(length)));
+        assert_eq!(infer_with(&graph, &toy(), &options).is_valid(), is_valid, "{length}");
+    }
+}
+
+#[test]
 fn a_type_that_doubles_is_refused() {
     let graph = graph(&pairs(60));
     let options = InferOptions::default().with_limits(Limits::default().with(Limit::TypeSize, 1000));
@@ -86,7 +95,7 @@ fn a_size_of_zero_is_refused_only_where_it_empties_a_declared_input() {
         (&format!("{inputs}; input %B; %j = t.concat(%B, %c); %y = t.same(%c, %j)"), "B: f32[0]"),
         (
             &format!("{inputs}; input %b: f32[?]; %y = t.same(%b, %none)"),
-            "error: t.same `y`: sizes ?2.0 and 0 must be equal",
+            "error: t.same `y`: sizes '?b.0' and 0 must be equal",
         ),
     ]);
 }
