@@ -1,4 +1,6 @@
-//! Refuses to spell out more than [`Limit::OutputSize`]. Values share their types, so a short file can have a huge report.
+//! Refuses to spell out more than [`Limit::OutputSize`].
+//!
+//! Values share their types, so a short file can have a huge report.
 
 use ir_core::{Attribute, Dim, Limit, LimitExceeded, Limits, Symbol, Type, Value};
 use shape_infer::Shapes;
