@@ -76,6 +76,18 @@ fn attributes_follow_a_symbol() {
 }
 
 #[test]
+fn a_name_that_two_inputs_or_outputs_share_means_the_first() {
+    let folder = Folder::new();
+    let inputs = "input %a as \"i\": f32[1]\ninput %b as \"i\": f32[2]";
+    folder
+        .write("m.swir", &format!("swir 1\n{inputs}\noutput %a as \"o\"\noutput %b as \"o\"\noutput %b\noutput %b\n"));
+    let report = folder.json("m.swir");
+    assert_eq!([&report["values"]["i"]["shape"][0], &report["values"]["o"]["shape"][0]], [1, 1]);
+    assert_eq!(report["diagnostics"].as_array().unwrap().len(), 2);
+    assert_has(&folder.run("check m.swir").err, &["two inputs are named `i`", "two outputs are named `o`"]);
+}
+
+#[test]
 fn an_input_goes_by_its_own_name_and_by_its_values() {
     let folder = Folder::new();
     folder.write("m.relay", "fn (%x: Tensor[(?, 3), float32]) { nn.relu(%x) }");

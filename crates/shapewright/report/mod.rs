@@ -37,6 +37,8 @@ impl<'m> Report<'m> {
         let shapes = model.infer();
         let found = broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
         let mut diagnostics = [model.loaded.diagnostics.clone(), found].concat();
+        diagnostics.extend(shared_names("inputs", model.graph().inputs()));
+        diagnostics.extend(shared_names("outputs", model.graph().outputs()));
         if !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(model.format.final_faults(&shapes));
         }
@@ -124,7 +126,8 @@ impl<'m> Report<'m> {
             values.filter_map(|value| Some((value.name()?, value)))
         };
         let mut seen = FxHashSet::default();
-        let outer: FxHashMap<&str, Value<'m>> = graph.inputs().chain(graph.outputs()).collect();
+        let mut outer = FxHashMap::default();
+        graph.outputs().chain(graph.inputs()).for_each(|(name, value)| _ = outer.entry(name).or_insert(value));
         let names = named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name));
         names.map(move |(name, value)| (name, outer.get(name).copied().unwrap_or(value)))
     }
@@ -149,6 +152,15 @@ impl fmt::Debug for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Report").field("diagnostics", &self.diagnostics).finish_non_exhaustive()
     }
+}
+
+/// A warning for each value that has the name of an earlier one, since a name can stand for only one of them.
+fn shared_names<'g>(kind: &str, named: impl Iterator<Item = (&'g str, Value<'g>)>) -> Vec<Diagnostic> {
+    let mut firsts = FxHashMap::default();
+    let later = named.filter(|&(name, value)| *firsts.entry(name).or_insert(value.id()) != value.id());
+    later
+        .map(|(name, _)| Diagnostic::warning(format!("two {kind} are named `{name}`; the name means the first")))
+        .collect()
 }
 
 /// If the fixed sizes break constraints of the symbolic model, its diagnostics with an error in those terms for each.
