@@ -36,6 +36,17 @@ impl TensorData {
             Self::Reference(_) => None,
         }
     }
+
+    /// Whether these are the kind of elements that `dtype` needs.
+    pub(crate) fn fits(&self, dtype: DType) -> bool {
+        let is_integral = dtype.is_integer() || dtype == DType::Bool;
+        match self {
+            Self::Ints(_) => !dtype.is_float() && dtype != DType::String,
+            Self::Floats(_) => !is_integral && dtype != DType::String,
+            Self::Strings(_) => dtype == DType::String,
+            Self::Reference(_) => true,
+        }
+    }
 }
 
 impl PartialEq for TensorData {
@@ -95,17 +106,6 @@ impl Tensor {
     /// The elements.
     pub fn data(&self) -> &TensorData {
         &self.data
-    }
-
-    /// Whether the elements are of the kind that the element type needs.
-    pub(crate) fn has_fitting_elements(&self) -> bool {
-        let is_integral = self.dtype.is_integer() || self.dtype == DType::Bool;
-        match self.data {
-            TensorData::Ints(_) => !self.dtype.is_float() && self.dtype != DType::String,
-            TensorData::Floats(_) => !is_integral && self.dtype != DType::String,
-            TensorData::Strings(_) => self.dtype == DType::String,
-            TensorData::Reference(_) => true,
-        }
     }
 }
 

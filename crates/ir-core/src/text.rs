@@ -336,14 +336,13 @@ impl<'t> Scanner<'t> {
             self.expect("{")?;
             let start = self.offset;
             let elements = Attribute::from(self.list("}", Self::attribute)?);
-            let strings =
-                || Some(TensorData::Strings(elements.get::<Vec<&str>>()?.into_iter().map(Into::into).collect()));
-            let data = match dtype {
-                DType::String => strings(),
-                _ if dtype.is_float() => elements.get().map(TensorData::Floats),
-                _ if dtype.is_integer() || dtype == DType::Bool => elements.get().map(TensorData::Ints),
-                _ => elements.get().map(TensorData::Ints).or_else(|| elements.get().map(TensorData::Floats)),
-            };
+            let strings = elements.get::<Vec<&str>>().map(|strings| strings.into_iter().map(Into::into).collect());
+            let readings = [
+                elements.get().map(TensorData::Ints),
+                elements.get().map(TensorData::Floats),
+                strings.map(TensorData::Strings),
+            ];
+            let data = readings.into_iter().flatten().find(|data| data.fits(dtype));
             data.ok_or_else(|| ParseError::new(start, format!("expected elements of type {dtype}")))?
         };
         Ok(Tensor::new(dtype, ty.shape(), data).into())

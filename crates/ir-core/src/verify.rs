@@ -153,6 +153,7 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
             }
         }
     }
+    // Most operations require none, and then `take` skips the search.
     let absent = decl.attrs().iter().zip(is_given.iter()).filter(|(_, is_given)| !**is_given);
     for (attr, _) in absent.filter(|(attr, _)| attr.default_value().is_none()).take(decl.required_attrs) {
         report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
@@ -166,7 +167,7 @@ fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl 
         }
         Attribute::Tensor(tensor) => {
             let Some(found) = tensor.data().count() else { return };
-            if !tensor.has_fitting_elements() {
+            if !tensor.data().fits(tensor.dtype()) {
                 report(FaultKind::TensorElements { name: name.to_owned(), dtype: tensor.dtype() });
             }
             let times = |count: i64, size: &Dim| count.checked_mul(size.as_constant()?);
