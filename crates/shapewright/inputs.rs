@@ -88,9 +88,9 @@ fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
         }
     }
     let unchanged = graph.inputs().filter(|(_, input)| changes.iter().all(|change| change.input != input.id()));
-    for ty in unchanged.filter_map(|(_, input)| input.declared_type()) {
-        for_each_symbol(&ty.clone().into(), &mut |symbol| _ = renaming.remove(&symbol));
-    }
+    let mut kept = FxHashSet::default();
+    unchanged.filter_map(|(_, input)| input.declared_type()).for_each(|ty| add_symbols_of_type(ty, &mut kept));
+    renaming.retain(|symbol, _| !kept.contains(symbol));
     renaming
 }
 
@@ -98,22 +98,25 @@ fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
 pub(crate) fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
     let mut symbols: FxHashSet<Symbol> = graph.preconditions().iter().flat_map(Constraint::symbols).collect();
     for (_, value) in graph.nodes().flat_map(Node::attrs) {
-        for_each_symbol(value, &mut |symbol| _ = symbols.insert(symbol));
+        add_symbols_of_attribute(value, &mut symbols);
     }
     symbols
 }
 
-pub(crate) fn for_each_symbol(value: &Attribute, visit: &mut impl FnMut(Symbol)) {
-    let mut visit_size = |size: &Dim| {
-        size.symbols().into_iter().for_each(&mut *visit);
-        false
-    };
+fn add_symbols_of_attribute(value: &Attribute, symbols: &mut FxHashSet<Symbol>) {
     match value {
-        Attribute::Dim(size) => _ = visit_size(size),
-        Attribute::Type(ty) => _ = ty.any_dim(visit_size),
-        Attribute::List(items) => items.iter().for_each(|item| for_each_symbol(item, visit)),
+        Attribute::Dim(size) => symbols.extend(size.symbols()),
+        Attribute::Type(ty) => add_symbols_of_type(ty, symbols),
+        Attribute::List(items) => items.iter().for_each(|item| add_symbols_of_attribute(item, symbols)),
         _ => {}
     }
+}
+
+pub(crate) fn add_symbols_of_type(ty: &Type, symbols: &mut impl Extend<Symbol>) {
+    ty.any_dim(|size| {
+        symbols.extend(size.symbols());
+        false
+    });
 }
 
 fn map_sizes(value: &Attribute, map: &impl Fn(&Dim) -> Dim) -> Attribute {
@@ -166,8 +169,6 @@ fn blur_hints(graph: &mut Graph, inputs: Vec<ValueId>, blur: impl Fn(&Type) -> T
     let mut pending: Vec<Value<'_>> = inputs.into_iter().map(|input| graph.value(input)).collect::<Result<_, _>>()?;
     let (mut reached, mut hints) = (FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {
-        // What a region gives back reaches its owner's results, and in a loop its own parameters.
-        let reader = |node| if Node::role(node) == Role::Yield { Node::region(node).owner() } else { Some(node) };
         for node in value.uses().filter_map(|used| reader(used.node())).filter(|node| reached.insert(node.id())) {
             hints.extend(node.results().filter_map(|result| Some((result.id(), blur(result.declared_type()?)))));
             pending.extend(node.results().chain(node.regions().flat_map(|region| region.parameters())));
@@ -176,9 +177,14 @@ fn blur_hints(graph: &mut Graph, inputs: Vec<ValueId>, blur: impl Fn(&Type) -> T
     Ok(hints.into_iter().try_for_each(|(value, ty)| graph.declare_type(value, ty))?)
 }
 
+/// The node that an operand of `user` reaches. What a region gives back reaches its owner.
+fn reader(user: Node<'_>) -> Option<Node<'_>> {
+    if user.role() == Role::Yield { user.region().owner() } else { Some(user) }
+}
+
 fn without_ranks(ty: &Type) -> Type {
     match ty.as_tensor() {
         Some(tensor) => Type::tensor(tensor.dtype(), TensorShape::unknown()),
-        None => ty.map_parts(without_ranks).map_dims(|_| Dim::unknown()),
+        None => ty.map_parts(without_ranks).with_dims(ty.dims().unwrap_or_default().iter().map(|_| Dim::unknown())),
     }
 }

@@ -11,7 +11,7 @@ use ir_core::{Dialect, Graph, Limits, TensorShape};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::{Bytes, Input};
-use crate::inputs::{for_each_symbol, replace_inputs, symbols_in_use};
+use crate::inputs::{add_symbols_of_type, replace_inputs, symbols_in_use};
 use crate::{Error, Format, Model};
 
 /// Reads a model with the default [`Loader`], or gives the reader's first error.
@@ -181,9 +181,7 @@ impl Loader {
             return Ok(());
         }
         let mut symbols = BTreeSet::from_iter(symbols_in_use(graph));
-        for (_, ty) in graph.declared_types() {
-            for_each_symbol(&ty.clone().into(), &mut |symbol| _ = symbols.insert(symbol));
-        }
+        graph.declared_types().for_each(|(_, ty)| add_symbols_of_type(ty, &mut symbols));
         let names = || symbols.iter().filter_map(|symbol| symbol.name());
         let missing = self.sizes.keys().find(|&fixed| names().all(|name| name != fixed));
         missing.map_or(Ok(()), |fixed| Err(Error::no_such("symbol", fixed, names())))
