@@ -26,7 +26,7 @@ pub enum Error {
     #[non_exhaustive]
     NoSuch { what: &'static str, name: String, closest: Option<String> },
     #[error("the model's types are too long to print: {0}")]
-    Limit(#[from] LimitExceeded),
+    OutputSize(#[source] LimitExceeded),
     #[error(transparent)]
     Bind(#[from] shape_infer::BindError),
     #[error(transparent)]

@@ -3,7 +3,7 @@
 //! Values share their types, so a short file can have a huge report.
 
 use ir_core::{Attribute, Dim, Limit, LimitExceeded, Limits, Symbol, Type, Value};
-use shape_infer::Shapes;
+use shape_infer::{Demand, Shapes};
 
 /// What an element type and its brackets are taken to print as.
 const BYTES_A_PART: usize = 4;
@@ -24,6 +24,10 @@ impl<'a> OutputSize<'a> {
 
     pub(crate) fn add_values<'v>(&mut self, mut values: impl Iterator<Item = Value<'v>>) -> Counted {
         values.try_for_each(|value| self.add_type(self.shapes.type_of(value.id())))
+    }
+
+    pub(crate) fn add_constraints(&mut self, demands: &[Demand]) -> Counted {
+        demands.iter().flat_map(|demand| demand.constraint.sizes()).try_for_each(|side| self.add_size(side))
     }
 
     pub(crate) fn add_type(&mut self, ty: &Type) -> Counted {

@@ -17,7 +17,7 @@ Examples:
   shapewright rewrite resnet.nnef --pass lower --pass simplify -o resnet.swir
   shapewright draw model.onnx --around logits -o logits.svg
 
-Exit status: 0 for a valid model, 1 for an invalid one, 2 for a wrong call or an unreadable path.";
+Exit status: 0 for a valid model, 1 for an invalid one, 2 for a wrong call, an unusable path or too long an output.";
 
 /// Exact, symbolic shapes for ONNX, NNEF and Relay models
 #[derive(Debug, Parser)]

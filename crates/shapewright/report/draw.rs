@@ -41,7 +41,7 @@ impl<'m> Report<'m> {
             None => self.graph().nodes().filter(|node| !folded.contains(&node.id())).collect(),
         };
         let labelled = shown.iter().flat_map(|node| node.operands().flatten().chain(node.results()));
-        self.output_size().add_values(labelled)?;
+        self.output_size().add_values(labelled).map_err(Error::OutputSize)?;
         let fills = self.graph().dialects().map(|(dialect, _)| dialect).zip(PALETTE.into_iter().cycle()).collect();
         let mut picture = DiGraph::<String, String>::new();
         let places: FxHashMap<NodeId, NodeIndex> =

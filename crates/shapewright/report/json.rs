@@ -2,7 +2,7 @@
 
 use ir_core::{Diagnostic, Dim, Type};
 use ir_syntax::plain_text;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use super::Report;
@@ -30,15 +30,15 @@ fn object<'k>(members: impl IntoIterator<Item = (&'k str, String)>) -> String {
 impl Report<'_> {
     /// The whole report as one JSON object, unless that is past the output-size limit.
     pub fn to_json(&self) -> Result<String, Error> {
-        self.check_length()?;
+        let (constraints, assumptions) = self.printable_conditions().map_err(Error::OutputSize)?;
         let (graph, shapes) = (self.graph(), &self.shapes);
-        let constraints = shapes.constraints().into_iter().map(|demand| shapes.readable_constraint(&demand.constraint));
+        let constraints = constraints.into_iter().map(|demand| shapes.readable_constraint(&demand.constraint));
         let text = object([
             ("version", "1".to_owned()),
             ("inputs", array(graph.inputs().map(|(name, _)| name))),
             ("outputs", array(graph.outputs().map(|(name, _)| name))),
             ("constraints", array(constraints.map(|constraint| format!("{constraint:#}")))),
-            ("assumptions", array(self.assumptions().map(|(size, _)| format!("{size:#} >= 1")))),
+            ("assumptions", array(assumptions.into_iter().map(|it| format!("{:#} >= 1", self.shown(it.size))))),
             ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
             ("values", self.values_json()),
         ]);
@@ -54,8 +54,7 @@ impl Report<'_> {
     /// The values, the inputs that go by other names than their values, and the functions whose names no value has.
     fn values_json(&self) -> String {
         let mut functions: FxHashMap<&str, Type> = self.function_results().collect();
-        let mut seen = FxHashSet::default();
-        let values = self.named_values().chain(self.graph().inputs()).filter(|(name, _)| seen.insert(*name));
+        let values = self.named_values(self.graph().inputs());
         let values: Vec<_> = values.inspect(|(name, _)| _ = functions.remove(name)).collect();
         let values = values.into_iter().map(|(name, value)| (name, self.shapes.type_of(value.id())));
         let names = self.graph().functions().map(|function| function.name());

@@ -7,10 +7,10 @@ mod text;
 use std::fmt;
 
 pub use draw::DrawOptions;
-use ir_core::{Diagnostic, Dim, Graph, NodeId, RegionId, Severity, Symbol, Type, Value};
+use ir_core::{Diagnostic, Dim, Graph, LimitExceeded, RegionId, Severity, Symbol, Type, Value};
 use ir_syntax::{Style, plain_text, render};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shape_infer::{Demand, Shapes, infer_with};
+use shape_infer::{Assumption, Demand, Shapes, infer_with};
 
 use crate::output_size::OutputSize;
 use crate::{Error, Model};
@@ -76,7 +76,9 @@ impl<'m> Report<'m> {
     /// Says where each size of the value with this name came from.
     pub fn explain(&self, name: &str) -> Result<String, Error> {
         let value = self.find_value(name)?;
-        self.size_with_constraints()?.add_type(self.shapes.type_of(value.id()))?;
+        let mut size = self.output_size();
+        size.add_constraints(&self.shapes.constraints()).map_err(Error::OutputSize)?;
+        size.add_type(self.shapes.type_of(value.id())).map_err(Error::OutputSize)?;
         let mut lines = self.shapes.explain(value.id());
         // An input or output may go by another name than its value does.
         if let Some(heading) = lines.first_mut()
@@ -95,21 +97,16 @@ impl<'m> Report<'m> {
         OutputSize::new(&self.shapes, &self.model.loader.limits)
     }
 
-    fn size_with_constraints(&self) -> Result<OutputSize<'_>, Error> {
-        let mut size = self.output_size();
-        for demand in self.shapes.constraints() {
-            demand.constraint.sizes().try_for_each(|side| size.add_size(side))?;
-        }
-        Ok(size)
-    }
-
-    /// Refuses a report that is too long, as text or as JSON.
-    fn check_length(&self) -> Result<(), Error> {
-        let (mut size, graph) = (self.size_with_constraints()?, self.graph());
+    /// The constraints and assumptions of a whole report, unless that is too long to print.
+    fn printable_conditions(&self) -> Result<(Vec<Demand>, Vec<Assumption>), LimitExceeded> {
+        let (constraints, assumptions) = (self.shapes.constraints(), self.shapes.assumptions());
+        let (mut size, graph) = (self.output_size(), self.graph());
+        size.add_constraints(&constraints)?;
+        assumptions.iter().try_for_each(|assumed| size.add_size(&assumed.size))?;
         size.add_values(graph.values().filter(|value| value.name().is_some()))?;
         size.add_values(graph.inputs().chain(graph.outputs()).map(|(_, value)| value))?;
         self.function_results().try_for_each(|(_, ty)| size.add_type(&ty))?;
-        Ok(self.shapes.assumptions().iter().try_for_each(|assumed| size.add_size(&assumed.size))?)
+        Ok((constraints, assumptions))
     }
 
     fn find_value(&self, name: &str) -> Result<Value<'m>, Error> {
@@ -118,8 +115,12 @@ impl<'m> Report<'m> {
         self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
     }
 
-    /// Each name with its value. Where a name repeats, an output has it, or else an input or a value of the main region.
-    fn named_values(&self) -> impl Iterator<Item = (&'m str, Value<'m>)> {
+    /// Each name with its value, and then the `aliases` that are still free. Where a name repeats, an output has it, or
+    /// else an input or a value of the main region.
+    fn named_values(
+        &self,
+        aliases: impl IntoIterator<Item = (&'m str, Value<'m>)>,
+    ) -> impl Iterator<Item = (&'m str, Value<'m>)> {
         let graph = self.graph();
         let named = move |is_main: bool| {
             let values = graph.values().filter(move |value| (value.region().id() == RegionId::MAIN) == is_main);
@@ -128,15 +129,14 @@ impl<'m> Report<'m> {
         let mut seen = FxHashSet::default();
         let mut outer = FxHashMap::default();
         graph.outputs().chain(graph.inputs()).for_each(|(name, value)| _ = outer.entry(name).or_insert(value));
-        let names = named(true).chain(graph.outputs()).chain(named(false)).filter(move |(name, _)| seen.insert(*name));
+        let names = named(true).chain(graph.outputs()).chain(named(false)).chain(aliases);
+        let names = names.filter(move |(name, _)| seen.insert(*name));
         names.map(move |(name, value)| (name, outer.get(name).copied().unwrap_or(value)))
     }
 
-    /// Each assumed size as it is shown, with its node. One that has no readable name keeps its number, since it must be
-    /// listed.
-    fn assumptions(&self) -> impl Iterator<Item = (Dim, NodeId)> {
-        let shown = |size: Dim| Some(self.shapes.readable(&size)).filter(|named| !named.is_unknown()).unwrap_or(size);
-        self.shapes.assumptions().into_iter().map(move |assumed| (shown(assumed.size), assumed.node))
+    /// An assumed size as it is shown. One that has no readable name keeps its number, since it must be listed.
+    fn shown(&self, assumed: Dim) -> Dim {
+        Some(self.shapes.readable(&assumed)).filter(|named| !named.is_unknown()).unwrap_or(assumed)
     }
 
     /// Each function's name with the type of its result.

@@ -3,7 +3,7 @@
 use ir_core::{Node, Value, ValueId};
 use ir_syntax::plain_text;
 use rustc_hash::FxHashMap;
-use shape_infer::{Demand, Status};
+use shape_infer::{Assumption, Demand, Status};
 
 use super::Report;
 use crate::Error;
@@ -20,7 +20,7 @@ impl<'m> Report<'m> {
     ///
     /// A report past the output-size limit is refused.
     pub fn to_text(&self) -> Result<String, Error> {
-        self.check_length()?;
+        let (constraints, assumptions) = self.printable_conditions().map_err(Error::OutputSize)?;
         let (graph, shapes) = (self.graph(), &self.shapes);
         let typed =
             |(name, value): (&str, Value<'_>)| format!("{name}: {}", shapes.readable_type(shapes.type_of(value.id())));
@@ -29,13 +29,13 @@ impl<'m> Report<'m> {
             let why = node.map_or("a precondition".into(), |node| format!("demanded by {}", brief(node)));
             format!("{}  ({why})", shapes.readable_constraint(&constraint))
         };
-        let assumed = |(size, node)| {
+        let assumed = |Assumption { size, node, .. }| {
             let why = graph.node(node).map(|node| format!("  (assumed by {})", brief(node)));
-            format!("{size} >= 1{}", why.unwrap_or_default())
+            format!("{} >= 1{}", self.shown(size), why.unwrap_or_default())
         };
         let losses = self.losses();
         let (mut values, mut exact, mut unreachable) = (Vec::new(), 0, 0);
-        for (name, value) in self.named_values() {
+        for (name, value) in self.named_values([]) {
             let remark = match (shapes.status(value.id()), losses.get(&value.id())) {
                 (Status::Unreachable, _) => {
                     unreachable += 1;
@@ -60,8 +60,8 @@ impl<'m> Report<'m> {
                 "functions",
                 self.function_results().map(|(name, ty)| format!("{name}: {}", shapes.readable_type(&ty))).collect(),
             ),
-            ("constraints", shapes.constraints().into_iter().map(demanded).collect()),
-            ("assumptions", self.assumptions().map(assumed).collect()),
+            ("constraints", constraints.into_iter().map(demanded).collect()),
+            ("assumptions", assumptions.into_iter().map(assumed).collect()),
             (&count, values),
         ];
         let mut text = String::new();
