@@ -40,14 +40,14 @@ pub enum WriteError {
 /// shape, or a symbol of it a size.
 pub fn write(shapes: &Shapes<'_>, original: &[u8], mut out: impl Write) -> Result<(), WriteError> {
     let malformed = |fault: Box<Malformed>| WriteError::Malformed(fault.describe(original));
-    if find_field(original, ModelProto::GRAPH).map_err(malformed)?.is_none() {
+    let Some(graph) = find_field(original, ModelProto::GRAPH).map_err(malformed)? else {
         return Err(WriteError::Malformed("not an ONNX model: it has no graph".to_owned()));
-    }
+    };
     let values = shapes.graph().main().nodes().flat_map(|node| node.results());
     let annotator = Annotator {
         shapes,
         values: values.filter_map(|value| Some((value.name()?, value))).collect(),
-        results: node_results(original).map_err(malformed)?,
+        results: graph.bytes().and_then(node_results).map_err(malformed)?,
     };
     if let Some(&lost) = annotator.results.iter().find(|name| !annotator.values.contains_key(*name)) {
         return Err(WriteError::GraphDiffers(lost.to_owned()));
@@ -56,10 +56,10 @@ pub fn write(shapes: &Shapes<'_>, original: &[u8], mut out: impl Write) -> Resul
     Ok(out.flush()?)
 }
 
-/// The names that the main graph's nodes define, in order.
-fn node_results(model: &[u8]) -> Decoded<Vec<&str>> {
+/// The names that a graph's nodes define, in order.
+fn node_results(graph: &[u8]) -> Decoded<Vec<&str>> {
     let mut names = Vec::new();
-    for message in GraphProto::decode(nested_in(model, ModelProto::GRAPH)?)?.nodes {
+    for message in GraphProto::decode(graph)?.nodes {
         let mut node = NodeProto::default();
         node.merge(message)?;
         names.extend(node.outputs.into_iter().filter(|name| !name.is_empty()));

@@ -50,7 +50,10 @@ fn heading(line: &'static str) -> Option<Signature> {
     let (name, versions) = versioned(name.trim_ascii())?;
     let mut variables = SmallVec::new();
     let (operands, results) = (parameters(operands, &mut variables)?, parameters(results, &mut variables)?);
-    let (attributes, variables) = (Vec::new(), Some(variables).filter(|all| all.len() <= Signature::MOST_VARIABLES)?);
+    if variables.len() > Signature::MOST_VARIABLES {
+        return None;
+    }
+    let attributes = Vec::new();
     Some(Signature { name, versions, operands, results, variables, attributes, commutative_in: None, is_impure: false })
 }
 

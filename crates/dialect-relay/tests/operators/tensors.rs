@@ -30,7 +30,7 @@ fn reductions_drop_or_keep_axes() {
         ("cumsum(u8[2, n], dtype = i32)", "i32[2*n]"),
         ("topk(f32[n, 9], k = 3, dtype = i64)", "(f32[n, 3], i64[n, 3])"),
         (r#"topk(f32[n, 9], k = 0, ret_type = "values")"#, "f32[n, 9]"),
-        (r#"topk(f32[n, 9], k = 1, ret_type = "all")"#, "error: must be one of"),
+        (r#"topk(f32[n, 9], k = 1, ret_type = "all")"#, r#"error: `ret_type` is "all", but must be one of"#),
         ("sum(f32[2, 3], axis = [2])", "error: axis 2 is out of range for rank 2"),
         ("argmin(f32[])", "error: must not be a scalar"),
     ]);

@@ -88,6 +88,7 @@ impl NodeContext<'_> {
     #[inline]
     fn infer_operation(&mut self) -> Result<(), ShapeError> {
         let rules = self.engine.rules;
+        // Only a mark makes sure that the next change lengthens the trail.
         let (changes, can_teach) = (self.engine.mark().trail, self.has_untaught_operand());
         let mut outcome =
             if self.engine.recognizes(self.node.op()) { rules.infer(self) } else { Err(ShapeError::NoRule) };

@@ -37,7 +37,7 @@ impl Call {
 
     /// This call with all sizes of each input made 0 or 1, in each combination over the first three inputs.
     pub(super) fn corners(&self) -> impl Iterator<Item = Call> {
-        (0..8).map(|corner: i64| {
+        (0..1 << self.operands.len().min(3)).map(|corner: i64| {
             let mut sizes = (0..3).cycle().map(|bit| Dim::from(corner >> bit & 1));
             self.map_given(|ty, elements| match (elements, sizes.next()) {
                 (None, Some(size)) => Operand::Given(ty.map_dims(|_| size.clone()), None),
