@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use ir_core::{Dialect, Graph, Limits, TensorShape};
+use ir_core::{Dialect, Graph, Limits, Overlay, TensorShape};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::{Bytes, Input};
@@ -71,14 +71,18 @@ impl Loader {
 
     /// Adds a dialect and its rule. Readers use its declarations for the operations of that name.
     ///
-    /// It is refused as by [`MultiDialectRule::bind`], and so if a built-in dialect has the same name.
+    /// It is refused as by [`MultiDialectRule::bind`], and so if a built-in dialect has the same name. The exception
+    /// is ONNX's `com.microsoft`: your operations replace the built-in ones of the same name, and the others stay.
     pub fn with_dialect(
         mut self,
         dialect: &(impl Dialect + Clone + Send + Sync + 'static),
         rule: impl ShapeRule + 'static,
     ) -> Result<Self, Error> {
         self.rules.bind(dialect, rule)?;
-        self.dialects.push(Arc::new(dialect.clone()));
+        match self.dialects.iter_mut().find(|known| known.name() == dialect.name()) {
+            Some(built_in) => *built_in = Arc::new(Overlay::new(dialect, &**built_in)),
+            None => self.dialects.push(Arc::new(dialect.clone())),
+        }
         Ok(self)
     }
 

@@ -1,4 +1,4 @@
-//! The standard operator domains, each a dialect.
+//! The built-in operator domains, each a dialect.
 
 use std::sync::OnceLock;
 
@@ -6,7 +6,7 @@ use ir_core::{Dialect, Op, OpTable};
 
 use crate::signature::{Signature, parse_table};
 
-/// One of ONNX's own operator domains. A graph records its opset as the dialect's version.
+/// An operator domain of ONNX or of onnxruntime. A graph records its opset as the dialect's version.
 ///
 /// It is its own [`ShapeRule`](shape_infer::ShapeRule).
 ///
@@ -22,6 +22,8 @@ use crate::signature::{Signature, parse_table};
 #[non_exhaustive]
 pub enum Domain {
     /// The domain that files call `""` or `ai.onnx`. Its dialect is named `onnx`.
+    ///
+    /// It includes the few operators that onnxruntime adds, such as `SimplifiedLayerNormalization`.
     Default,
     /// `ai.onnx.ml`: classical machine learning.
     Ml,
@@ -29,6 +31,10 @@ pub enum Domain {
     Preview,
     /// `ai.onnx.preview.training`: gradients and optimisers.
     Training,
+    /// `com.microsoft`: the fused and quantised operators of onnxruntime.
+    ///
+    /// You may still bind a dialect of this name. Each operator that it declares replaces the built-in one.
+    Microsoft,
 }
 
 /// A domain's table, in the forms that the graph and the rules need.
@@ -41,14 +47,14 @@ struct Operators {
 
 impl Domain {
     /// Every domain.
-    pub const ALL: &[Domain] = &[Self::Default, Self::Ml, Self::Preview, Self::Training];
+    pub const ALL: &[Domain] = &[Self::Default, Self::Ml, Self::Preview, Self::Training, Self::Microsoft];
 
     /// The newest opset whose operators are all known.
     pub fn newest_opset(self) -> u32 {
         match self {
             Self::Default => 29,
             Self::Ml => 5,
-            Self::Preview | Self::Training => 1,
+            Self::Preview | Self::Training | Self::Microsoft => 1,
         }
     }
 
@@ -65,7 +71,11 @@ impl Domain {
     #[inline]
     pub(crate) fn signature_index(self, op: Op<'_>) -> Option<usize> {
         let operators = self.operators();
-        operators.signature_of.get(op.position_in(&operators.declarations)?).copied()
+        let position = op.position_in(&operators.declarations)?;
+        // An operator that a user has declared in another way is not ours to infer.
+        let is_ours =
+            self != Self::Microsoft || operators.declarations.find(op.name(), op.version()) == Some(op.decl());
+        operators.signature_of.get(position).copied().filter(|_| is_ours)
     }
 
     /// A table is read when it is first needed, and never changes.
@@ -74,10 +84,13 @@ impl Domain {
         static TABLES: [OnceLock<Operators>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
         TABLES[self as usize].get_or_init(|| {
             Operators::new(match self {
-                Self::Default => include_str!("signature/ai.onnx.txt"),
+                Self::Default => {
+                    concat!(include_str!("signature/onnxruntime.txt"), include_str!("signature/ai.onnx.txt"))
+                }
                 Self::Ml => include_str!("signature/ai.onnx.ml.txt"),
                 Self::Preview => include_str!("signature/ai.onnx.preview.txt"),
                 Self::Training => include_str!("signature/ai.onnx.preview.training.txt"),
+                Self::Microsoft => include_str!("signature/com.microsoft.txt"),
             })
         })
     }
@@ -104,6 +117,7 @@ impl Dialect for Domain {
             Self::Ml => "ai.onnx.ml",
             Self::Preview => "ai.onnx.preview",
             Self::Training => "ai.onnx.preview.training",
+            Self::Microsoft => "com.microsoft",
         }
     }
 

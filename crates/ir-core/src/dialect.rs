@@ -312,6 +312,35 @@ impl OpTable {
     }
 }
 
+/// A dialect whose operations replace those of the same name in another, and add to the rest.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Overlay {
+    name: SmolStr,
+    operations: OpTable,
+}
+
+impl Overlay {
+    pub fn new(top: &dyn Dialect, base: &dyn Dialect) -> Self {
+        let replacements = top.operations();
+        let mut operations = replacements.clone();
+        for kept in base.operations().iter().filter(|decl| replacements.find(decl.name(), None).is_none()) {
+            operations.push(kept.clone());
+        }
+        Self { name: top.name().into(), operations }
+    }
+}
+
+impl Dialect for Overlay {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn operations(&self) -> OpTable {
+        self.operations.clone()
+    }
+}
+
 impl FromIterator<OpDecl> for OpTable {
     fn from_iter<I: IntoIterator<Item = OpDecl>>(decls: I) -> Self {
         let mut table = Self::default();

@@ -43,6 +43,8 @@ mod verify;
 pub use attribute::{AttrKind, Attribute, FromAttribute};
 pub use constraint::Constraint;
 pub use diagnostic::{Diagnostic, Note, Severity, Span, closest_name};
+#[doc(hidden)]
+pub use dialect::Overlay;
 pub use dialect::{Arity, AttrDecl, Dialect, OpDecl, OpTable};
 pub use dim::{Dim, Interval, Symbol};
 pub use dtype::DType;

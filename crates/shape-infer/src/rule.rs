@@ -23,6 +23,12 @@ pub trait ShapeRule: Send + Sync {
         let _ = op;
         self.recognizes(dialect)
     }
+
+    /// Whether another rule may be [bound](MultiDialectRule::bind) to the same dialect. That one is asked first, and
+    /// this one infers only the nodes for which it gives [`ShapeError::NoRule`].
+    fn is_fallback(&self) -> bool {
+        false
+    }
 }
 
 /// Why [`MultiDialectRule::bind`] refused.
@@ -59,41 +65,43 @@ impl MultiDialectRule {
         Self::default()
     }
 
-    /// Makes `rule` the one for `dialect`.
+    /// Makes `rule` the one for `dialect`. A dialect may have a [fallback](ShapeRule::is_fallback) as well.
     pub fn bind(
         &mut self,
         dialect: &(impl Dialect + ?Sized),
         rule: impl ShapeRule + 'static,
     ) -> Result<&mut Self, BindError> {
         let name = dialect.name().to_owned();
-        if self.recognizes(&name) {
+        if self.rules_for(&name).any(|bound| bound.is_fallback() == rule.is_fallback()) {
             return Err(BindError::AlreadyBound(name));
         }
         if !rule.recognizes(&name) {
             return Err(BindError::NotRecognized(name));
         }
-        self.bound.push((name, Arc::new(rule)));
+        let fallback = self.bound.iter().position(|(bound, rule)| *bound == name && rule.is_fallback());
+        self.bound.insert(fallback.unwrap_or(self.bound.len()), (name, Arc::new(rule)));
         Ok(self)
     }
 
+    /// The rules of a dialect, in the order in which they are asked.
     #[inline]
-    fn rule_for(&self, dialect: &str) -> Option<&dyn ShapeRule> {
-        self.bound.iter().find(|(name, _)| name == dialect).map(|(_, rule)| &**rule)
+    fn rules_for(&self, dialect: &str) -> impl Iterator<Item = &dyn ShapeRule> {
+        self.bound.iter().filter(move |(name, _)| name == dialect).map(|(_, rule)| &**rule)
     }
 }
 
 impl ShapeRule for MultiDialectRule {
     fn recognizes(&self, dialect: &str) -> bool {
-        self.rule_for(dialect).is_some()
+        self.rules_for(dialect).next().is_some()
     }
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-        let Some(rule) = self.rule_for(cx.node().op().dialect()) else { return Err(ShapeError::NoRule) };
-        rule.infer(cx)
+        let mut outcomes = self.rules_for(cx.node().op().dialect()).map(|rule| rule.infer(cx));
+        outcomes.find(|outcome| !matches!(outcome, Err(ShapeError::NoRule))).unwrap_or(Err(ShapeError::NoRule))
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {
-        self.rule_for(dialect).is_some_and(|rule| rule.covers(dialect, op))
+        self.rules_for(dialect).any(|rule| rule.covers(dialect, op))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Finds the dialect and operation that a node's domain and type stand for.
 
-use ir_core::{Diagnostic, Dialect, DialectId, OpId};
+use ir_core::{Diagnostic, Dialect, DialectId, OpId, Overlay};
 use rustc_hash::FxHashMap;
+use shape_infer::ShapeRule;
 
 use super::attribute::Attributes;
-use super::{Reader, Step};
+use super::{Reader, Step, Stop};
 use crate::Domain;
 use crate::proto::{ModelProto, NodeProto};
 
@@ -22,6 +23,15 @@ pub(super) struct Opsets<'a> {
 /// The name of a domain's dialect.
 pub(super) fn dialect_name(domain: &str) -> &str {
     if domain.is_empty() || domain == "ai.onnx" { Domain::Default.name() } else { domain }
+}
+
+/// Whether onnxruntime runs the operators of this dialect in a model that does not import it.
+fn is_imported_implicitly(dialect: &str) -> bool {
+    matches!(dialect, "onnx" | "ai.onnx.ml" | "com.microsoft" | "com.microsoft.nchwc")
+}
+
+fn not_imported(dialect: &str) -> Diagnostic {
+    Diagnostic::error(format!("the model uses the domain `{dialect}`, but does not import it"))
 }
 
 impl<'a> Opsets<'a> {
@@ -48,7 +58,30 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn operator(&mut self, node: &NodeProto<'a>) -> Step<OpId> {
         let dialect = self.dialect(node.domain);
-        Ok(self.graph.op_id_or_opaque(dialect, node.op_type)?)
+        let op = self.graph.op_id_or_opaque(dialect, node.op_type)?;
+        if self.graph.operation(op)?.is_opaque() {
+            self.check_is_in_no_opset(node)?;
+        }
+        Ok(op)
+    }
+
+    /// Refuses an operator that only other opsets have. A name that none has may be a runtime's plug-in.
+    #[cold]
+    fn check_is_in_no_opset(&self, node: &NodeProto<'a>) -> Step<()> {
+        let name = dialect_name(node.domain);
+        let Some(domain) = Domain::of_dialect(name) else { return Ok(()) };
+        let (operators, newest) = (domain.operations(), domain.newest_opset());
+        let version = self.opsets.version(name).unwrap_or(newest);
+        if !(1..=newest).contains(&version) || operators.find(node.op_type, None).is_none() {
+            return Ok(());
+        }
+        let has_it = |&opset: &u32| operators.find(node.op_type, Some(opset)).is_some();
+        let span = match ((version..=newest).find(has_it), (1..version).rfind(has_it)) {
+            (Some(first), _) => format!("begins with opset {first}"),
+            (_, Some(last)) => format!("ends with opset {last}"),
+            _ => return Ok(()),
+        };
+        Err(Stop::invalid(format_args!("this operator {span} of `{name}`, but the model is at opset {version}")))
     }
 
     /// In an opset newer than ours, a node that does not fit its operator is not at fault: the operator has
@@ -86,13 +119,23 @@ impl<'a> Reader<'a> {
 
     fn add_dialect(&mut self, name: &'a str) -> DialectId {
         let version = self.opsets.version(name);
-        let dialect = if let Some(domain) = Domain::of_dialect(name) {
-            self.check_opset(domain);
-            self.graph.add_dialect(&domain, Some(version.unwrap_or(domain.newest_opset())))
-        } else if let Some(&custom) = self.opsets.custom.iter().find(|custom| custom.name() == name) {
-            self.graph.add_dialect(custom, version)
-        } else {
-            self.graph.add_opaque_dialect(name, version)
+        let custom = self.opsets.custom.iter().copied().find(|custom| custom.name() == name);
+        let dialect = match (Domain::of_dialect(name), custom) {
+            (Some(domain), custom) => {
+                self.check_opset(domain);
+                let version = Some(version.unwrap_or(domain.newest_opset()));
+                match custom.filter(|_| domain.is_fallback()) {
+                    Some(custom) => self.graph.add_dialect(&Overlay::new(custom, &domain), version),
+                    None => self.graph.add_dialect(&domain, version),
+                }
+            }
+            (None, Some(custom)) => self.graph.add_dialect(custom, version),
+            (None, None) => {
+                if version.is_none() && !is_imported_implicitly(name) {
+                    self.diagnostics.push(not_imported(name));
+                }
+                self.graph.add_opaque_dialect(name, version)
+            }
         };
         self.opsets.dialects.insert(name, dialect);
         dialect
@@ -101,6 +144,7 @@ impl<'a> Reader<'a> {
     fn check_opset(&mut self, domain: Domain) {
         let (name, newest) = (domain.name(), i64::from(domain.newest_opset()));
         let diagnostic = match self.opsets.versions.get(name).copied() {
+            None if !is_imported_implicitly(name) => not_imported(name),
             None => Diagnostic::warning(format!("the model does not import `{name}`; opset {newest} is taken")),
             Some(version) if version < 1 => Diagnostic::error(format!("there is no opset {version} of `{name}`")),
             Some(version) if version > newest => {

@@ -1,4 +1,4 @@
-//! The shape rules of the standard operators.
+//! The shape rules of the built-in domains.
 //!
 //! A node's element types are checked, and those of its results stated, from its signature alone. The
 //! operator's own rule then gives shapes and contents, and any element type that an attribute decides.
@@ -6,9 +6,11 @@
 mod attributes;
 mod control;
 mod element_types;
+mod microsoft;
 mod ml;
 mod nn;
 mod numbers;
+mod onnxruntime;
 mod operands;
 mod tensor;
 
@@ -23,10 +25,18 @@ use crate::Domain;
 /// Infers one node of one operator, in any opset.
 type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
 
-/// The rules of each family, by operator. No two domains have an operator of the same name.
-const FAMILIES: [&[(&str, Rule)]; 4] = [control::RULES, tensor::RULES, nn::RULES, ml::RULES];
+/// A domain's rules, by family and operator. Two domains may each have an operator of the same name.
+fn families(domain: Domain) -> &'static [&'static [(&'static str, Rule)]] {
+    match domain {
+        Domain::Default => &[control::RULES, tensor::RULES, nn::RULES, onnxruntime::RULES],
+        Domain::Ml => &[ml::RULES],
+        Domain::Preview => &[nn::PREVIEW_RULES],
+        Domain::Training => &[nn::TRAINING_RULES],
+        Domain::Microsoft => &[microsoft::RULES],
+    }
+}
 
-/// The rules of every [`Domain`]. Bind your own beside them.
+/// The rules of every [`Domain`]. Bind your own beside them, or over those of [`Domain::Microsoft`].
 pub fn rules() -> MultiDialectRule {
     let mut rules = MultiDialectRule::new();
     for &domain in Domain::ALL {
@@ -57,6 +67,10 @@ impl ShapeRule for Domain {
         outcome
     }
 
+    fn is_fallback(&self) -> bool {
+        *self == Domain::Microsoft
+    }
+
     fn covers(&self, dialect: &str, op: &str) -> bool {
         let mut rules = self.signatures().iter().zip(rules_of(*self));
         self.recognizes(dialect) && rules.any(|(signature, rule)| signature.name == op && rule.is_some())
@@ -68,7 +82,7 @@ impl ShapeRule for Domain {
 fn rules_of(domain: Domain) -> &'static [Option<Rule>] {
     static TABLES: [OnceLock<Vec<Option<Rule>>>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
     TABLES[domain as usize].get_or_init(|| {
-        let by_name: FxHashMap<_, _> = FAMILIES.into_iter().flatten().copied().collect();
+        let by_name: FxHashMap<_, _> = families(domain).iter().copied().flatten().copied().collect();
         domain.signatures().iter().map(|signature| by_name.get(signature.name).copied()).collect()
     })
 }

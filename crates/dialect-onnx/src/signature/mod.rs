@@ -14,7 +14,10 @@
 //! - `T in` lists the element types that a variable may stand for, singly or by the groups of [`parse`].
 //! - An attribute is required unless it has a `?` or a default. One of kind `graph` is a region of the node,
 //!   and the attribute holds that region's index.
-//! - `is commutative` and `is impure` are for rewrites.
+//! - `is commutative` and `is impure` are for rewrites. `is extensible` allows attributes that are not listed.
+//!
+//! Each domain has a table. `onnxruntime.txt` holds what that runtime adds to the default domain.
+//! `scripts/check_operators.py` compares them all with the schemas of `onnx` and `onnxruntime`.
 
 mod parse;
 
@@ -38,6 +41,7 @@ pub(crate) struct Signature {
     attributes: Vec<AttributeSignature>,
     commutative_in: Option<Versions>,
     is_impure: bool,
+    is_extensible: bool,
 }
 
 /// The operands or the results of an operator.
@@ -163,7 +167,7 @@ impl Parameters {
 }
 
 impl Signature {
-    pub(crate) const MOST_VARIABLES: usize = 4;
+    pub(crate) const MOST_VARIABLES: usize = 6;
 
     /// One declaration for each run of opsets in which the attributes stay the same too.
     pub(crate) fn declarations(&self) -> impl Iterator<Item = OpDecl> {
@@ -201,6 +205,9 @@ impl Signature {
         }
         if self.is_impure {
             decl = decl.impure();
+        }
+        if self.is_extensible {
+            decl = decl.other_attrs();
         }
         decl.regions(required_regions..=regions)
     }

@@ -54,7 +54,17 @@ fn heading(line: &'static str) -> Option<Signature> {
         return None;
     }
     let attributes = Vec::new();
-    Some(Signature { name, versions, operands, results, variables, attributes, commutative_in: None, is_impure: false })
+    Some(Signature {
+        name,
+        versions,
+        operands,
+        results,
+        variables,
+        attributes,
+        commutative_in: None,
+        is_impure: false,
+        is_extensible: false,
+    })
 }
 
 /// `name`, `name@6`, `name@..8` or `name@6..8`
@@ -95,6 +105,7 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
         match versioned(rest)? {
             ("commutative", versions) => signature.commutative_in = Some(versions),
             ("impure", _) => signature.is_impure = true,
+            ("extensible", _) => signature.is_extensible = true,
             _ => return None,
         }
     } else if let Some(words) = rest.strip_prefix("in ") {

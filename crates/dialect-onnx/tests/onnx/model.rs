@@ -53,7 +53,7 @@ pub(crate) fn message() -> Message {
 pub(crate) fn model(opset: i64, text: &str) -> Vec<u8> {
     let body = Body::parse(text);
     let mut model = wrap(opset, body.graph()).each(25, &body.functions);
-    for domain in ["ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training", "local", "custom"] {
+    for domain in ["ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training", "com.microsoft", "local", "custom"] {
         if text.contains(&format!("{domain}.")) {
             let version = if domain == "ai.onnx.ml" { opset.min(5) } else { 1 };
             model = model.bytes(8, message().bytes(1, domain).int(2, version));

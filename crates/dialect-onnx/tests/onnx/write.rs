@@ -14,7 +14,8 @@ fn annotated(file: &Message, options: &InferOptions) -> Vec<u8> {
 
 #[track_caller]
 fn check(before: Message, after: Message) {
-    let unknown_fields = |graph: Message| wrap(17, graph).bytes(999, "future").int(998, 7);
+    let custom = message().bytes(1, "custom").int(2, 1);
+    let unknown_fields = |graph: Message| wrap(17, graph).bytes(8, &custom.0).bytes(999, "future").int(998, 7);
     let (before, after) = (unknown_fields(before), unknown_fields(after));
     assert_eq!(annotated(&before, &InferOptions::default()), after.0);
     assert_eq!(annotated(&after, &InferOptions::default()), after.0, "a second pass changes nothing");

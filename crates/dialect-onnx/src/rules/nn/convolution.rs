@@ -8,20 +8,27 @@ use shape_infer::common::{Rounding, Window};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::smallvec;
 
-use super::windows::{ImageDims, Windows, per_axis};
+use super::windows::{ImageDims, Layout, Windows, per_axis};
 use crate::rules::attributes::list_attr;
 use crate::rules::operands::{dims_of_rank_at_least, expect, vector};
 
+/// The layouts of the input and of the filter in every standard convolution.
+const STANDARD: [Layout; 2] = [Layout::ChannelsFirst; 2];
+
 /// The sizes of the input and of the filter at `operand`. They have one rank, and the filter has `kernel_shape`.
-fn input_and_filter(cx: &mut NodeContext<'_>, operand: usize) -> Result<[Arc<[Dim]>; 2], ShapeError> {
+fn input_and_filter(
+    cx: &mut NodeContext<'_>,
+    operand: usize,
+    layouts: [Layout; 2],
+) -> Result<[Arc<[Dim]>; 2], ShapeError> {
     let stated_axes = list_attr(cx, "kernel_shape")?.len();
     let rank = match [0, operand].into_iter().find(|&at| cx.operand(at).dims().is_some()) {
         Some(known) => dims_of_rank_at_least(cx, known, 3)?.len(),
         None if stated_axes > 0 => stated_axes + 2,
         None => return Err(ShapeError::NotYetKnown),
     };
-    let input = cx.operand_of_rank(0, rank)?;
-    let filter = cx.operand_of_rank(operand, rank).about("the filter must have the input's rank")?;
+    let input = layouts[0].read(cx.operand_of_rank(0, rank)?);
+    let filter = layouts[1].read(cx.operand_of_rank(operand, rank).about("the filter must have the input's rank")?);
     if stated_axes > 0 {
         for (stated, size) in per_axis(cx, "kernel_shape", rank - 2, 1)?.into_iter().zip(&filter[2..]) {
             cx.require_equal(&stated.into(), size).about("`kernel_shape` and the filter")?;
@@ -31,13 +38,14 @@ fn input_and_filter(cx: &mut NodeContext<'_>, operand: usize) -> Result<[Arc<[Di
 }
 
 /// The result's sizes for a convolution with its filter, and perhaps a bias, at these operands.
-fn convolve(
+pub(crate) fn convolve(
     cx: &mut NodeContext<'_>,
     filter: usize,
     bias: Option<usize>,
+    layouts: [Layout; 2],
     adjust: impl Fn(Window) -> Window,
 ) -> Result<ImageDims, ShapeError> {
-    let [input, filter] = input_and_filter(cx, filter)?;
+    let [input, filter] = input_and_filter(cx, filter, layouts)?;
     let groups = Dim::from(cx.positive_attr("group")?);
     cx.require_equal(&input[1], &(&filter[1] * &groups)).about("the channels of the input and of the filter")?;
     if groups != 1 {
@@ -55,27 +63,27 @@ fn convolve(
         }
         dims.push(adjust(windows.on(axis, kernel)).slide(cx, size)?);
     }
-    Ok(dims)
+    Ok(layouts[0].arrange(dims))
 }
 
 pub(super) fn conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 1, Some(2), identity)?;
+    let dims = convolve(cx, 1, Some(2), STANDARD, identity)?;
     cx.set_shape(0, &*dims)
 }
 
 pub(super) fn conv_integer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 1, None, identity)?;
+    let dims = convolve(cx, 1, None, STANDARD, identity)?;
     cx.set_shape(0, &*dims)
 }
 
 pub(super) fn q_linear_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let dims = convolve(cx, 3, Some(8), identity)?;
+    let dims = convolve(cx, 3, Some(8), STANDARD, identity)?;
     cx.set_shape(0, &*dims)
 }
 
 pub(super) fn deform_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     // Execution counts these windows as it does a pool's.
-    let dims = convolve(cx, 1, Some(3), |window| window.rounding(Rounding::TowardZero).may_be_empty())?;
+    let dims = convolve(cx, 1, Some(3), STANDARD, |window| window.rounding(Rounding::TowardZero).may_be_empty())?;
     let (input, filter, groups) = (cx.dims(0)?, cx.dims(1)?, Dim::from(cx.positive_attr("offset_group")?));
     cx.div_exact(&input[1], &groups).about("the input channels and their offset groups")?;
     let samples = groups * filter[2..].iter().product::<Dim>();
@@ -88,12 +96,20 @@ pub(super) fn deform_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn conv_transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let [input, filter] = input_and_filter(cx, 1)?;
+    conv_transpose_of(cx, 2, None)
+}
+
+/// A ConvTranspose that has its bias at this operand, and perhaps its `pads` at another.
+pub(crate) fn conv_transpose_of(cx: &mut NodeContext<'_>, bias: usize, pads: Option<usize>) -> Result<(), ShapeError> {
+    let [input, filter] = input_and_filter(cx, 1, STANDARD)?;
     let (groups, axes) = (Dim::from(cx.positive_attr("group")?), input.len() - 2);
     let channels = cx.require_equal(&input[1], &filter[0]).about("the channels of the input and of the filter")?;
     cx.div_exact(&channels, &groups).about("the input channels and their groups")?;
     let mut dims: ImageDims = smallvec![input[0].clone(), &filter[1] * groups];
-    expect(cx, 2, "the bias", &dims[1..])?;
+    expect(cx, bias, "the bias", &dims[1..])?;
+    let pads = pads
+        .map(|pads| expect(cx, pads, "`pads`", &[(2 * axes).into()]).and_then(|()| vector(cx, pads)))
+        .transpose()?;
 
     let (windows, extra) = (Windows::of(cx, axes)?, per_axis(cx, "output_padding", axes, 0)?);
     // Some exporters put the batch and the channels into `output_shape` too.
@@ -107,7 +123,10 @@ pub(super) fn conv_transpose(cx: &mut NodeContext<'_>) -> Result<(), ShapeError>
         let size = match stated[skipped + axis] {
             // Padding only ever trims, so a window narrower than its stride leaves the last stride short.
             0 if windows.is_same => last_start + reach.min(stride),
-            0 => window.spread(cx, count)? + extra[axis],
+            0 => {
+                window.spread(cx, count)? + extra[axis]
+                    - pads.as_ref().map_or(Dim::ZERO, |pads| &pads[axis] + &pads[axes + axis])
+            }
             stated => {
                 cx.require_at_most(&stated.into(), last_start + reach + (stride - 1))
                     .about("`output_shape` has room for more windows than the input has")?;

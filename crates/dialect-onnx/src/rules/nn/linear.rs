@@ -11,14 +11,14 @@ use crate::rules::operands::{dims_of_rank_at_least, expect};
 use crate::rules::opset;
 
 /// A product of the first operand and the one at `right`.
-fn multiply(cx: &mut NodeContext<'_>, right: usize) -> Result<(), ShapeError> {
+pub(crate) fn multiply(cx: &mut NodeContext<'_>, right: usize) -> Result<(), ShapeError> {
     let (left, right) = (cx.dims(0)?, cx.dims(right)?);
     let dims = common::matmul(cx, &left, &right)?;
     cx.set_shape(0, dims)
 }
 
 /// MatMul and MatMulInteger.
-pub(super) fn mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     multiply(cx, 1)
 }
 
@@ -47,9 +47,14 @@ fn gemm_input(cx: &mut NodeContext<'_>) -> Result<SmallVec<[Dim; 4]>, ShapeError
     })
 }
 
-pub(super) fn gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    gemm_of(cx, 1, 2)
+}
+
+/// A Gemm that has its second matrix and its bias at these operands.
+pub(crate) fn gemm_of(cx: &mut NodeContext<'_>, right: usize, bias: usize) -> Result<(), ShapeError> {
     let mut dims = gemm_input(cx)?;
-    let right = cx.operand_dims(1)?;
+    let right = cx.operand_dims(right)?;
     let [inner, columns] = transposed_if(cx, "transB", right)?;
     let last = dims.len() - 1;
     if cx.attr("transA")? {
@@ -57,7 +62,7 @@ pub(super) fn gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     }
     cx.require_equal(&dims[last], &inner).about("the inner sizes")?;
     dims[last] = columns;
-    if let Some(bias) = cx.shape(2)?.dims() {
+    if let Some(bias) = cx.shape(bias)?.dims() {
         broadcast_to(cx, bias, &dims).about("the bias")?;
     }
     cx.set_shape(0, &*dims)

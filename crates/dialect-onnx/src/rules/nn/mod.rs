@@ -3,26 +3,25 @@
 //! A rule requires what both the specification and onnxruntime require, and no more.
 
 mod attention;
-mod convolution;
-mod linear;
-mod normalization;
-mod pooling;
-mod quantization;
+pub(crate) mod convolution;
+pub(crate) mod linear;
+pub(crate) mod normalization;
+pub(crate) mod pooling;
+pub(crate) mod quantization;
 mod random;
 mod recurrent;
 mod resize;
 mod signal;
 mod text;
 mod training;
-mod vision;
-mod windows;
+pub(crate) mod vision;
+pub(crate) mod windows;
 
 use super::Rule;
 use super::operands::{along_axis, same_shape};
 
 pub(super) const RULES: &[(&str, Rule)] = &[
     ("Attention", attention::attention),
-    ("FlexAttention", attention::flex_attention),
     ("LinearAttention", attention::linear_attention),
     ("RotaryEmbedding", attention::rotary_embedding),
     ("CausalConvWithState", convolution::causal_conv_with_state),
@@ -86,10 +85,6 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("StringNormalizer", text::string_normalizer),
     ("StringSplit", text::string_split),
     ("TfIdfVectorizer", text::tf_idf_vectorizer),
-    ("Adagrad", training::optimize_with_one_state),
-    ("Adam", training::adam),
-    ("Gradient", training::gradient),
-    ("Momentum", training::optimize_with_one_state),
     ("NegativeLogLikelihoodLoss", training::classification_loss),
     ("SoftmaxCrossEntropyLoss", training::classification_loss),
     ("AffineGrid", vision::affine_grid),
@@ -98,4 +93,13 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("MaxRoiPool", vision::max_roi_pool),
     ("NonMaxSuppression", vision::non_max_suppression),
     ("RoiAlign", vision::roi_align),
+];
+
+pub(super) const PREVIEW_RULES: &[(&str, Rule)] = &[("FlexAttention", attention::flex_attention)];
+
+pub(super) const TRAINING_RULES: &[(&str, Rule)] = &[
+    ("Adagrad", training::optimize_with_one_state),
+    ("Adam", training::adam),
+    ("Gradient", training::gradient),
+    ("Momentum", training::optimize_with_one_state),
 ];

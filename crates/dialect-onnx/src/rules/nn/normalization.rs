@@ -50,7 +50,7 @@ pub(super) fn group_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
 }
 
 /// LayerNormalization and RMSNormalization.
-pub(super) fn layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let statistics = 1..cx.result_count();
     for statistic in statistics.clone() {
         cx.set_dtype(statistic, dtype_attr(cx, "stash_type")?)?;

@@ -35,14 +35,14 @@ fn check_scale(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     expect(cx, 2, "the zero point of each block", &blocks)
 }
 
-pub(super) fn quantize_linear(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn quantize_linear(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let default = (!cx.has_operand(2)).then_some(DType::U8);
     cx.set_dtype(0, dtype_attr(cx, "output_dtype")?.or(default)).about("`output_dtype` and the zero point")?;
     cx.same_shape(0, 0)?;
     check_scale(cx)
 }
 
-pub(super) fn dequantize_linear(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn dequantize_linear(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.set_dtype(0, dtype_attr(cx, "output_dtype")?.or(cx.dtype(1)))?;
     cx.same_shape(0, 0)?;
     check_scale(cx)

@@ -17,7 +17,7 @@ pub(super) fn affine_grid(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.set_shape(0, [&batch].into_iter().chain(spatial).chain([&axes]).collect::<TensorShape>())
 }
 
-pub(super) fn grid_sample(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn grid_sample(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let rank = dims_of_rank_at_least(cx, usize::from(cx.operand(0).dims().is_none()), 3)?.len();
     let (input, grid) = (cx.operand_of_rank(0, rank)?, cx.operand_of_rank(1, rank)?);
     cx.require_equal(&input[0], &grid[0]).about("the batch sizes of the input and the grid")?;

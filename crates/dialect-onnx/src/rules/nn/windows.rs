@@ -1,5 +1,7 @@
 //! The attributes that say how a window slides: `strides`, `dilations`, `pads` and `auto_pad`.
 
+use std::sync::Arc;
+
 use ir_core::Dim;
 use shape_infer::common::Window;
 use shape_infer::{NodeContext, ShapeError};
@@ -11,7 +13,34 @@ use crate::rules::attributes::list_attr;
 pub(super) type PerAxis = SmallVec<[i64; 6]>;
 
 /// The sizes of a batch of images: the batch, the channels, then the spatial axes.
-pub(super) type ImageDims = SmallVec<[Dim; 5]>;
+pub(crate) type ImageDims = SmallVec<[Dim; 5]>;
+
+/// Where a batch of images has its channels. Rules compute with the channels first.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Layout {
+    ChannelsFirst,
+    ChannelsLast,
+}
+
+impl Layout {
+    /// The sizes of a tensor in this layout, with the channels moved to axis 1.
+    pub(crate) fn read(self, dims: Arc<[Dim]>) -> Arc<[Dim]> {
+        match (self, &*dims) {
+            (Self::ChannelsLast, [batch, spatial @ .., channels]) => {
+                [batch, channels].into_iter().chain(spatial).cloned().collect()
+            }
+            _ => dims,
+        }
+    }
+
+    /// The reverse of [`read`](Self::read).
+    pub(crate) fn arrange(self, mut dims: ImageDims) -> ImageDims {
+        if self == Self::ChannelsLast && dims.len() > 1 {
+            dims[1..].rotate_left(1);
+        }
+        dims
+    }
+}
 
 /// A list attribute that must have `length` items, each of which is `default` if it is left out.
 fn numbers(cx: &NodeContext<'_>, name: &str, length: usize, default: i64) -> Result<PerAxis, ShapeError> {
@@ -28,7 +57,7 @@ fn numbers(cx: &NodeContext<'_>, name: &str, length: usize, default: i64) -> Res
 }
 
 /// A list attribute that must have `length` items, none under `least`, which is also their default.
-pub(super) fn per_axis(cx: &NodeContext<'_>, name: &str, length: usize, least: i64) -> Result<PerAxis, ShapeError> {
+pub(crate) fn per_axis(cx: &NodeContext<'_>, name: &str, length: usize, least: i64) -> Result<PerAxis, ShapeError> {
     let items = numbers(cx, name, length, least)?;
     match items.iter().find(|&&item| item < least) {
         Some(item) => Err(ShapeError::invalid(format!("attribute `{name}` has {item}, but must have {least} or more"))),

@@ -76,11 +76,13 @@ pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.set_shape(0, common::insert_axis(&cx.dims(0)?, cx.attr("axis")?, depth)?)
 }
 
-pub(super) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     if let Some(dtype) = cx.dtype(0).filter(|dtype| dtype.is_float()) {
         return float_range(cx, dtype);
     }
-    let (start, limit, delta) = (scalar(cx, 0)?, scalar(cx, 1)?, scalar(cx, 2)?);
+    let (start, limit) = (scalar(cx, 0)?, scalar(cx, 1)?);
+    // The Range of `com.microsoft` may leave out its step.
+    let delta = if cx.has_operand(2) { scalar(cx, 2)? } else { Dim::ONE };
     let dims = [common::range_length(cx, &start, &limit, &delta)?];
     let contents = (!start.is_unknown() && !delta.is_unknown()).then(|| elements::progression(&start, &delta, &dims));
     set_tensor(cx, dims, contents)
@@ -92,6 +94,7 @@ fn float_range(cx: &mut NodeContext<'_>, dtype: DType) -> Result<(), ShapeError>
         let values = elements::reals(cx.fact(operand)).unwrap_or_default();
         values.first().map_or(Real::unknown(), |value| exact(cx, value, dtype))
     });
+    let delta = if cx.has_operand(2) { delta } else { Real::Constant(1.0) };
     if real::compare(&delta, &Real::Constant(0.0)) == 0 {
         return Err(ShapeError::invalid("`delta` must not be 0"));
     }

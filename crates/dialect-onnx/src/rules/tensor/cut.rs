@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::rules::numbers::precision::assume_within;
 use crate::rules::operands::{constants, parameter, require_length, set_rank, set_tensor, with_size};
 
-pub(super) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let from = match (cx.shape(0)?.into_dims(), cx.result(0).dims()) {
         (Some(dims), _) => dims,
         (None, Some(result)) => cx.operand_of_rank(0, result.len())?,

@@ -39,7 +39,7 @@ pub(super) fn require_element_indices(cx: &mut NodeContext<'_>) -> Result<Arc<[D
     elements::require_indices(cx, 1, &data[axis]).map(|()| indices)
 }
 
-pub(super) fn gather_nd(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn gather_nd(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let batch_dims = cx.attr::<Option<i64>>("batch_dims")?.unwrap_or(0);
     let batch_dims =
         usize::try_from(batch_dims).map_err(|_| ShapeError::invalid("`batch_dims` must not be negative"))?;

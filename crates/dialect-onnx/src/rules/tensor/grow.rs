@@ -56,7 +56,7 @@ enum Filling {
     Copies,
 }
 
-pub(super) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn pad(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     use Filling::{Constant, Copies, Reflection};
     let mode =
         cx.choice_attr("mode", &[("constant", Constant), ("reflect", Reflection), ("edge", Copies), ("wrap", Copies)])?;

@@ -3,16 +3,16 @@
 //! Exporters compute shapes with these operators, so their rules follow the contents of small tensors too.
 
 mod cast;
-mod create;
-mod cut;
+pub(crate) mod create;
+pub(crate) mod cut;
 mod elementwise;
-mod gather;
-mod grow;
+pub(crate) mod gather;
+pub(crate) mod grow;
 pub(super) mod join;
 mod layout;
 mod reduction;
 mod scatter;
-mod select;
+pub(crate) mod select;
 mod summary;
 mod unary;
 

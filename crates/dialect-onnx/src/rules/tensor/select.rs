@@ -60,7 +60,7 @@ fn either(cx: &NodeContext<'_>, condition: &Dim, a: &Dim, b: &Dim) -> Dim {
     }
 }
 
-pub(super) fn trilu(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(crate) fn trilu(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     require_scalar(cx, 1)?;
     cx.same_shape(0, 0)?;
     dims_of_rank_at_least(cx, 0, 2).map(drop)
