@@ -54,8 +54,8 @@ pub(crate) fn replace_inputs(graph: &mut Graph, shapes: &[(String, TensorShape)]
     rename_symbols(graph, &rename)?;
     let broken = rename_preconditions(graph, &rename);
     ties.into_iter().for_each(|tie| graph.add_precondition(tie));
-    blur_hints(graph, resized, |ty| ty.map_dims(|_| Dim::unknown()))?;
-    blur_hints(graph, reranked, without_ranks)?;
+    blur_hints(graph, resized, Type::without_sizes)?;
+    blur_hints(graph, reranked, Type::without_shapes)?;
     changes.into_iter().try_for_each(|change| graph.declare_type(change.input, change.new))?;
     Ok(broken)
 }
@@ -88,8 +88,8 @@ fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
         }
     }
     let unchanged = graph.inputs().filter(|(_, input)| changes.iter().all(|change| change.input != input.id()));
-    let mut kept = FxHashSet::default();
-    unchanged.filter_map(|(_, input)| input.declared_type()).for_each(|ty| add_symbols_of_type(ty, &mut kept));
+    let kept: FxHashSet<Symbol> =
+        unchanged.filter_map(|(_, input)| input.declared_type()).flat_map(Type::symbols).collect();
     renaming.retain(|symbol, _| !kept.contains(symbol));
     renaming
 }
@@ -98,34 +98,13 @@ fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
 pub(crate) fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
     let mut symbols: FxHashSet<Symbol> = graph.preconditions().iter().flat_map(Constraint::symbols).collect();
     for (_, value) in graph.nodes().flat_map(Node::attrs) {
-        add_symbols_of_attribute(value, &mut symbols);
+        value.for_each_item(&mut |item| match item {
+            Attribute::Dim(size) => symbols.extend(size.symbols()),
+            Attribute::Type(ty) => symbols.extend(ty.symbols()),
+            _ => {}
+        });
     }
     symbols
-}
-
-fn add_symbols_of_attribute(value: &Attribute, symbols: &mut FxHashSet<Symbol>) {
-    match value {
-        Attribute::Dim(size) => symbols.extend(size.symbols()),
-        Attribute::Type(ty) => add_symbols_of_type(ty, symbols),
-        Attribute::List(items) => items.iter().for_each(|item| add_symbols_of_attribute(item, symbols)),
-        _ => {}
-    }
-}
-
-pub(crate) fn add_symbols_of_type(ty: &Type, symbols: &mut impl Extend<Symbol>) {
-    ty.any_dim(|size| {
-        symbols.extend(size.symbols());
-        false
-    });
-}
-
-fn map_sizes(value: &Attribute, map: &impl Fn(&Dim) -> Dim) -> Attribute {
-    match value {
-        Attribute::Dim(size) => map(size).into(),
-        Attribute::Type(ty) => ty.map_dims(map).into(),
-        Attribute::List(items) => items.iter().map(|item| map_sizes(item, map)).collect(),
-        other => other.clone(),
-    }
 }
 
 /// Renames in the main region and those inside it. A function's symbols are its own.
@@ -133,8 +112,13 @@ fn rename_symbols(graph: &mut Graph, rename: &impl Fn(&Dim) -> Dim) -> Result<()
     let (mut attributes, mut types) = (Vec::new(), Vec::new());
     for node in graph.main().nodes().flat_map(|node| std::iter::once(node).chain(node.descendants())) {
         for (name, value) in node.attrs() {
-            let renamed = map_sizes(value, rename);
-            attributes.extend((renamed != *value).then(|| (node.id(), name.to_owned(), renamed)));
+            let mut is_changed = false;
+            let renamed = value.map_dims(|size| {
+                let renamed = rename(size);
+                is_changed |= renamed != *size;
+                renamed
+            });
+            attributes.extend(is_changed.then(|| (node.id(), name.to_owned(), renamed)));
         }
         let parameters = node.regions().flat_map(|region| region.parameters());
         for value in parameters.chain(node.results().filter(|_| node.role() == Role::Operation)) {
@@ -180,11 +164,4 @@ fn blur_hints(graph: &mut Graph, inputs: Vec<ValueId>, blur: impl Fn(&Type) -> T
 /// The node that an operand of `user` reaches. What a region gives back reaches its owner.
 fn reader(user: Node<'_>) -> Option<Node<'_>> {
     if user.role() == Role::Yield { user.region().owner() } else { Some(user) }
-}
-
-fn without_ranks(ty: &Type) -> Type {
-    match ty.as_tensor() {
-        Some(tensor) => Type::tensor(tensor.dtype(), TensorShape::unknown()),
-        None => ty.map_parts(without_ranks).with_dims(ty.dims().unwrap_or_default().iter().map(|_| Dim::unknown())),
-    }
 }

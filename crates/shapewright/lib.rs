@@ -50,6 +50,8 @@ mod passes;
 mod report;
 #[cfg(feature = "model")]
 mod save;
+#[cfg(feature = "model")]
+mod target;
 
 #[cfg(feature = "model")]
 pub use {

@@ -1,17 +1,15 @@
 //! Reads a model of any format, with the built-in dialects and the caller's own.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::Read;
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::{fmt, io};
 
-use ir_core::{Dialect, Graph, Limits, Overlay, TensorShape};
+use ir_core::{Bytes, Dialect, Graph, Limits, Overlay, TensorShape, map_file};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
-use crate::formats::{Bytes, Input};
-use crate::inputs::{add_symbols_of_type, replace_inputs, symbols_in_use};
+use crate::formats::Input;
+use crate::inputs::{replace_inputs, symbols_in_use};
 use crate::{Error, Format, Model};
 
 /// Reads a model with the default [`Loader`], or gives the reader's first error.
@@ -45,6 +43,7 @@ pub struct Loader {
     pub(crate) limits: Limits,
     pub(crate) inputs: Vec<(String, TensorShape)>,
     pub(crate) sizes: BTreeMap<String, usize>,
+    trusts_declared_sizes: bool,
     format: Option<Format>,
 }
 
@@ -63,6 +62,7 @@ impl Loader {
             limits: Limits::default(),
             inputs: Vec::new(),
             sizes: BTreeMap::new(),
+            trusts_declared_sizes: false,
             format: None,
         };
         let loader = loader.with_built_in(dialects::Canonical);
@@ -119,6 +119,14 @@ impl Loader {
         self
     }
 
+    /// Takes the sizes that the file declares for the results of an operation without a rule.
+    ///
+    /// Files carry stale ones, so the report lists them among what it assumes.
+    #[must_use]
+    pub fn with_declared_sizes_trusted(self) -> Self {
+        Self { trusts_declared_sizes: true, ..self }
+    }
+
     /// The operations that have a rule, sorted: those of one dialect by their own names, or all as `dialect.name`.
     pub fn operations(&self, dialect: Option<&str>) -> Result<Vec<String>, Error> {
         if let Some(unknown) = dialect.filter(|&name| self.dialects().all(|known| known.name() != name)) {
@@ -145,7 +153,8 @@ impl Loader {
     }
 
     pub(crate) fn infer_options(&self) -> InferOptions {
-        InferOptions::default().with_limits(self.limits.clone())
+        let options = InferOptions::default().with_limits(self.limits.clone());
+        if self.trusts_declared_sizes { options.with_declared_sizes_trusted() } else { options }
     }
 
     /// Reads a file or folder. A model with faults is no error here: see [`Model::report`].
@@ -154,21 +163,23 @@ impl Loader {
         let name = path.display().to_string();
         let is_folder_of_format =
             path.is_dir() && self.format.is_none_or(|format| Format::of_path(path) == Some(format));
-        let bytes = if is_folder_of_format { Ok(Arc::new([]) as Bytes) } else { map(path) };
+        let bytes = if is_folder_of_format { Ok(Bytes::new()) } else { map_file(path) };
         let bytes = bytes.map_err(|source| Error::Read { name: name.clone(), source })?;
         self.read(Input { name: &name, path: Some(path), bytes })
     }
 
     /// Reads a model from memory. Unless a format is set, the extension of `name` picks it.
-    pub fn load_bytes(&self, name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Model, Error> {
-        self.read(Input { name, path: None, bytes: Arc::new(bytes) })
+    pub fn load_bytes(&self, name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Model, Error> {
+        self.read(Input { name, path: None, bytes: Bytes::from_owner(bytes) })
     }
 
     fn read(&self, input: Input<'_>) -> Result<Model, Error> {
         let by_name = || Format::of_name(Path::new(input.name));
         let format = self.format.or_else(|| input.path.map_or_else(by_name, Format::of_path));
         let format = format.ok_or_else(|| Error::UnknownFormat { name: input.name.to_owned() })?;
+        let path = input.path;
         let mut loaded = (format.adapter().read)(input, self)?;
+        loaded.path = loaded.path.as_deref().or(path).and_then(|path| std::path::absolute(path).ok());
         // A reader that gave up may never have reached the input, and its own error is the one to show.
         let is_complete = !loaded.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
         let applied = replace_inputs(&mut loaded.graph, &self.inputs).and_then(|broken| {
@@ -185,7 +196,7 @@ impl Loader {
             return Ok(());
         }
         let mut symbols = BTreeSet::from_iter(symbols_in_use(graph));
-        graph.declared_types().for_each(|(_, ty)| add_symbols_of_type(ty, &mut symbols));
+        symbols.extend(graph.declared_types().flat_map(|(_, ty)| ty.symbols()));
         let names = || symbols.iter().filter_map(|symbol| symbol.name());
         let missing = self.sizes.keys().find(|&fixed| names().all(|name| name != fixed));
         missing.map_or(Ok(()), |fixed| Err(Error::no_such("symbol", fixed, names())))
@@ -196,18 +207,4 @@ impl fmt::Debug for Loader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Loader").field("rules", &self.rules).field("limits", &self.limits).finish_non_exhaustive()
     }
-}
-
-/// The bytes of a file. Mapping them means that weights are never read.
-fn map(path: &Path) -> io::Result<Bytes> {
-    let mut file = File::open(path)?;
-    if !file.metadata()?.is_file() {
-        let mut piped = Vec::new();
-        file.read_to_end(&mut piped)?;
-        return Ok(Arc::new(piped));
-    }
-    // SAFETY: the map is only read, and our own writer replaces a file instead of changing it. Another
-    // process that truncates the file meanwhile is beyond any reader that maps.
-    #[allow(unsafe_code)]
-    Ok(Arc::new(unsafe { memmap2::Mmap::map(&file) }?))
 }

@@ -1,6 +1,7 @@
 //! A model that was read from a file.
 
 use std::fmt;
+use std::path::Path;
 
 use ir_core::Graph;
 use ir_syntax::Source;
@@ -14,7 +15,7 @@ pub struct Model {
     pub(crate) format: Format,
     pub(crate) loaded: Loaded,
     pub(crate) loader: Loader,
-    /// The graph may no longer be what the file's own writer expects.
+    /// The graph may have operations that its own format lacks.
     pub(crate) is_edited: bool,
 }
 
@@ -24,7 +25,7 @@ impl Model {
         &self.loaded.graph
     }
 
-    /// The graph, for editing, and the rules to edit it under. From then on the model can only be saved as `.swir`.
+    /// The graph, for editing, and the rules to edit it under.
     pub fn edit(&mut self) -> (&mut Graph, &MultiDialectRule) {
         self.is_edited = true;
         (&mut self.loaded.graph, &self.loader.rules)
@@ -50,12 +51,17 @@ impl Model {
         &self.loaded.source
     }
 
-    /// Infers every value's type.
-    ///
-    /// The result knows nothing of the format's own errors, such as those of syntax or a Relay parameter that is left
-    /// untyped. [`report`](Self::report) has the whole verdict.
+    /// The file that the graph was read from, unless it came as bytes.
+    pub fn path(&self) -> Option<&Path> {
+        self.loaded.path.as_deref()
+    }
+
+    /// Infers every value's type. The diagnostics include the reader's, so the shapes are valid only if the file is.
     pub fn infer(&self) -> Shapes<'_> {
-        infer_with(self.graph(), self.rules(), &self.infer_options())
+        let shapes = infer_with(self.graph(), self.rules(), &self.infer_options());
+        let shapes = shapes.with_diagnostics(self.loaded.diagnostics.iter().cloned());
+        let faults = if shapes.is_valid() { self.format.final_faults(&shapes) } else { Vec::new() };
+        shapes.with_diagnostics(faults)
     }
 
     pub(crate) fn infer_options(&self) -> InferOptions {
@@ -72,7 +78,7 @@ impl Model {
         Err(Error::Malformed { name: self.source().name().to_owned(), line, error: Box::new(error.clone()) })
     }
 
-    /// Infers, and gathers the results with everything that the reader had to say.
+    /// Infers, and gathers the results for people and for programs.
     pub fn report(&self) -> Report<'_> {
         Report::new(self)
     }

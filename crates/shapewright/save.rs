@@ -1,69 +1,76 @@
-//! Writes a model to a file, so that a failure leaves the target as it was.
+//! Writes a model, in the format that is asked for, without harm to any file that it was read from.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
 
+use ir_core::Diagnostic;
+use same_file::is_same_file;
 use shape_infer::Shapes;
 
 use crate::error::Cause;
 use crate::output_size::OutputSize;
+use crate::target::Target;
 use crate::{Error, Format, Model};
 
 impl Model {
-    /// Writes the model with its shapes, in the format that the path's extension names. Under any other extension,
-    /// that is the model's own format, or `.swir` once it is edited.
-    pub fn save(&self, shapes: &Shapes<'_>, path: impl AsRef<Path>) -> Result<(), Error> {
+    /// Writes the model with its shapes, in the format that the path's extension names, and gives any warnings.
+    ///
+    /// Under any other extension it keeps its own format. Once edited, it does that only under the extension that it
+    /// was read from, and is otherwise written as `.swir`. Weights in other files follow it to another folder.
+    pub fn save(&self, shapes: &Shapes<'_>, path: impl AsRef<Path>) -> Result<Vec<Diagnostic>, Error> {
         let path = path.as_ref();
-        let format = Format::of_name(path).unwrap_or(if self.is_edited { Format::Swir } else { self.format });
+        let has_own_extension = path.extension().is_some() && path.extension() == self.path().and_then(Path::extension);
+        let keeps_format = !self.is_edited || has_own_extension || self.was_read_from(path);
+        let format = Format::of_name(path).unwrap_or(if keeps_format { self.format } else { Format::Swir });
         self.check_read_whole()?;
-        replace_file(path, |out| match format.is_archive(path) {
-            true => Err(format!("archives are only read, since weights are not kept; write a .{format} file").into()),
-            false => self.write_as(format, shapes, out),
-        })
+        let save = || {
+            if format.is_archive(path) {
+                return Err(
+                    format!("archives are only read; write a .{format} file, or a folder's `graph.nnef`").into()
+                );
+            }
+            self.check_may_replace(path, Some(format))?;
+            self.write_to(Target::File(path), format, shapes)
+        };
+        save().map_err(|source| Error::Write { name: path.display().to_string(), source })
     }
 
-    /// Writes the model with its shapes. Any model can be written as `.swir`, and an unedited one in its own format.
-    /// One that was only read in part is refused.
-    pub fn write(&self, shapes: &Shapes<'_>, format: Format, mut out: impl Write) -> Result<(), Error> {
+    /// Writes the model with its shapes to a stream, and gives any warnings. One that was read in part is refused.
+    pub fn write(&self, shapes: &Shapes<'_>, format: Format, mut out: impl Write) -> Result<Vec<Diagnostic>, Error> {
         self.check_read_whole()?;
-        self.write_as(format, shapes, &mut out)
+        self.write_to(Target::Stream(&mut out), format, shapes)
             .map_err(|source| Error::Write { name: self.source().name().to_owned(), source })
     }
 
-    fn write_as(&self, format: Format, shapes: &Shapes<'_>, out: &mut dyn Write) -> Result<(), Cause> {
+    fn write_to(&self, target: Target<'_>, format: Format, shapes: &Shapes<'_>) -> Result<Vec<Diagnostic>, Cause> {
         if !std::ptr::eq(shapes.graph(), self.graph()) {
             return Err("these shapes are of another graph".into());
         }
         OutputSize::new(shapes, &self.loader.limits).add_values(self.graph().values())?;
-        match &self.loaded.writer {
-            _ if format == Format::Swir => {
-                Ok(out.write_all(crate::formats::swir::print(shapes, &self.loader).as_bytes())?)
-            }
-            _ if self.is_edited => Err("an edited model can only be written as .swir".into()),
-            Some(writer) if format == self.format => writer(shapes, out),
-            Some(_) => Err(format!("a model read as {} can only be written as that or as .swir", self.format).into()),
-            None => Err("a model read as .swir can only be written as that".into()),
-        }
+        (format.adapter().write)(self, shapes, target)
     }
-}
 
-/// Writes to a temporary file beside `path`, which then takes its place.
-pub(crate) fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Cause>) -> Result<(), Error> {
-    let replace = || -> Result<(), Cause> {
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            // A device or a pipe is written to, never replaced.
-            return write(&mut File::create(path)?);
+    fn was_read_from(&self, path: &Path) -> bool {
+        self.path().is_some_and(|own| own.is_file() && path.is_file() && is_same_file(own, path).unwrap_or(false))
+    }
+
+    /// Refuses to put anything in place of the model's weights, or anything but the same `format` in place of the model.
+    pub(crate) fn check_may_replace(&self, path: &Path, format: Option<Format>) -> Result<(), Cause> {
+        let is_target = |file: &Path| match path.is_file() {
+            true => is_same_file(file, path).unwrap_or(false),
+            // An absent data file may yet be fetched, and the model goes on naming it.
+            false => std::path::absolute(path).is_ok_and(|path| path == file),
+        };
+        if self.loaded.data_files.iter().any(|file| is_target(file))
+            || (self.loaded.is_archive && self.was_read_from(path))
+        {
+            return Err("it holds the model's weights".into());
         }
-        let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let folder = target.parent().unwrap_or(&target);
-        // `File::create` gives the usual permissions, where a plain temporary file would be private.
-        let mut out = BufWriter::new(tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?);
-        write(&mut out)?;
-        let file = out.into_inner()?;
-        existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
-        Ok(file.persist(target).map(drop)?)
-    };
-    replace().map_err(|source| Error::Write { name: path.display().to_string(), source })
+        if self.was_read_from(path) && format != Some(self.format) {
+            return Err(
+                format!("it is the model itself, which only a model in {} format may replace", self.format).into()
+            );
+        }
+        Ok(())
+    }
 }

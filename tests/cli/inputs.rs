@@ -6,7 +6,7 @@ fn check(model: &str, cases: &[(&str, i32, &[&str])]) {
     let folder = Folder::new();
     folder.write("m.swir", &format!("swir 1\ndialect my\n{model}\n"));
     for &(options, status, expected) in cases {
-        let outcome = folder.run(&format!("infer m.swir {options}"));
+        let outcome = folder.run(&format!("infer m.swir --trust-declared {options}"));
         assert_has(&(outcome.out + &outcome.err), expected);
         assert_eq!(outcome.status, status, "{options}");
     }

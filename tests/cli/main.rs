@@ -1,6 +1,8 @@
 //! The command line, as a user meets it.
 
+mod declared;
 mod inputs;
+mod writing;
 
 use std::io::Write;
 use std::path::Path;
@@ -122,7 +124,7 @@ fn mistakes_get_their_status_and_a_helpful_message() {
         ("infer net.nnef --input imag=1", 2, "did you mean `image`?"),
         ("infer net.nnef --input image=batch,3,9,9 --dim bacth=1", 2, "did you mean `batch`?"),
         ("infer net.nnef --input image=-1", 2, "-1 is not a size"),
-        ("infer net.nnef -o net.onnx", 2, "can only be written as that or as .swir"),
+        ("infer net.nnef -o net.onnx", 2, "is not an ONNX operator"),
         ("infer net.nnef -o net.nnef.tgz", 2, "archives are only read"),
         ("infer bad.nnef -o copy.nnef", 1, "not written to copy.nnef"),
         ("infer net.nnef --json -o -", 2, "both print to standard output"),

@@ -20,6 +20,7 @@
 pub mod ast;
 mod catalog;
 mod check;
+mod constants;
 mod container;
 mod declare;
 mod dialect;
@@ -41,4 +42,4 @@ pub use container::{Container, ContainerError};
 pub use declare::CustomDialect;
 pub use dialect::{Nnef, Tract, rules};
 pub use read::{Model, ReadOptions, read};
-pub use write::{PrintError, print};
+pub use write::{Extras, PrintError, print, print_folder};

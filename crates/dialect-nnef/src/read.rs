@@ -10,7 +10,7 @@ use crate::flavour::{Flavour, is_flat};
 use crate::library::Library;
 use crate::quantization::Quantizations;
 use crate::syntax::Parser;
-use crate::{Container, CustomDialect};
+use crate::{Container, CustomDialect, Extras};
 
 /// How to [`read`] a model.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +47,8 @@ pub struct Model {
     pub diagnostics: Vec<Diagnostic>,
     /// The document's fragments that have no body.
     pub custom_dialect: CustomDialect,
+    /// What [`print_folder`](crate::print_folder) needs besides the graph.
+    pub extras: Extras,
 }
 
 /// Reads a model. Every independent fault is reported, and the rest of the graph is still built.
@@ -101,5 +103,11 @@ fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Op
     let (graph, faults) = expander.finish();
     diagnostics.extend(parser.finish().into_iter().chain(faults));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    Some(Model { graph, diagnostics, custom_dialect: custom })
+    let is_quantized = |name: &&str| flavour == Flavour::Tract && quantizations.storage(name).is_some();
+    let extras = Extras {
+        weights: Some(container.weights().clone()),
+        quantization: container.quantization().map(|file| file.text().to_owned()),
+        quantized: quantizations.tensors().filter(is_quantized).map(str::to_owned).collect(),
+    };
+    Some(Model { graph, diagnostics, custom_dialect: custom, extras })
 }

@@ -121,6 +121,10 @@ impl Dialect for Domain {
         }
     }
 
+    fn newest_version(&self) -> Option<u32> {
+        Some(self.newest_opset())
+    }
+
     fn operations(&self) -> OpTable {
         self.operators().declarations.clone()
     }

@@ -1,7 +1,7 @@
-//! ONNX's numbering of element types, and its map type.
+//! ONNX's numbering of element types, and the types that only it has.
 
 use ir_core::DType::{self, *};
-use ir_core::{Attribute, DialectType, Type};
+use ir_core::{Attribute, DialectType, Dim, Type};
 
 /// Each `TensorProto.DataType` from 1 on.
 const DATA_TYPES: [(DType, &str); 28] = [
@@ -68,4 +68,18 @@ pub(crate) fn as_map(ty: &Type) -> Option<(Option<DType>, &Type)> {
         }
         _ => None,
     }
+}
+
+pub(crate) const SPARSE: &str = "onnx.sparse";
+
+/// `onnx.sparse<f32>[n, 3]`. It has no sizes if its rank is unknown.
+pub(crate) fn sparse_type(dtype: Option<DType>, dims: impl IntoIterator<Item = Dim>) -> Type {
+    DialectType::new(SPARSE).with_parameters([dtype]).with_dims(dims).into()
+}
+
+pub(crate) const OPAQUE: &str = "onnx.opaque";
+
+/// `onnx.opaque<"domain", "name">`.
+pub(crate) fn opaque_type(domain: &str, name: &str) -> Type {
+    DialectType::new(OPAQUE).with_parameters([domain, name]).into()
 }

@@ -1,4 +1,4 @@
-//! ONNX for Shapewright: a reader, shape rules for every standard operator, and a writer of shapes.
+//! ONNX for Shapewright: a reader, shape rules for every standard operator, and a writer.
 //!
 //! ```
 //! use dialect_onnx::{ReadOptions, read, rules, write};
@@ -13,20 +13,22 @@
 //! assert_eq!(shapes.type_of(y.id()).to_string(), "f32[2*n, 3]");
 //!
 //! let mut annotated = Vec::new();
-//! write(&shapes, &file, &mut annotated)?;
+//! write(&shapes, &rules(), &mut annotated)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod constant;
 mod domain;
 mod dtype;
 mod proto;
 mod read;
 mod rules;
 mod signature;
+mod strings;
 mod write;
 
 pub use domain::Domain;
 pub use dtype::dtype_from_code;
-pub use read::{Model, ReadOptions, read};
+pub use read::{Model, ReadOptions, read, read_shared};
 pub use rules::rules;
-pub use write::{WriteError, write};
+pub use write::{DataLayout, EncodedModel, WriteError, encode, write};

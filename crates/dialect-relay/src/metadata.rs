@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use ir_core::{Bytes, TensorSource};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
@@ -47,6 +48,9 @@ pub(crate) struct Metadata<'s> {
     /// The node that lists the entries of each key.
     #[serde(skip)]
     lists: FxHashMap<String, usize>,
+    /// The text that was parsed, and a copy of it that weights may keep.
+    #[serde(skip)]
+    json: (&'s str, Bytes),
 }
 
 #[derive(Debug, Deserialize)]
@@ -76,8 +80,9 @@ pub(crate) struct Array {
 }
 
 impl<'s> Metadata<'s> {
-    pub(crate) fn parse(json: &'s str) -> Result<Self, serde_json::Error> {
+    pub(crate) fn parse(json: &'s str, shared: Bytes) -> Result<Self, serde_json::Error> {
         let mut metadata: Self = serde_json::from_str(json)?;
+        metadata.json = (json, shared);
         if let Some(root) = metadata.nodes.get(metadata.root) {
             metadata.lists = root.keys.iter().cloned().zip(root.data.iter().copied()).collect();
         }
@@ -101,12 +106,28 @@ impl<'s> Metadata<'s> {
     }
 
     /// Decodes no more of a `relay.Constant` than its type needs, unless it is small.
-    pub(crate) fn array(&self, constant: &Node) -> Result<Array, MetadataError> {
+    pub(crate) fn array(&self, constant: &Node) -> Result<(Array, EncodedArray), MetadataError> {
         // Room for the header of the highest rank, and for any tensor that could hold a shape.
         const MOST_DECODED: usize = 2048;
         let Text(encoded) = self.arrays.get(constant.number::<usize>("data")?).ok_or(MetadataError::Array)?;
         let head = &encoded.as_bytes()[..encoded.len().min(MOST_DECODED)];
-        BASE64_STANDARD.decode(head).ok().and_then(|bytes| Array::decode(&bytes)).ok_or(MetadataError::Array)
+        let array = Array::from_base64(head).ok_or(MetadataError::Array)?;
+        let (json, shared) = &self.json;
+        let text = match encoded {
+            Cow::Borrowed(part) => shared.slice(part.as_ptr().addr() - json.as_ptr().addr()..).slice(..part.len()),
+            Cow::Owned(unescaped) => unescaped.clone().into(),
+        };
+        Ok((array, EncodedArray(text)))
+    }
+}
+
+/// The base64 text of a whole array, which is decoded if its elements are ever asked for.
+pub(crate) struct EncodedArray(Bytes);
+
+impl TensorSource for EncodedArray {
+    fn load(&self) -> Result<Bytes, String> {
+        let bytes = Array::from_base64(&self.0).and_then(|array| array.bytes);
+        bytes.map(Bytes::from).ok_or_else(|| MetadataError::Array.to_string())
     }
 }
 
@@ -144,6 +165,10 @@ impl<'s> Node<'s> {
 }
 
 impl Array {
+    fn from_base64(text: &[u8]) -> Option<Self> {
+        Self::decode(&BASE64_STANDARD.decode(text).ok()?)
+    }
+
     fn decode(mut bytes: &[u8]) -> Option<Self> {
         const MAGIC: u64 = 0xDD5E_40F0_96B4_A13F;
         fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {

@@ -19,7 +19,7 @@ pub struct Extras {
     /// The `meta[KEY][N]` of each size that is no constant.
     pub(crate) size_texts: FxHashMap<Dim, String>,
     /// The JSON after `#[metadata]`.
-    pub(crate) metadata: Option<String>,
+    pub(crate) metadata: Option<std::sync::Arc<str>>,
     /// Whether the text refers to metadata and has none.
     pub(crate) lacks_metadata: bool,
 }

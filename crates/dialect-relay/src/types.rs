@@ -120,7 +120,7 @@ pub(crate) struct Written<'t> {
 /// `ty` as a message shows it, with named sizes spelled out.
 pub(crate) fn shown(ty: &Type) -> Written<'_> {
     fn spell(dim: &Dim) -> Option<String> {
-        let is_open = dim.is_unknown() || dim.mentions(|symbol| symbol.name().is_none() || is_placeholder(symbol));
+        let is_open = dim.is_unknown() || dim.mentions(|symbol| symbol.is_fresh() || is_placeholder(symbol));
         (!is_open).then(|| dim.to_string())
     }
     Written { ty, spell: &spell }

@@ -33,6 +33,8 @@ pub enum Attribute {
     Tensor(Arc<Tensor>),
     /// The name of a function in the graph's table.
     Function(Arc<str>),
+    /// One of the node's own regions, by its index. It also reads as that integer.
+    Region(u32),
     /// Other attributes, in order.
     List(Arc<[Attribute]>),
 }
@@ -45,7 +47,7 @@ pub enum AttrKind {
     Any,
     /// [`Attribute::Bool`].
     Bool,
-    /// [`Attribute::Int`].
+    /// [`Attribute::Int`] or [`Attribute::Region`].
     Int,
     /// [`Attribute::Float`] or [`Attribute::Int`].
     Float,
@@ -83,6 +85,7 @@ impl AttrKind {
             | (_, Attribute::None)
             | (Self::Bool, Attribute::Bool(_))
             | (Self::Int | Self::Float | Self::Dim, Attribute::Int(_))
+            | (Self::Int, Attribute::Region(_))
             | (Self::Float, Attribute::Float(_))
             | (Self::String, Attribute::String(_))
             | (Self::Dim, Attribute::Dim(_))
@@ -130,6 +133,33 @@ impl Attribute {
     pub fn get<'a, T: FromAttribute<'a>>(&'a self) -> Option<T> {
         T::from_attribute(self)
     }
+
+    /// Calls `visit` with this attribute or, for a list, with each item at any depth.
+    pub fn for_each_item<'a>(&'a self, visit: &mut impl FnMut(&'a Attribute)) {
+        match self {
+            Self::List(items) => items.iter().for_each(|item| item.for_each_item(visit)),
+            single => visit(single),
+        }
+    }
+
+    /// This attribute or, for a list, each item at any depth, replaced by what `map` has for it.
+    #[must_use]
+    pub fn map_items(&self, map: &mut impl FnMut(&Attribute) -> Option<Attribute>) -> Attribute {
+        match self {
+            Self::List(items) => items.iter().map(|item| item.map_items(map)).collect(),
+            single => map(single).unwrap_or_else(|| single.clone()),
+        }
+    }
+
+    /// This attribute with every size in it replaced, those of types too.
+    #[must_use]
+    pub fn map_dims(&self, mut map: impl FnMut(&Dim) -> Dim) -> Attribute {
+        self.map_items(&mut |item| match item {
+            Self::Dim(size) => Some(map(size).into()),
+            Self::Type(ty) => Some(ty.map_dims(&mut map).into()),
+            _ => None,
+        })
+    }
 }
 
 /// A Rust type that an [`Attribute`] can be read as.
@@ -154,8 +184,8 @@ macro_rules! readable_as {
 
 readable_as! {
     bool { Attribute::Bool(value) => Some(*value), Attribute::Int(value) => Some(*value != 0) }
-    i64 { Attribute::Int(value) => Some(*value) }
-    usize { Attribute::Int(value) => usize::try_from(*value).ok() }
+    i64 { Attribute::Int(value) => Some(*value), Attribute::Region(index) => Some((*index).into()) }
+    usize { Attribute::Int(value) => usize::try_from(*value).ok(), Attribute::Region(index) => Some(*index as usize) }
     f64 { Attribute::Float(value) => Some(*value), Attribute::Int(value) => Some(*value as f64) }
     &'a str { Attribute::String(text) | Attribute::Function(text) => Some(text) }
     Dim { Attribute::Dim(dim) => Some(dim.clone()), Attribute::Int(value) => Some(Dim::constant(*value)) }
@@ -257,6 +287,7 @@ impl PartialEq for Attribute {
             (Self::DType(a), Self::DType(b)) => a == b,
             (Self::Type(a), Self::Type(b)) => a == b,
             (Self::Tensor(a), Self::Tensor(b)) => a == b,
+            (Self::Region(a), Self::Region(b)) => a == b,
             (Self::List(a), Self::List(b)) => a == b,
             _ => false,
         }
@@ -278,6 +309,7 @@ impl Hash for Attribute {
             Self::DType(dtype) => dtype.hash(state),
             Self::Type(ty) => ty.hash(state),
             Self::Tensor(tensor) => tensor.hash(state),
+            Self::Region(index) => index.hash(state),
             Self::List(items) => items.hash(state),
         }
     }
@@ -297,6 +329,7 @@ impl fmt::Display for Attribute {
             Self::Type(ty) => write!(f, "{ty}"),
             Self::Tensor(tensor) => write!(f, "{tensor}"),
             Self::Function(name) => write!(f, "@{name:?}"),
+            Self::Region(index) => write!(f, "region({index})"),
             Self::List(items) => write_list(f, ["[", "]"], items.iter()),
         }
     }

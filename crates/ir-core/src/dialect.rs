@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::{AttrKind, Attribute};
+use crate::{AttrKind, Attribute, Node, Tensor};
 
 /// A named set of operations. Two dialects are the same if their names are.
 pub trait Dialect {
@@ -19,6 +19,11 @@ pub trait Dialect {
 
     /// The operations. A graph asks once, and keeps the table.
     fn operations(&self) -> OpTable;
+
+    /// The newest version whose operations are known, if the dialect has versions that count from 1.
+    fn newest_version(&self) -> Option<u32> {
+        None
+    }
 }
 
 /// How many operands, results or regions an operation takes: `2`, `1..=3` or `1..`.
@@ -102,6 +107,42 @@ impl AttrDecl {
     }
 }
 
+/// How the nodes of an operation hold a constant, where one attribute does not say it all.
+pub trait ConstantForm: Send + Sync {
+    /// The tensor that the node gives, if it is a constant.
+    fn tensor(&self, node: Node<'_>) -> Option<Tensor>;
+
+    /// The attributes of a new node that gives `tensor`, if the operation can.
+    fn attributes(&self, tensor: &Tensor) -> Option<Vec<(&str, Attribute)>>;
+}
+
+impl fmt::Debug for dyn ConstantForm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("ConstantForm")
+    }
+}
+
+/// Forms are code, so each equals only itself.
+impl PartialEq for dyn ConstantForm {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::addr_eq(self, other)
+    }
+}
+
+impl Eq for dyn ConstantForm {}
+
+struct HeldIn(SmolStr);
+
+impl ConstantForm for HeldIn {
+    fn tensor(&self, node: Node<'_>) -> Option<Tensor> {
+        node.attr(&self.0)?.get::<&Tensor>().cloned()
+    }
+
+    fn attributes(&self, tensor: &Tensor) -> Option<Vec<(&str, Attribute)>> {
+        Some(vec![(&self.0, tensor.clone().into())])
+    }
+}
+
 /// The signature of an operation.
 ///
 /// A new one is pure, exists in every version, and has one result and nothing else.
@@ -126,6 +167,7 @@ pub struct OpDecl {
     takes_other_attrs: bool,
     is_pure: bool,
     is_commutative: bool,
+    constant: Option<Arc<dyn ConstantForm>>,
     versions: (Bound<u32>, Bound<u32>),
 }
 
@@ -143,6 +185,7 @@ impl OpDecl {
             takes_other_attrs: false,
             is_pure: true,
             is_commutative: false,
+            constant: None,
             versions: (Bound::Unbounded, Bound::Unbounded),
         }
     }
@@ -206,6 +249,17 @@ impl OpDecl {
         Self { is_commutative: true, ..self }
     }
 
+    /// Says that the operation is a constant, held in this attribute. The attribute is added if it is not declared.
+    pub fn constant(self, attribute: &str) -> Self {
+        let declared = if self.find_attr(attribute).is_some() { self } else { self.attr(attribute, AttrKind::Tensor) };
+        declared.constant_in(HeldIn(attribute.into()))
+    }
+
+    /// Says that the operation is a constant, held in a form of the dialect's own.
+    pub fn constant_in(self, form: impl ConstantForm + 'static) -> Self {
+        Self { constant: Some(Arc::new(form)), ..self }
+    }
+
     /// Sets the versions of the dialect in which this declaration holds.
     pub fn versions(self, versions: impl RangeBounds<u32>) -> Self {
         Self { versions: (versions.start_bound().cloned(), versions.end_bound().cloned()), ..self }
@@ -267,6 +321,15 @@ impl OpDecl {
         self.is_commutative
     }
 
+    /// Whether the operation was declared a [constant](Self::constant).
+    pub fn is_constant(&self) -> bool {
+        self.constant.is_some()
+    }
+
+    pub(crate) fn constant_form(&self) -> Option<&Arc<dyn ConstantForm>> {
+        self.constant.as_ref()
+    }
+
     /// Whether this declaration holds in a version of its dialect.
     pub fn exists_in(&self, version: u32) -> bool {
         self.versions.contains(&version)
@@ -281,6 +344,8 @@ pub struct OpTable(Arc<Operations>);
 struct Operations {
     decls: Vec<Arc<OpDecl>>,
     by_name: FxHashMap<SmolStr, SmallVec<[u32; 4]>>,
+    /// The names of the operations that are constants.
+    constants: Vec<SmolStr>,
 }
 
 impl OpTable {
@@ -288,6 +353,9 @@ impl OpTable {
     pub fn push(&mut self, decl: OpDecl) {
         let table = Arc::make_mut(&mut self.0);
         table.by_name.entry(decl.name.clone()).or_default().push(table.decls.len() as u32);
+        if decl.is_constant() && !table.constants.contains(&decl.name) {
+            table.constants.push(decl.name.clone());
+        }
         table.decls.push(Arc::new(decl));
     }
 
@@ -304,6 +372,10 @@ impl OpTable {
     pub(crate) fn position(&self, name: &str, version: Option<u32>) -> Option<usize> {
         let mut indices = self.0.by_name.get(name)?.iter().map(|&index| index as usize);
         indices.rfind(|&index| version.is_none_or(|version| self.0.decls[index].exists_in(version)))
+    }
+
+    pub(crate) fn constants(&self) -> &[SmolStr] {
+        &self.0.constants
     }
 
     #[inline]

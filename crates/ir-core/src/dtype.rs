@@ -78,6 +78,13 @@ impl DType {
         Some(self.facts().2).filter(|&bits| bits != 0)
     }
 
+    /// The bytes that `count` elements fill, unless their width varies. A `bool` takes a whole byte.
+    #[inline]
+    pub fn bytes_for(self, count: usize) -> Option<usize> {
+        let bits = if self == Self::Bool { 8 } else { self.bits()? };
+        Some(count.checked_mul(bits as usize)?.div_ceil(8))
+    }
+
     /// Whether this is a signed or an unsigned integer. `bool` is neither.
     #[inline]
     pub fn is_integer(self) -> bool {

@@ -41,20 +41,22 @@ mod types;
 mod verify;
 
 pub use attribute::{AttrKind, Attribute, FromAttribute};
+pub use bytes::Bytes;
 pub use constraint::Constraint;
 pub use diagnostic::{Diagnostic, Note, Severity, Span, closest_name};
-#[doc(hidden)]
-pub use dialect::Overlay;
-pub use dialect::{Arity, AttrDecl, Dialect, OpDecl, OpTable};
+pub use dialect::{Arity, AttrDecl, ConstantForm, Dialect, OpDecl, OpTable, Overlay};
 pub use dim::{Dim, Interval, Symbol};
 pub use dtype::DType;
 pub use graph::{
-    CallSiteId, DialectId, Function, Graph, GraphError, Node, NodeBuilder, NodeId, Op, OpId, Region, RegionId, Role,
-    Use, Value, ValueId, visit,
+    CallSiteId, DialectId, Encoding, Function, Graph, GraphError, Node, NodeBuilder, NodeId, Op, OpId, Region,
+    RegionId, Role, SourceId, Use, Value, ValueId, visit,
 };
+pub use half::{bf16, f16};
 pub use limits::{Limit, LimitExceeded, Limits};
 pub use name_hash::NameHasher;
-pub use tensor::{Tensor, TensorData};
+pub use tensor::{
+    DataError, DataFile, DataFolder, Element, FileRange, Tensor, TensorSource, View, is_lfs_pointer, map_file,
+};
 pub use text::ParseError;
 pub use types::{DialectType, TensorShape, TensorType, Type};
 pub use verify::{Fault, FaultKind, verify};

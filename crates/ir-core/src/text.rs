@@ -2,9 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{
-    Attribute, Constraint, DType, DialectType, Dim, Limit, Limits, Tensor, TensorData, TensorShape, TensorType, Type,
-};
+use crate::{Attribute, Constraint, DType, DataFolder, DialectType, Dim, Limit, Limits, TensorShape, Type};
 
 /// Text that is not the size, constraint or type that it should be.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +23,7 @@ impl ParseError {
     }
 }
 
-type Parsed<T> = Result<T, ParseError>;
+pub(crate) type Parsed<T> = Result<T, ParseError>;
 
 pub(crate) fn is_word(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_word_character)
@@ -48,12 +46,20 @@ pub struct Scanner<'t> {
     /// What the sizes read so far have cost to build.
     effort: usize,
     limits: Limits,
+    /// Where the files that tensors name are looked for.
+    pub(crate) folder: DataFolder,
 }
 
 impl<'t> Scanner<'t> {
     /// A scanner at a byte offset of `text`.
     pub fn new(text: &'t str, offset: usize, limits: &Limits) -> Self {
-        Self { text, offset, depth: 0, effort: 0, limits: limits.clone() }
+        Self { text, offset, depth: 0, effort: 0, limits: limits.clone(), folder: DataFolder::default() }
+    }
+
+    /// Sets the folder of the files that tensors name.
+    #[must_use]
+    pub fn with_folder(self, folder: DataFolder) -> Self {
+        Self { folder, ..self }
     }
 
     /// The offset of the first byte not read.
@@ -71,7 +77,7 @@ impl<'t> Scanner<'t> {
         self.check(Limit::Expansion, self.effort).is_err()
     }
 
-    fn rest(&mut self) -> &'t str {
+    pub(crate) fn rest(&mut self) -> &'t str {
         let rest = self.text.get(self.offset..).unwrap_or_default().trim_start();
         self.offset = self.text.len() - rest.len();
         rest
@@ -86,18 +92,18 @@ impl<'t> Scanner<'t> {
         Err(ParseError::new(self.offset, format!("expected {expected}, found {found}")))
     }
 
-    fn eat(&mut self, token: &str) -> bool {
+    pub(crate) fn eat(&mut self, token: &str) -> bool {
         let is_cut = |rest: &str| is_word(token) && rest.starts_with(is_word_character);
         let found = self.rest().strip_prefix(token).is_some_and(|rest| !is_cut(rest));
         self.offset += if found { token.len() } else { 0 };
         found
     }
 
-    fn expect(&mut self, token: &str) -> Parsed<()> {
+    pub(crate) fn expect(&mut self, token: &str) -> Parsed<()> {
         if self.eat(token) { Ok(()) } else { self.error(&format!("`{token}`")) }
     }
 
-    fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'t str {
+    pub(crate) fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'t str {
         let rest = self.rest();
         let taken = &rest[..rest.find(|c| !test(c)).unwrap_or(rest.len())];
         self.offset += taken.len();
@@ -117,7 +123,7 @@ impl<'t> Scanner<'t> {
     }
 
     /// Reads items separated by commas, and the closing token.
-    fn list<T>(&mut self, close: &str, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(crate) fn list<T>(&mut self, close: &str, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             items.push(self.nested(item)?);
@@ -130,7 +136,7 @@ impl<'t> Scanner<'t> {
     }
 
     /// Reads the rest of a quoted text, with Rust's escapes.
-    fn quoted(&mut self, quote: char) -> Parsed<String> {
+    pub(crate) fn quoted(&mut self, quote: char) -> Parsed<String> {
         let start = self.offset;
         let mut chars = self.text[start..].chars();
         let mut text = String::new();
@@ -217,7 +223,7 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    fn integer(&mut self) -> Parsed<i64> {
+    pub(crate) fn integer(&mut self) -> Parsed<i64> {
         let start = self.text.len() - self.rest().len();
         self.eat("-");
         self.take_while(|c| c.is_ascii_digit());
@@ -320,32 +326,21 @@ impl<'t> Scanner<'t> {
             () if self.eat("@\"") => self.quoted('"').map(|name| Attribute::function(&name)),
             () if self.eat("[") => self.list("]", Self::attribute).map(Attribute::from),
             () if self.eat("dim(") => self.dim().and_then(|dim| self.expect(")").map(|()| dim.into())),
-            () => match self.ty()? {
-                Type::Tensor(ty) if ty.dtype().is_some() && self.rest().starts_with(['{', '@']) => self.tensor(&ty),
-                ty => Ok(ty.into()),
-            },
+            () if self.eat("region(") => self.region(),
+            () => {
+                let ty = self.ty()?;
+                match ty.dtype().zip(ty.as_tensor()).filter(|_| self.is_at_elements()) {
+                    Some((dtype, tensor)) => self.tensor(dtype, tensor.shape()).map(Attribute::from),
+                    None => Ok(ty.into()),
+                }
+            }
         }
     }
 
-    /// Reads the elements of a constant, or the name under which they are kept.
-    fn tensor(&mut self, ty: &TensorType) -> Parsed<Attribute> {
-        let dtype = ty.dtype().unwrap_or(DType::F32);
-        let data = if self.eat("@\"") {
-            TensorData::reference(&self.quoted('"')?)
-        } else {
-            self.expect("{")?;
-            let start = self.offset;
-            let elements = Attribute::from(self.list("}", Self::attribute)?);
-            let strings = elements.get::<Vec<&str>>().map(|strings| strings.into_iter().map(Into::into).collect());
-            let readings = [
-                elements.get().map(TensorData::Ints),
-                elements.get().map(TensorData::Floats),
-                strings.map(TensorData::Strings),
-            ];
-            let data = readings.into_iter().flatten().find(|data| data.fits(dtype));
-            data.ok_or_else(|| ParseError::new(start, format!("expected elements of type {dtype}")))?
-        };
-        Ok(Tensor::new(dtype, ty.shape(), data).into())
+    fn region(&mut self) -> Parsed<Attribute> {
+        let start = self.offset;
+        let index = self.integer()?.try_into().map_err(|_| ParseError::new(start, "expected the index of a region"))?;
+        self.expect(")").map(|()| Attribute::Region(index))
     }
 }
 

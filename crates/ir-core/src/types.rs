@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::{Attribute, DType, Dim, Limit, LimitExceeded, Limits};
+use crate::{Attribute, DType, Dim, Limit, LimitExceeded, Limits, Symbol};
 
 /// The sizes of a tensor's axes, or nothing if even the rank is unknown.
 #[derive(Clone, Default, Eq)]
@@ -293,6 +293,31 @@ impl Type {
         self.parts().any(|part| part.any_dim(&mut *test))
     }
 
+    /// The symbols of every size, at any depth, in order and with repeats.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let mut symbols = Vec::new();
+        self.any_dim(|size| {
+            symbols.extend(size.symbols());
+            false
+        });
+        symbols
+    }
+
+    /// This type with no rank or size known, at any depth. Element types stay.
+    #[must_use]
+    pub fn without_shapes(&self) -> Type {
+        match self.as_tensor() {
+            Some(tensor) => Type::tensor(tensor.dtype, TensorShape::unknown()),
+            None => self.map_parts(Self::without_shapes).without_sizes(),
+        }
+    }
+
+    /// This type with every size unknown, at any depth. Ranks stay.
+    #[must_use]
+    pub fn without_sizes(&self) -> Type {
+        self.map_dims(|_| Dim::unknown())
+    }
+
     /// Whether every part is known, with each size a constant or an expression of named symbols.
     pub fn is_exact(&self) -> bool {
         let is_known = match self {
@@ -301,7 +326,7 @@ impl Type {
             Self::Dialect(custom) => !custom.parameters.contains(&Attribute::None),
             _ => true,
         };
-        let is_open = |dim: &Dim| dim.is_unknown() || dim.mentions(|symbol| symbol.name().is_none());
+        let is_open = |dim: &Dim| dim.is_unknown() || dim.has_fresh_symbol();
         is_known && !self.dims().unwrap_or_default().iter().any(is_open) && self.parts().all(Type::is_exact)
     }
 

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Arity, AttrDecl, AttrKind, Attribute, DType, Diagnostic, Dim, Graph, Limit, LimitExceeded, Limits, Node, NodeId,
-    Severity, closest_name,
+    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, Severity,
+    closest_name,
 };
 
 /// One thing that is wrong with one node.
@@ -62,12 +62,9 @@ pub enum FaultKind {
     #[error("attribute `{name}` must be {expected}")]
     #[non_exhaustive]
     AttributeKind { name: String, expected: AttrKind },
-    #[error("attribute `{name}` has {found} elements, but its shape needs {expected}")]
+    #[error("attribute `{name}` stands for a region that the node does not have")]
     #[non_exhaustive]
-    TensorLength { name: String, expected: Dim, found: usize },
-    #[error("attribute `{name}` has elements that are not of its type {dtype}")]
-    #[non_exhaustive]
-    TensorElements { name: String, dtype: DType },
+    UnknownRegion { name: String },
     #[error("there is no function `{name}`")]
     #[non_exhaustive]
     UnknownFunction { name: String },
@@ -142,11 +139,11 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
             Some((attr, is_given)) => {
                 *is_given = true;
                 match attr.kind().accepts(value) {
-                    true => verify_value(node.graph(), name, value, report),
+                    true => verify_value(node, name, value, report),
                     false => report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() }),
                 }
             }
-            None if decl.takes_other_attrs() => verify_value(node.graph(), name, value, report),
+            None if decl.takes_other_attrs() => verify_value(node, name, value, report),
             None => {
                 let closest = closest_name(name, decl.attrs().iter().map(AttrDecl::name)).map(str::to_owned);
                 report(FaultKind::UnknownAttribute { name: name.to_owned(), closest });
@@ -160,25 +157,17 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
     }
 }
 
-fn verify_value(graph: &Graph, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
+fn verify_value(node: Node<'_>, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
     match value {
-        Attribute::Function(callee) if graph.function(callee).is_none() => {
+        Attribute::Function(callee) if node.graph().function(callee).is_none() => {
             report(FaultKind::UnknownFunction { name: callee.to_string() });
         }
-        Attribute::Tensor(tensor) => {
-            let Some(found) = tensor.data().count() else { return };
-            if !tensor.data().fits(tensor.dtype()) {
-                report(FaultKind::TensorElements { name: name.to_owned(), dtype: tensor.dtype() });
-            }
-            let times = |count: i64, size: &Dim| count.checked_mul(size.as_constant()?);
-            if tensor.shape().dims().and_then(|dims| dims.iter().try_fold(1, times)) != i64::try_from(found).ok() {
-                let expected = tensor.shape().element_count();
-                report(FaultKind::TensorLength { name: name.to_owned(), expected, found });
-            }
+        Attribute::Region(index) if node.nested(*index as usize).is_none() => {
+            report(FaultKind::UnknownRegion { name: name.to_owned() });
         }
         Attribute::List(items) => {
             let others = items.iter().filter(|item| !matches!(item, Attribute::Int(_)));
-            others.for_each(|item| verify_value(graph, name, item, report));
+            others.for_each(|item| verify_value(node, name, item, report));
         }
         _ => {}
     }

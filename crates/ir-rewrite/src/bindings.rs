@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
-use ir_core::{Attribute, Constraint, Dim, FromAttribute, Node, Type, Value};
+use ir_core::{Attribute, Constraint, Dim, FromAttribute, Node, Tensor, Type, Value};
 use shape_infer::Shapes;
 use smol_str::SmolStr;
 
@@ -85,6 +85,11 @@ impl<'g> Match<'g> {
     /// The value of this name.
     pub fn value(&self, name: &str) -> Option<Value<'g>> {
         if let Bound::Value(value) = self.get(name, &[Kind::Value])? { Some(*value) } else { None }
+    }
+
+    /// The tensor that the value of this name is, if it is a constant.
+    pub fn constant(&self, name: &str) -> Option<Tensor> {
+        self.value(name)?.as_constant()
     }
 
     /// The operands of the run of this name, with `None` for an absent one.

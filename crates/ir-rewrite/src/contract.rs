@@ -21,7 +21,7 @@ fn ties(input: ValueId, ty: &Type) -> impl Iterator<Item = Constraint> {
     std::iter::once((None, ty)).chain(fields).flat_map(move |(field, part)| {
         (0..).zip(part.dims().unwrap_or_default()).filter_map(move |(axis, size)| {
             let own = Dim::from(Symbol::fresh(input, field, axis));
-            (*size != own && size.mentions(|symbol| symbol.name().is_none())).then(|| Constraint::equal(own, size))
+            (*size != own && size.has_fresh_symbol()).then(|| Constraint::equal(own, size))
         })
     })
 }
@@ -33,7 +33,7 @@ impl Contract {
         let is_on_inputs = |size: &Dim| !size.mentions(|symbol| symbol.value().is_some_and(|of| !inputs.contains(&of)));
         let assumed = shapes.assumptions().into_iter().map(|assumed| assumed.size).filter(is_on_inputs);
         let assumed = assumed.map(|size| Constraint::at_least(size, 1));
-        let declarable = |size: &Dim| match size.mentions(|symbol| symbol.name().is_none()) {
+        let declarable = |size: &Dim| match size.has_fresh_symbol() {
             true => Dim::unknown(),
             false => size.clone(),
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir_core::{Attribute, Graph, GraphError, Node, NodeId, OpId, Value, ValueId};
+use ir_core::{Attribute, Graph, GraphError, Node, NodeId, OpId, Tensor, Value, ValueId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -29,6 +29,7 @@ struct NewNode {
 enum NewOp {
     Named(NamedOp),
     Known(OpId),
+    Constant(Tensor),
 }
 
 #[derive(Clone, Copy)]
@@ -64,11 +65,13 @@ impl Draft {
     pub(crate) fn build(&mut self, graph: &mut Graph, added: &mut Vec<NodeId>) -> Result<Vec<ValueId>, GraphError> {
         let root = graph.node(self.root)?;
         let (region, span, call_site) = (root.region().id(), root.span(), root.call_site());
+        let dialect = root.op().dialect().to_owned();
         for new in self.nodes.drain(..) {
             let operands = resolve(graph, added, &new.operands)?;
             let builder = match &new.op {
                 NewOp::Named(op) => graph.op(op, &op.operation, []),
                 NewOp::Known(op) => graph.build(*op),
+                NewOp::Constant(tensor) => graph.constant_beside(&dialect, tensor.clone())?,
             };
             let builder = new.attrs.into_iter().fold(builder, |builder, (name, value)| builder.attr(&name, value));
             let builder = builder.operands(operands).results(new.results);
@@ -106,6 +109,15 @@ impl<'g> Drafter<'_, 'g> {
             (Term::Run, Some(name)) => into.extend(self.found.run(name).iter().map(existing)),
             (Term::Absent, _) => into.push(Source::Existing(None)),
             (Term::Exactly(value), _) => into.push(Source::Existing(Some(*value))),
+            (Term::Constant(tensor), _) => {
+                into.push(Source::New { node: self.nodes.len(), result: 0 });
+                self.nodes.push(NewNode {
+                    op: NewOp::Constant(tensor.clone()),
+                    operands: Vec::new(),
+                    attrs: Vec::new(),
+                    results: 1,
+                });
+            }
             (Term::Each(results), _) => results.iter().try_for_each(|result| self.splice(result, into))?,
             (Term::Result(term, index), _) => {
                 let (node, result) = (self.node(term)?, index.unwrap_or(0));

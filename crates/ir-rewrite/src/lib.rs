@@ -40,7 +40,7 @@ mod well_formed;
 
 pub use bindings::Match;
 pub use error::{Mismatch, RewriteError, RuleError, RuleFault};
-pub use pattern::{Pattern, absent, any, any_op, any_run, each, one_of, op, run, var};
+pub use pattern::{Pattern, absent, any, any_op, any_run, constant, each, one_of, op, run, var};
 pub use report::RewriteReport;
 pub use rewriter::Rewriter;
 pub use rule::{Rule, RuleBuilder};

@@ -121,6 +121,9 @@ impl<'g> Matcher<'g> {
         self.enter(|this| match (&pattern.term, value) {
             (Term::Absent, None) | (Term::Any, Some(_)) => this.admit(pattern, value) && rest(this),
             (Term::Exactly(id), Some(found)) if found.id() == *id => this.admit(pattern, value) && rest(this),
+            (Term::Constant(tensor), Some(found)) if found.as_constant().as_ref() == Some(tensor) => {
+                this.admit(pattern, value) && rest(this)
+            }
             (Term::OneOf(alternatives), _) => {
                 this.admit(pattern, value) && alternatives.iter().any(|choice| this.operand(choice, value, rest))
             }

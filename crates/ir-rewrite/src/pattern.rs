@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ir_core::{Attribute, Dialect, Op, OpTable, Value, ValueId};
+use ir_core::{Attribute, Dialect, Op, OpTable, Tensor, Value, ValueId};
 use shape_infer::Shapes;
 use smol_str::SmolStr;
 
@@ -29,6 +29,7 @@ pub(crate) enum Term {
     Run,
     Absent,
     Exactly(ValueId),
+    Constant(Tensor),
     /// One result of a node. Clones share the node, so a template builds it once.
     Result(Arc<NodeTerm>, Option<usize>),
     OneOf(Arc<[Pattern]>),
@@ -106,6 +107,11 @@ pub fn run(name: &str) -> Pattern {
 /// An optional operand that is left out.
 pub fn absent() -> Pattern {
     Term::Absent.into()
+}
+
+/// A constant equal to `tensor`, in any dialect. A template makes one, in the dialect of the node that it replaces.
+pub fn constant(tensor: Tensor) -> Pattern {
+    Term::Constant(tensor).into()
 }
 
 /// A node of one operation. The operands of a commutative operation match in any order.
@@ -259,6 +265,7 @@ impl fmt::Display for Pattern {
             Term::Run => write!(f, "{}..", self.name.as_deref().unwrap_or_default()),
             Term::Absent => f.write_str("absent"),
             Term::Exactly(value) => write!(f, "{value}"),
+            Term::Constant(tensor) => write!(f, "{tensor:?}"),
             Term::Result(node, None) => write!(f, "{}({})", node.op, list(&node.operands, ", ")),
             Term::Result(node, Some(index)) => write!(f, "{}({}).{index}", node.op, list(&node.operands, ", ")),
             Term::OneOf(alternatives) => f.write_str(&list(alternatives, " | ")),

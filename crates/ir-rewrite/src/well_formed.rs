@@ -77,7 +77,7 @@ impl Variables {
             Term::Absent if pattern.name.is_some() || !pattern.tests.is_empty() => {
                 misplaced(pattern, "under a name or a test")
             }
-            Term::Any | Term::Run | Term::Absent | Term::Exactly(_) => Ok(()),
+            Term::Any | Term::Run | Term::Absent | Term::Exactly(_) | Term::Constant(_) => Ok(()),
             Term::Result(node, index) => self.collect_node(node, *index),
             Term::OneOf(alternatives) => self.collect_alternatives(alternatives),
             Term::Each(_) => misplaced("each", "in a pattern"),
@@ -120,7 +120,7 @@ impl Variables {
             (Term::Any, Some(name)) => self.expect_bound(name, &[Kind::Value]),
             (Term::Run, Some(name)) => self.expect_bound(name, &[Kind::Run]),
             (_, Some(_)) => misplaced("named", "in a template"),
-            (Term::Absent | Term::Exactly(_), _) => Ok(()),
+            (Term::Absent | Term::Exactly(_) | Term::Constant(_), _) => Ok(()),
             (Term::Each(results), _) => results.iter().try_for_each(|result| self.check_template(result)),
             (Term::Result(node, index), _) => self.check_new_node(node, *index),
             (Term::Misuse(method), _) => misplaced(method, "on anything but an operation"),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir_core::{Dim, Tensor, TensorData};
+use ir_core::{DType, Dim, Tensor};
 
 use crate::Fact;
 
@@ -69,17 +69,32 @@ impl Contents {
         Self::Ints(elements.into_iter().map(Into::into).collect())
     }
 
+    /// Whether a constant's elements could decide a shape: a table of positions, or a pair of numbers for each axis.
+    /// Any other is a weight, and inference does not fetch it.
+    #[inline]
+    pub fn are_followed(tensor: &Tensor) -> bool {
+        const MOST_OF_OTHER_TYPES: usize = 16;
+        let most = match tensor.dtype() {
+            DType::I32 | DType::I64 => Self::MOST_ELEMENTS,
+            DType::Bool => MOST_OF_OTHER_TYPES,
+            dtype if dtype.is_integer() && dtype.bits() >= Some(8) => MOST_OF_OTHER_TYPES,
+            dtype if dtype.is_float() && dtype.bits() >= Some(16) => MOST_OF_OTHER_TYPES,
+            _ => return false,
+        };
+        tensor.element_count().is_some_and(|count| count <= most)
+    }
+
     /// What is worth following of a constant.
     pub fn of(tensor: &Tensor) -> Option<Self> {
-        match tensor.data() {
-            TensorData::Ints(elements) if elements.len() <= Self::MOST_ELEMENTS => Some(Self::ints(elements)),
-            TensorData::Ints(elements) => {
-                Some(Self::Extremes(Arc::new([elements.iter().min()?.into(), elements.iter().max()?.into()])))
+        let size = |element: i128| i64::try_from(element).map_or(Dim::unknown(), Dim::constant);
+        match (Self::are_followed(tensor), tensor.dtype()) {
+            (true, dtype) if dtype.is_float() => Some(Self::Reals(tensor.floats().ok()?.map(Real::Constant).collect())),
+            (true, _) => Some(Self::Ints(tensor.ints().ok()?.map(size).collect())),
+            (false, DType::I32 | DType::I64) if !tensor.is_stored() => {
+                let elements = tensor.ints().ok()?;
+                Some(Self::Extremes(Arc::new([size(elements.clone().min()?), size(elements.max()?)])))
             }
-            TensorData::Floats(elements) if elements.len() <= Self::MOST_ELEMENTS => {
-                Some(Self::Reals(elements.iter().copied().map(Real::Constant).collect()))
-            }
-            _ => None,
+            (false, _) => None,
         }
     }
 

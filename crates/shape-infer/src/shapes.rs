@@ -1,11 +1,12 @@
 //! The entry point, and the results of inference.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use ir_core::{Constraint, Diagnostic, Dim, Graph, Interval, Limits, NodeId, Role, Severity, Type, ValueId};
+use ir_core::{Constraint, Diagnostic, Dim, Graph, Interval, Limits, NodeId, Role, Severity, Type, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::State;
+use crate::engine::{State, have_other_dtypes};
 use crate::solver::{Assumption, Kind, Record};
 use crate::{Contents, ShapeRule, Signature};
 
@@ -34,6 +35,9 @@ pub fn infer_with<'g>(graph: &'g Graph, rules: &dyn ShapeRule, options: &InferOp
 pub struct InferOptions {
     pub(crate) limits: Limits,
     pub(crate) sizes: BTreeMap<String, usize>,
+    pub(crate) trusts_declared_sizes: bool,
+    pub(crate) makes_no_assumptions: bool,
+    pub(crate) enters_skipped_regions: bool,
 }
 
 impl InferOptions {
@@ -48,6 +52,31 @@ impl InferOptions {
     pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
         self.sizes.insert(symbol.to_owned(), size);
         self
+    }
+
+    /// Takes the declared sizes of a result whose operation has no rule, and not only its element type and rank.
+    ///
+    /// Every fact then holds only if those are right. [`Shapes::trusted_declarations`] lists them.
+    #[must_use]
+    pub fn with_declared_sizes_trusted(self) -> Self {
+        Self { trusts_declared_sizes: true, ..self }
+    }
+
+    /// States only what holds in every successful run, at empty sizes too. Whatever changes a model needs this.
+    ///
+    /// It costs a further run for each assumption, to see what becomes of the facts without it. Integer arithmetic on
+    /// sizes is still taken not to overflow.
+    #[must_use]
+    pub fn without_assumptions(self) -> Self {
+        Self { makes_no_assumptions: true, ..self }
+    }
+
+    /// Also infers a branch that is known not to be taken, as a runtime does when it loads a model.
+    ///
+    /// A region is then [unreachable](Status::Unreachable) only if something in it is at fault.
+    #[must_use]
+    pub fn with_skipped_regions_entered(self) -> Self {
+        Self { enters_skipped_regions: true, ..self }
     }
 }
 
@@ -117,6 +146,19 @@ impl<'g> Shapes<'g> {
         self.graph
     }
 
+    /// The options that these shapes were inferred with.
+    pub fn options(&self) -> &InferOptions {
+        &self.state.options
+    }
+
+    /// These shapes [without assumptions](InferOptions::without_assumptions), inferred again if they made any.
+    pub fn unconditional(&self, rules: &dyn ShapeRule) -> Cow<'_, Self> {
+        match self.state.solver.assumed().is_empty() {
+            true => Cow::Borrowed(self),
+            false => Cow::Owned(infer_with(self.graph, rules, &self.options().clone().without_assumptions())),
+        }
+    }
+
     /// Lets go of the graph, so that it can be edited.
     pub fn suspend(self) -> SuspendedShapes {
         SuspendedShapes(self.state)
@@ -151,7 +193,7 @@ impl<'g> Shapes<'g> {
         self.state.options.sizes.get(symbol).copied()
     }
 
-    #[doc(hidden)]
+    /// Each symbol that [`InferOptions::with_size`] fixed, with its size.
     pub fn fixed_sizes(&self) -> impl Iterator<Item = (&str, usize)> {
         self.state.options.sizes.iter().map(|(symbol, &size)| (symbol.as_str(), size))
     }
@@ -159,6 +201,13 @@ impl<'g> Shapes<'g> {
     /// Whether a node's operation had no rule.
     pub fn lacks_rule(&self, node: NodeId) -> bool {
         self.state.without_rule.contains(&node)
+    }
+
+    /// The values whose declared sizes were [taken on trust](InferOptions::with_declared_sizes_trusted).
+    pub fn trusted_declarations(&self) -> impl Iterator<Item = Value<'g>> {
+        let nodes = self.state.without_rule.iter().filter(|_| self.state.options.trusts_declared_sizes);
+        let results = nodes.filter_map(|&node| self.graph.node(node).ok()).flat_map(|node| node.results());
+        results.filter(|value| value.declared_type().is_some_and(|ty| ty.any_dim(|size| !size.is_unknown())))
     }
 
     /// The number of times that a rule ran, in the last run or update.
@@ -228,6 +277,13 @@ impl<'g> Shapes<'g> {
         ty.map_dims(|size| self.readable(size))
     }
 
+    /// Adds what was found apart from inference, such as by the reader. An error makes the shapes invalid.
+    #[must_use]
+    pub fn with_diagnostics(mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.state.graph_diagnostics.splice(..0, diagnostics);
+        self
+    }
+
     /// Whether no error was found.
     pub fn is_valid(&self) -> bool {
         !self.recorded_diagnostics().any(Diagnostic::is_error)
@@ -286,7 +342,8 @@ impl<'g> Shapes<'g> {
                 let inferred = self.type_of(value.id());
                 let cause =
                     || format!("`{value}` is declared as {declared}, but it is {}", self.readable_type(inferred));
-                self.contradicts(inferred, declared)
+                // A wrong element type is an error, which has been recorded.
+                (self.contradicts(inferred, declared) && !have_other_dtypes(inferred, declared))
                     .then(|| (value.id(), producer.diagnostic(Severity::Warning, cause())))
             })
             .collect();

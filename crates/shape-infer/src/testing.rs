@@ -66,7 +66,7 @@ pub fn check_rule(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases
 
 /// A size as a table spells it: fresh symbols have no lasting names.
 fn spelt(size: &Dim) -> Dim {
-    if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() }
+    if size.has_fresh_symbol() { Dim::unknown() } else { size.clone() }
 }
 
 fn outcome(shapes: &Shapes<'_>, node: NodeId) -> String {

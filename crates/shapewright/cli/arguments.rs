@@ -31,7 +31,7 @@ pub(crate) enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
-        /// Also write the model with its shapes, in its own format or as .swir; - prints it
+        /// Also write the model with its shapes, in the format that its extension names; - prints it
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
         #[command(flatten)]
@@ -56,15 +56,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         reading: Reading,
     },
-    /// Apply passes, and write the result as .swir
+    /// Apply passes, and write the result
     #[command(after_help = "Example:\n  shapewright rewrite resnet.nnef --pass lower --pass simplify -o resnet.swir")]
     Rewrite {
         /// The model, or - for standard input
         file: PathBuf,
         /// A pass; several run in the order given
-        #[arg(long = "pass", value_name = "NAME", required = true, value_parser = one_of(Pass::ALL, Pass::name))]
+        #[arg(long = "pass", value_name = "NAME", value_parser = one_of(Pass::ALL, Pass::name))]
         passes: Vec<Pass>,
-        /// The rewritten graph, or - to print it
+        /// The result, in the format that its extension names; - prints it as .swir
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
         #[command(flatten)]
@@ -99,7 +99,7 @@ impl Command {
     /// Reads the process's arguments, or ends it with a message.
     pub(crate) fn from_arguments() -> Self {
         let command = Self::parse();
-        if matches!(&command, Self::Infer { json: true, output: Some(output), .. } if is_standard_stream(output)) {
+        if matches!(&command, Self::Infer { json: true, output: Some(output), .. } if is_standard_output(output)) {
             let cause = "--json and `-o -` both print to standard output; give only one";
             Self::command().error(ErrorKind::ArgumentConflict, cause).exit();
         }
@@ -122,6 +122,11 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Opening one of these anew would lose its place in a file that the shell has redirected it to.
+pub(crate) fn is_standard_output(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].into_iter().any(|name| path == Path::new(name))
+}
+
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading")]
 pub(crate) struct Reading {
@@ -131,6 +136,9 @@ pub(crate) struct Reading {
     /// Replace an input's shape with sizes or symbols
     #[arg(long = "input", value_name = "NAME=DIM,DIM,...", value_parser = named_shape)]
     inputs: Vec<(String, TensorShape)>,
+    /// Take the sizes that the file declares past an operator without a rule
+    #[arg(long)]
+    trust_declared: bool,
     /// The format, where the extension does not tell
     #[arg(long, value_parser = one_of(Format::ALL, Format::name))]
     format: Option<Format>,
@@ -148,6 +156,9 @@ impl Reading {
         let mut loader = Loader::new().with_limits(self.limits());
         loader = self.dims.iter().fold(loader, |loader, (symbol, size)| loader.with_size(symbol, *size));
         loader = self.inputs.iter().fold(loader, |loader, (name, shape)| loader.with_input(name, shape));
+        if self.trust_declared {
+            loader = loader.with_declared_sizes_trusted();
+        }
         self.format.into_iter().fold(loader, Loader::with_format)
     }
 }

@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use arguments::{Command, Reading, is_standard_stream};
+use arguments::{Command, Reading, is_standard_output, is_standard_stream};
 use shapewright::infer::Shapes;
 use shapewright::syntax::{Style, plain_text};
 use shapewright::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
@@ -41,7 +41,7 @@ fn run(command: Command) -> Result<Verdict, Error> {
                     write(model, report.shapes(), output, model.format())?;
                 }
                 match () {
-                    () if output.as_deref().is_some_and(is_standard_stream) => Ok(()),
+                    () if output.as_deref().is_some_and(is_standard_output) => Ok(()),
                     () if json => print_text(&(report.to_json()? + "\n")),
                     () => print_text(&report.to_text()?),
                 }
@@ -59,7 +59,7 @@ fn run(command: Command) -> Result<Verdict, Error> {
         Command::Draw { file, output, around, steps, reading } => with_report(&file, &reading, true, |_, report| {
             let options =
                 around.iter().fold(DrawOptions::default(), |options, value| options.with_neighbourhood(value, steps));
-            if is_standard_stream(&output) {
+            if is_standard_output(&output) {
                 print_text(&report.to_dot(&options)?)
             } else {
                 report.draw(output, &options)
@@ -112,10 +112,12 @@ fn rewrite(file: &Path, passes: &[Pass], output: &Path, reading: &Reading) -> Re
 
 /// Saves a model, or prints it in `format`.
 fn write(model: &Model, shapes: &Shapes<'_>, output: &Path, format: Format) -> Result<(), Error> {
-    match is_standard_stream(output) {
-        true => print(|out| model.write(shapes, format, out)),
-        false => model.save(shapes, output),
-    }
+    let warnings = match is_standard_output(output) {
+        true => print(|out| model.write(shapes, format, out))?,
+        false => model.save(shapes, output)?,
+    };
+    warnings.iter().for_each(|warning| complain(&(plain_text(&warning.to_string()) + "\n")));
+    Ok(())
 }
 
 fn check(files: &[PathBuf], reading: &Reading) -> Verdict {
@@ -149,7 +151,7 @@ fn verdict(report: &Report<'_>) -> Verdict {
 }
 
 fn complain_of_unwritten(output: &Path) {
-    let name = if is_standard_stream(output) { "standard output".into() } else { output.to_string_lossy() };
+    let name = if is_standard_output(output) { "standard output".into() } else { output.to_string_lossy() };
     complain(&format!("note: the model is invalid, so it was not written to {}\n", plain_text(&name)));
 }
 
@@ -182,9 +184,9 @@ fn print_text(text: &str) -> Result<(), Error> {
     print(|out| out.write_all(text.as_bytes()).map_err(unwritable))
 }
 
-fn print(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
+fn print<T>(write: impl FnOnce(&mut dyn Write) -> Result<T, Error>) -> Result<T, Error> {
     let mut out = io::BufWriter::new(Pipe(io::stdout().lock()));
-    write(&mut out).and_then(|()| out.flush().map_err(unwritable))
+    write(&mut out).and_then(|outcome| out.flush().map_err(unwritable).map(|()| outcome))
 }
 
 fn unwritable(cause: io::Error) -> Error {

@@ -8,17 +8,18 @@ mod onnx;
 mod relay;
 pub(crate) mod swir;
 
+use std::any::Any;
 use std::fmt;
-use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ir_core::{Diagnostic, Graph};
+use ir_core::{Bytes, DataFolder, Diagnostic, Graph};
 use ir_syntax::Source;
 use shape_infer::Shapes;
 
 use crate::error::Cause;
-use crate::{Error, Loader};
+use crate::target::Target;
+use crate::{Error, Loader, Model};
 
 /// A format that this build can read and write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +116,8 @@ pub(crate) struct Adapter {
     pub add_dialects: fn(Loader) -> Loader,
     /// An invalid model is no `Err`: it is what could be understood, with diagnostics.
     pub read: fn(Input<'_>, &Loader) -> Result<Loaded, Error>,
+    /// Writes a model of any origin, and gives the warnings.
+    pub write: Writer,
 }
 
 /// A model to read.
@@ -127,17 +130,38 @@ pub(crate) struct Input<'a> {
     pub bytes: Bytes,
 }
 
-pub(crate) type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+impl Input<'_> {
+    /// Where the files that the model names are looked for.
+    pub(crate) fn data_folder(&self) -> DataFolder {
+        self.path.map_or_else(DataFolder::default, DataFolder::of_model)
+    }
+}
+
+type Writer = fn(&Model, &Shapes<'_>, Target<'_>) -> Result<Vec<Diagnostic>, Cause>;
 
 /// What a reader understood.
+#[derive(Clone)]
 pub(crate) struct Loaded {
     pub graph: Graph,
     /// The text that spans refer to. A binary file has only a name.
     pub source: Source,
     pub diagnostics: Vec<Diagnostic>,
-    /// `None` for `.swir`, which needs nothing but the graph.
-    pub writer: Option<Writer>,
+    /// What the format's own writer needs of the file, besides the graph.
+    pub extras: Arc<dyn Any + Send + Sync>,
+    /// The file that holds the graph.
+    pub path: Option<PathBuf>,
+    /// Whether that file also holds weights that writing the model would not put back.
+    pub is_archive: bool,
+    /// The other files that the model names.
+    pub data_files: Vec<PathBuf>,
 }
 
-/// Writes the model back in its own format with these shapes. It holds whatever of the file the graph does not.
-pub(crate) type Writer = Box<dyn Fn(&Shapes<'_>, &mut dyn Write) -> Result<(), Cause> + Send + Sync>;
+impl Loaded {
+    pub(crate) fn new(graph: Graph, source: Source, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { graph, source, diagnostics, extras: Arc::new(()), path: None, is_archive: false, data_files: Vec::new() }
+    }
+
+    pub(crate) fn with_files_of(self, folder: &DataFolder) -> Self {
+        Self { data_files: folder.files().iter().filter_map(|file| file.unchecked_path()).collect(), ..self }
+    }
+}

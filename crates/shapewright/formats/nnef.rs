@@ -1,27 +1,33 @@
 //! Connects `dialect-nnef` to the facade.
 
-use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
 
-use dialect_nnef::{Container, ContainerError, Model, Nnef, ReadOptions, Tract};
+use dialect_nnef::{Container, ContainerError, Extras, Nnef, ReadOptions, Tract};
 use ir_core::{Diagnostic, Graph};
 use ir_syntax::Source;
+use shape_infer::Shapes;
 
-use super::{Adapter, Input, Loaded, Writer};
-use crate::{Error, Loader};
+use super::{Adapter, Input, Loaded};
+use crate::error::Cause;
+use crate::target::Target;
+use crate::{Error, Loader, Model};
 
 pub(super) const ADAPTER: Adapter =
-    Adapter { extensions: &["nnef"], archives: &["tgz", "tar", "gz"], add_dialects, read };
+    Adapter { extensions: &["nnef"], archives: &["tgz", "tar", "gz"], add_dialects, read, write };
+
+/// The name that makes a document part of its folder.
+const DOCUMENT: &str = "graph.nnef";
 
 fn add_dialects(loader: Loader) -> Loader {
     Tract::ALL.iter().copied().fold(loader.with_built_in(Nnef), Loader::with_built_in)
 }
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
-    let writer: Option<Writer> =
-        Some(Box::new(|shapes, out| Ok(out.write_all(dialect_nnef::print(shapes)?.as_bytes())?)));
-    let opened = match input.path.filter(|path| path.is_dir()) {
+    let folder = input.path.filter(|path| path.is_dir());
+    let opened = match folder {
         Some(folder) => Container::open(folder, &loader.limits),
-        None => Container::from_reader(input.name, Cursor::new((*input.bytes).as_ref()), &loader.limits),
+        None => Container::from_bytes(input.name, &input.bytes, &loader.limits),
     };
     let container = match opened {
         Ok(container) => container,
@@ -30,11 +36,32 @@ fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
         }
         Err(fault) => {
             let diagnostics = vec![Diagnostic::error(fault.to_string())];
-            return Ok(Loaded { graph: Graph::new(), source: Source::new(input.name, ""), diagnostics, writer });
+            return Ok(Loaded::new(Graph::new(), Source::new(input.name, ""), diagnostics));
         }
     };
     let options = ReadOptions::default().with_limits(loader.limits.clone());
     let options = loader.inputs.iter().fold(options, |options, (name, shape)| options.with_input(name, shape));
-    let Model { graph, diagnostics, .. } = dialect_nnef::read(&container, &options);
-    Ok(Loaded { graph, source: container.into_document(), diagnostics, writer })
+    let model = dialect_nnef::read(&container, &options);
+    Ok(Loaded {
+        extras: Arc::new(model.extras),
+        path: folder.map(|folder| folder.join(DOCUMENT)),
+        is_archive: container.is_archive(),
+        data_files: container.files(),
+        ..Loaded::new(model.graph, container.into_document(), model.diagnostics)
+    })
+}
+
+fn write(model: &Model, shapes: &Shapes<'_>, target: Target<'_>) -> Result<Vec<Diagnostic>, Cause> {
+    let extras: Extras = model.loaded.extras.downcast_ref().cloned().unwrap_or_default();
+    if target.file().is_some_and(|path| path.ends_with(DOCUMENT)) {
+        let mut files = dialect_nnef::print_folder(shapes, &extras)?;
+        let document = files.remove(Path::new(DOCUMENT)).unwrap_or_default();
+        let contents: Vec<[&[u8]; 1]> = files.values().map(|file| [&file[..]]).collect();
+        let companions: Vec<_> = files.keys().zip(&contents).map(|(name, file)| (name.as_path(), &file[..])).collect();
+        target.put([&document[..]], &companions)?;
+    } else {
+        extras.check_stands_alone()?;
+        target.put_text(&dialect_nnef::print(shapes)?)?;
+    }
+    Ok(Vec::new())
 }

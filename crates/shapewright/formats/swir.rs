@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
-use ir_core::{Constraint, Dim, Value};
+use ir_core::{Attribute, Constraint, DataFolder, Diagnostic, Dim, Tensor, Value};
 use ir_syntax::Source;
-use ir_syntax::swir::{self, Model, ReadOptions, STAND_IN_DIALECT};
+use ir_syntax::swir::{self, ReadOptions, STAND_IN_DIALECT};
 use shape_infer::{NodeContext, RuleTable, ShapeError, ShapeRule, Shapes};
 
 use super::{Adapter, Input, Loaded};
-use crate::{Error, Loader};
+use crate::error::Cause;
+use crate::target::Target;
+use crate::{Error, Loader, Model};
 
-pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], archives: &[], add_dialects, read };
+pub(super) const ADAPTER: Adapter = Adapter { extensions: &["swir"], archives: &[], add_dialects, read, write };
 
 /// The rule for what the reader could not read, and has reported.
 struct StandIns;
@@ -31,24 +33,43 @@ fn add_dialects(mut loader: Loader) -> Loader {
 }
 
 fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
-    let source = Source::from_bytes(input.name, (*input.bytes).as_ref());
+    let (source, folder) = (Source::from_bytes(input.name, &input.bytes), input.data_folder());
     let options = loader.dialects().fold(ReadOptions::default(), ReadOptions::with_dialect);
-    let Model { graph, diagnostics, .. } = swir::read(&source, &options.with_limits(loader.limits.clone()));
-    Ok(Loaded { graph, source, diagnostics, writer: None })
+    let model = swir::read(&source, &options.with_limits(loader.limits.clone()).with_data_folder(folder.clone()));
+    Ok(Loaded::new(model.graph, source, model.diagnostics).with_files_of(&folder))
 }
 
 /// The graph with its types as comments, and the sizes that they were inferred under as preconditions.
-pub(crate) fn print(shapes: &Shapes<'_>, loader: &Loader) -> String {
+fn write(_: &Model, shapes: &Shapes<'_>, target: Target<'_>) -> Result<Vec<Diagnostic>, Cause> {
     let mut graph = Cow::Borrowed(shapes.graph());
-    for (symbol, &size) in &loader.sizes {
+    for (symbol, size) in shapes.fixed_sizes() {
         let fixed = Constraint::equal(Dim::named(symbol), size);
         if !graph.preconditions().contains(&fixed) {
             graph.to_mut().add_precondition(fixed);
+        }
+    }
+    let folder = target.file().map_or_else(DataFolder::default, DataFolder::of_model);
+    for node in shapes.graph().nodes() {
+        for (name, value) in node.attrs() {
+            let mut is_changed = false;
+            let value = value.map_items(&mut |item| without_far_file(item, &folder).inspect(|_| is_changed = true));
+            if is_changed {
+                graph.to_mut().set_attr(node.id(), name, value)?;
+            }
         }
     }
     let comment = |value: Value<'_>| {
         let ty = shapes.type_of(value.id());
         (value.declared_type() != Some(ty)).then(|| shapes.readable_type(ty).to_string())
     };
-    swir::print_with_comments(&graph, comment)
+    target.put_text(&swir::print_with_comments(&graph, comment)).map(|()| Vec::new())
+}
+
+/// A weight whose file is not the one that its location means in `folder` keeps only its name.
+fn without_far_file(item: &Attribute, folder: &DataFolder) -> Option<Attribute> {
+    let tensor: &Tensor = item.get()?;
+    let file = &tensor.file_range()?.file;
+    let is_spelt_out = tensor.is_small() && tensor.bytes().is_ok();
+    let is_far = !is_spelt_out && folder.file(file.location()).path().ok() != file.path().ok();
+    is_far.then(|| Tensor::absent(tensor.dtype(), tensor.shape(), tensor.name().unwrap_or_default()).into())
 }

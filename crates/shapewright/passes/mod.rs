@@ -55,7 +55,7 @@ impl fmt::Display for Pass {
 }
 
 impl Model {
-    /// Applies a built-in pass. From then on the model can only be saved as `.swir`.
+    /// Applies a built-in pass.
     ///
     /// ```
     /// use shapewright::{Format, Loader, Pass};

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Report;
 use crate::Error;
 use crate::formats::has_extension;
-use crate::save::replace_file;
+use crate::target::Target;
 
 /// The fill of each dialect's nodes, in the order of the graph's dialects.
 const PALETTE: [&str; 6] = ["#cfe3f7", "#d5efd0", "#fbe8bf", "#e4d7f5", "#ccefec", "#f4dbe8"];
@@ -72,11 +72,16 @@ impl<'m> Report<'m> {
     pub fn draw(&self, path: impl AsRef<Path>, options: &DrawOptions) -> Result<(), Error> {
         let (path, dot) = (path.as_ref(), self.to_dot(options)?);
         let is_dot = path.extension().is_none() || has_extension(path, &["dot", "gv"]);
-        replace_file(path, |out| match ["svg", "png", "pdf"].into_iter().find(|kind| has_extension(path, &[kind])) {
-            Some(kind) => Ok(out.write_all(&run_graphviz(&dot, kind)?)?),
-            None if is_dot => Ok(out.write_all(dot.as_bytes())?),
-            None => Err("a picture is written as .dot, .gv, .svg, .png or .pdf".into()),
-        })
+        let draw = || {
+            let picture = match ["svg", "png", "pdf"].into_iter().find(|kind| has_extension(path, &[kind])) {
+                Some(kind) => run_graphviz(&dot, kind)?,
+                None if is_dot => dot.into_bytes(),
+                None => return Err("a picture is written as .dot, .gv, .svg, .png or .pdf".into()),
+            };
+            self.model.check_may_replace(path, None)?;
+            Target::File(path).put([&picture[..]], &[])
+        };
+        draw().map_err(|source| Error::Write { name: path.display().to_string(), source })
     }
 
     fn type_text(&self, value: Value<'_>) -> String {

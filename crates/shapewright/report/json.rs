@@ -38,7 +38,8 @@ impl Report<'_> {
             ("inputs", array(graph.inputs().map(|(name, _)| name))),
             ("outputs", array(graph.outputs().map(|(name, _)| name))),
             ("constraints", array(constraints.map(|constraint| format!("{constraint:#}")))),
-            ("assumptions", array(assumptions.into_iter().map(|it| format!("{:#} >= 1", self.shown(it.size))))),
+            ("assumptions", array(assumptions.into_iter().map(|it| format!("{:#} >= 1", self.shown(&it.size))))),
+            ("trusted", array(shapes.trusted_declarations().map(|value| value.to_string()))),
             ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
             ("values", self.values_json()),
         ]);
@@ -56,10 +57,14 @@ impl Report<'_> {
         let mut functions: FxHashMap<&str, Type> = self.function_results().collect();
         let values = self.named_values(self.graph().inputs());
         let values: Vec<_> = values.inspect(|(name, _)| _ = functions.remove(name)).collect();
-        let values = values.into_iter().map(|(name, value)| (name, self.shapes.type_of(value.id())));
+        let values = values.into_iter().map(|(name, value)| {
+            let mut json = self.type_json(self.shapes.type_of(value.id()));
+            self.declared_beside(value).into_iter().for_each(|declared| json["declared"] = self.type_json(declared));
+            (name, json)
+        });
         let names = self.graph().functions().map(|function| function.name());
-        let functions = names.filter_map(|name| Some((name, functions.get(name)?)));
-        object(values.chain(functions).map(|(name, ty)| (name, self.type_json(ty).to_string())))
+        let functions = names.filter_map(|name| Some((name, self.type_json(functions.get(name)?))));
+        object(values.chain(functions).map(|(name, json)| (name, json.to_string())))
     }
 
     fn type_json(&self, ty: &Type) -> Json {

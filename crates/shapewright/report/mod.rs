@@ -7,7 +7,7 @@ mod text;
 use std::fmt;
 
 pub use draw::DrawOptions;
-use ir_core::{Diagnostic, Dim, Graph, LimitExceeded, RegionId, Severity, Symbol, Type, Value};
+use ir_core::{Diagnostic, Dim, Graph, LimitExceeded, RegionId, Role, Severity, Symbol, Type, Value};
 use ir_syntax::{Style, plain_text, render};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::{Assumption, Demand, Shapes, infer_with};
@@ -35,13 +35,9 @@ pub struct Report<'m> {
 impl<'m> Report<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let shapes = model.infer();
-        let found = broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
-        let mut diagnostics = [model.loaded.diagnostics.clone(), found].concat();
+        let mut diagnostics = broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
         diagnostics.extend(shared_names("inputs", model.graph().inputs()));
         diagnostics.extend(shared_names("outputs", model.graph().outputs()));
-        if !diagnostics.iter().any(Diagnostic::is_error) {
-            diagnostics.extend(model.format.final_faults(&shapes));
-        }
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start()));
         Self { model, shapes, diagnostics }
     }
@@ -134,9 +130,22 @@ impl<'m> Report<'m> {
         names.map(move |(name, value)| (name, outer.get(name).copied().unwrap_or(value)))
     }
 
-    /// An assumed size as it is shown. One that has no readable name keeps its number, since it must be listed.
-    fn shown(&self, assumed: Dim) -> Dim {
-        Some(self.shapes.readable(&assumed)).filter(|named| !named.is_unknown()).unwrap_or(assumed)
+    /// An assumed size as it is shown. It must be listed, so a value of any region lends its name, or else its node does.
+    fn shown(&self, assumed: &Dim) -> Dim {
+        assumed.substitute(|symbol| {
+            let readable = self.shapes.readable(&symbol.clone().into());
+            let value = self.graph().value(symbol.value()?).ok()?;
+            let name = value.name().or_else(|| value.producer()?.name()).map(str::to_owned);
+            let name = name.or_else(|| Some(value.producer().or(value.region().owner())?.op().to_string()))?;
+            Some(if readable.is_unknown() { Dim::named(&format!("?{name}.{}", symbol.axis()?)) } else { readable })
+        })
+    }
+
+    /// What the file declares of a value, if that has sizes and inference could not tell them.
+    fn declared_beside(&self, value: Value<'m>) -> Option<&'m Type> {
+        let is_result = value.producer().is_some_and(|node| node.role() == Role::Operation);
+        let declared = value.declared_type().filter(|ty| is_result && ty.any_dim(|size| !size.is_unknown()))?;
+        (!self.shapes.type_of(value.id()).is_exact()).then_some(declared)
     }
 
     /// Each function's name with the type of its result.
@@ -183,5 +192,5 @@ fn broken_constraints(model: &Model) -> Option<Vec<Diagnostic>> {
     };
     let broken = symbolic.constraints().into_iter().filter(|demand| demand.constraint.evaluate(size_of) == Some(false));
     let errors: Vec<Diagnostic> = broken.map(complain).collect();
-    (!errors.is_empty()).then(|| [errors, symbolic.diagnostics()].concat())
+    (!errors.is_empty()).then(|| [model.loaded.diagnostics.clone(), errors, symbolic.diagnostics()].concat())
 }

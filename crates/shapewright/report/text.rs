@@ -22,8 +22,13 @@ impl<'m> Report<'m> {
     pub fn to_text(&self) -> Result<String, Error> {
         let (constraints, assumptions) = self.printable_conditions().map_err(Error::OutputSize)?;
         let (graph, shapes) = (self.graph(), &self.shapes);
-        let typed =
-            |(name, value): (&str, Value<'_>)| format!("{name}: {}", shapes.readable_type(shapes.type_of(value.id())));
+        let typed = |(name, value): (&str, Value<'m>)| {
+            let declared = self.declared_beside(value).map(|ty| format!("  (declared {ty})")).unwrap_or_default();
+            format!("{name}: {}{declared}", shapes.readable_type(shapes.type_of(value.id())))
+        };
+        let trusted = |value: Value<'_>| {
+            format!("{value}: {}  (as declared)", value.declared_type().cloned().unwrap_or_default())
+        };
         let demanded = |Demand { constraint, node, .. }: Demand| {
             let node = node.and_then(|node| graph.node(node).ok());
             let why = node.map_or("a precondition".into(), |node| format!("demanded by {}", brief(node)));
@@ -31,7 +36,7 @@ impl<'m> Report<'m> {
         };
         let assumed = |Assumption { size, node, .. }| {
             let why = graph.node(node).map(|node| format!("  (assumed by {})", brief(node)));
-            format!("{} >= 1{}", self.shown(size), why.unwrap_or_default())
+            format!("{} >= 1{}", self.shown(&size), why.unwrap_or_default())
         };
         let losses = self.losses();
         let (mut values, mut exact, mut unreachable) = (Vec::new(), 0, 0);
@@ -61,7 +66,10 @@ impl<'m> Report<'m> {
                 self.function_results().map(|(name, ty)| format!("{name}: {}", shapes.readable_type(&ty))).collect(),
             ),
             ("constraints", constraints.into_iter().map(demanded).collect()),
-            ("assumptions", assumptions.into_iter().map(assumed).collect()),
+            (
+                "assumptions",
+                assumptions.into_iter().map(assumed).chain(shapes.trusted_declarations().map(trusted)).collect(),
+            ),
             (&count, values),
         ];
         let mut text = String::new();

@@ -3,9 +3,9 @@
 
 use std::io::Read;
 
-use ir_core::DType;
+use ir_core::{Bytes, DType, Tensor};
 
-const LENGTH: usize = 128;
+pub(super) const LENGTH: usize = 128;
 const MAGIC: [u8; 2] = [0x4e, 0xef];
 const MOST_AXES: usize = 8;
 const KHRONOS: u32 = 0;
@@ -27,6 +27,7 @@ pub(crate) struct Header {
     pub(crate) shape: Vec<u32>,
     /// `None` for a vendor's own item type or an odd width.
     pub(crate) dtype: Option<DType>,
+    pub(crate) bits: u32,
     /// The items of an `f32` vector that is no longer than a shape.
     pub(crate) scales: Option<Vec<f32>>,
 }
@@ -48,8 +49,31 @@ impl Header {
             (&[length], Some(DType::F32)) => short_vector(file, length),
             _ => None,
         };
-        Ok(Self { shape, dtype, scales })
+        Ok(Self { shape, dtype, bits, scales })
     }
+}
+
+/// The `.dat` file of a tensor.
+pub(crate) fn tensor_file(tensor: &Tensor) -> Result<Bytes, String> {
+    const VERSION: [u8; 2] = [1, 0];
+    let (dtype, items) = (tensor.dtype(), tensor.bytes().map_err(|error| error.cause().to_owned())?);
+    let pack = |eight: &[u8]| eight.iter().zip((0..8).rev()).map(|(&item, bit)| u8::from(item != 0) << bit).sum();
+    let items: Bytes = if dtype == DType::Bool { items.chunks(8).map(pack).collect() } else { items.clone() };
+    let bits = dtype.bits().unwrap_or(0);
+    let code = [0, 1, 4, 5].into_iter().find(|&code| item_type(code, bits, false) == Some(dtype));
+    let sizes = tensor.sizes().filter(|sizes| sizes.len() <= MOST_AXES);
+    let words = code.zip(sizes).and_then(|(code, mut sizes)| {
+        let rank = sizes.len();
+        sizes.resize(MOST_AXES, 0);
+        let words = [items.len(), rank].into_iter().chain(sizes).chain([bits as usize, code as usize]);
+        words.map(|word| u32::try_from(word).ok()).collect::<Option<Vec<u32>>>()
+    });
+    let words = words.ok_or_else(|| format!("a tensor file cannot hold {}", tensor.ty()))?;
+    let mut file: Vec<u8> =
+        MAGIC.into_iter().chain(VERSION).chain(words.into_iter().flat_map(u32::to_le_bytes)).collect();
+    file.resize(LENGTH, 0);
+    file.extend(&items);
+    Ok(file.into())
 }
 
 /// `None` also if the data is missing, since no weight is needed.

@@ -1,23 +1,27 @@
 //! A model as it is shipped: a lone document, a folder, or a tar archive, gzipped or not.
 //!
-//! Nothing is unpacked to disk, and of the weights only the headers and the shortest vectors are read.
+//! Nothing is unpacked to disk. Of the weights, opening reads only the headers and the shortest vectors.
 
 mod gzip;
 mod header;
+mod weights;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::fs;
+use std::io::{self, Cursor, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use ir_core::{LimitExceeded, Limits};
+use ir_core::{Bytes, DataFolder, LimitExceeded, Limits, map_file};
 use ir_syntax::Source;
 
 use self::gzip::{Meter, Unpacked};
-pub(crate) use self::header::{Header, HeaderError, integer_type};
+pub(crate) use self::header::{Header, integer_type, tensor_file};
+use self::weights::{Archive, Member};
+pub(crate) use self::weights::{Weights, path_of};
 
-const DOCUMENT: &str = "graph.nnef";
-const QUANTIZATION: &str = "graph.quant";
+pub(crate) const DOCUMENT: &str = "graph.nnef";
+pub(crate) const QUANTIZATION: &str = "graph.quant";
 
 /// Why a [`Container`] could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -43,23 +47,12 @@ pub enum ContainerError {
     Limit(#[from] LimitExceeded),
 }
 
-/// The parts of a model that bear on its shapes.
+/// A model's document, its `graph.quant` and the way to its weights.
 #[derive(Clone, Debug)]
 pub struct Container {
     document: Source,
     quantization: Option<Source>,
     weights: Weights,
-}
-
-#[derive(Clone, Debug)]
-enum Weights {
-    Absent,
-    /// Files are opened when a variable names them.
-    Folder(PathBuf),
-    Archive {
-        root: PathBuf,
-        headers: BTreeMap<PathBuf, Result<Header, HeaderError>>,
-    },
 }
 
 impl From<Source> for Container {
@@ -77,42 +70,41 @@ impl Container {
             return Ok(Self {
                 document: read_source(&path.join(DOCUMENT))?,
                 quantization: quantization.exists().then(|| read_source(&quantization)).transpose()?,
-                weights: Weights::Folder(path.to_owned()),
+                weights: Weights::Folder(DataFolder::of_model(path.join(DOCUMENT))),
             });
         }
-        let file = File::open(path).map_err(unreadable(path))?;
-        Self::from_reader(path, BufReader::new(file), limits)
+        Self::from_bytes(path, &map_file(path).map_err(unreadable(path))?, limits)
     }
 
     /// Reads a document or an archive. `name` is for diagnostics: the first bytes tell which it is.
-    pub fn from_reader(
-        name: impl AsRef<Path>,
-        mut reader: impl BufRead + Seek,
-        limits: &Limits,
-    ) -> Result<Self, ContainerError> {
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: &Bytes, limits: &Limits) -> Result<Self, ContainerError> {
         const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
-        let name = name.as_ref();
-        let start = reader.fill_buf().map_err(unreadable(name))?;
-        let meter = Meter::new(limits);
-        if start.starts_with(GZIP_MAGIC) {
-            let mut archive = tar::Archive::new(Unpacked::new(reader, &meter));
-            let container = Self::from_entries(name, archive.entries(), None, &meter).and_then(|container| {
+        let (name, meter) = (name.as_ref(), Meter::new(limits));
+        if bytes.starts_with(GZIP_MAGIC) {
+            let mut archive = tar::Archive::new(Unpacked::new(&bytes[..], &meter));
+            let container = Self::from_entries(name, bytes, archive.entries(), None, &meter).and_then(|container| {
                 archive.into_inner().verify().map(|()| container).map_err(ContainerError::Damaged)
             });
             // To the tar reader, a stream that was stopped at the limit looks damaged.
             meter.check()?;
             container
-        } else if is_tar(start) {
-            let length = reader
-                .seek(SeekFrom::End(0))
-                .and_then(|length| reader.rewind().map(|()| length))
-                .map_err(unreadable(name))?;
-            Self::from_entries(name, tar::Archive::new(reader).entries_with_seek(), Some(length), &meter)
+        } else if is_tar(bytes) {
+            let mut archive = tar::Archive::new(Cursor::new(&bytes[..]));
+            Self::from_entries(name, bytes, archive.entries_with_seek(), Some(bytes.len() as u64), &meter)
         } else {
-            let mut bytes = Vec::new();
-            reader.read_to_end(&mut bytes).map_err(unreadable(name))?;
-            Ok(source(name, &bytes).into())
+            Ok(source(name, bytes).into())
         }
+    }
+
+    /// Whether the model is one archive, and so more than its document.
+    pub fn is_archive(&self) -> bool {
+        matches!(self.weights, Weights::Archive { .. })
+    }
+
+    /// The files of a folder that reading has come across, the document aside.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Weights::Folder(folder) = &self.weights else { return Vec::new() };
+        folder.files().iter().chain([&folder.file(QUANTIZATION)]).filter_map(|file| file.unchecked_path()).collect()
     }
 
     /// The graph's description. The spans of the graph and of its diagnostics refer to this text.
@@ -130,28 +122,20 @@ impl Container {
         self.quantization.as_ref()
     }
 
-    /// The header of the file for a variable's label, if there is such a file.
-    pub(crate) fn header(&self, label: &str) -> Option<Result<Header, HeaderError>> {
-        let file = || inside(Path::new(&format!("{}.dat", label.replace('\\', "/"))));
-        match &self.weights {
-            Weights::Absent => None,
-            Weights::Folder(root) => {
-                let path = Some(root.join(file()?)).filter(|path| path.is_file())?;
-                Some(File::open(path).map_err(|error| HeaderError::Unreadable(error.kind())).and_then(Header::read))
-            }
-            Weights::Archive { root, headers } => headers.get(&root.join(file()?)).cloned(),
-        }
+    pub(crate) fn weights(&self) -> &Weights {
+        &self.weights
     }
 
     /// `plain_length` is that of an archive that is not compressed. Its weights are skipped unread, so no limit applies
     /// to them, and nothing but the length shows that they are cut short.
     fn from_entries<R: Read>(
         name: &Path,
+        bytes: &Bytes,
         entries: io::Result<tar::Entries<'_, R>>,
         plain_length: Option<u64>,
         meter: &Meter<'_>,
     ) -> Result<Self, ContainerError> {
-        let (mut texts, mut headers) = (BTreeMap::new(), BTreeMap::new());
+        let (mut texts, mut members) = (BTreeMap::new(), BTreeMap::new());
         for entry in entries.map_err(ContainerError::Damaged)? {
             let mut entry = entry.map_err(ContainerError::Damaged)?;
             let path = inside(&entry.path().map_err(ContainerError::Damaged)?).unwrap_or_default();
@@ -172,7 +156,9 @@ impl Container {
                 entry.read_to_end(&mut bytes).map_err(ContainerError::Damaged)?;
                 texts.insert(path, bytes);
             } else if path.extension().is_some_and(|extension| extension == "dat") {
-                headers.insert(path, Header::read(entry));
+                let start = entry.raw_file_position() as usize;
+                members
+                    .insert(path, Member { range: start..start + entry.size() as usize, header: Header::read(entry) });
             }
         }
         // A deeper document is one of tract's submodels.
@@ -182,13 +168,15 @@ impl Container {
         let mut take =
             |file| texts.remove_entry(&root.join(file)).map(|(path, bytes)| source(&name.join(path), &bytes));
         let (document, quantization) = (take(DOCUMENT).ok_or(ContainerError::NoDocument)?, take(QUANTIZATION));
-        Ok(Self { document, quantization, weights: Weights::Archive { root, headers } })
+        let end = members.values().map(|member| member.range.end).max().filter(|_| plain_length.is_none());
+        let (members, archive) = (Arc::new(members), Arc::new(Archive::new(bytes.clone(), end)));
+        Ok(Self { document, quantization, weights: Weights::Archive { root, members, archive } })
     }
 }
 
 fn is_tar(start: &[u8]) -> bool {
     const MAGIC: std::ops::Range<usize> = 257..263;
-    matches!(start.get(MAGIC), Some(b"ustar\0" | b"ustar ")) && start.contains(&0)
+    matches!(start.get(MAGIC), Some(b"ustar\0" | b"ustar ")) && start[..start.len().min(512)].contains(&0)
 }
 
 /// `path` as a plain relative path, unless it leads out of the model's folder.

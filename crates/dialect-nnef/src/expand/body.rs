@@ -66,6 +66,9 @@ impl<'a, 's> Expander<'a, 's> {
         let mut tensor = self.tensor(&value, name.span)?;
         if let Some(dtype) = self.quantized_type(name) {
             tensor = self.cast(tensor, dtype, name.span)?;
+            if let Some(cast) = self.graph.value(tensor)?.producer().map(|cast| cast.id()) {
+                self.graph.set_attr(cast, crate::constants::QUANTIZED, name.node.as_ref())?;
+            }
         } else if self.graph.value(tensor)?.name().is_some() {
             // A value has one name, and `y = x;` must give `y` a type too.
             let original = tensor;

@@ -111,8 +111,7 @@ fn known_facts(facts: Vec<Option<Fact>>) -> RuleTable {
 
 /// What is known of a value, less the fresh symbols, which mean nothing outside the scratch graph.
 fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
-    let portable =
-        |size: &Dim| if size.mentions(|symbol| symbol.name().is_none()) { Dim::unknown() } else { size.clone() };
+    let portable = |size: &Dim| if size.has_fresh_symbol() { Dim::unknown() } else { size.clone() };
     let portable_real = |real: &Real| match real {
         Real::Ratio(numerator, denominator) => Real::Ratio(portable(numerator), portable(denominator)),
         _ => real.clone(),

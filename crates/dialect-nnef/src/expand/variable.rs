@@ -10,7 +10,7 @@ use super::Expander;
 use super::operation::Parts;
 use super::value::Value;
 use crate::ast::Primitive;
-use crate::container::Header;
+use crate::constants::DATA;
 use crate::fault::{Fault, Outcome};
 use crate::tract::signal::SCALES;
 
@@ -52,13 +52,13 @@ impl Expander<'_, '_> {
             entry => entry.or_insert_with(|| shape.clone()),
         };
         let refuse = |why: String| Fault::at(span, format!("`{label}.dat` does not fit: {why}"));
-        let Some(header) = self.setting.container.header(label) else { return Ok(()) };
-        let Header { shape: stored, dtype: stored_type, .. } = header.map_err(|error| refuse(error.to_string()))?;
-        let stored: TensorShape = stored.into_iter().map(i64::from).collect();
+        let Some(header) = self.setting.container.weights().header(label) else { return Ok(()) };
+        let header = header.map_err(|error| refuse(error.to_string()))?;
+        let stored: TensorShape = header.shape.iter().copied().map(i64::from).collect();
         if shape.get::<Vec<Dim>>().as_deref() != stored.dims() {
             return Err(refuse(format!("it has the shape {stored}, and the variable {shape}")));
         }
-        match stored_type {
+        match header.dtype {
             // tract declares every variable `scalar`, and goes by the file.
             Some(stored) if self.is_tracts() || self.is_lenient() && !can_store(stored, *dtype) => *dtype = stored,
             Some(stored) if !can_store(stored, *dtype) => {
@@ -66,6 +66,8 @@ impl Expander<'_, '_> {
             }
             _ => {}
         }
+        let data = self.setting.container.weights().tensor(label, &header);
+        parts.attributes.extend(data.map(|data| (DATA, data.into())));
         Ok(())
     }
 
@@ -73,7 +75,8 @@ impl Expander<'_, '_> {
     pub(super) fn inline_scales(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
         let Some(Some(scales)) = parts.operands.get_mut(SCALES) else { return Ok(()) };
         let variable = self.graph.value(*scales)?.producer().filter(|node| node.op().name() == "variable");
-        let header = variable.and_then(|node| self.setting.container.header(node.attr("label")?.get()?)?.ok());
+        let header =
+            variable.and_then(|node| self.setting.container.weights().header(node.attr("label")?.get()?)?.ok());
         if let Some(items) = header.and_then(|header| header.scales) {
             *scales = self.tensor(&Value::array(items.into_iter().map(|item| Value::Scalar(item.into()))), span)?;
         }

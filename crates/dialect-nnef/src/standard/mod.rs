@@ -14,18 +14,21 @@ pub(crate) mod window;
 use ir_core::OpDecl;
 
 use crate::catalog::{Family, Special, family};
+use crate::constants;
 use crate::flavour::with_tracts_reading;
 
 pub(crate) const OPERATIONS: &[Family] = &[
     // Tensors that come from outside.
     Family::input("external", "fragment _<? = scalar>(shape: integer[]) -> (output: tensor<?>)"),
-    family("constant", "fragment _<? = scalar>(shape: integer[], value: ?[]) -> (output: tensor<?>)", layout::constant),
+    family("constant", "fragment _<? = scalar>(shape: integer[], value: ?[]) -> (output: tensor<?>)", layout::constant)
+        .refined(constants::declare_literal),
     family(
         "variable",
         "fragment _<? = scalar>(shape: integer[], label: string) -> (output: tensor<?>)",
         layout::declared,
     )
-    .special(Special::Variable),
+    .special(Special::Variable)
+    .refined(constants::declare_variable),
     family(
         "update",
         "fragment _<?>(variable: tensor<?>, value: tensor<?>) -> (result: tensor<?>)",

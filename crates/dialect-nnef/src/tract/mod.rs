@@ -72,7 +72,8 @@ pub(crate) const CORE: &[Family] = &[
         "tract_core_cast",
         "fragment _(input: tensor<scalar>, to: string = false) -> (output: tensor<scalar>)",
         core::cast,
-    ),
+    )
+    .refined(crate::constants::declare_cast),
     family("tract_core_shape_of", "fragment _(input: tensor<scalar>) -> (output: tensor<integer>)", core::shape_of),
     family(
         "tract_core_range",

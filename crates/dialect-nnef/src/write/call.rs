@@ -10,6 +10,7 @@ use crate::ast::{
     parse_declaration,
 };
 use crate::catalog::{Catalog, Special};
+use crate::constants::DATA;
 use crate::declare::DECLARATION;
 
 pub(super) fn call<'g>(
@@ -56,7 +57,8 @@ impl<'g> Writer<'_, 'g> {
         let (dtype, dims) = ty.dtype().zip(ty.dims()).ok_or_else(|| PrintError::Input(name.node.to_string()))?;
         let shape = keyword("shape", self.sizes(dims)?);
         self.is_lenient |= standard_item(dtype).is_none() || dims.iter().any(|size| *size == 0);
-        let value = match standard_item(dtype) {
+        let is_quantized = self.folder.is_some_and(|extras| extras.quantized.contains(name.node.as_ref()));
+        let value = match standard_item(dtype).or(is_quantized.then_some(Primitive::Scalar)) {
             Some(item) => call("external", Some(item), vec![shape]),
             None => call("tract_core_external", None, vec![shape, dtype_argument("datum_type", dtype)]),
         };
@@ -101,7 +103,10 @@ impl<'g> Writer<'_, 'g> {
         let mut value = call(declaration.name.node.clone(), generic, arguments);
         if let Some(dtype) = dtype.filter(|&dtype| standard_item(dtype).is_none()) {
             self.is_lenient = true;
-            value = call("tract_core_cast", None, vec![positional(value), dtype_argument("to", dtype)]);
+            // A variable has the type of its file, and a cast would drop that file's scale.
+            if self.folder.is_none() || node.attr(DATA).is_none_or(|data| *data == Attribute::None) {
+                value = call("tract_core_cast", None, vec![positional(value), dtype_argument("to", dtype)]);
+            }
         }
         Ok(Assignment { target: self.target(node, declaration)?, value })
     }

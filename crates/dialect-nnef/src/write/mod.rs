@@ -4,6 +4,7 @@
 //! tract's flavour. The only fragments are custom operations' declarations and the bodies of tract's loops.
 
 mod call;
+mod folder;
 mod literal;
 mod scan;
 
@@ -14,6 +15,7 @@ use ir_core::{Attribute, Constraint, Dim, Node, Region, Role, Symbol, Value, Val
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::Shapes;
 
+pub use self::folder::{Extras, print_folder};
 use crate::Tract;
 use crate::ast::{
     Assignment, Declaration, Document, Expr, ExprKind, Extension, Fragment, GraphDeclaration, Name, Pattern, Spanned,
@@ -40,14 +42,27 @@ pub enum PrintError {
     /// A precondition of the graph is no single comparison.
     #[error("NNEF cannot express the precondition {0}")]
     Precondition(Constraint),
+    /// The tensor of this name has a scale in `graph.quant`, which the document would not have beside it.
+    #[error(
+        "`{0}` is quantized, so the model can only be written as the `graph.nnef` of a folder, with its `graph.quant`"
+    )]
+    Quantized(String),
+    /// The file for the variable with this label cannot be made, for this reason.
+    #[error("cannot write the weights `{0}`: {1}")]
+    Weights(String, String),
 }
 
 type Written<T> = Result<T, PrintError>;
 
-/// The graph of `shapes` as a document that reads back with the same types. Weights are not written.
+/// The graph of `shapes` as a document that reads back with the same types. For the weights, see [`print_folder`].
 pub fn print(shapes: &Shapes<'_>) -> Result<String, PrintError> {
+    document(shapes, None)
+}
+
+fn document(shapes: &Shapes<'_>, folder: Option<&Extras>) -> Written<String> {
     let graph = shapes.graph();
-    let mut writer = Writer::new(shapes);
+    let mut writer = Writer::new(shapes, folder);
+    writer.name_quantized_values()?;
     let inputs = graph.inputs().map(|(_, input)| writer.name(input)).collect();
     let mut body = writer.statements(graph.main())?;
     let outputs = graph.outputs().map(|(name, value)| writer.output(name, value, &mut body)).collect::<Written<_>>()?;
@@ -100,6 +115,8 @@ fn named<'g>(name: impl Into<Cow<'g, str>>) -> Name<'g> {
 
 struct Writer<'a, 'g> {
     shapes: &'a Shapes<'g>,
+    /// What lies beside the document, unless it stands alone.
+    folder: Option<&'a Extras>,
     /// Whether the document needs what only tract accepts. It is only ever set.
     is_lenient: bool,
     /// The registries that a document in tract's flavour declares.
@@ -116,7 +133,7 @@ struct Writer<'a, 'g> {
 
 impl<'a, 'g> Writer<'a, 'g> {
     /// Gives each name to its first bearer: an input, then an output, then any other value.
-    fn new(shapes: &'a Shapes<'g>) -> Self {
+    fn new(shapes: &'a Shapes<'g>, folder: Option<&'a Extras>) -> Self {
         let graph = shapes.graph();
         let (mut names, mut taken) = (FxHashMap::default(), FxHashSet::default());
         let others = graph.values().filter_map(|value| Some((value.name()?, value)));
@@ -127,6 +144,7 @@ impl<'a, 'g> Writer<'a, 'g> {
         }
         Self {
             shapes,
+            folder,
             is_lenient: flavour::is_lenient(graph) || !taken.iter().all(|name| is_identifier(name)),
             registries: [Tract::Core].into(),
             names,
@@ -169,6 +187,12 @@ impl<'a, 'g> Writer<'a, 'g> {
         for node in region.schedule().into_iter().filter_map(|id| graph.node(id).ok()) {
             match (node.role(), node.result(0)) {
                 (Role::Pull, Some(input)) => body.push(self.external(input)?),
+                (Role::Operation, Some(result)) if Self::quantization_of(node).is_some() => {
+                    let (name, operand) = (self.name(result), node.operand(0).ok_or_else(|| inexpressible(node))?);
+                    if self.name(operand).node != name.node {
+                        body.push(self.copy(name, operand)?);
+                    }
+                }
                 (Role::Operation, first) if first.and_then(|value| self.inline_literal(value)).is_none() => {
                     body.push(self.statement(node)?);
                 }

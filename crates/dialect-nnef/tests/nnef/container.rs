@@ -1,7 +1,7 @@
 //! Folders and archives, with their tensor files and quantization.
 
 use std::fs;
-use std::io::{Cursor, Write};
+use std::io::Write;
 
 use dialect_nnef::{Container, ContainerError};
 use ir_core::{Limit, Limits};
@@ -40,7 +40,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn open(bytes: &[u8], limits: &Limits) -> Result<Container, ContainerError> {
-    Container::from_reader("model", Cursor::new(bytes), limits)
+    Container::from_bytes("model", &bytes.to_vec().into(), limits)
 }
 
 /// Expects a part of the outcome, whichever way the files are shipped.

@@ -49,9 +49,7 @@ fn outcome(model: &Model) -> String {
     }
     let shapes = infer(&model.graph, &rules());
     let y = shapes.type_of(model.graph.find_value("y").expect("the document assigns `y`").id());
-    let y = y.map_dims(|size| {
-        if size.mentions(|symbol| symbol.name().is_none()) { ir_core::Dim::unknown() } else { size.clone() }
-    });
+    let y = y.map_dims(|size| if size.has_fresh_symbol() { ir_core::Dim::unknown() } else { size.clone() });
     let constraints: Vec<_> = shapes.constraints().iter().map(|demand| format!(" if {}", demand.constraint)).collect();
     format!("{y}{}", constraints.concat())
 }

@@ -73,7 +73,7 @@ fn no_way_of_saving_a_file_changes_its_meaning() {
         format!("{clean}# the end"),
     ];
     for bytes in variants.map(String::into_bytes).into_iter().chain([latin1]) {
-        let container = Container::from_reader("block.nnef", std::io::Cursor::new(&bytes), &Limits::default()).unwrap();
+        let container = Container::from_bytes("block.nnef", &bytes.clone().into(), &Limits::default()).unwrap();
         assert_eq!(outcome(&read(&container, &ReadOptions::default())), "f32[1, 8, 4, 4]", "{}", bytes.escape_ascii());
     }
 }

@@ -33,15 +33,18 @@ pub(crate) struct AttributeProto<'a> {
 }
 
 /// The field that holds the value, for each `AttributeType` from 1 on.
-const VALUE_FIELDS: [u32; 14] = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 22, 23, 14, 15];
+pub(crate) const VALUE_FIELDS: [u32; 14] = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 22, 23, 14, 15];
 
 impl<'a> AttributeProto<'a> {
+    pub(crate) const NAME: u32 = 1;
+    pub(crate) const TYPE: u32 = 20;
+
     pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
         let (mut name, mut refers_to, mut declared, mut present) = ("", None, None, 0);
         for_each_field(message, |field| {
             match field.number() {
-                1 => name = field.text()?,
-                20 => {
+                Self::NAME => name = field.text()?,
+                Self::TYPE => {
                     declared =
                         usize::try_from(field.int()?).ok().and_then(|kind| VALUE_FIELDS.get(kind.checked_sub(1)?))
                 }

@@ -4,14 +4,15 @@
 //! so decoding never recurses. Nothing here knows what a graph of ours is.
 
 mod attribute;
-pub(crate) mod edit;
+mod encode;
 mod model;
 mod tensor;
 mod types;
 mod wire;
 
-pub(crate) use attribute::{AttributeProto, AttributeValue, Payload};
+pub(crate) use attribute::{AttributeProto, AttributeValue, Payload, VALUE_FIELDS};
+pub(crate) use encode::{Edit, Message};
 pub(crate) use model::{FunctionProto, GraphProto, ModelProto, NodeProto, ValueInfoProto};
-pub(crate) use tensor::{ExternalData, Storage, TensorProto};
+pub(crate) use tensor::{SparseTensorProto, Storage, TensorProto, key_and_value};
 pub(crate) use types::{Dimension, TypeProto};
-pub(crate) use wire::{Decoded, Malformed, find_field, for_each_field, nested_in};
+pub(crate) use wire::{Malformed, find_field, nested_in, repeated_in};

@@ -30,22 +30,29 @@ impl<'a> Opset<'a> {
 pub(crate) struct ModelProto<'a> {
     pub(crate) ir_version: i64,
     pub(crate) opsets: Vec<Opset<'a>>,
-    /// A valid model has exactly one.
+    /// The parts of the main graph. A message that is given twice is the two merged.
     pub(crate) graphs: SmallVec<[&'a [u8]; 1]>,
     pub(crate) functions: Vec<FunctionProto<'a>>,
+    pub(crate) metadata: Vec<&'a [u8]>,
 }
 
 impl<'a> ModelProto<'a> {
+    pub(crate) const IR_VERSION: u32 = 1;
+    pub(crate) const PRODUCER_NAME: u32 = 2;
     pub(crate) const GRAPH: u32 = 7;
+    pub(crate) const OPSET_IMPORT: u32 = 8;
+    pub(crate) const METADATA: u32 = 14;
+    pub(crate) const FUNCTIONS: u32 = 25;
 
     pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
         let mut model = Self::default();
         for_each_field(message, |field| {
             match field.number() {
-                1 => model.ir_version = field.int()?,
+                Self::IR_VERSION => model.ir_version = field.int()?,
                 Self::GRAPH => model.graphs.push(field.bytes()?),
-                8 => model.opsets.push(Opset::decode(field.bytes()?)?),
-                25 => model.functions.push(FunctionProto::decode(field.bytes()?)?),
+                Self::OPSET_IMPORT => model.opsets.push(Opset::decode(field.bytes()?)?),
+                Self::METADATA => model.metadata.push(field.bytes()?),
+                Self::FUNCTIONS => model.functions.push(FunctionProto::decode(field.bytes()?)?),
                 _ => {}
             }
             Ok(())
@@ -65,24 +72,30 @@ pub(crate) struct GraphProto<'a> {
 }
 
 impl<'a> GraphProto<'a> {
+    pub(crate) const NODE: u32 = 1;
+    pub(crate) const NAME: u32 = 2;
+    pub(crate) const INITIALIZER: u32 = 5;
     pub(crate) const INPUT: u32 = 11;
     pub(crate) const OUTPUT: u32 = 12;
     pub(crate) const VALUE_INFO: u32 = 13;
+    pub(crate) const SPARSE_INITIALIZER: u32 = 15;
 
-    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
+    pub(crate) fn decode(parts: &[&'a [u8]]) -> Decoded<Self> {
         let mut graph = Self::default();
-        for_each_field(message, |field| {
-            match field.number() {
-                1 => graph.nodes.push(field.bytes()?),
-                5 => graph.initializers.push(field.bytes()?),
-                Self::INPUT => graph.inputs.push(ValueInfoProto::decode(field.bytes()?)?),
-                Self::OUTPUT => graph.outputs.push(ValueInfoProto::decode(field.bytes()?)?),
-                Self::VALUE_INFO => graph.value_infos.push(ValueInfoProto::decode(field.bytes()?)?),
-                15 => graph.sparse_initializers.push(field.bytes()?),
-                _ => {}
-            }
-            Ok(())
-        })?;
+        for part in parts {
+            for_each_field(part, |field| {
+                match field.number() {
+                    Self::NODE => graph.nodes.push(field.bytes()?),
+                    Self::INITIALIZER => graph.initializers.push(field.bytes()?),
+                    Self::INPUT => graph.inputs.push(ValueInfoProto::decode(field.bytes()?)?),
+                    Self::OUTPUT => graph.outputs.push(ValueInfoProto::decode(field.bytes()?)?),
+                    Self::VALUE_INFO => graph.value_infos.push(ValueInfoProto::decode(field.bytes()?)?),
+                    Self::SPARSE_INITIALIZER => graph.sparse_initializers.push(field.bytes()?),
+                    _ => {}
+                }
+                Ok(())
+            })?;
+        }
         Ok(graph)
     }
 }
@@ -97,11 +110,14 @@ pub(crate) struct FunctionProto<'a> {
     pub(crate) attribute_defaults: Vec<&'a [u8]>,
     pub(crate) nodes: Vec<&'a [u8]>,
     pub(crate) opsets: Vec<Opset<'a>>,
+    pub(crate) message: &'a [u8],
 }
 
 impl<'a> FunctionProto<'a> {
+    pub(crate) const VALUE_INFO: u32 = 12;
+
     fn decode(message: &'a [u8]) -> Decoded<Self> {
-        let mut function = Self::default();
+        let mut function = Self { message, ..Self::default() };
         for_each_field(message, |field| {
             match field.number() {
                 1 => function.name = field.text()?,
@@ -133,18 +149,32 @@ pub(crate) struct NodeProto<'a> {
 }
 
 impl<'a> NodeProto<'a> {
+    pub(crate) const INPUT: u32 = 1;
+    pub(crate) const OUTPUT: u32 = 2;
+    pub(crate) const NAME: u32 = 3;
+    pub(crate) const OP_TYPE: u32 = 4;
+    pub(crate) const ATTRIBUTE: u32 = 5;
+    pub(crate) const DOMAIN: u32 = 7;
+    pub(crate) const OVERLOAD: u32 = 8;
+    pub(crate) const DEVICE_CONFIGURATIONS: u32 = 10;
+
+    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
+        let mut node = Self::default();
+        node.merge(message).map(|()| node)
+    }
+
     /// Decodes in place, since moving a node costs about as much as decoding it.
     #[inline]
     pub(crate) fn merge(&mut self, message: &'a [u8]) -> Decoded<()> {
         for_each_field(message, |field| {
             match field.number() {
-                1 => self.inputs.push(field.bytes()?),
-                2 => self.outputs.push(field.text()?),
-                3 => self.name = field.text()?,
-                4 => self.op_type = field.text()?,
-                5 => self.attributes.push(field.bytes()?),
-                7 => self.domain = field.text()?,
-                8 => self.overload = field.text()?,
+                Self::INPUT => self.inputs.push(field.bytes()?),
+                Self::OUTPUT => self.outputs.push(field.text()?),
+                Self::NAME => self.name = field.text()?,
+                Self::OP_TYPE => self.op_type = field.text()?,
+                Self::ATTRIBUTE => self.attributes.push(field.bytes()?),
+                Self::DOMAIN => self.domain = field.text()?,
+                Self::OVERLOAD => self.overload = field.text()?,
                 _ => {}
             }
             Ok(())
@@ -162,6 +192,7 @@ pub(crate) struct ValueInfoProto<'a> {
     pub(crate) name: &'a str,
     /// Empty when no type is declared.
     pub(crate) type_proto: &'a [u8],
+    pub(crate) message: &'a [u8],
 }
 
 impl<'a> ValueInfoProto<'a> {
@@ -169,7 +200,7 @@ impl<'a> ValueInfoProto<'a> {
     pub(crate) const TYPE: u32 = 2;
 
     pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
-        let mut info = Self::default();
+        let mut info = Self { message, ..Self::default() };
         for_each_field(message, |field| {
             match field.number() {
                 Self::NAME => info.name = field.text()?,

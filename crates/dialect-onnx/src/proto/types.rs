@@ -16,7 +16,7 @@ impl<'a> Dimension<'a> {
     pub(crate) const VALUE: u32 = 1;
     pub(crate) const PARAM: u32 = 2;
 
-    fn decode(message: &'a [u8]) -> Decoded<Self> {
+    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
         let mut dimension = Self::Unknown;
         for_each_field(message, |field| {
             match field.number() {
@@ -34,6 +34,8 @@ impl<'a> Dimension<'a> {
 pub(crate) enum TypeProto<'a> {
     Unknown,
     Tensor { elem_type: i64, shape: Option<SmallVec<[Dimension<'a>; 6]>> },
+    Sparse { elem_type: i64, shape: Option<SmallVec<[Dimension<'a>; 6]>> },
+    Opaque { domain: &'a str, name: &'a str },
     Sequence(&'a [u8]),
     Optional(&'a [u8]),
     Map { key_type: i64, value: &'a [u8] },
@@ -60,6 +62,15 @@ impl<'a> TypeProto<'a> {
         for_each_field(message, |field| {
             match field.number() {
                 Self::TENSOR => decoded = Self::decode_tensor(field.bytes()?)?,
+                Self::SPARSE_TENSOR => {
+                    if let Self::Tensor { elem_type, shape } = Self::decode_tensor(field.bytes()?)? {
+                        decoded = Self::Sparse { elem_type, shape };
+                    }
+                }
+                Self::OPAQUE => {
+                    let (domain, name) = super::key_and_value(field.bytes()?)?;
+                    decoded = Self::Opaque { domain, name };
+                }
                 Self::SEQUENCE => decoded = Self::Sequence(nested_in(field.bytes()?, Self::ELEM_TYPE)?),
                 Self::OPTIONAL => decoded = Self::Optional(nested_in(field.bytes()?, Self::ELEM_TYPE)?),
                 Self::MAP => {

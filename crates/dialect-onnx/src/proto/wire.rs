@@ -73,6 +73,18 @@ pub(crate) fn nested_in(message: &[u8], number: u32) -> Decoded<&[u8]> {
     find_field(message, number)?.map_or(Ok(&[]), |field| field.bytes())
 }
 
+/// The message or string in each field with this number.
+pub(crate) fn repeated_in(message: &[u8], number: u32) -> Decoded<Vec<&[u8]>> {
+    let mut items = Vec::new();
+    for_each_field(message, |field| {
+        if field.number() == number {
+            items.push(field.bytes()?);
+        }
+        Ok(())
+    })?;
+    Ok(items)
+}
+
 impl<'a> Field<'a> {
     /// The first field of `message` if its tag and its length take a byte each, as those of nearly all names do.
     #[inline(always)]

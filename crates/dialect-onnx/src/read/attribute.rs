@@ -4,7 +4,8 @@ use ir_core::{Attribute, RegionId};
 use smallvec::SmallVec;
 
 use super::{Reader, Step, Stop, declared_type};
-use crate::proto::{AttributeProto, AttributeValue, NodeProto, Payload, TensorProto};
+use crate::proto::{AttributeProto, AttributeValue, NodeProto, Payload, SparseTensorProto, TensorProto};
+use crate::strings::text_of;
 
 /// Attributes of up to this many bytes are remembered. Longer ones seldom repeat, and may be weights.
 const LONGEST_REMEMBERED: usize = 96;
@@ -55,7 +56,7 @@ impl<'a> Reader<'a> {
         };
         self.charge_elements(match &attribute {
             Attribute::List(items) => items.len(),
-            Attribute::Tensor(tensor) => tensor.data().count().unwrap_or(0),
+            Attribute::Tensor(tensor) => tensor.element_count().filter(|_| !tensor.is_stored()).unwrap_or(0),
             _ => 0,
         })?;
         if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && attributes.regions.len() == regions_before {
@@ -73,13 +74,13 @@ impl<'a> Reader<'a> {
         attributes: &mut Attributes<'a>,
     ) -> Step<Attribute> {
         Ok(match payload {
-            Payload::String => String::from_utf8_lossy(item).as_ref().into(),
-            Payload::Tensor => self.tensor(&TensorProto::decode(item)?, None)?.into(),
-            Payload::SparseTensor => self.tensor(&TensorProto::decode_sparse(item)?, None)?.into(),
+            Payload::String => text_of(item).into(),
+            Payload::Tensor => self.tensor(&TensorProto::decode(item)?, node.label())?.into(),
+            Payload::SparseTensor => self.sparse_tensor(&SparseTensorProto::decode(item)?, node.label())?.into(),
             Payload::Type => declared_type(item, self.limits)?.into(),
             Payload::Graph => {
                 attributes.regions.push(self.nested_graph(item, node)?);
-                (attributes.regions.len() - 1).into()
+                Attribute::Region(attributes.regions.len() as u32 - 1)
             }
         })
     }

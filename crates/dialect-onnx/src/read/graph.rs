@@ -1,16 +1,25 @@
 //! Reads graphs and their nodes.
 
-use ir_core::{Attribute, OpId, RegionId, Role, TensorShape, Type, ValueId};
-use rustc_hash::FxHashSet;
+use ir_core::{Attribute, NodeId, OpId, RegionId, Role, Tensor, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::attribute::Attributes;
+use super::types::admits;
 use super::{Reader, Step, Stop, declared_type};
-use crate::proto::{GraphProto, NodeProto, TensorProto, ValueInfoProto};
+use crate::constant::INITIALIZER;
+use crate::proto::{GraphProto, NodeProto, SparseTensorProto, TensorProto, ValueInfoProto};
+
+struct Initializer<'a> {
+    name: &'a str,
+    tensor: Tensor,
+    /// That of a dense one. A sparse tensor keeps its own.
+    message: Option<&'a [u8]>,
+}
 
 impl<'a> Reader<'a> {
-    pub(super) fn main_graph(&mut self, message: &'a [u8]) -> Step<()> {
-        let proto = GraphProto::decode(message)?;
+    pub(super) fn main_graph(&mut self, parts: &[&'a [u8]]) -> Step<()> {
+        let proto = GraphProto::decode(parts)?;
         self.graph.reserve(proto.nodes.len() + proto.initializers.len() + proto.inputs.len() + proto.outputs.len());
         let results = self.contents(&proto, RegionId::MAIN)?;
         for (output, value) in proto.outputs.iter().zip(results) {
@@ -23,12 +32,13 @@ impl<'a> Reader<'a> {
     pub(super) fn nested_graph(&mut self, message: &'a [u8], owner: &NodeProto<'a>) -> Step<RegionId> {
         self.open_scope(true)?;
         let region = self.graph.add_region();
-        let results = self.contents(&GraphProto::decode(message)?, region)?;
+        let results = self.contents(&GraphProto::decode(&[message])?, region)?;
+        self.record_region(region, message)?;
         // No runtime holds a nested graph to its inputs' shapes, and exporters write those of the first trip.
         // Only a loop's counter and condition are made to the shape that is declared.
         let parameters = self.graph.region(region)?.parameters().skip(if owner.op_type == "Loop" { 2 } else { 0 });
         let declared: Vec<_> =
-            parameters.filter_map(|value| Some((value.id(), without_shapes(value.declared_type()?)))).collect();
+            parameters.filter_map(|value| Some((value.id(), value.declared_type()?.without_shapes()))).collect();
         declared.into_iter().try_for_each(|(parameter, ty)| self.graph.declare_type(parameter, ty))?;
         self.graph.set_results(region, results)?;
         self.close_scope()?;
@@ -54,46 +64,74 @@ impl<'a> Reader<'a> {
     }
 
     fn inputs_and_initializers(&mut self, proto: &GraphProto<'a>, region: RegionId) -> Step<()> {
-        let dense = proto.initializers.iter().map(|message| TensorProto::decode(message));
-        let sparse = proto.sparse_initializers.iter().map(|message| TensorProto::decode_sparse(message));
-        let initializers = dense.chain(sparse);
-
+        let initializers = self.initializers(proto)?;
         // An initializer that the caller may override is only a default, and says nothing of a run.
-        let inputs_win = self.inputs_may_be_overridden;
         let mut constants = FxHashSet::default();
-        if !inputs_win {
-            constants = initializers.clone().map(|tensor| Ok(tensor?.name)).collect::<Step<_>>()?;
+        if !self.inputs_may_be_overridden {
+            constants = initializers.iter().map(|initializer| initializer.name).collect();
         }
-        let mut inputs = FxHashSet::default();
+        let mut inputs = FxHashMap::default();
         for input in proto.inputs.iter().filter(|input| !constants.contains(input.name)) {
-            self.input(input, region).map_err(|stop| stop.at(format_args!("input `{}`", input.name)))?;
-            inputs.insert(input.name);
+            let value = self.input(input, region).map_err(|stop| stop.at(format_args!("input `{}`", input.name)))?;
+            inputs.insert(input.name, value);
         }
-        for tensor in initializers {
-            let tensor = tensor?;
-            if !inputs.contains(tensor.name) {
-                self.initializer(&tensor, region)
-                    .map_err(|stop| stop.at(format_args!("initializer `{}`", tensor.name)))?;
-            }
+        for initializer in initializers {
+            let name = initializer.name;
+            let added = match inputs.get(name) {
+                Some(&input) => self.default(input, initializer),
+                None => self.initializer(initializer, region),
+            };
+            added.map_err(|stop| stop.at(format_args!("initializer `{name}`")))?;
         }
         Ok(())
     }
 
-    fn input(&mut self, input: &ValueInfoProto<'a>, region: RegionId) -> Step<()> {
+    fn initializers(&mut self, proto: &GraphProto<'a>) -> Step<Vec<Initializer<'a>>> {
+        let mut initializers = Vec::with_capacity(proto.initializers.len());
+        let mut add = |name, message, tensor: Step<Tensor>| {
+            let tensor = tensor.map_err(|stop| stop.at(format_args!("initializer `{name}`")))?;
+            initializers.push(Initializer { name, tensor, message });
+            Ok::<_, Stop>(())
+        };
+        for &message in &proto.initializers {
+            let dense = TensorProto::decode(message)?;
+            add(dense.name, Some(message), self.tensor(&dense, ""))?;
+        }
+        for message in &proto.sparse_initializers {
+            let sparse = SparseTensorProto::decode(message)?;
+            add(sparse.values.name, None, self.sparse_tensor(&sparse, ""))?;
+        }
+        Ok(initializers)
+    }
+
+    fn input(&mut self, input: &ValueInfoProto<'a>, region: RegionId) -> Step<ValueId> {
         let ty = declared_type(input.type_proto, self.limits)?;
         if region == RegionId::MAIN {
             let value = self.graph.input(input.name, ty);
-            return self.bind(input.name, Some(value));
+            return self.bind(input.name, Some(value)).map(|()| value);
         }
         let parameter = self.graph.add_parameter(region, ty)?;
-        self.define(input.name, parameter)
+        self.define(input.name, parameter).map(|()| parameter)
     }
 
-    fn initializer(&mut self, proto: &TensorProto<'a>, region: RegionId) -> Step<()> {
-        let tensor = self.tensor(proto, Some(proto.name).filter(|_| region == RegionId::MAIN))?;
+    /// The node that owns a nested graph gives all of its inputs, so only those of the main graph have defaults.
+    fn default(&mut self, input: ValueId, Initializer { tensor, message, .. }: Initializer<'a>) -> Step<()> {
+        let input = self.graph.value(input)?;
+        let Some(pull) = input.producer().map(|pull| pull.id()) else { return Ok(()) };
+        if let Some(declared) = input.declared_type().filter(|declared| !admits(declared, &tensor)) {
+            return Err(Stop::invalid(format_args!("it is {}, but its input is {declared}", tensor.ty())));
+        }
+        self.graph.set_attr(pull, "default", tensor)?;
+        message.map_or(Ok(()), |message| self.record(pull, self.sources.tensors, message))
+    }
+
+    fn initializer(&mut self, Initializer { name, tensor, message }: Initializer<'a>, region: RegionId) -> Step<()> {
         let constant = self.default_operator("Constant")?;
-        let value = self.graph.build(constant).within(region).attrs([("value", Attribute::from(tensor))]).value()?;
-        self.define(proto.name, value)
+        let attributes = [("value", Attribute::from(tensor)), (INITIALIZER, true.into())];
+        let node = self.graph.build(constant).within(region).attrs(attributes).finish()?;
+        message.map_or(Ok(()), |message| self.record(node, self.sources.tensors, message))?;
+        let value = self.graph.node(node)?.result(0).map(|value| value.id());
+        value.map_or(Ok(()), |value| self.define(name, value))
     }
 
     /// Records what the file declares of a node's result, which inference weighs but does not trust.
@@ -112,13 +150,13 @@ impl<'a> Reader<'a> {
         let mut node = NodeProto::default();
         node.merge(message)?;
         let added = self.charge_expansion(message).and_then(|()| match self.callee(&node) {
-            Some(function) => self.expand_call(&node, function, region),
-            None => self.operation(&node, region),
+            Some(function) => self.expand_and_record(&node, message, function, region),
+            None => self.operation(&node, region).and_then(|id| self.record(id, self.sources.nodes, message)),
         });
         added.map_err(|stop| stop.at(format_args!("{} `{}`", node.op_type, node.label())))
     }
 
-    fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<()> {
+    fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<NodeId> {
         self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
         let op = self.operator(node)?;
         let mut attributes = Attributes::default();
@@ -134,7 +172,7 @@ impl<'a> Reader<'a> {
         node: &NodeProto<'a>,
         attributes: &mut Attributes<'a>,
         region: RegionId,
-    ) -> Step<()> {
+    ) -> Step<NodeId> {
         let op = self.unless_changed(op, node, attributes)?;
         let mut operands = SmallVec::<[Option<ValueId>; 6]>::new();
         for input in &node.inputs {
@@ -159,13 +197,6 @@ impl<'a> Reader<'a> {
                 self.define(name, result.id())?;
             }
         }
-        Ok(())
-    }
-}
-
-fn without_shapes(ty: &Type) -> Type {
-    match ty.as_tensor() {
-        Some(tensor) => Type::tensor(tensor.dtype(), TensorShape::unknown()),
-        None => ty.map_parts(without_shapes),
+        Ok(id)
     }
 }

@@ -5,7 +5,7 @@
 //! functions are expanded in place.
 
 mod attribute;
-mod external;
+mod encoding;
 mod function;
 mod graph;
 mod opsets;
@@ -14,16 +14,21 @@ mod tensor;
 mod types;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 
-use ir_core::{Attribute, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits};
-use rustc_hash::FxHashMap;
+use ir_core::{
+    Attribute, Bytes, DataFolder, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, is_lfs_pointer,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::external::ExternalFiles;
+use self::encoding::Sources;
+pub(crate) use self::encoding::kind;
 use self::function::Functions;
 use self::opsets::Opsets;
+pub(crate) use self::opsets::{NEWER, dialect_name};
 use self::scope::Scopes;
-pub(crate) use self::types::declared_type;
+pub(crate) use self::tensor::{Inline, Sparse};
+pub(crate) use self::types::{admits, declared_size, declared_type};
 use crate::proto::{Malformed, ModelProto};
 
 /// How to [`read`] a model.
@@ -31,7 +36,7 @@ use crate::proto::{Malformed, ModelProto};
 #[must_use]
 pub struct ReadOptions<'a> {
     limits: Limits,
-    folder: Option<PathBuf>,
+    folder: DataFolder,
     domains: Vec<&'a dyn Dialect>,
 }
 
@@ -41,9 +46,14 @@ impl<'a> ReadOptions<'a> {
         Self { limits, ..self }
     }
 
-    /// Sets the model's folder. Small external tensors are read from inside it, and without it none are.
-    pub fn with_folder(self, folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), ..self }
+    /// Sets the model's folder. External data is read from inside it, and without it none is.
+    pub fn with_folder(self, folder: impl AsRef<Path>) -> Self {
+        self.with_data_folder(DataFolder::new(folder))
+    }
+
+    /// Like [`with_folder`](Self::with_folder). The caller can then ask `folder` which files the model names.
+    pub fn with_data_folder(self, folder: DataFolder) -> Self {
+        Self { folder, ..self }
     }
 
     /// Declares the operators of a custom domain. The dialect's name is the domain's, such as `com.example`.
@@ -72,58 +82,72 @@ pub struct Model {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Reads a model. Weights are neither copied nor looked at, so `file` may well be a memory map.
+/// Reads a model from borrowed bytes, of which the graph keeps a copy. See [`read_shared`].
+pub fn read(file: &[u8], options: &ReadOptions<'_>) -> Model {
+    read_shared(&Bytes::copy_from_slice(file), options)
+}
+
+/// Reads a model. Its weights stay slices of `file` and are not looked at, so that may well be a memory map.
 ///
 /// This never fails: what is faulty is reported in [`Model::diagnostics`].
-pub fn read(file: &[u8], options: &ReadOptions<'_>) -> Model {
+pub fn read_shared(file: &Bytes, options: &ReadOptions<'_>) -> Model {
     let fatal = |stop: Stop| Diagnostic::error(stop.describe(file));
     let refused = |diagnostics| Model { graph: Graph::new(), diagnostics };
     let model = match decode_model(file) {
         Ok(model) => model,
         Err(stop) => return refused(vec![fatal(stop)]),
     };
+    let mut graph = Graph::new();
     let mut reader = Reader {
+        sources: Sources::new(&mut graph, file),
         file,
         limits: &options.limits,
         inputs_may_be_overridden: model.ir_version >= 4,
-        graph: Graph::new(),
+        graph,
         opsets: Opsets::new(&model, &options.domains),
         scopes: Scopes::default(),
         functions: Functions::new(&model.functions),
-        external: ExternalFiles::new(options.folder.as_deref()),
+        folder: &options.folder,
+        unreadable_files: FxHashSet::default(),
         known_attributes: FxHashMap::default(),
         diagnostics: Vec::new(),
     };
-    if let Err(stop) = reader.main_graph(model.graphs[0]) {
+    if let Err(stop) = reader.main_graph(&model.graphs).and_then(|()| reader.finish(&model)) {
         reader.diagnostics.push(fatal(stop));
     }
-    let (errors, warnings): (Vec<_>, _) = reader.diagnostics.into_iter().partition(Diagnostic::is_error);
-    if errors.is_empty() { Model { graph: reader.graph, diagnostics: warnings } } else { refused(errors) }
+    let (graph, diagnostics) = (std::mem::take(&mut reader.graph), std::mem::take(&mut reader.diagnostics));
+    let (errors, warnings): (Vec<_>, _) = diagnostics.into_iter().partition(Diagnostic::is_error);
+    if errors.is_empty() { Model { graph, diagnostics: warnings } } else { refused(errors) }
 }
 
-/// The model's outermost message, if it has one graph and says which operators that uses.
+/// The model's outermost message, if it has a graph and says which operators that uses.
 fn decode_model(file: &[u8]) -> Step<ModelProto<'_>> {
-    let model = ModelProto::decode(file)?;
-    match model.graphs.len() {
-        0 => Err(Stop::invalid("not an ONNX model, or a damaged one: it has no graph")),
-        1 if model.opsets.is_empty() => {
-            Err(Stop::invalid("the model imports no opset: it is cut short, or older than IR version 3"))
-        }
-        1 => Ok(model),
-        count => Err(Stop::invalid(format_args!("the model has {count} main graphs"))),
+    if is_lfs_pointer(file) {
+        return Err(Stop::invalid("this is a git-lfs pointer, not the model that it stands for; run `git lfs pull`"));
     }
+    let model = ModelProto::decode(file)?;
+    if model.graphs.is_empty() {
+        return Err(Stop::invalid("not an ONNX model, or a damaged one: it has no graph"));
+    }
+    if model.opsets.is_empty() {
+        return Err(Stop::invalid("the model imports no opset: it is cut short, or older than IR version 3"));
+    }
+    Ok(model)
 }
 
 struct Reader<'a> {
-    file: &'a [u8],
+    file: &'a Bytes,
     limits: &'a Limits,
     /// Before IR version 4 every initializer had to be listed as an input, and is a constant all the same.
     inputs_may_be_overridden: bool,
     graph: Graph,
+    sources: Sources,
     opsets: Opsets<'a>,
     scopes: Scopes<'a>,
     functions: Functions<'a>,
-    external: ExternalFiles<'a>,
+    folder: &'a DataFolder,
+    /// The locations of external data that have been warned of.
+    unreadable_files: FxHashSet<String>,
     /// Short attributes by their encoding. A model repeats a few dozen of them thousands of times.
     known_attributes: FxHashMap<&'a [u8], (&'a str, Attribute)>,
     diagnostics: Vec<Diagnostic>,

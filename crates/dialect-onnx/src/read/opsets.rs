@@ -20,8 +20,11 @@ pub(super) struct Opsets<'a> {
     has_newer: bool,
 }
 
+/// Ends the name of the dialect for operators that have changed in an opset newer than ours.
+pub(crate) const NEWER: &str = ".newer";
+
 /// The name of a domain's dialect.
-pub(super) fn dialect_name(domain: &str) -> &str {
+pub(crate) fn dialect_name(domain: &str) -> &str {
     if domain.is_empty() || domain == "ai.onnx" { Domain::Default.name() } else { domain }
 }
 
@@ -100,7 +103,7 @@ impl<'a> Reader<'a> {
         if fits || !is_newer || known.is_opaque() {
             return Ok(op);
         }
-        let dialect = self.graph.add_opaque_dialect(&format!("{}.newer", known.dialect()), version);
+        let dialect = self.graph.add_opaque_dialect(&format!("{}{NEWER}", known.dialect()), version);
         Ok(self.graph.op_id_or_opaque(dialect, node.op_type)?)
     }
 

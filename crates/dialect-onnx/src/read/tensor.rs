@@ -1,102 +1,166 @@
-//! Reads constant tensors: always the type, and the elements only of those small enough to decide a shape.
+//! Reads tensors. A small one is decoded at once, and any other keeps only its place.
 
-use ir_core::{DType, Limit, Tensor, TensorData, TensorShape};
+use ir_core::{Bytes, DType, DataFolder, Diagnostic, FileRange, Limit, Tensor, TensorShape, TensorSource};
+use shape_infer::Contents;
 
 use super::{Reader, Step, Stop};
 use crate::dtype::dtype_from_code;
-use crate::proto::{Storage, TensorProto};
+use crate::proto::{SparseTensorProto, Storage, TensorProto};
 
-/// The most elements read of a tensor of `dtype`: a table of positions, or a pair of numbers for each axis.
-fn most_elements_read(dtype: DType) -> Option<usize> {
-    use DType::*;
-    match dtype {
-        I32 | I64 => Some(1024),
-        Bool | I8 | I16 | U8 | U16 | U32 | U64 | F16 | BF16 | F32 | F64 => Some(16),
-        _ => None,
-    }
-}
-
-impl<'a> Reader<'a> {
-    /// A constant. Elements that are not read are referred to by `unique_name`, or by their place in the file.
-    pub(super) fn tensor(&mut self, proto: &TensorProto<'a>, unique_name: Option<&str>) -> Step<Tensor> {
-        let Some(dtype) = dtype_from_code(proto.data_type) else {
-            return Err(Stop::invalid(format_args!("there is no element type {}", proto.data_type)));
-        };
+impl Reader<'_> {
+    /// `label` names the tensor in messages if it has no name of its own.
+    pub(super) fn tensor(&mut self, proto: &TensorProto<'_>, label: &str) -> Step<Tensor> {
         self.limits.check(Limit::Rank, proto.dims.len())?;
-        if let Some(size) = proto.dims.iter().find(|&&size| size < 0) {
-            return Err(Stop::invalid(format_args!("a tensor cannot have size {size}")));
+        let tensor = dense(self.file, proto, label, self.folder)?;
+        if let Some(range) = tensor.file_range().filter(|_| Contents::are_followed(&tensor))
+            && let Err(error) = tensor.bytes()
+            && self.unreadable_files.insert(range.file.location().to_owned())
+        {
+            let cause = format!("small tensors are not read, so sizes may stay unknown: {}", error.cause());
+            self.diagnostics.push(Diagnostic::warning(cause));
         }
-        let count =
-            proto.dims.iter().fold(1usize, |count, &size| count.saturating_mul(size.try_into().unwrap_or(usize::MAX)));
-        let is_small = most_elements_read(dtype).is_some_and(|most| count <= most);
-        let elements = if is_small { self.elements(proto, dtype, count)? } else { None };
-        let data = elements.unwrap_or_else(|| match unique_name {
-            Some(name) => TensorData::reference(name),
-            None => {
-                let offset = proto.message.as_ptr().addr().saturating_sub(self.file.as_ptr().addr());
-                TensorData::reference(&format!("byte {offset}"))
-            }
-        });
-        Ok(Tensor::new(dtype, TensorShape::from(&proto.dims[..]), data))
+        Ok(tensor)
     }
 
-    fn elements(&mut self, proto: &TensorProto<'a>, dtype: DType, count: usize) -> Step<Option<TensorData>> {
-        let width = dtype.bits().map_or(1, |bits| bits.div_ceil(8) as usize);
-        let from_bytes = |bytes: &[u8]| numbers(dtype, bytes.chunks_exact(width).map(little_endian));
-        let mismatch = |found: usize, needed: usize, unit: &str| {
-            Stop::invalid(format_args!("the tensor holds {found} {unit}, but its type needs {needed}"))
-        };
-        Ok(match proto.storage {
-            _ if count == 0 => from_bytes(&[]),
-            Storage::Absent => None,
-            Storage::Raw(bytes) if bytes.len() == count * width => from_bytes(bytes),
-            Storage::Raw(bytes) => return Err(mismatch(bytes.len(), count * width, "bytes")),
-            Storage::Typed => {
-                let (mut elements, mut found) = (Vec::with_capacity(count), 0);
-                proto.for_each_element(|bits| {
-                    found += 1;
-                    elements.extend((found <= count).then_some(bits));
-                })?;
-                if found != count {
-                    return Err(mismatch(found, count, "elements"));
-                }
-                numbers(dtype, elements.into_iter())
-            }
-            Storage::External => {
-                let bytes = self.external.read(&proto.external_data()?, count * width, &mut self.diagnostics);
-                bytes.as_deref().and_then(from_bytes)
-            }
-        })
+    /// A sparse tensor, as the dense one that it stands for.
+    pub(super) fn sparse_tensor(&mut self, proto: &SparseTensorProto<'_>, label: &str) -> Step<Tensor> {
+        self.limits.check(Limit::Rank, proto.dims.len())?;
+        let values = dense(self.file, &proto.values, label, self.folder)?;
+        let indices =
+            proto.indices.as_ref().map(|indices| dense(self.file, indices, label, self.folder)).transpose()?;
+        let (dtype, shape, name) = (values.dtype(), shape_of(&proto.dims)?, name_of(&proto.values, label));
+        let source = Sparse { message: self.file.slice_ref(proto.message), dims: proto.dims.to_vec(), values, indices };
+        Ok(Tensor::from_source(dtype, shape, name, source))
     }
 }
 
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+fn name_of<'n>(proto: &TensorProto<'n>, label: &'n str) -> &'n str {
+    if proto.name.is_empty() { label } else { proto.name }
 }
 
-/// The numbers that these bit patterns stand for, unless one is too large to hold.
-fn numbers(dtype: DType, bits: impl Iterator<Item = u64>) -> Option<TensorData> {
-    let unused = 64 - dtype.bits()?;
-    Some(match dtype {
-        DType::Bool => TensorData::Ints(bits.map(|bits| i64::from(bits != 0)).collect()),
-        DType::F16 => TensorData::Floats(bits.map(|bits| half_precision(bits as u16)).collect()),
-        DType::BF16 => TensorData::Floats(bits.map(|bits| f32::from_bits((bits as u32) << 16).into()).collect()),
-        DType::F32 => TensorData::Floats(bits.map(|bits| f32::from_bits(bits as u32).into()).collect()),
-        DType::F64 => TensorData::Floats(bits.map(f64::from_bits).collect()),
-        _ if dtype.is_unsigned() => {
-            TensorData::Ints(bits.map(|bits| i64::try_from(bits << unused >> unused).ok()).collect::<Option<_>>()?)
-        }
-        _ => TensorData::Ints(bits.map(|bits| (bits << unused).cast_signed() >> unused).collect()),
-    })
+fn shape_of(dims: &[i64]) -> Step<TensorShape> {
+    match dims.iter().find(|&&size| size < 0) {
+        Some(size) => Err(Stop::invalid(format_args!("a tensor cannot have size {size}"))),
+        None => Ok(dims.into()),
+    }
 }
 
-fn half_precision(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1f), f64::from(bits & 0x3ff));
-    let magnitude = match exponent {
-        0 => fraction * 2f64.powi(-24),
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => f64::NAN,
-        _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
+fn dense(file: &Bytes, proto: &TensorProto<'_>, label: &str, folder: &DataFolder) -> Step<Tensor> {
+    let Some(dtype) = dtype_from_code(proto.data_type) else {
+        return Err(Stop::invalid(format_args!("there is no element type {}", proto.data_type)));
     };
-    if bits >> 15 == 0 { magnitude } else { -magnitude }
+    let (shape, name) = (shape_of(&proto.dims)?, name_of(proto, label));
+    let is_small = proto.element_count() <= Tensor::SMALL;
+    match proto.storage {
+        Storage::External => {
+            let data = proto.external_data()?;
+            let number = |text: Option<&str>| {
+                let refusal = |text| Stop::invalid(format_args!("`{text}` is no offset or length of external data"));
+                text.map(|text| text.trim().parse::<u64>().map_err(|_| refusal(text))).transpose()
+            };
+            let range =
+                FileRange::new(folder.file(data.location), number(data.offset)?.unwrap_or(0), number(data.length)?);
+            Ok(Tensor::in_file(dtype, shape, name, range))
+        }
+        Storage::Absent if proto.element_count() > 0 => Ok(Tensor::absent(dtype, shape, name)),
+        _ if is_small => decode(file, proto, dtype, shape),
+        storage => {
+            // Raw bytes are measured without being read.
+            if matches!(storage, Storage::Raw(_)) {
+                decode(file, proto, dtype, shape.clone())?;
+            }
+            Ok(Tensor::from_source(dtype, shape, name, Inline { message: file.slice_ref(proto.message), dtype }))
+        }
+    }
+}
+
+/// The elements that a message holds itself. Raw bytes and packed floats stay a slice of the file.
+fn decode(file: &Bytes, proto: &TensorProto<'_>, dtype: DType, shape: TensorShape) -> Step<Tensor> {
+    let tensor = match (proto.storage, dtype) {
+        (_, DType::String) => Tensor::from_strings(shape, proto.strings()?),
+        (Storage::Raw(bytes), _) => Tensor::from_bytes(dtype, shape, file.slice_ref(bytes)),
+        _ => match proto.packed_floats()? {
+            Some(bytes) => Tensor::from_bytes(dtype, shape, file.slice_ref(bytes)),
+            // Each number is then a byte of several elements.
+            None if matches!(dtype.bits(), Some(2 | 4)) => {
+                Tensor::from_bytes(dtype, shape, Vec::from_iter(proto.codes()?.into_iter().map(|code| code as u8)))
+            }
+            None => Tensor::from_codes(dtype, shape, proto.codes()?),
+        },
+    };
+    tensor.map_err(|error| Stop::invalid(format_args!("the tensor is malformed: {}", error.cause())))
+}
+
+/// A large tensor inside the model's file. The writer copies its message as it is.
+pub(crate) struct Inline {
+    pub message: Bytes,
+    dtype: DType,
+}
+
+impl TensorSource for Inline {
+    fn load(&self) -> Result<Bytes, String> {
+        let proto = TensorProto::decode(&self.message).map_err(Stop::from);
+        let tensor = proto.and_then(|proto| decode(&self.message, &proto, self.dtype, proto.dims[..].into()));
+        tensor.map_err(|stop| stop.describe(&self.message))?.bytes().cloned().map_err(|error| error.to_string())
+    }
+}
+
+/// The elements that are not zero, and where they are.
+pub(crate) struct Sparse {
+    message: Bytes,
+    dims: Vec<i64>,
+    values: Tensor,
+    indices: Option<Tensor>,
+}
+
+impl Sparse {
+    /// A few bytes can describe a dense tensor of any size.
+    const MOST_ELEMENTS: usize = 1 << 28;
+
+    /// The encoded tensor, unless a part of it lies in another file.
+    pub(crate) fn whole_message(&self) -> Option<&[u8]> {
+        let mut parts = self.indices.iter().chain([&self.values]);
+        parts.all(|part| part.file_range().is_none()).then_some(&self.message)
+    }
+
+    /// The row-major position of each value. The file gives either those, or a row of coordinates for each.
+    fn positions(&self, count: usize) -> Result<Vec<usize>, String> {
+        let Some(indices) = &self.indices else { return Ok(Vec::new()) };
+        let numbers: Vec<i128> = indices.ints().map_err(|error| error.cause().to_owned())?.collect();
+        let sizes = if indices.shape().rank() == Some(2) { &self.dims[..] } else { &[count as i64] };
+        let step = |position: usize, (&index, &size): (&i128, &i64)| {
+            (0..i128::from(size)).contains(&index).then(|| position * size as usize + index as usize)
+        };
+        let rows = numbers.chunks(sizes.len().max(1));
+        let positions: Option<Vec<usize>> = rows.map(|row| row.iter().zip(sizes).try_fold(0, step)).collect();
+        positions
+            .filter(|all| all.iter().all(|&position| position < count))
+            .ok_or("an index is out of range".to_owned())
+    }
+}
+
+impl TensorSource for Sparse {
+    fn load(&self) -> Result<Bytes, String> {
+        let count = self.dims.iter().fold(1usize, |count, &size| count.saturating_mul(size as usize));
+        if count > Self::MOST_ELEMENTS {
+            return Err(format!("a sparse tensor is only made dense up to {} elements", Self::MOST_ELEMENTS));
+        }
+        let positions = self.positions(count)?;
+        if Some(positions.len()) != self.values.element_count() {
+            return Err("it does not have one index for each value".to_owned());
+        }
+        let dense = || {
+            if self.values.dtype() == DType::String {
+                let mut strings = vec![&[][..]; count];
+                positions.iter().zip(self.values.strings()?).for_each(|(&at, string)| strings[at] = string);
+                return Tensor::from_strings([count], strings)?.bytes().cloned();
+            }
+            let parts = if matches!(self.values.dtype(), DType::C64 | DType::C128) { 2 } else { 1 };
+            let slots = positions.iter().flat_map(|&at| at * parts..(at + 1) * parts);
+            let given: rustc_hash::FxHashMap<usize, u64> = slots.zip(self.values.codes()?).collect();
+            let codes = (0..count * parts).map(|slot| given.get(&slot).copied().unwrap_or(0));
+            Tensor::from_codes(self.values.dtype(), [count], codes)?.bytes().cloned()
+        };
+        dense().map_err(|error| error.cause().to_owned())
+    }
 }

@@ -1,9 +1,9 @@
 //! Reads declared types.
 
-use ir_core::{Dim, Limit, Limits, TensorShape, Type};
+use ir_core::{Dim, Limit, Limits, Tensor, TensorShape, Type};
 
 use super::Step;
-use crate::dtype::{dtype_from_code, map_type};
+use crate::dtype::{dtype_from_code, map_type, opaque_type, sparse_type};
 use crate::proto::{Dimension, TypeProto};
 
 /// The type that an encoded `TypeProto` declares. What it leaves out, or we do not know, is unknown.
@@ -21,19 +21,33 @@ fn nested_type(message: &[u8], limits: &Limits, depth: usize) -> Step<Type> {
         }
         TypeProto::Tensor { elem_type, shape: Some(dims) } => {
             limits.check(Limit::Rank, dims.len())?;
-            Type::tensor(dtype_from_code(elem_type), dims.iter().map(size).collect::<TensorShape>())
+            Type::tensor(dtype_from_code(elem_type), dims.iter().map(declared_size).collect::<TensorShape>())
         }
+        TypeProto::Sparse { elem_type, shape } => {
+            let dims = shape.unwrap_or_default();
+            limits.check(Limit::Rank, dims.len())?;
+            sparse_type(dtype_from_code(elem_type), dims.iter().map(declared_size))
+        }
+        TypeProto::Opaque { domain, name } => opaque_type(domain, name),
         TypeProto::Sequence(element) => Type::sequence(inner(element)?),
         TypeProto::Optional(element) => Type::optional(inner(element)?),
         TypeProto::Map { key_type, value } => map_type(dtype_from_code(key_type), inner(value)?),
     })
 }
 
-fn size(dimension: &Dimension<'_>) -> Dim {
+pub(crate) fn declared_size(dimension: &Dimension<'_>) -> Dim {
     match *dimension {
         Dimension::Value(size @ 0..) => Dim::constant(size),
         // Exporters write these for "any size", and two of them need not be equal.
-        Dimension::Unknown | Dimension::Value(_) | Dimension::Param("" | "?") => Dim::unknown(),
+        Dimension::Unknown | Dimension::Value(_) | Dimension::Param("" | "?" | "None" | "-1") => Dim::unknown(),
         Dimension::Param(name) => Dim::named(name),
     }
+}
+
+/// Whether `tensor` can be the default of an input of this type.
+pub(crate) fn admits(declared: &Type, tensor: &Tensor) -> bool {
+    let fits = |(declared, own): (&Dim, &Dim)| declared.as_constant().is_none() || declared == own;
+    let own = tensor.shape().dims().unwrap_or_default();
+    declared.dtype().is_none_or(|dtype| dtype == tensor.dtype())
+        && declared.dims().is_none_or(|dims| dims.len() == own.len() && dims.iter().zip(own).all(fits))
 }

@@ -169,6 +169,11 @@ impl Parameters {
 impl Signature {
     pub(crate) const MOST_VARIABLES: usize = 6;
 
+    /// Whether the attribute of this name stands for a region.
+    pub(crate) fn is_graph(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute.is_graph && attribute.name == name)
+    }
+
     /// One declaration for each run of opsets in which the attributes stay the same too.
     pub(crate) fn declarations(&self) -> impl Iterator<Item = OpDecl> {
         let spans = self.attributes.iter().map(|attribute| &attribute.versions).chain(&self.commutative_in);
@@ -208,6 +213,9 @@ impl Signature {
         }
         if self.is_extensible {
             decl = decl.other_attrs();
+        }
+        if self.name == "Constant" {
+            decl = crate::constant::declare(decl);
         }
         decl.regions(required_regions..=regions)
     }

@@ -12,7 +12,7 @@
 //! | `function local.F(a, b) axis=0 { ... }` | a function, with defaults |
 
 use buffa::types::{put_bytes_field, put_float_field, put_int64_field};
-use ir_core::{Attribute, DType, Dim, Tensor, TensorData, Type};
+use ir_core::{Attribute, DType, Dim, Tensor, Type};
 
 /// An encoded message, built field by field.
 #[derive(Clone, Default)]
@@ -185,14 +185,12 @@ fn code(dtype: Option<DType>) -> i64 {
 fn tensor(constant: &Tensor) -> Message {
     let sizes = constant.shape().dims().expect("a known rank").iter().filter_map(Dim::as_constant);
     let head = sizes.fold(message(), |head, size| head.int(1, size)).int(2, code(Some(constant.dtype())));
-    match constant.data() {
-        TensorData::Ints(ints) => ints.iter().fold(head, |head, &int| head.int(7, int)),
-        TensorData::Floats(floats) if constant.dtype() == DType::F64 => {
-            head.bytes(9, floats.iter().flat_map(|float| float.to_le_bytes()).collect::<Vec<_>>())
-        }
-        TensorData::Floats(floats) => floats.iter().fold(head, |head, &float| head.float(4, float)),
-        TensorData::Strings(strings) => head.each(6, strings),
-        _ => head,
+    match constant.dtype() {
+        _ if constant.is_stored() => head,
+        DType::String => head.each(6, constant.strings().unwrap()),
+        DType::F32 => constant.floats().unwrap().fold(head, |head, float| head.float(4, float)),
+        DType::I64 => constant.ints().unwrap().fold(head, |head, int| head.int(7, int as i64)),
+        _ => head.bytes(9, constant.bytes().unwrap()),
     }
 }
 

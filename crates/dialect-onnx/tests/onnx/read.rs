@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use dialect_onnx::ReadOptions;
-use ir_core::{Tensor, TensorData};
+use ir_core::Tensor;
 
 use crate::model::{Message, graph, message, model, wrap};
 use crate::{agrees, check, outcome};
@@ -46,7 +46,7 @@ fn declarations_fill_in_but_never_override() {
         &[
             (
                 "x: f32[n]; u = custom.Op(x); declare u: f32[n, 4]; y = Relu(u)",
-                "f32[n, 4]; warning: custom.Op `u`: this operation has no shape rule",
+                "f32['?u.0', '?u.1']; warning: custom.Op `u`: this operation has no shape rule",
             ),
             (
                 "x: f32[n, 2]; y = Relu(x); declare y: f32[n, 3]",
@@ -105,9 +105,10 @@ fn constant(file: &[u8], options: &ReadOptions<'_>) -> String {
     }
     let node = model.graph.find_value("t").and_then(|value| value.producer()).expect("a constant");
     let tensor: &Tensor = node.attr("value").and_then(|value| value.get()).expect("a tensor");
-    match (tensor.data(), model.diagnostics.first()) {
-        (TensorData::Reference(_), Some(warning)) => format!("error: {}", warning.message),
-        _ => tensor.to_string(),
+    match (tensor.reshaped(tensor.shape()), model.diagnostics.first()) {
+        (Ok(in_memory), _) => in_memory.to_string(),
+        (Err(_), Some(warning)) => format!("error: {}", warning.message),
+        (Err(_), None) => tensor.to_string(),
     }
 }
 
@@ -123,11 +124,19 @@ fn small_constants_are_read_in_every_encoding() {
         (pair(10).bytes(9, [0, 0x3e, 0, 0xfc]), "f16[2] {1.5, -inf}"),
         (pair(16).int(5, 0x3fc0).int(5, 0), "bf16[2] {1.5, 0.0}"),
         (pair(1).bytes(4, [0, 0, 0xc0, 0x3f, 0, 0, 0, 0]), "f32[2] {1.5, 0.0}"),
-        (pair(13).bytes(9, [0xff; 16]), "u64[2] @\"t\""),
+        (pair(13).bytes(9, [0xff; 16]), "u64[2] bytes \"/////////////////////w==\""),
+        (pair(22).int(5, 0x7f), "i4[2] {-1, 7}"),
+        (pair(27).int(5, 8).int(5, 40), "f6e2m3[2] {1.0, -1.0}"),
+        (pair(14).float(4, 1.0).float(4, 2.0).float(4, 3.0).float(4, 4.0), "c64[2] {1.0, 2.0, 3.0, 4.0}"),
+        (pair(8).bytes(6, "a").bytes(6, ""), "string[2] {\"a\", \"\"}"),
+        (pair(1).int(1, 1024).bytes(9, [0; 8]), "error: it holds 8 bytes, but its type needs 8192"),
         (pair(7), "i64[2] @\"t\""),
         (pair(1).int(1, i64::MAX), "f32[2, 9223372036854775807] @\"t\""),
-        (pair(7).bytes(9, [0; 8]), "error: initializer `t`: the tensor holds 8 bytes, but its type needs 16"),
-        (pair(7).int(7, 1), "error: the tensor holds 1 elements, but its type needs 2"),
+        (
+            pair(7).bytes(9, [0; 8]),
+            "error: initializer `t`: the tensor is malformed: it holds 8 bytes, but its type needs 16",
+        ),
+        (pair(7).int(7, 1), "error: it holds 1 numbers, but needs 2"),
         (pair(7).int(1, -1), "error: a tensor cannot have size -1"),
         (pair(99), "error: there is no element type 99"),
     ];
@@ -145,14 +154,18 @@ fn external_data_is_read_only_from_inside_the_folder() -> std::io::Result<()> {
     let bytes = [9i64, 4].map(i64::to_le_bytes).concat();
     fs::write(folder.join("data/inside.bin"), &bytes)?;
     fs::write(&outside, &bytes)?;
+    fs::write(folder.join("short.bin"), &bytes[..9])?;
+    fs::write(folder.join("pointer.bin"), "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 16\n")?;
 
     let refused = "error: not a file inside the model's folder";
     let mut cases = vec![
         (Path::new("data/inside.bin"), "i64[] {4}"),
-        (Path::new("absent.bin"), "error: small tensors in `absent.bin` are not read"),
+        (Path::new("absent.bin"), "error: sizes may stay unknown: cannot read `absent.bin`"),
         (Path::new("../outside.bin"), refused),
         (&outside, refused),
         (Path::new("data"), refused),
+        (Path::new("pointer.bin"), "error: `pointer.bin`: it is a git-lfs pointer"),
+        (Path::new("short.bin"), "error: `short.bin` has 9 bytes, too few for 8 from byte 8 on"),
     ];
     #[cfg(unix)]
     {
@@ -167,4 +180,42 @@ fn external_data_is_read_only_from_inside_the_folder() -> std::io::Result<()> {
         assert!(agrees(&found, expected), "{location:?}: expected {expected}, found {found}");
     }
     Ok(())
+}
+
+#[test]
+fn a_large_tensor_is_a_slice_of_the_file() {
+    let floats = Vec::from_iter((0..2048u16).flat_map(|number| f32::from(number).to_le_bytes()));
+    for field in [4, 9] {
+        let file = ir_core::Bytes::from(with_initializer(message().int(1, 2048).int(2, 1).bytes(field, &floats)));
+        let model = dialect_onnx::read_shared(&file, &ReadOptions::default());
+        let tensor = model.graph.find_value("t").unwrap().as_constant().unwrap();
+        assert_eq!(tensor.view::<f32>().unwrap().get(2047), Some(2047.0));
+        assert!(file.as_ptr_range().contains(&tensor.bytes().unwrap().as_ptr()));
+    }
+}
+
+#[test]
+fn a_sparse_tensor_gives_its_dense_elements() {
+    let values = message().int(1, 2).int(2, 6).bytes(8, "t").int(5, 7).int(5, 9);
+    let indices = |dims: &[i64], numbers: &[i64]| {
+        let head = dims.iter().fold(message(), |head, &size| head.int(1, size)).int(2, 7);
+        numbers.iter().fold(head, |head, &number| head.int(7, number))
+    };
+    let dense = "i32[2, 3] {0, 7, 0, 0, 0, 9}";
+    let cases = [
+        (indices(&[2], &[1, 5]), dense),
+        (indices(&[2, 2], &[0, 1, 1, 2]), dense),
+        (indices(&[2], &[1, 6]), "i32[2, 3] @\"t\""),
+    ];
+    for (indices, expected) in cases {
+        let sparse = message().bytes(1, &values).bytes(2, indices).int(3, 2).int(3, 3);
+        let file = wrap(17, graph("y = Identity(t)").bytes(15, sparse));
+        assert_eq!(constant(&file.0, &ReadOptions::default()), expected);
+    }
+}
+
+#[test]
+fn a_git_lfs_pointer_is_called_what_it_is() {
+    let found = outcome(b"version https://git-lfs.github.com/spec/v1\nsize 1\n", &ReadOptions::default());
+    assert!(agrees(&found, "error: this is a git-lfs pointer"), "{found}");
 }

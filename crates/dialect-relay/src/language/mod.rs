@@ -73,7 +73,7 @@ pub(crate) fn is_construct(name: &str) -> bool {
 pub(crate) fn add_constructs(table: RuleTable) -> RuleTable {
     let new = OpDecl::new;
     let annotation = |name| new(name).operands(1).optional_attr("type", AttrKind::Type);
-    let constant = new(op::CONSTANT).attr("value", AttrKind::Tensor).optional_attr("meta", AttrKind::String);
+    let constant = new(op::CONSTANT).constant("value").optional_attr("meta", AttrKind::String);
     let constructor = new(op::CONSTRUCTOR).attr("name", AttrKind::String).attr("type", AttrKind::Type);
     let closure = new(op::CLOSURE).regions(1).attr_or("recursive", AttrKind::Bool, false);
     let match_arms = new(op::MATCH).operands(1).regions(1..).attr("patterns", AttrKind::List(&AttrKind::Any));

@@ -1,6 +1,8 @@
 //! Literals, and the constants that the metadata holds.
 
-use ir_core::{DType, Diagnostic, Dim, Span, Tensor, TensorData, TensorShape, ValueId};
+use std::sync::Arc;
+
+use ir_core::{Bytes, Diagnostic, Span, Tensor, ValueId, f16};
 
 use super::{Lowered, Lowering};
 use crate::language::op;
@@ -16,8 +18,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn read_metadata(&mut self) {
         let Some(span) = self.ast.metadata else { return };
         let json = self.text(span);
-        self.extras.metadata = Some(json.to_owned());
-        match Metadata::parse(json) {
+        let shared = Arc::<str>::from(json);
+        self.extras.metadata = Some(shared.clone());
+        match Metadata::parse(json, Bytes::from_owner(Arc::<[u8]>::from(shared))) {
             Ok(metadata) => {
                 self.has_wide_sizes |= metadata.has_wide_variables();
                 self.metadata = Some(metadata);
@@ -45,8 +48,8 @@ impl<'a> Lowering<'a> {
                 && let Some(tensor) = types::of_one_value(&self.type_of(&written)).as_tensor()
                 && let Some(dtype) = tensor.dtype()
             {
-                let data = TensorData::reference(&self.spelling(reference));
-                self.constants.insert(reference.index, Tensor::new(dtype, tensor.shape(), data));
+                self.constants
+                    .insert(reference.index, Tensor::absent(dtype, tensor.shape(), &self.spelling(reference)));
             }
         }
     }
@@ -90,16 +93,15 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn literal(&mut self, scalar: Scalar, span: Span) -> Lowered<ValueId> {
-        let (dtype, data) = match scalar {
-            Scalar::Bool(value) => (DType::Bool, TensorData::Ints(vec![value.into()])),
-            Scalar::Int { value, bits: 16 } => (DType::I16, TensorData::Ints(vec![value])),
-            Scalar::Int { value, bits: 32 } => (DType::I32, TensorData::Ints(vec![value])),
-            Scalar::Int { value, .. } => (DType::I64, TensorData::Ints(vec![value])),
-            Scalar::Float { value, bits: 16 } => (DType::F16, TensorData::Floats(vec![value])),
-            Scalar::Float { value, bits: 32 } => (DType::F32, TensorData::Floats(vec![value])),
-            Scalar::Float { value, .. } => (DType::F64, TensorData::Floats(vec![value])),
+        let value = match scalar {
+            Scalar::Bool(value) => Tensor::scalar(value),
+            Scalar::Int { value, bits: 16 } => Tensor::scalar(value as i16),
+            Scalar::Int { value, bits: 32 } => Tensor::scalar(value as i32),
+            Scalar::Int { value, .. } => Tensor::scalar(value),
+            Scalar::Float { value, bits: 16 } => Tensor::scalar(f16::from_f64(value)),
+            Scalar::Float { value, bits: 32 } => Tensor::scalar(value as f32),
+            Scalar::Float { value, .. } => Tensor::scalar(value),
         };
-        let value = Tensor::new(dtype, TensorShape::scalar(), data);
         Ok(self.node(op::CONSTANT, &[], span)?.attr("value", value).value()?)
     }
 
@@ -117,38 +119,23 @@ impl<'a> Lowering<'a> {
         Ok(self.node(op::CONSTANT, &[], reference.span)?.attr("value", value).attr("meta", spelling).value()?)
     }
 
-    /// The constant at node `index`, with its elements if they are few and of a plain type.
+    /// The constant at node `index`. Only a short one is decoded now.
     pub(super) fn tensor(&mut self, metadata: &Metadata, index: usize, name: &str) -> Result<Tensor, MetadataError> {
         let node = self.read_node(metadata, index)?;
         if node.kind() != CONSTANT {
             return Err(node.is_not("a constant"));
         }
-        let Array { dtype, dims, bytes } = metadata.array(node)?;
+        if let Some(known) = self.weights.get(&index) {
+            return Ok(known.clone());
+        }
+        let (Array { dtype, dims, bytes }, encoded) = metadata.array(node)?;
         self.budget.spend(dims.len() + bytes.as_ref().map_or(0, Vec::len) / BYTES_A_STEP)?;
         let dtype = dtype::parse(&dtype).ok_or(MetadataError::ElementType(dtype))?;
-        let shape = TensorShape::from(dims);
-        let data = bytes.and_then(|bytes| elements(dtype, &bytes)).unwrap_or_else(|| TensorData::reference(name));
-        if data.count().is_some_and(|count| shape.element_count() != Dim::from(count)) {
-            return Err(MetadataError::Array);
+        match bytes {
+            Some(bytes) => Tensor::from_bytes(dtype, dims, bytes).map_err(|_| MetadataError::Array),
+            None => {
+                Ok(self.weights.entry(index).or_insert_with(|| Tensor::from_source(dtype, dims, name, encoded)).clone())
+            }
         }
-        Ok(Tensor::new(dtype, shape, data))
     }
-}
-
-fn elements(dtype: DType, bytes: &[u8]) -> Option<TensorData> {
-    fn each<const N: usize, T, U: From<T>>(bytes: &[u8], decode: fn([u8; N]) -> T) -> Vec<U> {
-        bytes.as_chunks().0.iter().map(|&chunk| decode(chunk).into()).collect()
-    }
-    Some(match dtype {
-        DType::Bool | DType::U8 => TensorData::Ints(each(bytes, u8::from_le_bytes)),
-        DType::I8 => TensorData::Ints(each(bytes, i8::from_le_bytes)),
-        DType::I16 => TensorData::Ints(each(bytes, i16::from_le_bytes)),
-        DType::U16 => TensorData::Ints(each(bytes, u16::from_le_bytes)),
-        DType::I32 => TensorData::Ints(each(bytes, i32::from_le_bytes)),
-        DType::U32 => TensorData::Ints(each(bytes, u32::from_le_bytes)),
-        DType::I64 => TensorData::Ints(each(bytes, i64::from_le_bytes)),
-        DType::F32 => TensorData::Floats(each(bytes, f32::from_le_bytes)),
-        DType::F64 => TensorData::Floats(each(bytes, f64::from_le_bytes)),
-        _ => return None,
-    })
 }

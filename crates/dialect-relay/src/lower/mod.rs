@@ -80,6 +80,7 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         metadata: None,
         has_wide_sizes: ast.has_wide_sizes,
         constants: FxHashMap::default(),
+        weights: FxHashMap::default(),
         sizes: FxHashMap::default(),
         size_names: FxHashMap::default(),
         globals: FxHashMap::default(),
@@ -120,6 +121,8 @@ struct Lowering<'a> {
     has_wide_sizes: bool,
     /// By index, the constants whose type a comment gives.
     constants: FxHashMap<u32, Tensor>,
+    /// The long constants by their node of the metadata, so that each is one tensor however often it is used.
+    weights: FxHashMap<usize, Tensor>,
     /// By metadata node, the sizes that have been worked out.
     sizes: FxHashMap<usize, Dim>,
     /// The metadata node that each name of a size belongs to.

@@ -1,6 +1,6 @@
 //! The attributes of calls, and literals.
 
-use ir_core::{AttrKind, Attribute, DType, Node, Tensor, TensorData};
+use ir_core::{AttrKind, Attribute, DType, Node, Tensor};
 
 use super::{PrintError, Printed, Printer};
 use crate::dtype;
@@ -45,14 +45,14 @@ impl Printer<'_> {
 
 fn literal(tensor: &Tensor) -> Option<Scalar> {
     let bits = u8::try_from(tensor.dtype().bits()?).ok().filter(|_| tensor.shape().rank() == Some(0))?;
-    Some(match (tensor.dtype(), tensor.data()) {
-        (DType::Bool, TensorData::Ints(values)) => Scalar::Bool(*values.first()? != 0),
-        (DType::I16 | DType::I32 | DType::I64, TensorData::Ints(values)) => {
-            Scalar::Int { value: *values.first()?, bits }
+    Some(match tensor.dtype() {
+        DType::Bool => Scalar::Bool(tensor.ints().ok()?.next()? != 0),
+        DType::I16 | DType::I32 | DType::I64 => Scalar::Int { value: tensor.ints().ok()?.next()? as i64, bits },
+        // The fewest digits that give the same `f32`, rather than those of the `f64` that it widens to.
+        DType::F16 | DType::F32 => {
+            Scalar::Float { value: (tensor.floats().ok()?.next()? as f32).to_string().parse().ok()?, bits }
         }
-        (DType::F16 | DType::F32 | DType::F64, TensorData::Floats(values)) => {
-            Scalar::Float { value: *values.first()?, bits }
-        }
+        DType::F64 => Scalar::Float { value: tensor.floats().ok()?.next()?, bits },
         _ => return None,
     })
 }

@@ -13,7 +13,7 @@ pub(super) fn declare(table: RuleTable) -> RuleTable {
     let op = |name, operands: usize| OpDecl::new(name).operands(operands);
     let along_axis = |name, operands| op(name, operands).attr_or("axis", Kind::Int, 0);
     table
-        .op(op("const_gen", 0).attr("value", Kind::Tensor), const_gen)
+        .op(op("const_gen", 0).constant("value"), const_gen)
         .op(op("fixed_reshape", 1).attr("shape", Kind::DIMS), fixed_reshape)
         .op(along_axis("tensor_bias_add", 2), bias_add)
         .op(along_axis("tensor_concat", 2), concat)

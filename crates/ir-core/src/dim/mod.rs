@@ -142,6 +142,17 @@ impl Dim {
         self.any_symbol(&mut test)
     }
 
+    /// Whether this mentions a [fresh](Symbol::is_fresh) symbol.
+    pub fn has_fresh_symbol(&self) -> bool {
+        self.mentions(Symbol::is_fresh)
+    }
+
+    /// This size, or the unknown if it mentions a fresh symbol. Those mean nothing outside their graph.
+    #[must_use]
+    pub fn without_fresh_symbols(&self) -> Dim {
+        if self.has_fresh_symbol() { Dim::unknown() } else { self.clone() }
+    }
+
     fn any_symbol(&self, test: &mut dyn FnMut(&Symbol) -> bool) -> bool {
         self.atoms().any(|atom| match atom.as_symbol() {
             Some(symbol) => test(symbol),

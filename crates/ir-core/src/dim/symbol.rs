@@ -38,9 +38,20 @@ impl Symbol {
         }
     }
 
+    /// Whether inference made this symbol up, for a size that the model does not name.
+    #[inline]
+    pub fn is_fresh(&self) -> bool {
+        matches!(self.0, Repr::Fresh { .. })
+    }
+
     /// The value that a fresh symbol measures.
     pub fn value(&self) -> Option<ValueId> {
         self.place().map(|(value, ..)| value)
+    }
+
+    /// The axis that a fresh symbol measures.
+    pub fn axis(&self) -> Option<usize> {
+        self.place().map(|(.., axis)| axis as usize)
     }
 
     /// The symbol for one axis of a value, or of a field of it if it is a tuple.

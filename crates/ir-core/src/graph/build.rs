@@ -68,6 +68,8 @@ impl Graph {
     }
 
     /// Adds an input and its Pull node. The type may be [`Type::Unknown`].
+    ///
+    /// Set the node's `default` attribute to the tensor that stands in when the caller gives none.
     pub fn input(&mut self, name: &str, ty: Type) -> ValueId {
         let op = OpId::structural(Role::Pull);
         let pull = self.builder(Ok(op)).name(name).insert(op, 1);
@@ -318,6 +320,7 @@ impl NodeBuilder<'_> {
             span: self.span,
             call_site: self.call_site,
             is_erased: false,
+            is_edited: false,
         });
         graph.live_nodes += 1;
         let home = &mut graph.regions[region.index()];

@@ -57,6 +57,15 @@ impl Graph {
     pub fn set_name(&mut self, value: ValueId, name: &str) -> Result<(), GraphError> {
         self.value(value)?;
         self.values[value.index()].name = self.add_name(name);
+        self.encodings.is_edited = true;
+        Ok(())
+    }
+
+    /// Names a node. The empty name removes the one that it has.
+    pub fn set_node_name(&mut self, node: NodeId, name: &str) -> Result<(), GraphError> {
+        self.node(node)?;
+        self.nodes[node.index()].name = self.add_name(name);
+        self.note_edit(node);
         Ok(())
     }
 
@@ -92,6 +101,7 @@ impl Graph {
         }
         *slot = attributes.into();
         self.edits.push(Edit::Changed(node));
+        self.note_edit(node);
         Ok(())
     }
 
@@ -140,6 +150,7 @@ impl Graph {
             self.regions[home.index()].terminator.take_if(|terminator| *terminator == node);
         }
         self.edits.push(edit);
+        self.note_edit(node);
         let mut doomed = smallvec::SmallVec::<[NodeId; 4]>::from_elem(node, 1);
         while let Some(node) = doomed.pop() {
             let data = &mut self.nodes[node.index()];
@@ -166,6 +177,7 @@ impl Graph {
         self.is_in_order &=
             new.and_then(|new| self.values[new.index()].producer).is_none_or(|producer| producer < node);
         self.edits.push(Edit::Rewired { node, old, new });
+        self.note_edit(node);
     }
 
     /// Puts an unlinked operand at the head of its value's uses.

@@ -55,6 +55,8 @@ ids! {
     pub DialectId "dialect";
     /// A call in a source text that was expanded into nodes of one [`Graph`](crate::Graph).
     pub CallSiteId "call";
+    /// A file that parts of one [`Graph`](crate::Graph) were read from.
+    pub SourceId "source";
     pub(super) OperandId "operand";
     pub(super) DeclarationId "declaration";
 }

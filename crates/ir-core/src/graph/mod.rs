@@ -5,10 +5,13 @@
 //! nothing; only operands order them.
 
 mod build;
+mod constant;
 mod edit;
+mod encoding;
 mod ids;
 mod operations;
 mod order;
+mod unnamed_axes;
 mod view;
 pub mod visit;
 
@@ -16,14 +19,16 @@ use std::sync::Arc;
 
 pub use build::NodeBuilder;
 pub use edit::{Edit, Revision};
-pub use ids::{CallSiteId, DialectId, NodeId, OpId, RegionId, ValueId};
+pub use encoding::Encoding;
+use encoding::Encodings;
+pub use ids::{CallSiteId, DialectId, NodeId, OpId, RegionId, SourceId, ValueId};
 use operations::Operations;
 pub use operations::{Op, Role};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 pub use view::{Function, Node, Region, Use, Value};
 
-use crate::{Attribute, Constraint, Dim, Span, Symbol, Type};
+use crate::{Attribute, Constraint, Span, Type};
 
 /// A tensor program: named inputs and outputs, the nodes between them, and a table of functions.
 ///
@@ -52,6 +57,7 @@ pub struct Graph {
     /// Every node was created after everything that it depends on, so index order is topological.
     is_in_order: bool,
     edits: Vec<Edit>,
+    encodings: Encodings,
     identity: Identity,
 }
 
@@ -87,6 +93,8 @@ struct NodeData {
     span: Span,
     call_site: Option<CallSiteId>,
     is_erased: bool,
+    /// An operand or attribute has changed since the graph was read.
+    is_edited: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -192,6 +200,9 @@ pub enum GraphError {
     /// Pull, Push and yield nodes are made by [`Graph::input`], [`Graph::output`] and [`Graph::set_results`].
     #[error("pull, push and yield nodes are made by their own methods")]
     Structural,
+    /// No dialect that was tried has an operation for a constant of this type.
+    #[error("the dialect has no operation for a constant of type {0}")]
+    NoConstant(Type),
     /// The main region has inputs and outputs in place of parameters and results.
     #[error("the main region takes inputs and outputs, not parameters and results")]
     MainRegion,
@@ -224,6 +235,7 @@ impl Graph {
             preconditions: Vec::new(),
             is_in_order: true,
             edits: Vec::new(),
+            encodings: Encodings::default(),
             identity: Identity::default(),
         }
     }
@@ -313,21 +325,6 @@ impl Graph {
         let named = || self.values().filter(|value| value.name() == Some(name));
         let outer = self.outputs().chain(self.inputs()).find(|(known, _)| *known == name).map(|(_, value)| value);
         outer.or_else(|| named().find(|value| value.region().id() == RegionId::MAIN)).or_else(|| named().next())
-    }
-
-    /// `size` with each fresh symbol named `?value.axis`, or the unknown if one has no name of the main region.
-    #[doc(hidden)]
-    pub fn readable(&self, size: &Dim) -> Dim {
-        if !size.mentions(|symbol| symbol.name().is_none()) {
-            return size.clone();
-        }
-        let named = |symbol: &Symbol| {
-            let Some((value, field, axis)) = symbol.place() else { return Some(symbol.clone()) };
-            let name = self.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN)?.name()?;
-            let field = field.map(|field| format!(".{field}")).unwrap_or_default();
-            Some(Symbol::named(&format!("?{name}{field}.{axis}")))
-        };
-        size.renamed(&named).unwrap_or(Dim::unknown())
     }
 
     /// The functions, in the order in which they were added.

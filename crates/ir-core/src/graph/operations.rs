@@ -54,7 +54,7 @@ impl Operations {
         let core =
             DialectEntry { name: "core".into(), version: None, table: OpTable::default(), used: Default::default() };
         let decls = [
-            OpDecl::new("pull"),
+            OpDecl::new("pull").optional_attr("default", AttrKind::Tensor),
             OpDecl::new("push").operands(1).results(0).optional_attr("type", AttrKind::Type),
             OpDecl::new("yield").operands(0..).results(0),
         ];
@@ -105,6 +105,17 @@ impl Graph {
     /// Whether the graph knows a dialect of this name.
     pub fn has_dialect(&self, name: &str) -> bool {
         self.operations.dialect_index.contains_key(name)
+    }
+
+    /// The dialect of this name, if the graph knows one.
+    pub fn dialect_id(&self, name: &str) -> Option<DialectId> {
+        self.operations.dialect_index.get(name).copied()
+    }
+
+    /// The operations that a dialect of this graph has for constants.
+    pub(super) fn constant_operations(&mut self, dialect: DialectId) -> Vec<OpId> {
+        let table = self.operations.dialects[dialect.index()].table.clone();
+        table.constants().iter().filter_map(|name| self.op_id(dialect, name).ok()).collect()
     }
 
     /// The operation that a dialect declares under `name`, in the version that the graph uses.

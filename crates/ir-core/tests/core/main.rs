@@ -3,5 +3,6 @@
 mod algebra_laws;
 mod graph;
 mod sizes;
+mod tensor;
 mod text;
 mod verify;

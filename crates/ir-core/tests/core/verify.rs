@@ -1,6 +1,6 @@
 //! The verifier reports every fault.
 
-use ir_core::{Attribute, DType, Graph, GraphError, Limits, RegionId, Tensor, TensorData, Type, verify};
+use ir_core::{Attribute, Graph, GraphError, Limits, RegionId, Type, verify};
 
 use crate::graph::Toy;
 
@@ -16,8 +16,7 @@ fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError>
     graph.op(&Toy, "add", [x]).operands([None]).finish()?;
     graph.op(&Toy, "pool", [x]).attr("strid", 2).attr("stride", "two").attr("stride", 2).finish()?;
     graph.op(&Toy, "block", []).finish()?;
-    graph.op(&Toy, "constant", []).attr("value", Tensor::new(DType::I64, [3], TensorData::Ints(vec![1]))).finish()?;
-    graph.op(&Toy, "constant", []).attr("value", Tensor::new(DType::F32, [1], TensorData::Ints(vec![1]))).finish()?;
+    graph.op(&Toy, "constant", []).attr("value", Attribute::Region(0)).finish()?;
     graph.op(&Toy, "constant", []).attr("value", Attribute::function("f")).finish()?;
     graph.op(&Toy, "constant", []).attr("value", [[Attribute::function("g")]]).finish()?;
     let expected = [
@@ -29,8 +28,7 @@ fn counts_and_attributes_are_all_reported_in_one_run() -> Result<(), GraphError>
         "attribute `stride` is given twice",
         "attribute `window` is required",
         "expected 1 region, found 0",
-        "attribute `value` has 1 elements, but its shape needs 3",
-        "attribute `value` has elements that are not of its type f32",
+        "attribute `value` stands for a region that the node does not have",
         "there is no function `f`",
         "there is no function `g`",
     ];

@@ -1,11 +1,11 @@
 //! `.swir`, the text form of a graph of any dialects.
 //!
-//! It is printed and parsed from the operations' declarations alone. Every later release reads version 1.
+//! It is printed and parsed from the operations' declarations alone. Every later release reads each earlier version.
 //!
 //! ```
 //! use ir_syntax::swir;
 //!
-//! let text = r#"swir 1 {
+//! let text = r#"swir 2 {
 //! dialect mine
 //!
 //! input %x: f32[batch, 8]
@@ -21,16 +21,15 @@
 mod parser;
 mod printer;
 mod token;
-mod unnamed_axes;
 
 use std::fmt;
 
-use ir_core::{Diagnostic, Dialect, Graph, Limits, Value};
+use ir_core::{DataFolder, Diagnostic, Dialect, Graph, Limits, Value};
 
 use crate::Source;
 
 /// The newest version of the format, which is the one written.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The dialect of the nodes that stand for what could not be read. No file may list it.
 ///
@@ -42,6 +41,7 @@ pub const STAND_IN_DIALECT: &str = "swir";
 #[must_use]
 pub struct ReadOptions<'a> {
     limits: Limits,
+    folder: DataFolder,
     dialects: Vec<&'a dyn Dialect>,
 }
 
@@ -49,6 +49,11 @@ impl<'a> ReadOptions<'a> {
     /// Sets the limits on nesting and on the size and cost of expressions. Inference checks those on types.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Sets the folder of the files that tensors name. Without it none is read.
+    pub fn with_data_folder(self, folder: DataFolder) -> Self {
+        Self { folder, ..self }
     }
 
     /// Declares a dialect's operations. Those of any other dialect that the text lists are kept as opaque ones.
@@ -76,7 +81,7 @@ pub struct Model {
 
 /// Reads as much of a graph as can be understood, with every error.
 pub fn read(source: &Source, options: &ReadOptions<'_>) -> Model {
-    let (graph, diagnostics) = parser::read(source.text(), &options.dialects, &options.limits);
+    let (graph, diagnostics) = parser::read(source.text(), options);
     Model { graph, diagnostics }
 }
 

@@ -2,11 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use ir_core::{Graph, Node, Region, Role, Type, Value};
+use ir_core::{Attribute, Dim, Graph, Node, Region, Role, Tensor, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::token::{is_plain_value_name, is_word};
-use super::unnamed_axes::{erased_from_attribute, erased_from_type, spelt_out};
 use super::{VERSION, split_path};
 use crate::plain_text;
 
@@ -61,7 +60,7 @@ impl<'g> Printer<'g, '_> {
             write!(self.out, "\nfunction @{:?}", function.name())?;
             self.parameters(function.body())?;
             if !function.result_types().is_empty() {
-                write!(self.out, " -> {}", erased_from_type(&Type::tuple(function.result_types().to_vec())))?;
+                write!(self.out, " -> {}", written_type(&Type::tuple(function.result_types().to_vec())))?;
             }
             self.out.push_str(" {\n");
             self.nodes(self.schedule(function.body()), 1)?;
@@ -71,8 +70,8 @@ impl<'g> Printer<'g, '_> {
         // Inputs and outputs are ordered, and their place in the schedule is not.
         let with_role = |role| graph.main().nodes().filter(move |node| node.role() == role);
         self.nodes(with_role(Role::Pull).collect(), 0)?;
-        for precondition in graph.preconditions() {
-            writeln!(self.out, "require {}", spelt_out(graph, precondition))?;
+        for precondition in graph.written_preconditions() {
+            writeln!(self.out, "require {precondition}")?;
         }
         let mut body = self.schedule(graph.main());
         body.retain(|node| !matches!(node.role(), Role::Pull | Role::Push));
@@ -149,7 +148,9 @@ impl<'g> Printer<'g, '_> {
                     value.declared_type()
                 } else {
                     node.attr("type").and_then(|ty| ty.get())
-                })
+                })?;
+                let default = node.attr("default").filter(|default| **default != Attribute::None);
+                default.map_or(Ok(()), |default| write!(self.out, " = {}", written_attribute(default)))
             }
             (Role::Yield, _) => {
                 self.out.push_str("yield(");
@@ -173,7 +174,7 @@ impl<'g> Printer<'g, '_> {
         self.list(node.operands(), Self::operand)?;
         self.out.push_str(if node.operands().len() > 0 && node.attrs().len() > 0 { ", " } else { "" });
         self.list(node.attrs(), |printer, (name, value)| {
-            write!(printer.out, "{} = {}", Name(name), erased_from_attribute(value))
+            write!(printer.out, "{} = {}", Name(name), written_attribute(value))
         })?;
         self.out.push(')');
         node.name().map_or(Ok(()), |name| write!(self.out, " as {name:?}"))
@@ -198,7 +199,7 @@ impl<'g> Printer<'g, '_> {
     }
 
     fn annotation(&mut self, ty: Option<&Type>) -> fmt::Result {
-        ty.map_or(Ok(()), |ty| write!(self.out, ": {}", erased_from_type(ty)))
+        ty.map_or(Ok(()), |ty| write!(self.out, ": {}", written_type(ty)))
     }
 
     fn operand(&mut self, value: Option<Value<'g>>) -> fmt::Result {
@@ -220,4 +221,17 @@ impl<'g> Printer<'g, '_> {
         }
         if number == 0 { Ok(()) } else { write!(self.out, "~{number}") }
     }
+}
+
+/// A fresh symbol holds a value's id, which means nothing in a file.
+fn written_type(ty: &Type) -> Type {
+    ty.map_dims(Dim::without_fresh_symbols)
+}
+
+/// A small tensor is spelt out even if it was stored elsewhere.
+fn written_attribute(attribute: &Attribute) -> Attribute {
+    attribute.map_dims(Dim::without_fresh_symbols).map_items(&mut |item| {
+        let stored = item.get::<&Tensor>().filter(|tensor| tensor.is_stored() && tensor.is_small())?;
+        stored.reshaped(stored.shape()).ok().map(Attribute::from)
+    })
 }

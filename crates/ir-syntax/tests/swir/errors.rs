@@ -56,7 +56,7 @@ fn files_that_cannot_be_read_say_why() {
     let wide = format!("swir 1\nrequire n == 0{}", " or n == 1".repeat(1000));
     let cases = [
         ("", "1: expected the header `swir 1`, found the end of the file"),
-        ("swir 2\nanything at all", "1: this is version 2 of .swir, and this release reads up to version 1"),
+        ("swir 3\nanything at all", "1: this is version 3 of .swir, and this release reads up to version 2"),
         ("swir 1 {\ndialect t\nt.f(%later)", "3: the file is cut short"),
         ("swir 1 {\n}\ninput %x\n}", "2: expected a statement, found `}`"),
         ("swir 1.5", "1: expected the end of the line, found `.`"),

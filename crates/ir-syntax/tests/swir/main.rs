@@ -3,3 +3,4 @@
 mod errors;
 mod round_trip;
 mod version_1;
+mod version_2;

@@ -1,6 +1,6 @@
 //! Graphs that were built in Rust come back from their text.
 
-use ir_core::{Attribute, Constraint, DType, DialectType, Dim, Graph, Symbol, Tensor, TensorData, Type};
+use ir_core::{Attribute, Constraint, DType, DialectType, Dim, Graph, Symbol, Tensor, Type};
 use ir_syntax::swir;
 
 fn read_back(graph: &Graph) -> Graph {
@@ -17,7 +17,7 @@ fn named_throughout(name: &str) -> Graph {
     graph.add_precondition(Constraint::at_least(Dim::named(name), 2));
     let dialect = graph.add_opaque_dialect(name, Some(u32::MAX));
     let op = graph.op_id_or_opaque(dialect, name).unwrap();
-    let weights = Tensor::new(DType::F32, [2], TensorData::reference(name));
+    let weights = Tensor::absent(DType::F32, [2], name);
     let attribute = [Attribute::from(name), Attribute::function(name), weights.into()];
     let result = graph.build(op).operands([input]).attr(name, attribute).name(name).value().unwrap();
     graph.set_name(result, name).unwrap();

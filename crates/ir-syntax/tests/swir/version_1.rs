@@ -1,16 +1,20 @@
 //! Never change a file under `v1`: they stand for what users have stored.
 
-use ir_core::{Attribute, DType, Dialect, DialectType, Dim, Limits, OpTable, Tensor, TensorData, TensorShape, Type};
+use ir_core::{Attribute, DType, Dialect, DialectType, Dim, Limits, OpTable, Tensor, TensorShape, Type};
 use ir_syntax::swir;
 
 const EVERYTHING: &str = include_str!("v1/everything.swir");
 const LITERALS: &str = include_str!("v1/literals.swir");
 const BY_HAND: &str = include_str!("v1/by_hand.swir");
 
+fn in_the_newest_version(text: &str) -> String {
+    text.replacen("swir 1", &format!("swir {}", swir::VERSION), 1)
+}
+
 #[test]
 fn every_statement_opens() {
     let graph = swir::parse(EVERYTHING, &[]).unwrap();
-    assert_eq!(swir::print(&graph), EVERYTHING);
+    assert_eq!(swir::print(&graph), in_the_newest_version(EVERYTHING));
     assert_eq!(graph.inputs().map(|(name, _)| name).collect::<Vec<_>>(), ["image", "mask", "untyped"]);
     assert_eq!(graph.dialects().next(), Some(("toy", Some(3))));
     let producer = |name| graph.find_value(name).unwrap().producer().unwrap();
@@ -23,7 +27,7 @@ fn every_statement_opens() {
 #[test]
 fn every_literal_keeps_its_meaning() {
     let graph = swir::parse(LITERALS, &[]).unwrap();
-    assert_eq!(swir::print(&graph), LITERALS);
+    assert_eq!(swir::print(&graph), in_the_newest_version(LITERALS));
     let (m, n) = (Dim::named("m"), Dim::named("n"));
     let sizes = [Dim::unknown(), -&n + 6, &m * &n * 2, &n / &m, &n % 3, n.min(512), m.max(&n), m.broadcast(&n)];
     let odd_type = DialectType::new("odd name").with_parameters([Attribute::from("text"), 1.into()]).with_dims([&n]);
@@ -31,13 +35,16 @@ fn every_literal_keeps_its_meaning() {
     let types = [Type::Unknown, Type::tuple([]), Type::tuple([scalar]), Type::tensor(None, [2])];
     let named = ["plain", "t.bare"].map(|name| DialectType::new(name).into());
     let constants = [
-        Tensor::new(DType::F32, TensorShape::scalar(), TensorData::Floats(vec![-0.0])),
-        Tensor::new(DType::F64, [2], TensorData::Floats(vec![f64::NAN, f64::INFINITY])),
-        Tensor::new(DType::Bool, [2], TensorData::Ints(vec![1, 0])),
-        Tensor::new(DType::U8, [0], TensorData::Ints(Vec::new())),
-        Tensor::new(DType::String, [1, 1], TensorData::Strings(vec!["}".into()])),
-        Tensor::new(DType::F32, [n.clone(), Dim::unknown()], TensorData::reference("")),
+        Tensor::scalar(-0.0f32),
+        Tensor::vector(vec![f64::NAN, f64::INFINITY]),
+        Tensor::vector(vec![true, false]),
+        Tensor::vector(Vec::<u8>::new()),
+        Tensor::from_strings([1, 1], ["}"]).unwrap(),
     ];
+    // A tensor without its elements equals only itself.
+    let absent = graph.nodes().find_map(|node| node.attr("f")?.get::<&Tensor>()).unwrap();
+    assert_eq!((absent.ty(), absent.name()), (Type::tensor(DType::F32, [n.clone(), Dim::unknown()]), Some("")));
+    let constants = [&constants[..], std::slice::from_ref(absent)].concat();
     let cases: [(&str, Attribute); 6] = [
         ("scalars", [Attribute::None, false.into(), i64::MIN.into(), i64::MAX.into()].into()),
         ("floats", [0.5, -0.0, 1e-5, f64::MAX, 5e-324, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 3.0].into()),
@@ -86,7 +93,7 @@ known.add(%0, %0) region() {
 output %sum
 }
 "#;
-    assert_eq!(swir::print(&swir::parse(BY_HAND, &[&Known]).unwrap()), expected);
+    assert_eq!(swir::print(&swir::parse(BY_HAND, &[&Known]).unwrap()), in_the_newest_version(expected));
 }
 
 #[test]
@@ -106,6 +113,6 @@ fn any_way_of_saving_gives_the_same_graph() {
         format!("\u{feff}{}", EVERYTHING.trim_end()),
     ];
     for text in variants {
-        assert_eq!(swir::print(&swir::parse(&text, &[]).unwrap()), EVERYTHING);
+        assert_eq!(swir::print(&swir::parse(&text, &[]).unwrap()), in_the_newest_version(EVERYTHING));
     }
 }

@@ -80,6 +80,9 @@ impl<'a> NodeContext<'a> {
 
     /// States that no run enters a region.
     pub fn rule_out_region(&mut self, region: usize) -> Result<(), ShapeError> {
+        if self.engine.state.options.enters_skipped_regions {
+            return self.infer_region(region, Runs::Maybe, &[]).map(drop);
+        }
         self.engine.forget(self.region(region)?, Status::Unreachable);
         Ok(())
     }

@@ -83,28 +83,12 @@ impl NodeContext<'_> {
 
     /// Assumes `size >= 1`, where a closed form needs it. The assumption is listed unless it can be proved.
     ///
-    /// If the rest of the model turns out to contradict it, this gives [`ShapeError::NotYetKnown`] and a warning.
+    /// Where the assumption may not be made, as when the rest of the model contradicts it, this gives
+    /// [`ShapeError::NotYetKnown`].
     #[inline]
     pub fn assume_positive(&mut self, size: &Dim) -> Result<(), ShapeError> {
         let is_known = self.engine.state.solver.ranges().interval(size).min() >= Some(1);
         if is_known { Ok(()) } else { self.add_assumption(size) }
-    }
-
-    fn add_assumption(&mut self, size: &Dim) -> Result<(), ShapeError> {
-        if self.engine.state.doubts.upheld.contains(&self.node.id())
-            && let assumption = Constraint::at_least(size, 1)
-            && size.is_symbolic()
-            && self.engine.state.solver.is_bold(&assumption)
-        {
-            self.warn(format!("the model may only run without {assumption}, so the sizes that need it are left open"));
-            return Err(ShapeError::NotYetKnown);
-        }
-        let solver = &mut self.engine.state.solver;
-        let mark = solver.mark();
-        solver.assume_positive(size, self.node.id()).map_err(|_| {
-            solver.roll_back(mark);
-            ShapeError::TooSmall { left: size.clone(), right: Dim::ONE }
-        })
     }
 
     /// Requires the divisor not to be 0, and divides, rounding down. Unlike `/`, this cancels common factors.

@@ -3,7 +3,8 @@
 //! This file holds the state of a run, the order of its phases, and the trail that undoes changes. Which rule
 //! belongs to which operation is the caller's business: no dialect is named here.
 
-mod doubt;
+mod assumptions;
+mod cases;
 mod effort;
 mod functions;
 mod refine;
@@ -15,7 +16,7 @@ mod worklist;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use doubt::Doubts;
+use assumptions::{History, Policy};
 pub use functions::Signature;
 use ir_core::internal::Revision;
 use ir_core::{
@@ -25,6 +26,7 @@ pub(crate) use refine::Source;
 pub(crate) use regions::Entry;
 use rustc_hash::FxHashMap;
 pub use trial::Objection;
+pub(crate) use visit::have_other_dtypes;
 
 use crate::explain::Origins;
 use crate::solver::{self, Kind, Record, Solver};
@@ -76,7 +78,8 @@ pub(crate) struct State {
     pub options: InferOptions,
     pub visits: usize,
     pub full_runs: usize,
-    pub doubts: Doubts,
+    policy: Policy,
+    history: History,
     /// The main region's nodes that changed more than their own results, with the visit in which they first did.
     loud: FxHashMap<NodeId, u32>,
     revision: Revision,
@@ -123,13 +126,13 @@ pub(crate) struct Visit {
 
 impl State {
     pub(crate) fn infer(graph: &Graph, rules: &dyn ShapeRule, options: InferOptions) -> Self {
-        let first = Self::run(graph, rules, options, Doubts::default());
-        let Some(doubts) = first.doubts_to_uphold() else { return first };
-        let second = Self::run(graph, rules, first.options.clone(), doubts);
-        if second.has_errors() { first } else { second }
+        match options.makes_no_assumptions {
+            true => Self::infer_by_cases(graph, rules, &options),
+            false => Self::infer_assuming(graph, rules, &options),
+        }
     }
 
-    fn run(graph: &Graph, rules: &dyn ShapeRule, options: InferOptions, doubts: Doubts) -> Self {
+    fn run(graph: &Graph, rules: &dyn ShapeRule, options: &InferOptions, policy: Policy) -> Self {
         let mut state = State {
             slots: vec![Slot::default(); graph.value_bound()],
             progress: vec![Progress::default(); graph.node_bound()],
@@ -139,10 +142,11 @@ impl State {
             graph_diagnostics: Vec::new(),
             without_rule: Default::default(),
             signatures: Vec::new(),
-            options,
+            options: options.clone(),
             visits: 0,
             full_runs: 1,
-            doubts,
+            policy,
+            history: History::default(),
             loud: FxHashMap::default(),
             revision: graph.revision(),
             levels: vec![0; graph.node_bound()],
@@ -162,6 +166,11 @@ impl State {
         self.graph_diagnostics.iter().chain(self.diagnostics.values().flatten()).any(Diagnostic::is_error)
     }
 
+    #[inline]
+    fn is_exhausted(&self) -> bool {
+        self.visits > self.visit_limit || self.solver.is_spent()
+    }
+
     pub(crate) fn is_loud(&self, node: NodeId) -> bool {
         self.loud.contains_key(&node)
     }
@@ -177,8 +186,11 @@ impl<'a> Engine<'a> {
         self.reset_visit_limit();
         self.declare_symbols();
         // A function's symbols are its own, so a precondition on one of the same name is not about them.
-        self.infer_functions();
+        self.without_assumptions_if(self.state.policy.case.is_some(), Self::infer_functions);
         self.state_preconditions();
+        if self.state.policy.case.is_some() && !self.state.graph_diagnostics.is_empty() {
+            return;
+        }
         self.run_region(self.graph.main());
         if self.state.solver.epoch() > 0 {
             self.state.solver.shorten_solutions();
@@ -192,6 +204,14 @@ impl<'a> Engine<'a> {
         }
     }
 
+    fn without_assumptions_if<T>(&mut self, condition: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.state.policy.assumes_nothing;
+        self.state.policy.assumes_nothing |= condition;
+        let outcome = work(self);
+        self.state.policy.assumes_nothing = before;
+        outcome
+    }
+
     fn reset_visit_limit(&mut self) {
         const VISITS_A_NODE: usize = 8;
         const SOLVER_STEPS_A_NODE: usize = 48;
@@ -203,7 +223,7 @@ impl<'a> Engine<'a> {
 
     #[inline]
     pub(crate) fn is_exhausted(&self) -> bool {
-        self.state.visits > self.state.visit_limit || self.state.solver.is_spent()
+        self.state.is_exhausted()
     }
 
     fn refuse_malformed(&mut self, fault: &Fault) {
@@ -215,7 +235,10 @@ impl<'a> Engine<'a> {
     fn declare_symbols(&mut self) {
         // Substituting for each symbol in turn is quadratic in a size's complexity.
         const SMALL: usize = 8;
-        let State { solver, options, .. } = &mut *self.state;
+        let State { solver, options, policy, .. } = &mut *self.state;
+        if policy.case.is_some() {
+            solver.admit_empty_inputs();
+        }
         for (name, size) in &options.sizes {
             solver.fix(Symbol::named(name), (*size).into());
         }
@@ -232,8 +255,8 @@ impl<'a> Engine<'a> {
     }
 
     fn state_preconditions(&mut self) {
-        let State { solver, options, graph_diagnostics, .. } = &mut *self.state;
-        for constraint in self.graph.preconditions() {
+        let State { solver, options, graph_diagnostics, policy, .. } = &mut *self.state;
+        for constraint in self.graph.preconditions().iter().chain(policy.case.iter().flatten()) {
             let mark = solver.mark();
             if solver.require(Record { constraint: constraint.clone(), node: None, kind: Kind::Requirement }).is_err() {
                 solver.roll_back(mark);

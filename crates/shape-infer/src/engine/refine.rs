@@ -91,7 +91,7 @@ impl Engine<'_> {
         let holds = self.state.solver.require(record).is_ok();
         if !holds {
             self.state.solver.roll_back(mark);
-            self.doubt_assumptions(constraint, node);
+            self.note_contradiction(constraint, node);
         }
         holds
     }
@@ -109,8 +109,7 @@ impl Engine<'_> {
         if is_constant || !self.require(Constraint::equal(left, right), node) {
             return Err(ShapeError::Mismatch { left: left.clone(), right: right.clone() });
         }
-        let vagueness =
-            |dim: &Dim| (dim.mentions(|symbol| symbol.name().is_none()), dim.is_symbolic(), dim.complexity());
+        let vagueness = |dim: &Dim| (dim.has_fresh_symbol(), dim.is_symbolic(), dim.complexity());
         Ok(self.state.solver.resolve(if vagueness(right) < vagueness(left) { right } else { left }))
     }
 

@@ -54,7 +54,17 @@ impl<'a> Engine<'a> {
         inspect: impl FnOnce(&Solver, &RegionFacts),
     ) -> Result<Option<RegionRun>, ShapeError> {
         let mark = Mark { solver: self.state.solver.enter_region(entry == Entry::Always), ..self.mark() };
-        let outcome = self.run_with(region, parameters, results, visit);
+        let attempted = self.state.history.attempted.len();
+        let mut outcome = self.run_with(region, parameters, results, visit);
+        // A fault that rests on the region's own assumptions does not show that it can never run.
+        if entry == Entry::Maybe
+            && self.state.history.attempted.len() > attempted
+            && self.first_failure(region).is_some()
+        {
+            self.roll_back(mark);
+            self.state.history.attempted.truncate(attempted);
+            outcome = self.without_assumptions_if(true, |engine| engine.run_with(region, parameters, results, visit));
+        }
         self.conclude(region, entry, (mark, outcome), visit, inspect)
     }
 
@@ -76,8 +86,7 @@ impl<'a> Engine<'a> {
         let demands = self.state.solver.leave_region(mark.solver);
         outcome?;
 
-        let failed = |node: &Node<'_>| self.state.progress[node.id().index()] == Progress::Failed;
-        let first_failure = all_nodes(region).filter(failed).min_by_key(|node| node.id());
+        let first_failure = self.first_failure(region);
         if let (Entry::Maybe, Some(failure)) = (entry, first_failure) {
             self.rule_out_because(region, failure);
             return Ok(None);
@@ -92,6 +101,11 @@ impl<'a> Engine<'a> {
         }
         let is_errored = |value: Value<'_>| self.state.slots[value.id().index()].status == Status::Errored;
         Ok(Some(RegionRun { facts, has_errors: first_failure.is_some() || region.results().any(is_errored) }))
+    }
+
+    fn first_failure(&self, region: Region<'a>) -> Option<Node<'a>> {
+        let failed = |node: &Node<'_>| self.state.progress[node.id().index()] == Progress::Failed;
+        all_nodes(region).filter(failed).min_by_key(|node| node.id())
     }
 
     /// Runs `region` afresh, with these facts about its parameters and types demanded of its results.

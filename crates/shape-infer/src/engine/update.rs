@@ -73,7 +73,7 @@ impl<'a> Update<'a> {
             return Ok(());
         }
         // Which of two conflicting nodes is blamed depends on the order of all visits.
-        require(!state.has_faults && !state.has_errors() && state.doubts.upheld.is_empty())?;
+        require(!state.has_faults && !state.has_errors() && state.policy.is_plain())?;
         let nesting = state.options.limits.get(Limit::Nesting);
         let is_too_deep =
             |node: &Node<'_>| node.regions().len() > 0 && node.region().ancestors().nth(nesting).is_some();

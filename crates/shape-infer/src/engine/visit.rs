@@ -1,9 +1,14 @@
 //! Visits one node: runs its rule or stands in for a missing one, and takes everything back if that fails.
 
-use ir_core::{LimitExceeded, Node, Op, Role, Severity, Type};
+use ir_core::{LimitExceeded, Node, Op, RegionId, Role, Severity, Type};
 
 use super::{Engine, Mark, Progress, Visit};
 use crate::{NodeContext, ShapeError, Status};
+
+pub(crate) fn have_other_dtypes(left: &Type, right: &Type) -> bool {
+    left.dtype().zip(right.dtype()).is_some_and(|(left, right)| left != right)
+        || left.parts().zip(right.parts()).any(|(left, right)| have_other_dtypes(left, right))
+}
 
 impl<'a> Engine<'a> {
     /// Runs the node's rule. If it fails, only the error and the status of its results remain.
@@ -35,8 +40,21 @@ impl<'a> Engine<'a> {
         };
         match outcome {
             Ok(()) | Err(ShapeError::NotYetKnown) if cx.follows_error => self.mark_errored(node),
-            Ok(()) | Err(ShapeError::NotYetKnown) => {}
+            Ok(()) | Err(ShapeError::NotYetKnown) => self.check_declared_dtypes(node),
             Err(error) => self.fail(node, mark, &error),
+        }
+    }
+
+    /// A runtime tolerates a stale size, but refuses a model that declares another element type than its node gives.
+    #[inline]
+    fn check_declared_dtypes(&mut self, node: Node<'_>) {
+        for result in node.results() {
+            if let Some(declared) = result.declared_type().filter(|it| have_other_dtypes(it, &self.fact(result).ty)) {
+                let inferred = self.fact(result).ty.map_dims(|size| self.graph.readable(size));
+                let error = node
+                    .diagnostic(Severity::Error, format!("`{result}` is declared as {declared}, but it is {inferred}"));
+                self.state.diagnostics.entry(node.id()).or_default().push(error);
+            }
         }
     }
 
@@ -55,6 +73,10 @@ impl<'a> Engine<'a> {
     #[cold]
     fn fail(&mut self, node: Node<'a>, mark: Mark, error: &ShapeError) {
         self.roll_back(mark);
+        if node.region().id() == RegionId::MAIN || self.state.solver.is_in_a_sure_region() {
+            let history = &mut self.state.history;
+            history.before_failure.get_or_insert(history.attempted.len());
+        }
         let is_static = matches!(error, ShapeError::Limit(LimitExceeded { .. }) | ShapeError::Reported);
         self.state.progress[node.id().index()] = if is_static { Progress::Refused } else { Progress::Failed };
         if *error != ShapeError::Reported {
@@ -106,7 +128,8 @@ impl NodeContext<'_> {
         for region in 0..self.node.regions().len() {
             self.infer_region(region, crate::Runs::Maybe, &[])?;
         }
-        self.take_declared_types()
+        // Files carry stale sizes, as when a batch was freed by hand. A stale rank or element type is far rarer.
+        self.take_declared_types(self.engine.state.options.trusts_declared_sizes)
     }
 
     #[inline]
@@ -121,14 +144,15 @@ impl NodeContext<'_> {
     fn infer_structural(&mut self) -> Result<(), ShapeError> {
         match self.node.attr("type").and_then(|ty| ty.get()) {
             Some(declared) => self.require_type(0, declared),
-            None => self.take_declared_types(),
+            None => self.take_declared_types(true),
         }
     }
 
-    fn take_declared_types(&mut self) -> Result<(), ShapeError> {
+    fn take_declared_types(&mut self, with_sizes: bool) -> Result<(), ShapeError> {
         for (index, result) in self.node.results().enumerate() {
             if let Some(declared) = result.declared_type() {
-                self.set_type(index, self.engine.adopt(declared)?)?;
+                let ty = self.engine.adopt(declared)?;
+                self.set_type(index, if with_sizes { ty } else { ty.without_sizes() })?;
             }
         }
         Ok(())

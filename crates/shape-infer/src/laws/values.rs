@@ -1,6 +1,6 @@
 //! Makes up sizes, operands and attributes that are likely to fit one another.
 
-use ir_core::{AttrKind, Attribute, DType, DialectType, Dim, Symbol, Tensor, TensorData, Type};
+use ir_core::{AttrKind, Attribute, DType, DialectType, Dim, Symbol, Tensor, Type};
 use rustc_hash::FxHashMap;
 
 use super::dice::Dice;
@@ -148,9 +148,11 @@ impl Theme {
             AttrKind::Tensor => {
                 let (dtype, sizes) = (dtype(dice), self.shape(dice, true));
                 let elements = self.elements(dice, &Type::tensor(dtype, sizes.clone())).map(Attribute::from);
-                let data =
-                    elements.and_then(|list| list.get().map(TensorData::Ints).or(list.get().map(TensorData::Floats)));
-                Tensor::new(dtype, sizes, data.unwrap_or(TensorData::reference("weights"))).into()
+                let tensor = elements.and_then(|list| match list.get::<Vec<i64>>() {
+                    Some(ints) if !dtype.is_float() => Tensor::from_ints(dtype, sizes.clone(), ints).ok(),
+                    _ => Tensor::from_floats(dtype, sizes.clone(), list.get::<Vec<f64>>()?).ok(),
+                });
+                tensor.unwrap_or_else(|| Tensor::absent(dtype, sizes, "weights")).into()
             }
             AttrKind::List(&item) => {
                 let length = self.list_length(dice);

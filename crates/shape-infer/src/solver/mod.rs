@@ -91,6 +91,8 @@ pub(crate) struct Solver {
     inputs: FxHashMap<Symbol, usize>,
     /// The symbols that leave an input empty, as it is declared, if they are 0.
     extents: FxHashSet<Symbol>,
+    /// Whether a requirement that only empty inputs meet is one that can be met.
+    admits_empty_inputs: bool,
     /// For each open region, whether it runs whenever its node does.
     scopes: Vec<bool>,
     /// The depth of each symbol that was made inside an open region.
@@ -129,6 +131,14 @@ impl Solver {
         self.inputs.entry(symbol).or_insert(next);
     }
 
+    pub(crate) fn admit_empty_inputs(&mut self) {
+        self.admits_empty_inputs = true;
+    }
+
+    pub(crate) fn is_solved(&self, symbol: &Symbol) -> bool {
+        self.solutions.contains_key(symbol)
+    }
+
     pub(crate) fn is_input(&self, symbol: &Symbol) -> bool {
         symbol.name().is_some() || self.inputs.contains_key(symbol)
     }
@@ -148,6 +158,16 @@ impl Solver {
     /// Whether `dim` means nothing outside the innermost open region.
     pub(crate) fn is_local(&self, dim: &Dim) -> bool {
         dim.mentions(|symbol| self.depth_of(symbol) >= self.scopes.len().max(1))
+    }
+
+    /// Whether `dim` has a symbol that was made inside any open region.
+    pub(crate) fn is_in_a_scope(&self, dim: &Dim) -> bool {
+        dim.mentions(|symbol| self.depth_of(symbol) > 0)
+    }
+
+    /// Whether every open region runs whenever its node does.
+    pub(crate) fn is_in_a_sure_region(&self) -> bool {
+        !self.scopes.contains(&false)
     }
 
     pub(crate) fn is_in_region(&self) -> bool {
@@ -235,6 +255,13 @@ impl Solver {
         };
         let simplest = self.ranges.simplified(solution).unwrap_or_else(|| solution.clone());
         Record { constraint: Constraint::equal(symbol.clone(), simplest), ..entry.record.clone() }
+    }
+
+    /// Turns the assumptions into requirements, once the model is known not to run without them.
+    pub(crate) fn take_assumptions_as_proved(&mut self) {
+        self.assumed.clear();
+        let assumed = self.entries.iter_mut().filter(|entry| entry.record.kind == Kind::Assumption);
+        assumed.for_each(|entry| entry.record.kind = Kind::Requirement);
     }
 
     pub(crate) fn assumed(&self) -> &[Assumption] {

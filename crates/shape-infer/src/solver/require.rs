@@ -82,7 +82,7 @@ impl Solver {
         });
         // A solution would pass for a requirement, and the assumption behind it could no longer be taken back.
         if let Some(value) = only_value
-            && (range.as_constant().is_some() || !self.is_boldly_bounded(&base, &record))
+            && (range.as_constant().is_some() || !self.is_strongly_bounded(&base, &record))
         {
             record = Record { constraint: Constraint::equal(&base, value), node: record.node, kind: Kind::Requirement };
             range = record.constraint.as_range().map_or(range, |(_, exact)| exact);
@@ -102,7 +102,7 @@ impl Solver {
     }
 
     fn admits_only_empty_inputs(&self, constraint: &Constraint) -> bool {
-        !self.scopes.contains(&false) && self.decide_unless_empty(constraint) == Some(false)
+        !self.admits_empty_inputs && self.is_in_a_sure_region() && self.decide_unless_empty(constraint) == Some(false)
     }
 
     /// Whether a constraint holds, given only that no input is empty.
@@ -112,15 +112,15 @@ impl Solver {
     }
 
     /// Whether an assumption excludes more than empty inputs.
-    pub(crate) fn is_bold(&self, assumption: &Constraint) -> bool {
+    pub(crate) fn is_strong(&self, assumption: &Constraint) -> bool {
         self.decide_unless_empty(assumption) != Some(true)
     }
 
-    /// Whether `record`, or a bound that `base` already has, is a bold assumption.
-    fn is_boldly_bounded(&self, base: &Dim, record: &Record) -> bool {
+    /// Whether `record`, or a bound that `base` already has, is a strong assumption.
+    fn is_strongly_bounded(&self, base: &Dim, record: &Record) -> bool {
         let reasons = self.reasons.get(base).into_iter().flatten().flatten();
         let mut bounds = reasons.map(|&index| &self.entries[index].record).chain([record]);
-        bounds.any(|bound| bound.kind == Kind::Assumption && self.is_bold(&bound.constraint))
+        bounds.any(|bound| bound.kind == Kind::Assumption && self.is_strong(&bound.constraint))
     }
 
     /// Whether a requirement could be met if nothing were assumed.
@@ -135,7 +135,7 @@ impl Solver {
 
     /// Picks the symbol to solve an equation for: the most local, and a fresh one before a declared one.
     fn choose_unknown(&self, equation: &Constraint) -> Option<(Symbol, i64, Dim)> {
-        let standing = |symbol: &Symbol| (self.depth_of(symbol), !self.is_input(symbol), symbol.name().is_none());
+        let standing = |symbol: &Symbol| (self.depth_of(symbol), !self.is_input(symbol), symbol.is_fresh());
         let symbols = equation.symbols();
         let weakest @ (depth, _, is_fresh) = symbols.iter().map(standing).max()?;
         if self.scopes[depth..].contains(&false) {

@@ -19,7 +19,7 @@ impl Solver {
         }
         let simplest = self.ranges.simplified(current.as_ref().unwrap_or(dim)).or(current)?;
         // A fresh symbol has no history of its own to tell.
-        let is_placeholder = dim.as_symbol().is_some_and(|symbol| symbol.name().is_none()) && simplest.origin() != 0;
+        let is_placeholder = dim.as_symbol().is_some_and(|symbol| symbol.is_fresh()) && simplest.origin() != 0;
         Some(if is_placeholder { simplest } else { simplest.with_origin(dim.origin()) })
     }
 

@@ -31,7 +31,7 @@ fn an_operation_without_a_rule_warns_once_and_inference_goes_on() {
             "input %w: f32[2]; %a = t.smae(); %B = t.smae(); %Y = t.same(%a, %w)",
             "B: _; Y: f32[2]; warning: t.smae `a`: this operation has no shape rule (2 nodes); did you mean `same`?",
         ),
-        ("dialect u; %A: f32[n] = u.f()", "A: f32[n]; warning: u.f `A`: this operation has no shape rule"),
+        ("dialect u; %A: f32[n] = u.f()", "A: f32['?A.0']; warning: u.f `A`: this operation has no shape rule"),
     ]);
 }
 

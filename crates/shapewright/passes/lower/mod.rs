@@ -86,9 +86,7 @@ impl<'m, 'g> Source<'m, 'g> {
 
     /// `sizes` as an attribute, if each is at least `least`. A fresh symbol cannot outlive the value that it measures.
     fn sizes(&self, sizes: &[Dim], least: i64) -> Option<Attribute> {
-        let fits = |size: &Dim| {
-            !size.mentions(|symbol| symbol.name().is_none()) && self.found.holds(&Constraint::at_least(size, least))
-        };
+        let fits = |size: &Dim| !size.has_fresh_symbol() && self.found.holds(&Constraint::at_least(size, least));
         sizes.iter().all(fits).then(|| sizes.into())
     }
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use ir_core::{DType, Dim, Node, Tensor, TensorData, TensorShape, Type, Value};
+use ir_core::{DType, Dim, Node, Tensor, TensorShape, Type, Value};
 use shape_infer::{About, Contents, Fact, LoopFacts, NodeContext, Runs, ShapeError};
 
 use super::sequence::length_of;
@@ -212,9 +212,8 @@ fn ancestry(value: Value<'_>) -> impl Iterator<Item = Node<'_>> {
 fn never_stops(given: Value<'_>, taken: Value<'_>) -> bool {
     let copies = ancestry(given).take_while(|node| matches!(node.op().name(), "Identity" | "Cast"));
     let source = copies.last().and_then(|node| node.operand(0)).unwrap_or(given);
-    let constant = ancestry(source).next().filter(|node| node.op().name() == "Constant");
-    let data = constant.and_then(|node| node.attr("value")?.get()).map(Tensor::data);
-    source.id() == taken.id() || matches!(data, Some(TensorData::Ints(elements)) if *elements == [1])
+    let is_true = |tensor: Tensor| tensor.ints().is_ok_and(|elements| elements.eq([1]));
+    source.id() == taken.id() || source.as_constant().is_some_and(is_true)
 }
 
 /// How many more items the sequence that a body gives has than the one that it took, if that is plain to see.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use ir_core::{Attribute, DType, Dim, Tensor, TensorData, TensorShape};
+use ir_core::{DType, Dim, Tensor, TensorShape};
 use shape_infer::common::{self, elements};
-use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
+use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError};
 
+use crate::constant::{tensor_of, value_attribute};
 use crate::rules::attributes::dtype_attr;
 use crate::rules::numbers::arithmetic::Binary;
 use crate::rules::numbers::precision::exact;
@@ -13,29 +14,13 @@ use crate::rules::numbers::real;
 use crate::rules::operands::{list, require_scalar, scalar, set_tensor};
 
 pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let mut given = cx.node().attrs().filter(|(_, value)| !matches!(value, Attribute::None));
-    let (Some((name, value)), None) = (given.next(), given.next()) else {
-        return Err(ShapeError::invalid("exactly one attribute must give the value"));
-    };
-    if let Some(tensor) = value.get::<&Tensor>() {
-        cx.set_type(0, tensor.ty())?;
-        cx.set_contents(0, Contents::of(tensor));
-        return Ok(());
+    let ambiguous = || ShapeError::invalid("exactly one attribute must give the value");
+    let (name, value) = value_attribute(cx.node()).ok_or_else(ambiguous)?;
+    let mut state = |tensor: &Tensor| cx.set_fact(0, Fact::new(tensor.ty(), Contents::of(tensor)));
+    match value.get::<&Tensor>() {
+        Some(tensor) => state(tensor),
+        None => state(&tensor_of(name, value).ok_or_else(ambiguous)?),
     }
-    let (items, shape) = match value {
-        Attribute::List(items) => (&items[..], TensorShape::from([items.len()])),
-        single => (std::slice::from_ref(single), TensorShape::scalar()),
-    };
-    let (dtype, data) = match name {
-        "value_int" | "value_ints" => (DType::I64, TensorData::Ints(items.iter().filter_map(Attribute::get).collect())),
-        "value_float" | "value_floats" => {
-            (DType::F32, TensorData::Floats(items.iter().filter_map(Attribute::get).collect()))
-        }
-        _ => return cx.set_result(0, DType::String, shape),
-    };
-    cx.set_result(0, dtype, &shape)?;
-    cx.set_contents(0, Contents::of(&Tensor::new(dtype, shape, data)));
-    Ok(())
 }
 
 pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -45,17 +30,15 @@ pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeErr
     }
     cx.set_dtype(0, value.map_or(DType::F32, Tensor::dtype))?;
     let dims = list(cx, 0)?;
-    let repeated = |value: f64| {
+    let repeated = |value: Real| {
         let count = elements::count(&dims).filter(|&count| count <= MOST_FILLED_FLOATS)?;
-        Some(Contents::Reals(std::iter::repeat_n(Real::Constant(value), count).collect()))
+        Some(Contents::Reals(std::iter::repeat_n(value, count).collect()))
     };
-    let contents = match value.map(Tensor::data) {
-        Some(TensorData::Ints(value)) => {
-            value.first().map(|value| elements::progression(&value.into(), &Dim::ZERO, &dims))
-        }
-        Some(TensorData::Floats(value)) => value.first().copied().and_then(repeated),
+    let contents = match value.map(Contents::of) {
+        Some(Some(Contents::Ints(value))) => value.first().map(|value| elements::progression(value, &Dim::ZERO, &dims)),
+        Some(Some(Contents::Reals(value))) => value.first().cloned().and_then(repeated),
         Some(_) => None,
-        None => repeated(0.0),
+        None => repeated(Real::Constant(0.0)),
     };
     set_tensor(cx, dims, contents)
 }

@@ -12,7 +12,7 @@ fn length(text: &str) -> Option<(Dim, Vec<i64>)> {
     let (_, output) = graph.outputs().next().unwrap();
     let size = shapes.type_of(output.id()).dims().unwrap()[0].clone();
     let end = shapes.bounds(&Dim::named("n")).max().unwrap_or(4110);
-    (!size.mentions(|symbol| symbol.name().is_none())).then(|| (size, (0..130).chain(end - 130..=end).collect()))
+    (!size.has_fresh_symbol()).then(|| (size, (0..130).chain(end - 130..=end).collect()))
 }
 
 fn slice_length(size: i64, start: i64, end: i64, step: i64) -> i64 {

@@ -15,15 +15,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use values::Values;
 
 use super::token::Kind;
-use super::{STAND_IN_DIALECT, VERSION, unnamed_axes};
+use super::{ReadOptions, STAND_IN_DIALECT, VERSION};
 use crate::{Cursor, Reported};
 
 type Parsed<T> = Result<T, Reported>;
 
-pub(super) fn read(text: &str, dialects: &[&dyn Dialect], limits: &Limits) -> (Graph, Vec<Diagnostic>) {
+pub(super) fn read(text: &str, options: &ReadOptions<'_>) -> (Graph, Vec<Diagnostic>) {
+    let ReadOptions { limits, folder, dialects } = options;
     let mut parser = Parser {
         cursor: Cursor::new(text, limits),
-        scanner: Scanner::new(text, 0, limits),
+        scanner: Scanner::new(text, 0, limits).with_folder(folder.clone()),
         text,
         limits,
         dialects,
@@ -98,7 +99,7 @@ impl<'s> Parser<'s> {
             self.is_abandoned = true;
         }
         self.resolve_forward_uses();
-        unnamed_axes::add_preconditions(&mut self.graph, &self.preconditions);
+        self.graph.add_written_preconditions(&self.preconditions);
     }
 
     /// Reads up to the end of a region. It fails if any statement did.
@@ -164,6 +165,15 @@ impl<'s> Parser<'s> {
         }
         let version = self.cursor.at(Kind::Number).then(|| self.number()).transpose();
         self.add_dialect(&name, version.unwrap_or_default());
+        let newest = self.dialects.iter().find(|dialect| dialect.name() == name).and_then(|it| it.newest_version());
+        match version.unwrap_or_default().zip(newest) {
+            Some((0, _)) => return Err(self.cursor.error(span, format!("there is no version 0 of `{name}`"))),
+            Some((version, newest)) if version > newest => {
+                let cause = format!("version {version} of `{name}` is not known; the rules of {newest} are used");
+                self.cursor.report(Diagnostic::warning(cause).at(span));
+            }
+            _ => {}
+        }
         version.and_then(|_| self.end_of_line())
     }
 
@@ -194,7 +204,13 @@ impl<'s> Parser<'s> {
         let value = self.graph.input(&name, ty.clone().unwrap_or_default());
         let pull = self.graph.value(value).ok().and_then(|value| value.producer()).map(|pull| pull.id());
         pull.map_or(Ok(()), |pull| self.place(pull, start))?;
-        self.define(spelling, value).and(ty.map(drop))
+        self.define(spelling, value).and(ty.map(drop))?;
+        if let Some(pull) = pull.filter(|_| self.cursor.eat(Kind::Equals)) {
+            let default = self.scan(Scanner::attribute)?;
+            let set = self.graph.set_attr(pull, "default", default);
+            self.accept(set, start)?;
+        }
+        Ok(())
     }
 
     fn output(&mut self) -> Parsed<()> {

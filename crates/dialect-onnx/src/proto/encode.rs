@@ -1,0 +1,159 @@
+//! Encodes messages, and changes some fields of one while every other keeps its bytes and its place.
+
+use std::borrow::Cow;
+
+use buffa::types::{put_float_field, put_int64_field, put_len_delimited_header};
+use smallvec::SmallVec;
+
+use super::wire::{Decoded, for_each_field};
+
+/// An encoded message, as runs of bytes. Long runs are borrowed, so no weight is copied before it is written.
+#[derive(Debug, Default)]
+pub(crate) struct Message<'a> {
+    pieces: Vec<Cow<'a, [u8]>>,
+    /// The bytes after the last piece.
+    tail: Vec<u8>,
+    pieces_length: usize,
+}
+
+impl<'a> Message<'a> {
+    /// Below this length, a copy costs less than a piece of its own.
+    const SHORTEST_BORROWED: usize = 1024;
+
+    pub(crate) fn new() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.pieces_length + self.tail.len()
+    }
+
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+        self.pieces.iter().map(|piece| &**piece).chain([&self.tail[..]])
+    }
+
+    fn push(&mut self, piece: Cow<'a, [u8]>) {
+        if piece.len() < Self::SHORTEST_BORROWED {
+            return self.tail.extend_from_slice(&piece);
+        }
+        self.pieces_length += self.tail.len() + piece.len();
+        self.pieces.extend([std::mem::take(&mut self.tail).into(), piece]);
+    }
+
+    /// Appends fields that are already encoded.
+    pub(crate) fn append(&mut self, fields: impl Into<Message<'a>>) {
+        let Message { pieces, tail, .. } = fields.into();
+        pieces.into_iter().for_each(|piece| self.push(piece));
+        self.tail.extend(tail);
+    }
+
+    pub(crate) fn int(mut self, number: u32, value: i64) -> Self {
+        put_int64_field(number, value, &mut self.tail);
+        self
+    }
+
+    pub(crate) fn float(mut self, number: u32, value: f32) -> Self {
+        put_float_field(number, value, &mut self.tail);
+        self
+    }
+
+    pub(crate) fn text(mut self, number: u32, text: impl AsRef<[u8]>) -> Self {
+        put_len_delimited_header(number, text.as_ref().len() as u64, &mut self.tail);
+        self.tail.extend_from_slice(text.as_ref());
+        self
+    }
+
+    /// Appends a field that holds a message, or bytes that may be long.
+    pub(crate) fn put(&mut self, number: u32, contents: impl Into<Message<'a>>) {
+        let contents = contents.into();
+        put_len_delimited_header(number, contents.len() as u64, &mut self.tail);
+        self.append(contents);
+    }
+
+    pub(crate) fn nested(mut self, number: u32, contents: impl Into<Message<'a>>) -> Self {
+        self.put(number, contents);
+        self
+    }
+}
+
+impl<'a> From<&'a [u8]> for Message<'a> {
+    fn from(encoded: &'a [u8]) -> Self {
+        let mut message = Self::new();
+        message.push(encoded.into());
+        message
+    }
+}
+
+/// Changes to a message. Starting from no message at all, this builds a new one.
+pub(crate) struct Edit<'a> {
+    /// The parts that the original is merged from.
+    original: SmallVec<[&'a [u8]; 1]>,
+    /// All the fields of each number that changes.
+    changes: Vec<(u32, Option<Message<'a>>)>,
+}
+
+impl<'a> Edit<'a> {
+    pub(crate) fn of(original: &'a [u8]) -> Self {
+        Self::of_parts(&[original])
+    }
+
+    pub(crate) fn of_parts(parts: &[&'a [u8]]) -> Self {
+        Self { original: parts.into(), changes: Vec::new() }
+    }
+
+    /// Puts `fields`, which all have this number, in place of those that the original has.
+    pub(crate) fn set(&mut self, number: u32, fields: Message<'a>) -> &mut Self {
+        self.changes.retain(|(known, _)| *known != number);
+        self.changes.push((number, Some(fields)));
+        self
+    }
+
+    pub(crate) fn clear(&mut self, numbers: &[u32]) -> &mut Self {
+        numbers.iter().fold(self, |edit, &number| edit.set(number, Message::new()))
+    }
+
+    pub(crate) fn set_int(&mut self, number: u32, value: i64) -> &mut Self {
+        self.set(number, Message::new().int(number, value))
+    }
+
+    pub(crate) fn set_nested(&mut self, number: u32, contents: impl Into<Message<'a>>) -> &mut Self {
+        self.set(number, Message::new().nested(number, contents))
+    }
+
+    /// Changes a string unless it is `old`, since a file may spell an empty one by leaving it out or not.
+    pub(crate) fn change_text(&mut self, number: u32, old: &str, new: &str) -> &mut Self {
+        match new {
+            _ if new == old => self,
+            "" => self.clear(&[number]),
+            _ => self.set(number, Message::new().text(number, new)),
+        }
+    }
+
+    /// A changed field stands where it did. A new one goes before the first with a higher number.
+    pub(crate) fn finish(&mut self) -> Decoded<Message<'a>> {
+        let (mut edited, changes) = (Message::new(), &mut self.changes);
+        changes.sort_by_key(|(number, _)| *number);
+        let mut present = SmallVec::<[u32; 16]>::new();
+        for part in &self.original {
+            for_each_field(part, |field| {
+                let is_changed = changes.iter().any(|(number, _)| *number == field.number());
+                present.extend((is_changed && !present.contains(&field.number())).then_some(field.number()));
+                Ok(())
+            })?;
+        }
+        for part in &self.original {
+            for_each_field(part, |field| {
+                let is_due =
+                    |number: u32| number == field.number() || (number < field.number() && !present.contains(&number));
+                let due = changes.iter_mut().filter(|(number, _)| is_due(*number));
+                due.filter_map(|(_, fields)| fields.take()).for_each(|fields| edited.append(fields));
+                if changes.iter().all(|(number, _)| *number != field.number()) {
+                    edited.push(field.encoded().into());
+                }
+                Ok(())
+            })?;
+        }
+        changes.drain(..).filter_map(|(_, fields)| fields).for_each(|fields| edited.append(fields));
+        Ok(edited)
+    }
+}

@@ -1,0 +1,90 @@
+//! Gives each value the name that it is written under.
+//!
+//! ONNX ties nodes together by name, so one name may stand for only one value in a graph and the graphs inside it.
+//! Inputs and outputs always keep theirs. Any other value keeps its own if that is free.
+
+use std::borrow::Cow;
+
+use ir_core::{Graph, Node, Region, Role, Value, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{WriteError, Written};
+
+pub(super) struct Names<'g> {
+    /// By value. It is empty for an optional result that is not asked for.
+    written: Vec<Option<Cow<'g, str>>>,
+    /// The names of the regions around the one being named.
+    visible: FxHashMap<Cow<'g, str>, Value<'g>>,
+    /// Every name of the graph, and those made up since.
+    taken: FxHashSet<Cow<'g, str>>,
+}
+
+impl<'g> Names<'g> {
+    pub(super) fn of(graph: &'g Graph) -> Written<Self> {
+        let outer = || graph.inputs().chain(graph.outputs());
+        let taken =
+            graph.values().filter_map(Value::name).chain(outer().map(|(name, _)| name)).map(Cow::from).collect();
+        let mut names = Self { written: vec![None; graph.value_bound()], visible: FxHashMap::default(), taken };
+        // Of two outputs that are one value, the one that has the value's own name needs no Identity.
+        let (own, others): (Vec<_>, Vec<_>) = graph.outputs().partition(|&(name, value)| value.name() == Some(name));
+        for (name, value) in graph.inputs().chain(own).chain(others) {
+            if name.is_empty() || names.visible.insert(name.into(), value).is_some_and(|other| other.id() != value.id())
+            {
+                return Err(WriteError::Inexpressible(format!(
+                    "an input or output that shares or lacks a name: `{name}`"
+                )));
+            }
+            names.written[value.id().index()].get_or_insert(name.into());
+        }
+        names.name_region(graph.main());
+        Ok(names)
+    }
+
+    pub(super) fn get(&self, value: ValueId) -> &str {
+        self.written[value.index()].as_deref().unwrap_or_default()
+    }
+
+    /// A name that nothing else has.
+    pub(super) fn fresh(&mut self, stem: &str) -> String {
+        let mut candidates = (self.taken.len()..).map(|number| format!("{stem}_{number}"));
+        candidates.find(|name| self.taken.insert(name.clone().into())).expect("the numbers do not run out")
+    }
+
+    fn name_region(&mut self, region: Region<'g>) {
+        let mut hidden = Vec::new();
+        for value in region.parameters().chain(region.nodes().flat_map(Node::results)) {
+            if self.written[value.id().index()].is_some() {
+                continue;
+            }
+            let name: Cow<'g, str> = match value.name() {
+                None if is_unwanted(value) => continue,
+                Some(own) if self.visible.get(own).is_none_or(|&outer| may_hide(value, outer)) => own.into(),
+                own => self.fresh(own.or(value.producer().map(|node| node.op().name())).unwrap_or("input")).into(),
+            };
+            self.written[value.id().index()] = Some(name.clone());
+            hidden.push((name.clone(), self.visible.insert(name, value)));
+        }
+        region.nodes().flat_map(Node::regions).for_each(|nested| self.name_region(nested));
+        for (name, outer) in hidden {
+            match outer {
+                Some(outer) => self.visible.insert(name, outer),
+                None => self.visible.remove(&name),
+            };
+        }
+    }
+}
+
+/// Whether a value is an optional result that nothing reads. Naming it would ask the operator for it.
+fn is_unwanted(value: Value<'_>) -> bool {
+    let Some(node) = value.producer().filter(|node| node.role() == Role::Operation) else { return false };
+    let count = node.op().decl().result_count();
+    let is_optional = node.op().is_opaque() || (value.position() >= count.min() && count.max().is_some());
+    is_optional && value.uses().next().is_none() && node.results().len() > 1
+}
+
+/// Whether a nested graph's value may have the name of one around it. Files do that for the result of the owner.
+fn may_hide(inner: Value<'_>, outer: Value<'_>) -> bool {
+    let is_owner = |node: Node<'_>| inner.region().ancestors().filter_map(Region::owner).any(|it| it.id() == node.id());
+    let is_as_read = outer.producer().or(outer.region().owner()).is_some_and(|node| node.graph().is_as_read());
+    inner.region().id() != outer.region().id() && (is_as_read || outer.producer().is_some_and(is_owner))
+}

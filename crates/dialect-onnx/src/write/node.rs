@@ -1,0 +1,54 @@
+//! Writes one node.
+
+use ir_core::{Node, Value};
+
+use super::graph::Body;
+use super::model::domain_name;
+use super::{WriteError, Writer, Written};
+use crate::Domain;
+use crate::proto::{Edit, GraphProto, Message, NodeProto};
+use crate::read::{NEWER, dialect_name, kind};
+
+impl<'g> Writer<'_, 'g> {
+    pub(super) fn node(&mut self, node: Node<'g>, body: &mut Body<'g>) -> Written<()> {
+        let (op, message) = (node.op(), node.encoded_as(kind::NODE).unwrap_or_default());
+        let dialect = op.dialect().strip_suffix(NEWER).filter(|known| Domain::of_dialect(known).is_some());
+        let dialect = dialect.unwrap_or(op.dialect());
+        if Domain::of_dialect(dialect).is_none() && op.version().is_none() && !dialect.contains('.') {
+            return Err(WriteError::OtherDialect(node.to_string()));
+        }
+        self.domains.insert((dialect, op.version()));
+
+        let (mut old, mut edit) = (NodeProto::decode(message)?, Edit::of(message));
+        if (dialect_name(old.domain), old.op_type) != (dialect, op.name()) {
+            // A node that replaces one of another operator keeps only what is said about it.
+            edit.change_text(NodeProto::OP_TYPE, old.op_type, op.name());
+            edit.change_text(NodeProto::DOMAIN, old.domain, domain_name(dialect));
+            edit.clear(&[NodeProto::OVERLOAD, NodeProto::DEVICE_CONFIGURATIONS]);
+            old.attributes.clear();
+            old.outputs.clear();
+        }
+        edit.change_text(NodeProto::NAME, old.name, &self.node_name(node, body));
+        edit.set(NodeProto::INPUT, self.value_names(NodeProto::INPUT, node.operands()));
+        // The graph leaves out the last results if they have no names.
+        let unnamed = old.outputs.iter().skip(node.results().len()).take_while(|name| name.is_empty()).map(|_| None);
+        edit.set(NodeProto::OUTPUT, self.value_names(NodeProto::OUTPUT, node.results().map(Some).chain(unnamed)));
+        edit.set(NodeProto::ATTRIBUTE, self.attributes(node, &old.attributes)?);
+        body.nodes.put(GraphProto::NODE, edit.finish()?);
+        body.defined.extend(node.results());
+        Ok(())
+    }
+
+    fn value_names(&self, number: u32, values: impl Iterator<Item = Option<Value<'g>>>) -> Message<'g> {
+        values.fold(Message::new(), |names, value| names.text(number, value.map_or("", |it| self.names.get(it.id()))))
+    }
+
+    /// Runtimes refuse two nodes of one name in a graph, which an edit can bring together.
+    fn node_name(&mut self, node: Node<'g>, body: &mut Body<'g>) -> String {
+        let mut name = node.name().unwrap_or_default().to_owned();
+        while !name.is_empty() && !self.graph.is_as_read() && !body.node_names.insert(name.clone()) {
+            name = self.names.fresh(&name);
+        }
+        name
+    }
+}
