@@ -35,6 +35,7 @@ mod engine;
 mod error;
 mod explain;
 mod fact;
+mod fold;
 #[cfg(feature = "proptest")]
 pub mod laws;
 mod notation;
@@ -50,6 +51,7 @@ pub use engine::Objection;
 pub use engine::Signature;
 pub use error::{About, ShapeError};
 pub use fact::Fact;
+pub use fold::{FoldBudget, FoldContext, fold};
 pub use rule::{BindError, MultiDialectRule, RuleTable, ShapeRule};
 pub use shapes::{Demand, InferOptions, Shapes, Status, SuspendedShapes, infer, infer_with};
 pub use solver::Assumption;

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ir_core::{Dialect, OpDecl, OpTable};
+use ir_core::{Dialect, OpDecl, OpTable, Tensor};
+use rustc_hash::FxHashMap;
 
-use crate::{NodeContext, ShapeError};
+use crate::{FoldContext, NodeContext, ShapeError};
 
 /// Infers the nodes of one or more dialects.
 ///
@@ -17,6 +18,15 @@ pub trait ShapeRule: Send + Sync {
 
     /// Infers one node of a recognized dialect, or gives [`ShapeError::NoRule`].
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError>;
+
+    /// Computes one tensor for each result of a node whose operands are all constant. Call it through
+    /// [`fold`](crate::fold()).
+    ///
+    /// `None` is always a right answer, and the only one where a run would fail or its result is not defined.
+    fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
+        let _ = cx;
+        None
+    }
 
     /// Whether the rule covers an operation that `dialect` declares. This is only for listing them.
     fn covers(&self, dialect: &str, op: &str) -> bool {
@@ -100,6 +110,12 @@ impl ShapeRule for MultiDialectRule {
         outcomes.find(|outcome| !matches!(outcome, Err(ShapeError::NoRule))).unwrap_or(Err(ShapeError::NoRule))
     }
 
+    fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
+        // A fallback must not fold an operation that another rule has taken over.
+        let op = cx.node().op();
+        self.rules_for(op.dialect()).find(|rule| rule.covers(op.dialect(), op.name()))?.fold(cx)
+    }
+
     fn covers(&self, dialect: &str, op: &str) -> bool {
         self.rules_for(dialect).any(|rule| rule.covers(dialect, op))
     }
@@ -112,6 +128,7 @@ impl fmt::Debug for MultiDialectRule {
 }
 
 type NodeRule = dyn Fn(&mut NodeContext<'_>) -> Result<(), ShapeError> + Send + Sync;
+type NodeFold = dyn Fn(&mut FoldContext<'_>) -> Option<Vec<Tensor>> + Send + Sync;
 
 /// A dialect and its rule in one: each operation's declaration beside the function that infers it.
 ///
@@ -122,12 +139,14 @@ pub struct RuleTable {
     operations: OpTable,
     /// Parallel to `operations`.
     rules: Arc<Vec<Arc<NodeRule>>>,
+    /// By the name of the operation.
+    folds: Arc<FxHashMap<Box<str>, Arc<NodeFold>>>,
 }
 
 impl RuleTable {
     /// A dialect of this name with no operations.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), operations: OpTable::default(), rules: Arc::default() }
+        Self { name: name.into(), operations: OpTable::default(), rules: Arc::default(), folds: Arc::default() }
     }
 
     /// Adds an operation and its rule.
@@ -139,6 +158,17 @@ impl RuleTable {
     ) -> Self {
         self.operations.push(decl);
         Arc::make_mut(&mut self.rules).push(Arc::new(rule));
+        self
+    }
+
+    /// Adds the [fold](ShapeRule::fold) of the operation named `op`.
+    #[must_use]
+    pub fn folding(
+        mut self,
+        op: &str,
+        fold: impl Fn(&mut FoldContext<'_>) -> Option<Vec<Tensor>> + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.folds).insert(op.into(), Arc::new(fold));
         self
     }
 }
@@ -162,6 +192,12 @@ impl ShapeRule for RuleTable {
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         let position = cx.node().op().position_in(&self.operations);
         position.map_or(Err(ShapeError::NoRule), |position| self.rules[position](cx))
+    }
+
+    fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
+        let op = cx.node().op();
+        op.position_in(&self.operations)?;
+        self.folds.get(op.name())?(cx)
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {

@@ -53,8 +53,8 @@ mod tensors;
 use std::sync::LazyLock;
 
 pub use domain::{AxisMap, Domain};
-use ir_core::{Dialect, OpTable};
-use shape_infer::{NodeContext, RuleTable, ShapeError, ShapeRule};
+use ir_core::{Dialect, OpTable, Tensor};
+use shape_infer::{FoldContext, NodeContext, RuleTable, ShapeError, ShapeRule};
 pub use simplify::simplify;
 
 const NAME: &str = "canonical";
@@ -85,6 +85,10 @@ impl ShapeRule for Canonical {
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         TABLE.infer(cx)
+    }
+
+    fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
+        TABLE.fold(cx)
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {
