@@ -25,7 +25,7 @@ pub(crate) fn size_parameter(index: usize) -> Dim {
 }
 
 pub(crate) fn is_placeholder(symbol: &Symbol) -> bool {
-    symbol.name().is_some_and(|name| name.starts_with('?'))
+    symbol.is_placeholder()
 }
 
 /// `ty` with each size replaced that belongs to the value itself, not to a function, cell or data type in it.

@@ -326,7 +326,8 @@ impl Type {
             Self::Dialect(custom) => !custom.parameters.contains(&Attribute::None),
             _ => true,
         };
-        let is_open = |dim: &Dim| dim.is_unknown() || dim.has_fresh_symbol();
+        let is_open =
+            |dim: &Dim| dim.is_unknown() || dim.mentions(|symbol| symbol.is_fresh() || symbol.is_placeholder());
         is_known && !self.dims().unwrap_or_default().iter().any(is_open) && self.parts().all(Type::is_exact)
     }
 

@@ -55,7 +55,10 @@ impl Expander<'_, '_> {
         let Some(header) = self.setting.container.weights().header(label) else { return Ok(()) };
         let header = header.map_err(|error| refuse(error.to_string()))?;
         let stored: TensorShape = header.shape.iter().copied().map(i64::from).collect();
-        if shape.get::<Vec<Dim>>().as_deref() != stored.dims() {
+        let declared: TensorShape = shape.get::<Vec<Dim>>().map_or_else(TensorShape::unknown, Into::into);
+        // tract stores a block-quantized tensor, which has a type of its own, as a matrix.
+        let is_flattened = || header.dtype.is_none() && declared.element_count() == stored.element_count();
+        if declared != stored && !is_flattened() {
             return Err(refuse(format!("it has the shape {stored}, and the variable {shape}")));
         }
         match header.dtype {

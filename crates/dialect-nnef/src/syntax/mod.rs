@@ -75,6 +75,7 @@ pub(crate) fn parse_expression<'s>(text: &'s str, limits: &Limits) -> Parsed<Opt
 pub(crate) fn parse_quantization<'s>(text: &'s str, limits: &Limits) -> Parsed<Vec<(Name<'s>, Expr<'s>)>> {
     Parser::run(text, limits, |parser| {
         let mut entries = Vec::new();
+        parser.allows_trailing_commas = true;
         while !parser.cursor.at(Kind::End) {
             match parser.quantization_entry() {
                 Ok(entry) => entries.push(entry),
@@ -96,6 +97,8 @@ pub(crate) struct Parser<'s> {
     in_body: bool,
     /// Whether the text so far names tract, which reserves no words.
     allows_keywords: bool,
+    /// tract allows one in `graph.quant`.
+    allows_trailing_commas: bool,
     /// Where the innermost argument starts.
     argument_start: usize,
     /// The names of fragments whose declarations were faulty. A call of one is no further fault.
@@ -120,6 +123,7 @@ impl<'s> Parser<'s> {
             nesting_limit: limits.get(Limit::Nesting),
             in_body: false,
             allows_keywords: false,
+            allows_trailing_commas: false,
             argument_start: usize::MAX,
             unreadable_fragments: Vec::new(),
         }
@@ -174,7 +178,8 @@ impl<'s> Parser<'s> {
     /// Items between commas, then `close`.
     #[inline]
     fn list<T>(&mut self, close: Kind, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
-        Cursor::collect_list(self, Separator::Between(Kind::Comma), close, item)
+        let separator = if self.allows_trailing_commas { Separator::MayTrail } else { Separator::Between };
+        Cursor::collect_list(self, separator(Kind::Comma), close, item)
     }
 
     fn parenthesized<T>(&mut self, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {

@@ -7,6 +7,8 @@ use super::wire::{Decoded, for_each_field};
 /// The value of an attribute. Tensors, types and graphs are still encoded.
 pub(crate) enum AttributeValue<'a> {
     Missing,
+    /// One message in several fields, which would have to be copied to be merged.
+    InParts,
     Float(f32),
     Int(i64),
     Floats(Vec<f32>),
@@ -60,11 +62,14 @@ impl<'a> AttributeProto<'a> {
         for_each_field(message, |field| {
             match &mut value {
                 _ if field.number() != number => {}
-                AttributeValue::Missing => {}
+                AttributeValue::Missing | AttributeValue::InParts => {}
                 AttributeValue::Float(float) => *float = field.float()?,
                 AttributeValue::Int(int) => *int = field.int()?,
                 AttributeValue::Floats(floats) => field.floats(|float| floats.push(float))?,
                 AttributeValue::Ints(ints) => field.ints(|int| ints.push(int))?,
+                AttributeValue::One(payload, item) if *payload != Payload::String && !item.is_empty() => {
+                    value = AttributeValue::InParts;
+                }
                 AttributeValue::One(_, item) => *item = field.bytes()?,
                 AttributeValue::Many(_, items) => items.push(field.bytes()?),
             }

@@ -15,4 +15,4 @@ pub(crate) use encode::{Edit, Message};
 pub(crate) use model::{FunctionProto, GraphProto, ModelProto, NodeProto, ValueInfoProto};
 pub(crate) use tensor::{SparseTensorProto, Storage, TensorProto, key_and_value};
 pub(crate) use types::{Dimension, TypeProto};
-pub(crate) use wire::{Malformed, find_field, nested_in, repeated_in};
+pub(crate) use wire::{Malformed, find_field, merged_in, nested_in, repeated_in};

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::wire::{Decoded, find_field, for_each_field, nested_in};
+use super::wire::{Decoded, for_each_field};
 
 /// One axis of a declared shape.
 #[derive(Clone, Copy)]
@@ -30,18 +30,15 @@ impl<'a> Dimension<'a> {
     }
 }
 
-/// A declared type. The slices are further `TypeProto` messages.
-pub(crate) enum TypeProto<'a> {
-    Unknown,
-    Tensor { elem_type: i64, shape: Option<SmallVec<[Dimension<'a>; 6]>> },
-    Sparse { elem_type: i64, shape: Option<SmallVec<[Dimension<'a>; 6]>> },
-    Opaque { domain: &'a str, name: &'a str },
-    Sequence(&'a [u8]),
-    Optional(&'a [u8]),
-    Map { key_type: i64, value: &'a [u8] },
-}
+/// The fields of a declared type. Each kind is a message of its own, of which a type has one.
+pub(crate) struct TypeProto;
 
-impl<'a> TypeProto<'a> {
+/// The sizes of a tensor type, if it has a rank.
+type Shape<'a> = Option<SmallVec<[Dimension<'a>; 6]>>;
+
+impl TypeProto {
+    pub(crate) const KINDS: [u32; 6] =
+        [Self::TENSOR, Self::SEQUENCE, Self::MAP, Self::OPAQUE, Self::SPARSE_TENSOR, Self::OPTIONAL];
     pub(crate) const TENSOR: u32 = 1;
     pub(crate) const SEQUENCE: u32 = 4;
     pub(crate) const MAP: u32 = 5;
@@ -57,34 +54,20 @@ impl<'a> TypeProto<'a> {
     /// Within a shape.
     pub(crate) const DIM: u32 = 1;
 
-    pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
-        let mut decoded = Self::Unknown;
+    /// The number of the field that holds the type, or 0 if there is none.
+    pub(crate) fn kind(message: &[u8]) -> Decoded<u32> {
+        let mut kind = 0;
         for_each_field(message, |field| {
-            match field.number() {
-                Self::TENSOR => decoded = Self::decode_tensor(field.bytes()?)?,
-                Self::SPARSE_TENSOR => {
-                    if let Self::Tensor { elem_type, shape } = Self::decode_tensor(field.bytes()?)? {
-                        decoded = Self::Sparse { elem_type, shape };
-                    }
-                }
-                Self::OPAQUE => {
-                    let (domain, name) = super::key_and_value(field.bytes()?)?;
-                    decoded = Self::Opaque { domain, name };
-                }
-                Self::SEQUENCE => decoded = Self::Sequence(nested_in(field.bytes()?, Self::ELEM_TYPE)?),
-                Self::OPTIONAL => decoded = Self::Optional(nested_in(field.bytes()?, Self::ELEM_TYPE)?),
-                Self::MAP => {
-                    let key_type = find_field(field.bytes()?, Self::ELEM_TYPE)?.map_or(Ok(0), |key| key.int())?;
-                    decoded = Self::Map { key_type, value: nested_in(field.bytes()?, Self::VALUE_TYPE)? };
-                }
-                _ => {}
+            if Self::KINDS.contains(&field.number()) {
+                kind = field.number();
             }
             Ok(())
         })?;
-        Ok(decoded)
+        Ok(kind)
     }
 
-    fn decode_tensor(message: &'a [u8]) -> Decoded<Self> {
+    /// The element type and the shape of a dense or sparse tensor type.
+    pub(crate) fn decode_tensor(message: &[u8]) -> Decoded<(i64, Shape<'_>)> {
         let (mut elem_type, mut shape) = (0, None);
         for_each_field(message, |field| {
             match field.number() {
@@ -102,6 +85,6 @@ impl<'a> TypeProto<'a> {
             }
             Ok(())
         })?;
-        Ok(Self::Tensor { elem_type, shape })
+        Ok((elem_type, shape))
     }
 }

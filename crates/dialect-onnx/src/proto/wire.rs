@@ -2,6 +2,8 @@
 //!
 //! Stepping over a field costs the same whatever its length, so weights are never touched.
 
+use std::borrow::Cow;
+
 use buffa::DecodeError;
 use buffa::encoding::{Tag, WireType, decode_varint, skip_field};
 use buffa::types::{borrow_bytes, decode_fixed32, decode_fixed64};
@@ -71,6 +73,20 @@ pub(crate) fn find_field(message: &[u8], number: u32) -> Decoded<Option<Field<'_
 /// The message in the field with this number. One that is absent is empty.
 pub(crate) fn nested_in(message: &[u8], number: u32) -> Decoded<&[u8]> {
     find_field(message, number)?.map_or(Ok(&[]), |field| field.bytes())
+}
+
+/// The same, with every part: a message that is given twice is the two merged.
+pub(crate) fn merged_in(message: &[u8], number: u32) -> Decoded<Cow<'_, [u8]>> {
+    let mut merged = Cow::Borrowed(&message[..0]);
+    for_each_field(message, |field| {
+        match field.number() == number {
+            true if merged.is_empty() => merged = field.bytes()?.into(),
+            true => merged.to_mut().extend(field.bytes()?),
+            false => {}
+        }
+        Ok(())
+    })?;
+    Ok(merged)
 }
 
 /// The message or string in each field with this number.

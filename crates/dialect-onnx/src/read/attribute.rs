@@ -44,6 +44,11 @@ impl<'a> Reader<'a> {
         let regions_before = attributes.regions.len();
         let attribute = match value {
             AttributeValue::Missing => return Err(Stop::invalid(format_args!("attribute `{name}` has no value"))),
+            AttributeValue::InParts => {
+                return Err(Stop::invalid(format_args!(
+                    "attribute `{name}` is encoded in several parts; save the model again"
+                )));
+            }
             AttributeValue::Float(float) => Attribute::Float(float.into()),
             AttributeValue::Int(int) => Attribute::Int(int),
             AttributeValue::Floats(floats) => floats.into_iter().map(f64::from).collect(),

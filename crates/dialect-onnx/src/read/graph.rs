@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::attribute::Attributes;
 use super::types::admits;
-use super::{Reader, Step, Stop, declared_type};
+use super::{Reader, Step, Stop, type_of_entry};
 use crate::constant::INITIALIZER;
 use crate::proto::{GraphProto, NodeProto, SparseTensorProto, TensorProto, ValueInfoProto};
 
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
     }
 
     fn input(&mut self, input: &ValueInfoProto<'a>, region: RegionId) -> Step<ValueId> {
-        let ty = declared_type(input.type_proto, self.limits)?;
+        let ty = type_of_entry(input, self.limits)?;
         if region == RegionId::MAIN {
             let value = self.graph.input(input.name, ty);
             return self.bind(input.name, Some(value)).map(|()| value);
@@ -140,7 +140,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         if self.graph.value(value)?.producer().is_some_and(|node| node.role() == Role::Operation) {
-            let ty = declared_type(declared.type_proto, self.limits);
+            let ty = type_of_entry(declared, self.limits);
             self.graph.declare_type(value, ty.map_err(|stop| stop.at(format_args!("value `{}`", declared.name)))?)?;
         }
         Ok(())

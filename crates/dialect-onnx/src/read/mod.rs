@@ -28,7 +28,7 @@ use self::opsets::Opsets;
 pub(crate) use self::opsets::{NEWER, dialect_name};
 use self::scope::Scopes;
 pub(crate) use self::tensor::{Inline, Sparse};
-pub(crate) use self::types::{admits, declared_size, declared_type};
+pub(crate) use self::types::{admits, declared_size, declared_type, type_of_entry};
 use crate::proto::{Malformed, ModelProto};
 
 /// How to [`read`] a model.

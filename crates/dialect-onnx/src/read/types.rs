@@ -4,34 +4,41 @@ use ir_core::{Dim, Limit, Limits, Tensor, TensorShape, Type};
 
 use super::Step;
 use crate::dtype::{dtype_from_code, map_type, opaque_type, sparse_type};
-use crate::proto::{Dimension, TypeProto};
+use crate::proto::{Dimension, TypeProto, ValueInfoProto, find_field, key_and_value, merged_in};
 
 /// The type that an encoded `TypeProto` declares. What it leaves out, or we do not know, is unknown.
 pub(crate) fn declared_type(message: &[u8], limits: &Limits) -> Step<Type> {
     nested_type(message, limits, 0)
 }
 
+/// The type that a `ValueInfoProto` declares.
+pub(crate) fn type_of_entry(entry: &ValueInfoProto<'_>, limits: &Limits) -> Step<Type> {
+    declared_type(&merged_in(entry.message, ValueInfoProto::TYPE)?, limits)
+}
+
 fn nested_type(message: &[u8], limits: &Limits, depth: usize) -> Step<Type> {
     limits.check(Limit::Nesting, depth)?;
-    let inner = |message| nested_type(message, limits, depth + 1);
-    Ok(match TypeProto::decode(message)? {
-        TypeProto::Unknown => Type::Unknown,
-        TypeProto::Tensor { elem_type, shape: None } => {
-            Type::tensor(dtype_from_code(elem_type), TensorShape::unknown())
+    let kind = TypeProto::kind(message)?;
+    let body = merged_in(message, kind)?;
+    let inner = |number| nested_type(&merged_in(&body, number)?, limits, depth + 1);
+    Ok(match kind {
+        TypeProto::TENSOR | TypeProto::SPARSE_TENSOR => {
+            let (code, dims) = TypeProto::decode_tensor(&body)?;
+            limits.check(Limit::Rank, dims.as_ref().map_or(0, |dims| dims.len()))?;
+            let shape = dims.map_or(TensorShape::unknown(), |dims| dims.iter().map(declared_size).collect());
+            match kind {
+                TypeProto::TENSOR => Type::tensor(dtype_from_code(code), shape),
+                _ => sparse_type(dtype_from_code(code), shape.dims().unwrap_or_default().iter().cloned()),
+            }
         }
-        TypeProto::Tensor { elem_type, shape: Some(dims) } => {
-            limits.check(Limit::Rank, dims.len())?;
-            Type::tensor(dtype_from_code(elem_type), dims.iter().map(declared_size).collect::<TensorShape>())
+        TypeProto::OPAQUE => key_and_value(&body).map(|(domain, name)| opaque_type(domain, name))?,
+        TypeProto::SEQUENCE => Type::sequence(inner(TypeProto::ELEM_TYPE)?),
+        TypeProto::OPTIONAL => Type::optional(inner(TypeProto::ELEM_TYPE)?),
+        TypeProto::MAP => {
+            let key = find_field(&body, TypeProto::ELEM_TYPE)?.map_or(Ok(0), |key| key.int())?;
+            map_type(dtype_from_code(key), inner(TypeProto::VALUE_TYPE)?)
         }
-        TypeProto::Sparse { elem_type, shape } => {
-            let dims = shape.unwrap_or_default();
-            limits.check(Limit::Rank, dims.len())?;
-            sparse_type(dtype_from_code(elem_type), dims.iter().map(declared_size))
-        }
-        TypeProto::Opaque { domain, name } => opaque_type(domain, name),
-        TypeProto::Sequence(element) => Type::sequence(inner(element)?),
-        TypeProto::Optional(element) => Type::optional(inner(element)?),
-        TypeProto::Map { key_type, value } => map_type(dtype_from_code(key_type), inner(value)?),
+        _ => Type::Unknown,
     })
 }
 

@@ -148,16 +148,15 @@ impl<'g> DataLayout<'g> {
 fn stays(file: &DataFile, target: &DataFolder) -> Written<bool> {
     let there = target.file(file.location());
     let folder = |file: &DataFile| file.unchecked_path()?.parent()?.canonicalize().ok();
-    match file.path() {
-        Ok(path) => Ok(there.path().is_ok_and(|found| found == path)),
-        Err(_) if file.unchecked_path().is_none() => Ok(true),
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Ok(folder(file).is_some() && folder(file) == folder(&there))
-        }
-        Err(_) if there.unchecked_path().is_some_and(|path| path.exists()) => {
-            Err(WriteError::OtherData(file.location().to_owned()))
-        }
-        Err(_) => Ok(true),
+    let is_missing = match file.path() {
+        Ok(path) if there.path().is_ok_and(|found| found == path) => return Ok(true),
+        Err(_) if file.unchecked_path().is_none() => return Ok(true),
+        Ok(_) => file.bytes().is_err(),
+        Err(error) => error.kind() == ErrorKind::NotFound,
+    };
+    match there.unchecked_path().is_some_and(|path| path.exists()) {
+        true if is_missing => Err(WriteError::OtherData(file.location().to_owned())),
+        _ => Ok(is_missing || (folder(file).is_some() && folder(file) == folder(&there))),
     }
 }
 

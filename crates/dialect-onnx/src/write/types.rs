@@ -5,13 +5,11 @@ use ir_core::{Attribute, DType, Dim, Limits, Symbol, Type};
 use super::Written;
 use crate::dtype::{OPAQUE, SPARSE, as_map, code_of};
 use crate::proto::{Dimension, Edit, Message, TypeProto as T, ValueInfoProto, find_field, nested_in, repeated_in};
-use crate::read::{declared_size, declared_type};
-
-const KINDS: [u32; 6] = [T::TENSOR, T::SEQUENCE, T::MAP, T::OPAQUE, T::SPARSE_TENSOR, T::OPTIONAL];
+use crate::read::{declared_size, type_of_entry};
 
 /// What an entry declares. One that cannot be read declares nothing.
 pub(super) fn type_in(entry: &ValueInfoProto<'_>) -> Type {
-    declared_type(entry.type_proto, &Limits::default()).unwrap_or_default()
+    type_of_entry(entry, &Limits::default()).unwrap_or_default()
 }
 
 pub(super) fn value_info<'g>(old: Option<&ValueInfoProto<'g>>, name: &str, ty: &Type) -> Written<Message<'g>> {
@@ -68,7 +66,7 @@ pub(super) fn type_proto<'g>(old: &'g [u8], ty: &Type) -> Written<Message<'g>> {
         }
         _ => return Ok(old.into()),
     };
-    Ok(Edit::of(old).clear(&KINDS).set_nested(kind, contents.finish()?).finish()?)
+    Ok(Edit::of(old).clear(&T::KINDS).set_nested(kind, contents.finish()?).finish()?)
 }
 
 fn with_elem_type(mut edit: Edit<'_>, dtype: Option<DType>) -> Edit<'_> {

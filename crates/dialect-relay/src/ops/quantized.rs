@@ -24,8 +24,9 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
     let transposed = Convolution::PLANAR_TRANSPOSED.declare(operator("qnn.conv2d_transpose", 6));
     let unary = UNARY.into_iter().map(|name| operator(&format!("qnn.{name}"), 5));
     unary
-        .chain([operator("qnn.leaky_relu", 5).with("alpha", 0.25), operator("qnn.softmax", 5).with("axis", -1)])
+        .chain([operator("qnn.leaky_relu", 5).with("alpha", 0.25)])
         .fold(table, |table, decl| table.op(decl, |cx| require_unary_quantization(cx).and_then(|()| same_tensor(cx))))
+        .op(operator("qnn.softmax", 5).with("axis", -1), softmax)
         .op(pooling, keeping_dtype(average_pool))
         .op(transposed, with_dtype_from("out_dtype", convolve_transposed))
         .op(declare_batch_matmul(operator("qnn.batch_matmul", 6)), with_dtype_from("out_dtype", multiply_batches))
@@ -122,6 +123,11 @@ fn require_unary_quantization(cx: &mut NodeContext<'_>) -> Outcome {
     check_dtype("the data", cx.dtype(0), BYTES)?;
     SCALE.require_scalar(cx, 1).and_then(|()| ZERO_POINT.require_scalar(cx, 2)).about("the data")?;
     require_result_quantization(cx)
+}
+
+fn softmax(cx: &mut NodeContext<'_>) -> Outcome {
+    check_dtype("the data", cx.dtype(0), &[DType::I8])?;
+    require_unary_quantization(cx).and_then(|()| same_tensor(cx))
 }
 
 fn average_pool(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {

@@ -106,6 +106,9 @@ pub(super) fn top_k(cx: &mut NodeContext<'_>, k: Option<i64>) -> Outcome {
 fn search(cx: &mut NodeContext<'_>) -> Outcome {
     cx.set_dtype(0, cx.attr::<DType>("dtype")?)?;
     cx.same_shape(1, 0)?;
+    if (0..2).any(|operand| cx.operand(operand).dims() == Some(&[])) {
+        return Err(ShapeError::invalid("the sorted sequence and the values each need at least one axis"));
+    }
     match &*cx.dims(0)? {
         [rows @ .., _] if !rows.is_empty() => {
             cx.require_shape(1, [rows, &[Dim::unknown()]].concat()).about("the values")

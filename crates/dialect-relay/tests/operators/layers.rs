@@ -268,7 +268,7 @@ fn quantized_layers_have_the_shapes_of_plain_ones() {
     let (unary, layer) = ("f32[], i32[], f32[], i32[]", "i32[], i32[], f32[], f32[], out_dtype = i32");
     check(&[
         (&format!("qnn.sigmoid(u8[n, 3], {unary})"), "u8[n, 3]"),
-        (&format!("qnn.softmax(f32[n, 3], {unary})"), "error: the data must be i8 or u8"),
+        (&format!("qnn.softmax(u8[n, 3], {unary})"), "error: the data must be i8"),
         (&format!("qnn.avg_pool2d(i8[1, 3, 8, 8], {unary}, pool_size = [2, 3])"), "i8[1, 3, 7, 6]"),
         (&format!("qnn.batch_matmul(i8[b, 2, 3], u8[1, 4, 3], {layer}, transpose_b = true)"), "i32[b, 2, 4]"),
         (

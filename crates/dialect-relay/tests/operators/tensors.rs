@@ -201,6 +201,7 @@ fn tvm_is_followed_in_its_corners() {
 #[test]
 fn sequences_are_searched_and_scattered() {
     check(&[
+        ("searchsorted(f32[9], f32[])", "error: at least one axis"),
         ("searchsorted(f32[9], f32[n, 2])", "i32[n, 2]"),
         ("searchsorted(f32[3, 9], f32[4, 2], dtype = i64)", "error: the values"),
         ("unique(f32[n])", "(f32[n], i32[n], i32[n], i32[1])"),

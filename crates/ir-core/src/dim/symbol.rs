@@ -44,6 +44,12 @@ impl Symbol {
         matches!(self.0, Repr::Fresh { .. })
     }
 
+    /// Whether this is named `?`, or `?` and a number. A dialect's own type may hold one where any size will do, as a
+    /// function's type does. It is no size, so it is shown as unknown.
+    pub fn is_placeholder(&self) -> bool {
+        self.name().and_then(|name| name.strip_prefix('?')).is_some_and(|rest| rest.bytes().all(|c| c.is_ascii_digit()))
+    }
+
     /// The value that a fresh symbol measures.
     pub fn value(&self) -> Option<ValueId> {
         self.place().map(|(value, ..)| value)

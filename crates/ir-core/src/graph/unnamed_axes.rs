@@ -15,11 +15,13 @@ fn spelling(value: &str, field: Option<u32>, axis: u32) -> Symbol {
 impl Graph {
     /// `size` with each fresh symbol named `?value.axis`, or the unknown if one has no name of the main region.
     pub fn readable(&self, size: &Dim) -> Dim {
-        if !size.has_fresh_symbol() {
+        if !size.mentions(|symbol| symbol.is_fresh() || symbol.is_placeholder()) {
             return size.clone();
         }
         let named = |symbol: &Symbol| {
-            let Some((value, field, axis)) = symbol.place() else { return Some(symbol.clone()) };
+            let Some((value, field, axis)) = symbol.place() else {
+                return (!symbol.is_placeholder()).then(|| symbol.clone());
+            };
             let name = self.value(value).ok().filter(|value| value.region().id() == RegionId::MAIN)?.name()?;
             Some(spelling(name, field, axis))
         };
