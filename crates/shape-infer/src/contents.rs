@@ -54,10 +54,15 @@ pub enum Contents {
     Progression(Arc<[Dim; 2]>),
     /// The [`Extremes`](Self::Extremes) at each position of the last axis, as for a list of coordinates.
     ColumnExtremes(Arc<[[Dim; 2]]>),
+    /// The value of every element of a floating-point tensor of any size. It is a [`Real::Constant`].
+    Filled(Arc<Real>),
     /// Each item of a sequence or tuple, or the zero or one of an optional.
     Items(Arc<[Fact]>),
     /// The number of items of a sequence.
     Length(Arc<Dim>),
+    /// A sequence that is one tensor cut along an axis. The sizes are the number of pieces, the length of the whole
+    /// axis, and that of each piece but the last. Any may be unknown.
+    Pieces(usize, Arc<[Dim; 3]>),
 }
 
 impl Contents {
@@ -108,6 +113,8 @@ impl Contents {
             Self::ColumnExtremes(columns) => columns.iter().flatten().any(test),
             Self::Items(items) => items.iter().any(|item| item.any_dim(&mut *test)),
             Self::Length(length) => test(length),
+            Self::Pieces(_, sizes) => sizes.iter().any(test),
+            Self::Filled(_) => false,
         }
     }
 
@@ -128,6 +135,8 @@ impl Contents {
             }
             Self::Items(items) => Self::Items(items.iter().map(|item| item.map_dims(&mut *map)).collect()),
             Self::Length(length) => Self::Length(Arc::new(map(length))),
+            Self::Pieces(axis, sizes) => Self::Pieces(*axis, Arc::new(sizes.each_ref().map(map))),
+            Self::Filled(_) => self.clone(),
         }
     }
 

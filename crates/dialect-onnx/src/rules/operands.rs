@@ -37,6 +37,18 @@ pub(super) fn require_scalar(cx: &mut NodeContext<'_>, operand: usize) -> Result
     Ok(())
 }
 
+/// Requires each of these operands to have rank 1, once its rank is known.
+#[inline]
+pub(super) fn require_vectors(
+    cx: &mut NodeContext<'_>,
+    operands: impl IntoIterator<Item = usize>,
+) -> Result<(), ShapeError> {
+    operands.into_iter().try_for_each(|operand| match cx.operand(operand).dims() {
+        None | Some([_]) => Ok(()),
+        Some(_) => cx.operand_of_rank(operand, 1).map(drop),
+    })
+}
+
 /// A list of integers that older opsets give as an attribute, and newer ones as an operand. `None` if it is left out.
 #[inline]
 pub(super) fn parameter(

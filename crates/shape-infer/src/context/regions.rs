@@ -1,6 +1,6 @@
 //! How a rule reaches the regions of its node: branches, statically typed bodies and loops.
 
-use ir_core::{Dim, Region, Type};
+use ir_core::{Dim, Region, Type, Value};
 
 use crate::engine::Entry;
 use crate::solver::Solver;
@@ -63,6 +63,35 @@ impl<'a> NodeContext<'a> {
     ) -> Result<Option<Vec<Fact>>, ShapeError> {
         let entry = if runs == Runs::Always { Entry::Always } else { Entry::Maybe };
         Ok(self.run(region, entry, (parameters, &[]), |_, _| {})?.map(|facts| facts.results))
+    }
+
+    /// Infers a region only to see what is known of `values` under these parameters. The values may lie inside it.
+    ///
+    /// Nothing is required or assumed, so this gives `None` if the region needs a new assumption, as it does if the
+    /// region cannot run or has regions of its own. Infer the region properly afterwards.
+    pub fn probe_region(
+        &mut self,
+        region: usize,
+        parameters: &[Fact],
+        values: &[Value<'_>],
+    ) -> Result<Option<Vec<Fact>>, ShapeError> {
+        let body = self.region(region)?;
+        if body.nodes().any(|node| node.regions().len() > 0) {
+            return Ok(None);
+        }
+        let (mark, assumed_before) = (self.engine.state.solver.mark(), self.engine.state.solver.assumed().len());
+        let can_run = self.infer_region(region, Runs::Maybe, parameters)?.is_some();
+        let (old, new) = self.engine.state.solver.assumed().split_at(assumed_before);
+        let holds = can_run && new.iter().all(|new| old.iter().any(|old| old.size == new.size));
+        self.engine.state.solver.roll_back(mark);
+
+        let graph = self.engine.graph;
+        let is_inside = |id| graph.value(id).is_ok_and(|value| value.region().id() == body.id());
+        let outside = |size: &Dim| match size.mentions(|symbol| symbol.value().is_some_and(is_inside)) {
+            true => Dim::unknown(),
+            false => size.clone(),
+        };
+        Ok(holds.then(|| values.iter().map(|&value| self.engine.fact(value).map_dims(outside)).collect()))
     }
 
     /// Infers a region of a statically typed language, and requires types of its results.

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use ir_core::{DType, Dim, Node, Tensor, TensorShape, Type, Value};
 use shape_infer::{About, Contents, Fact, LoopFacts, NodeContext, Runs, ShapeError};
 
+use super::counter::{Counted, count_trips};
 use super::sequence::length_of;
 use super::{first_element, graph_attr, is_flat, require_same_dtype, set_facts};
 use crate::rules::operands::scalar;
 
 /// The operands, and the body's parameters, that come before the carried values.
-const CONTROLS: usize = 2;
+pub(super) const CONTROLS: usize = 2;
 /// The most trips that are followed one by one, and the most nodes that a body may have for it.
 const SHORT_TRIPS: i64 = 32;
 const SHORT_BODY: usize = 128;
@@ -22,6 +23,8 @@ const SHORT_BODY: usize = 128;
 struct Loop<'a> {
     /// The index of the body among the node's regions.
     region: usize,
+    /// Whether the body has no regions of its own.
+    is_flat: bool,
     taken: Vec<Value<'a>>,
     given: Vec<Value<'a>>,
     /// The body's parameters in the first trip, with nothing said of the counter's and the condition's values.
@@ -52,9 +55,10 @@ pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     first.extend((CONTROLS..taken.len()).map(|at| as_declared(cx.fact(at).clone(), taken[at])));
     let most_trips = if cx.has_operand(0) { scalar(cx, 0)?.max(0) } else { Dim::unknown() };
     let starts = if cx.has_operand(1) { scalar(cx, 1)? } else { Dim::ONE };
-    let repeat = Loop { region, taken, given: body.results().collect(), first, most_trips, starts };
+    let repeat =
+        Loop { region, is_flat: is_flat(body), taken, given: body.results().collect(), first, most_trips, starts };
 
-    let is_short = body.nodes().count() <= SHORT_BODY && is_flat(body);
+    let is_short = body.nodes().count() <= SHORT_BODY && repeat.is_flat;
     match if is_short { repeat.unroll(cx)? } else { Unrolled::Abandoned } {
         Unrolled::Finished(trips) => {
             // Widening leaves the facts inside the body true of every trip, and not of the last alone.
@@ -86,8 +90,7 @@ impl Loop<'_> {
         let Some(most) = most.filter(|_| self.must_start(cx)).filter(may_be_short) else {
             return Ok(Unrolled::Abandoned);
         };
-        let (mut parameters, mut trips) = (self.first.clone(), Vec::new());
-        parameters[1].contents = Some(Contents::ints([1]));
+        let (mut parameters, mut trips) = (self.first_trip(), Vec::new());
         for trip in 0..SHORT_TRIPS {
             parameters[0].contents = Some(Contents::ints([trip]));
             let Some(results) = cx.infer_region(self.region, Runs::Maybe, &parameters)? else {
@@ -132,23 +135,66 @@ impl Loop<'_> {
     }
 
     fn state_widened(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-        let trips = self.trips(cx)?;
+        let counted = self.counted(cx)?;
+        let trips = match &counted {
+            Some(counted) => counted.trips.clone(),
+            None => self.trips(cx)?,
+        };
         let LoopFacts { carried, results, .. } = self.widen(cx, &trips)?;
-        let Some(each_trip) = results else {
+        let Some(mut each_trip) = results else {
             if self.must_start(cx) {
                 return self.demand(cx, &self.first);
             }
             return set_facts(cx, carried);
         };
         self.check_dtypes(&each_trip)?;
+        self.sharpen_scanned(cx, &mut each_trip, &trips)?;
         for (at, mut last) in carried.into_iter().enumerate() {
             if let (None, Some(step)) = (&last.contents, items_added(self.given[1 + at], self.taken[CONTROLS + at])) {
                 let length = length_of(&self.first[CONTROLS + at]) + &trips * step;
                 last.contents = Some(Contents::Length(Arc::new(length)));
             }
+            if let Some(value) = counted.as_ref().and_then(|counted| counted.final_value(at)) {
+                last.contents = Some(Contents::ints([value]));
+            }
             cx.set_fact(at, last)?;
         }
         (self.carried()..cx.result_count()).try_for_each(|result| stack(cx, result, &each_trip[1 + result].ty, &trips))
+    }
+
+    /// The body's parameters in the first trip.
+    fn first_trip(&self) -> Vec<Fact> {
+        let mut parameters = self.first.clone();
+        parameters[0].contents = Some(Contents::ints([0]));
+        parameters[1].contents = Some(Contents::ints([1]));
+        parameters
+    }
+
+    /// The trips of a loop that stops when a counter reaches a bound.
+    fn counted(&self, cx: &mut NodeContext<'_>) -> Result<Option<Counted>, ShapeError> {
+        let is_limit_known = !cx.has_operand(0) || !self.most_trips.is_unknown();
+        let condition = self.given[0];
+        if !self.is_flat || !is_limit_known || self.starts.is_unknown() || never_stops(condition, self.taken[1]) {
+            return Ok(None);
+        }
+        let most = if cx.has_operand(0) { self.most_trips.clone() } else { i64::MAX.into() };
+        let invariants = |cx: &mut NodeContext<'_>| Ok(self.widen(cx, &Dim::unknown())?.carried);
+        count_trips(cx, self.region, &self.first_trip(), [&self.starts, &most], invariants)
+    }
+
+    /// A scanned result has the shape of its first trip, in which the counter is known.
+    fn sharpen_scanned(&self, cx: &mut NodeContext<'_>, each_trip: &mut [Fact], trips: &Dim) -> Result<(), ShapeError> {
+        let start = 1 + self.carried();
+        if !self.is_flat || each_trip[start..].iter().all(|scanned| scanned.ty.is_exact()) {
+            return Ok(());
+        }
+        let first = cx.probe_region(self.region, &self.first_trip(), &self.given[start..])?;
+        for (scanned, first) in each_trip[start..].iter_mut().zip(first.unwrap_or_default()) {
+            if !scanned.ty.is_exact() && first.ty.dims().is_some() {
+                *scanned = first;
+            }
+        }
+        self.widen(cx, trips).map(drop)
     }
 
     /// The number of trips. If that depends on data, the length of the first scanned result names it.

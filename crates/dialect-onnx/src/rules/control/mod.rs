@@ -1,6 +1,7 @@
 //! Branches, loops, and the sequences and optionals that flow through them.
 
 mod branch;
+mod counter;
 mod loops;
 mod optional;
 mod scan;

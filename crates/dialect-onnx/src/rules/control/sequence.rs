@@ -10,6 +10,7 @@ use shape_infer::{About, Contents, Fact, NodeContext, Runs, ShapeError, common};
 
 use super::{first_element, graph_attr, require_same_dtype};
 use crate::rules::attributes::dtype_attr;
+use crate::rules::operands::with_size;
 use crate::rules::tensor::join::joined_shape;
 
 /// Longer sequences are not followed item by item, since each insertion copies the list.
@@ -20,8 +21,15 @@ pub(super) fn length_of(sequence: &Fact) -> Dim {
     match &sequence.contents {
         Some(Contents::Items(items)) => items.len().into(),
         Some(Contents::Length(length)) => Dim::clone(length),
+        Some(Contents::Pieces(_, sizes)) => sizes[0].clone(),
         _ => Dim::unknown(),
     }
+}
+
+/// For a sequence that is one tensor cut up: the axis, its whole length, and that of each piece but the last.
+fn cut_of(sequence: &Fact) -> Option<(usize, Dim, Dim)> {
+    let Some(Contents::Pieces(axis, sizes)) = &sequence.contents else { return None };
+    Some((*axis, sizes[1].clone(), sizes[2].clone()))
 }
 
 /// What is known of a sequence.
@@ -51,6 +59,22 @@ impl Sequence {
         let shape = shared.and_then(|shared| Some(shared.ty.as_tensor()?.shape().clone())).unwrap_or_default();
         let (element, length) = (Type::tensor(dtype, shape), items.len().into());
         Self { element, length, items: Some(items).filter(|items| items.len() <= MOST_ITEMS) }
+    }
+
+    /// States a sequence whose items are an axis of length `whole`, cut into pieces of `size` and a last one.
+    pub(super) fn state_as_cut(
+        self,
+        cx: &mut NodeContext<'_>,
+        axis: usize,
+        [whole, size]: [Dim; 2],
+    ) -> Result<(), ShapeError> {
+        let contents = Contents::Pieces(axis, Arc::new([self.length, whole, size]));
+        cx.set_fact(0, Fact::new(Type::sequence(self.element), contents))
+    }
+
+    /// Whether the items are not followed one by one, and may differ along this axis.
+    pub(super) fn is_ragged_along(&self, axis: usize) -> bool {
+        self.items.is_none() && self.element.dims().and_then(|dims| dims.get(axis)).is_some_and(Dim::is_unknown)
     }
 
     pub(super) fn state(self, cx: &mut NodeContext<'_>, result: usize) -> Result<(), ShapeError> {
@@ -97,6 +121,15 @@ pub(super) fn at(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let Sequence { element, length, items } = Sequence::operand(cx, 0)?;
     let offset = position(cx, 1, &length, &(&length - 1))?;
     cx.set_dtype(0, element.dtype())?;
+    if let (Some((axis, whole, size)), Some(dims)) = (cut_of(cx.fact(0)), element.dims()) {
+        let position = first_element(cx.fact(1));
+        let before = match () {
+            () if cx.is_non_negative(&position) => position,
+            () if cx.is_non_negative(&(-1 - &position)) => position + length,
+            () => Dim::unknown(),
+        };
+        return cx.set_shape(0, with_size(dims, axis, &size.min(whole - before * &size)));
+    }
     cx.set_fact(0, items.zip(offset).and_then(|(items, at)| items.into_iter().nth(at)).unwrap_or(element.into()))
 }
 
@@ -144,7 +177,10 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     } else {
         let mut dims = piece(&element)?;
         let axis = common::axis(axis, dims.len())?;
-        dims[axis] = &dims[axis] * length;
+        dims[axis] = match cut_of(cx.fact(0)) {
+            Some((cut, whole, _)) if cut == axis && !is_stacked => whole,
+            _ => &dims[axis] * length,
+        };
         dims
     };
     cx.set_shape(0, dims)

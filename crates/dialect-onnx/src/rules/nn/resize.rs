@@ -32,6 +32,15 @@ fn as_fraction(scale: f32) -> Option<(i64, i64)> {
 
 /// A size after scaling.
 fn scaled(cx: &mut NodeContext<'_>, size: &Dim, scale: &Real) -> Result<Dim, ShapeError> {
+    // A scale such as `2*h / h` is the same number at every size.
+    if let Real::Ratio(above, below) = scale
+        && below.is_symbolic()
+        && let (above, below) = above.without_common_factors(below)
+        && let Some((above, below)) = above.as_constant().zip(below.as_constant())
+        && assume_exact(cx, scale, DType::F32)
+    {
+        return scaled(cx, size, &Real::Constant((above as f32 / below as f32).into()));
+    }
     let mut times = |above: &Dim, below: i64| {
         // An axis that is not scaled keeps its origin.
         let product = if *above == 1 { size.clone() } else { size * above };

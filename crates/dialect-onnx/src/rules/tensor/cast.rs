@@ -53,6 +53,7 @@ pub(super) fn exponent(cx: &mut NodeContext<'_>, exponents: &Fact, base: Option<
             let whole = |[numerator, denominator]: [Dim; 2]| if denominator == 1 { numerator } else { Dim::unknown() };
             Some(Contents::Ints(values.iter().map(real::fraction).map(whole).collect()))
         }
+        Contents::Filled(_) => None,
         contents => Some(contents.clone()),
     }
 }
@@ -87,6 +88,15 @@ fn convert(cx: &mut NodeContext<'_>, fact: &Fact, to: DType) -> Option<Contents>
         }
         Contents::Reals(values) if to.is_float() => {
             Contents::Reals(values.iter().map(|value| real::convert(&exact(cx, value, from), to)).collect())
+        }
+        Contents::Filled(value) => {
+            let single = Fact::new(fact.ty.with_dims([Dim::ONE]), Contents::Reals([Real::clone(value)].into()));
+            let converted = Fact::new(single.ty.clone(), convert(cx, &single, to));
+            let dims = fact.ty.dims()?;
+            match elements::uniform_real(&converted) {
+                Some(value) => elements::filled(value, dims),
+                None => elements::progression(&elements::uniform(&converted)?, &Dim::ZERO, dims),
+            }
         }
         _ if to == DType::Bool => {
             elements::progression(&is_non_zero(cx, &elements::uniform(fact)?), &Dim::ZERO, fact.ty.dims()?)

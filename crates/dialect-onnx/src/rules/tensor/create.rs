@@ -11,7 +11,7 @@ use crate::rules::attributes::dtype_attr;
 use crate::rules::numbers::arithmetic::Binary;
 use crate::rules::numbers::precision::exact;
 use crate::rules::numbers::real;
-use crate::rules::operands::{list, require_scalar, scalar, set_tensor};
+use crate::rules::operands::{list, require_scalar, require_vectors, scalar, set_tensor};
 
 pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let ambiguous = || ShapeError::invalid("exactly one attribute must give the value");
@@ -24,27 +24,24 @@ pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    require_vectors(cx, [0])?;
     let value = cx.attr::<Option<&Tensor>>("value")?;
     if let Some(value) = value {
         cx.require_equal(&value.shape().element_count(), &Dim::ONE).about("the number of elements of `value`")?;
     }
     cx.set_dtype(0, value.map_or(DType::F32, Tensor::dtype))?;
     let dims = list(cx, 0)?;
-    let repeated = |value: Real| {
-        let count = elements::count(&dims).filter(|&count| count <= MOST_FILLED_FLOATS)?;
-        Some(Contents::Reals(std::iter::repeat_n(value, count).collect()))
-    };
     let contents = match value.map(Contents::of) {
         Some(Some(Contents::Ints(value))) => value.first().map(|value| elements::progression(value, &Dim::ZERO, &dims)),
-        Some(Some(Contents::Reals(value))) => value.first().cloned().and_then(repeated),
+        Some(Some(Contents::Reals(value))) => match *value {
+            [Real::Constant(value)] => Some(elements::filled(value, &dims)),
+            _ => None,
+        },
         Some(_) => None,
-        None => repeated(Real::Constant(0.0)),
+        None => Some(elements::filled(0.0, &dims)),
     };
     set_tensor(cx, dims, contents)
 }
-
-/// Floats take part in shapes as a scale or two for each axis. More are weights.
-const MOST_FILLED_FLOATS: usize = 16;
 
 pub(super) fn eye_like(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.set_dtype(0, dtype_attr(cx, "dtype")?.or(cx.dtype(0)))?;
@@ -56,7 +53,23 @@ pub(super) fn one_hot(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let depth = scalar(cx, 1)?;
     cx.require_at_least(&depth, 1).about("the depth")?;
     cx.require_shape(2, [2]).about("`values`")?;
-    cx.set_shape(0, common::insert_axis(&cx.dims(0)?, cx.attr("axis")?, depth)?)
+    let dims = common::insert_axis(&cx.dims(0)?, cx.attr("axis")?, depth)?;
+    let contents = marked(cx, &dims, common::axis(cx.attr("axis")?, dims.len())?);
+    set_tensor(cx, dims, contents)
+}
+
+/// The elements of a small OneHot of integers, from which exporters make the repeats of a Tile.
+fn marked(cx: &NodeContext<'_>, dims: &[Dim], axis: usize) -> Option<Contents> {
+    let total = elements::count(dims).filter(|&count| count <= elements::MOST_COMPUTED)?;
+    let (depth, inner) = (dims[axis].as_constant()?, elements::count(&dims[axis + 1..])?);
+    let (indices, values) = (cx.ints(0)?, cx.ints(2)?);
+    let element = |at: usize| {
+        let (row, offset) = (at / inner, at % inner);
+        let (outer, class) = (row / depth as usize, row as i64 % depth);
+        let index = indices.get(outer * inner + offset)?.as_constant()?;
+        values.get(usize::from(index == class || index == class - depth)).cloned()
+    };
+    Some(Contents::ints((0..total).map(|at| element(at).unwrap_or(Dim::unknown()))))
 }
 
 pub(crate) fn range(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

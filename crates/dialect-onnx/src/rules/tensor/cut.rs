@@ -6,9 +6,11 @@ use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
 use crate::rules::numbers::precision::assume_within;
-use crate::rules::operands::{constants, parameter, require_length, set_rank, set_tensor, with_size};
+use crate::rules::operands::{constants, parameter, require_length, require_vectors, set_rank, set_tensor, with_size};
+use crate::rules::opset;
 
 pub(crate) fn slice(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    require_vectors(cx, 1..5)?;
     let from = match (cx.shape(0)?.into_dims(), cx.result(0).dims()) {
         (Some(dims), _) => dims,
         (None, Some(result)) => cx.operand_of_rank(0, result.len())?,
@@ -66,9 +68,15 @@ pub(super) fn split(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     Ok(())
 }
 
+/// The first opset in which a Split must say how it splits.
+const COUNTED_SPLIT: u32 = 18;
+
 /// The length of each result of a Split along an axis of `size`.
 fn split_lengths(cx: &mut NodeContext<'_>, size: &Dim) -> Result<Vec<Dim>, ShapeError> {
     let (count, parts) = (cx.result_count(), Dim::from(cx.result_count()));
+    if opset(cx) > 1 {
+        require_vectors(cx, [1])?;
+    }
     let given = match parameter(cx, "split", 1) {
         Err(ShapeError::NotYetKnown) => return Ok(vec![Dim::unknown(); count]),
         given => given?.filter(|lengths| !lengths.is_empty()),
@@ -85,6 +93,10 @@ fn split_lengths(cx: &mut NodeContext<'_>, size: &Dim) -> Result<Vec<Dim>, Shape
             let chunk = size.div_ceil(&parts);
             let last = size - &chunk * (parts - 1);
             Ok(std::iter::repeat_n(chunk, count.saturating_sub(1)).chain([last]).collect())
+        }
+        // onnxruntime refuses this on loading if it knows the size, and otherwise splits equally.
+        (None, None) if opset(cx) >= COUNTED_SPLIT && !cx.has_operand(1) && size.as_constant().is_some() => {
+            Err(ShapeError::invalid(format!("from opset {COUNTED_SPLIT}, `split` or `num_outputs` must be given")))
         }
         (None, None) => Ok(vec![cx.div_exact(size, &parts).about("the split axis")?; count]),
     }

@@ -5,11 +5,12 @@ use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
 use crate::rules::operands::{
-    constants, list, parameter, require_length, require_scalar, scalar, set_rank, set_tensor,
+    constants, list, parameter, require_length, require_scalar, require_vectors, scalar, set_rank, set_tensor,
 };
 use crate::rules::opset;
 
 pub(super) fn expand(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    require_vectors(cx, [1])?;
     let (from, asked) = (cx.dims(0)?, list(cx, 1)?);
     cx.limits().check(Limit::Rank, asked.len())?;
     for size in &*asked {
@@ -31,6 +32,7 @@ pub(super) fn tile(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         dims[axis] *= scalar(cx, 1)?;
         return cx.set_shape(0, dims);
     }
+    require_vectors(cx, [1])?;
     let Ok(repeats) = list(cx, 1) else { return set_rank(cx, cx.dims(0)?.len()) };
     let from = cx.dims(0).or_else(|_| cx.operand_of_rank(0, repeats.len()))?;
     require_length("repeats", &repeats, from.len()).about("one for each axis")?;
@@ -93,6 +95,8 @@ fn require_reflection(cx: &mut NodeContext<'_>, dims: &[Dim], axis: usize, pads:
     let size = &dims[axis] + pads[0].min(0) + pads[1].min(0);
     for pad in pads.into_iter().filter(|pad| !pad.is_unknown() && !size.is_unknown()) {
         let fits = Constraint::at_least(&size, pad + 1).or(Constraint::at_most(pad, 0));
+        // Nor is anything reflected into an empty result.
+        let fits = fits.or(Constraint::equal(&dims[axis] + pads[0] + pads[1], 0));
         if cx.proves(&fits) != Some(true) {
             // An empty tensor has nothing to reflect, so it is never refused.
             let others = dims.iter().enumerate().filter(|&(at, _)| at != axis).map(|(_, size)| size);

@@ -1,12 +1,14 @@
 //! Operators that keep every element and change only where it stands.
 
-use ir_core::{Attribute, Dim, Limit, TensorShape};
+use ir_core::{Attribute, Constraint, Dim, Limit, TensorShape};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
 use crate::rules::attributes::is_one;
-use crate::rules::operands::{Constants, constants, dims_of_rank_at_least, parameter, set_rank, set_tensor};
+use crate::rules::operands::{
+    Constants, constants, dims_of_rank_at_least, parameter, require_vectors, set_rank, set_tensor,
+};
 
 /// States that the result holds the elements of the first operand, in their order, under new sizes.
 #[inline]
@@ -86,6 +88,7 @@ pub(super) fn flatten(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    require_vectors(cx, [1])?;
     let dims = cx.dims(0)?;
     let kept = match parameter(cx, "axes", 1)?.filter(|axes| !axes.is_empty()) {
         Some(axes) => match constants(&axes) {
@@ -100,14 +103,31 @@ pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
             None if axes.len() == 1 && !dims.is_empty() => return set_rank(cx, dims.len() - 1),
             None => return Ok(()),
         },
-        None => {
-            // A size that may or may not be 1 leaves the rank open.
-            let are_ones: Option<Vec<bool>> = dims.iter().map(|size| cx.provably_equal(size, &Dim::ONE)).collect();
-            let sizes = dims.iter().zip(are_ones.ok_or(ShapeError::NotYetKnown)?);
-            sizes.filter(|(_, is_dropped)| !is_dropped).map(|(size, _)| size.clone()).collect()
-        }
+        None => without_ones(cx, &dims)?,
     };
     set_reshaped(cx, kept)
+}
+
+/// The sizes that are not 1. Where some may or may not be, only a node that needs a certain rank can settle it.
+fn without_ones(cx: &mut NodeContext<'_>, dims: &[Dim]) -> Result<Vec<Dim>, ShapeError> {
+    let are_ones: Vec<_> = dims.iter().map(|size| cx.provably_equal(size, &Dim::ONE)).collect();
+    let count = |answer| are_ones.iter().filter(|&&is_one| is_one == answer).count();
+    let (least, open) = (count(Some(false)), count(None));
+    let drops_open = match cx.result(0).dims().map(<[Dim]>::len) {
+        _ if open == 0 => false,
+        Some(rank) if rank <= least => true,
+        Some(rank) if rank >= least + open => false,
+        _ => return Err(ShapeError::NotYetKnown),
+    };
+    let mut kept = Vec::new();
+    for (size, is_one) in dims.iter().zip(are_ones) {
+        if is_one.is_none() {
+            let settled = if drops_open { Constraint::equal(size, 1) } else { Constraint::not_equal(size, 1) };
+            cx.require(settled).about("the rank that the result must have")?;
+        }
+        kept.extend((!is_one.unwrap_or(drops_open)).then(|| size.clone()));
+    }
+    Ok(kept)
 }
 
 pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::rules::attributes::is_one;
 use crate::rules::numbers::arithmetic::{Binary, fits, is_non_negative_unless_empty};
-use crate::rules::operands::{scalar, with_size};
+use crate::rules::operands::{require_vectors, scalar, with_size};
 
 type Positions = SmallVec<[usize; 6]>;
 
@@ -22,6 +22,7 @@ fn listed_axes(cx: &NodeContext<'_>) -> Result<Option<Vec<i64>>, ShapeError> {
 
 /// States the shape of a reduction, and gives the positions of the axes that it reduces.
 fn reduce_shape(cx: &mut NodeContext<'_>) -> Result<Positions, ShapeError> {
+    require_vectors(cx, [1])?;
     let keeps = is_one(cx, "keepdims")?;
     let Some(listed) = listed_axes(cx)? else {
         let dims = cx.dims(0)?;
@@ -76,7 +77,7 @@ fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -
         Contents::Reals(values) if is_extremum || terms == 1 || terms == 2 => {
             Some(Contents::Reals(fold(&values, &from, positions, |a, b| op.on_reals(cx, a, b, dtype))?.into()))
         }
-        Contents::Reals(_) => None,
+        Contents::Reals(_) | Contents::Filled(_) => None,
         _ if terms == 0 => (!is_extremum).then(|| uniform(cx, Dim::constant((op == Binary::Mul).into()))),
         _ if !is_extremum && elements::count(&from).is_none() => {
             elements::uniform(cx.fact(0)).filter(|_| op == Binary::Add).map(|term| uniform(cx, term * terms))
@@ -138,6 +139,7 @@ pub(super) fn arg_extreme(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn top_k(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    require_vectors(cx, [1]).about("k")?;
     let k = if cx.has_operand(1) { scalar(cx, 1).about("k")? } else { cx.attr("k")? };
     let dims = cx.dims(0)?;
     let position = axis(cx.attr("axis")?, dims.len())?;

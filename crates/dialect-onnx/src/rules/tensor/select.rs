@@ -68,7 +68,8 @@ pub(crate) fn trilu(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 
 /// The number of elements of an operand that are not 0, if its contents decide that.
 fn count_non_zero(cx: &NodeContext<'_>, operand: usize) -> Dim {
-    match (elements::uniform(cx.fact(operand)), cx.constant_ints(operand), cx.operand(operand).dims()) {
+    let is_filled = elements::uniform_real(cx.fact(operand)).map(|value| Dim::constant((value != 0.0).into()));
+    match (elements::uniform(cx.fact(operand)).or(is_filled), cx.constant_ints(operand), cx.operand(operand).dims()) {
         (_, Some(values), _) => values.iter().filter(|&&value| value != 0).count().into(),
         (Some(value), _, Some(dims)) => is_non_zero(cx, &value) * dims.iter().product::<Dim>(),
         (.., Some(dims)) if dims.contains(&Dim::ZERO) => Dim::ZERO,

@@ -38,6 +38,16 @@ pub fn progression(first: &Dim, step: &Dim, dims: &[Dim]) -> Contents {
     }
 }
 
+/// The contents of a floating-point tensor whose elements are all `value`.
+pub fn filled(value: f64, dims: &[Dim]) -> Contents {
+    // Floats take part in shapes as a scale or two for each axis. More are weights or masks.
+    const MOST_LISTED: usize = 16;
+    match count(dims).filter(|&count| count <= MOST_LISTED) {
+        Some(count) => Contents::Reals(std::iter::repeat_n(Real::Constant(value), count).collect()),
+        None => Contents::Filled(Arc::new(Real::Constant(value))),
+    }
+}
+
 fn terms(first: &Dim, step: &Dim, count: usize) -> Arc<[Dim]> {
     (0..count).map(|at| if *step == 0 { first.clone() } else { first + step * Dim::from(at) }).collect()
 }
@@ -84,6 +94,16 @@ pub fn uniform(fact: &Fact) -> Option<Dim> {
             .cloned(),
         _ => None,
     }
+}
+
+/// The value of every element of a floating-point tensor, if they are all the same constant.
+pub fn uniform_real(fact: &Fact) -> Option<f64> {
+    let value = match fact.contents.as_ref()? {
+        Contents::Filled(value) => &**value,
+        Contents::Reals(elements) => elements.first().filter(|&first| elements.iter().all(|other| other == first))?,
+        _ => return None,
+    };
+    if let Real::Constant(value) = value { Some(*value) } else { None }
 }
 
 /// The least and the greatest element of an integer tensor. They mean nothing if it is empty.

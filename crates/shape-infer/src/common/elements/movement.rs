@@ -75,6 +75,9 @@ fn is_line(dims: &[Dim], axis: usize) -> bool {
 
 /// What stays true of a tensor whose elements all appear, in any order and number, in one of sizes `to`.
 fn shuffled(fact: &Fact, to: &[Dim]) -> Option<Contents> {
+    if let Some(value) = super::uniform_real(fact) {
+        return Some(super::filled(value, to));
+    }
     match extremes(fact)? {
         [least, greatest] if least == greatest => Some(progression(&least, &Dim::ZERO, to)),
         ends => Some(Contents::Extremes(Arc::new(ends))),
