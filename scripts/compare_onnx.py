@@ -257,6 +257,7 @@ def main() -> int:
     parser.add_argument("--dim", type=fixed_size, action="append", default=[], metavar="NAME=SIZE", help="fix a size")
     parser.add_argument("--seed", type=int, default=0, help="seeds the sizes and the inputs' contents")
     parser.add_argument("--verbose", action="store_true", help="also show open values and unforeseen failures")
+    parser.add_argument("--exact", action="store_true", help="also fail if a value is open, or if no run succeeds")
     options = parser.parse_args()
 
     any_wrong = False
@@ -265,14 +266,14 @@ def main() -> int:
             path, options.tool, options.runs, options.sizes, dict(options.dim), random.Random(options.seed)
         )
         findings = [[f"wrong: {name} {story}" for name, story in outcome.wrong.items()]]
-        if options.verbose:
+        if options.verbose or options.exact:
             findings.append([f"open: {name} {story}" for name, story in outcome.open.items()])
             findings.append([f"unforeseen failure at {story}" for story in outcome.unforeseen_failures])
         print(f"{path}: {outcome}")
         for kind in findings:
             for finding in kind[:3]:
                 print(f"  {finding.strip()}")
-        any_wrong |= bool(outcome.wrong)
+        any_wrong |= bool(outcome.wrong or (options.exact and (outcome.open or not outcome.runs)))
     return int(any_wrong)
 
 

@@ -48,8 +48,8 @@ fn crop(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 fn image_scaler(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)?;
     let dims = dims_of_rank_at_least(cx, 0, 4)?;
+    cx.set_shape(0, &dims[..4])?;
     match list_attr(cx, "bias")?.len() {
         0 => Ok(()),
         biases => cx.require_equal(&dims[1], &biases.into()).about("the channels and `bias`").map(drop),

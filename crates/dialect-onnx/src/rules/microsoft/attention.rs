@@ -79,10 +79,10 @@ fn self_attention(cx: &mut NodeContext<'_>, mask: usize, cache: usize) -> Result
     let two = Dim::from(2);
     expect(cx, cache, [&two, &batch, &heads, ANY, &head_size])?;
     let past = if cx.has_operand(cache) { cx.operand_dims::<5>(cache)?[3].clone() } else { Dim::ZERO };
-    // A shared buffer is only partly filled. A GPU gives it back as it is, but the CPU appends to it all the same.
+    // A shared buffer is only partly filled. It comes back with the same size.
     let is_shared = cx.has_operand(cache) && is_set(cx, "past_present_share_buffer")?;
-    let keys = if is_shared { Dim::unknown() } else { past + &queries };
-    cx.set_shape(1, [&two, &batch, &heads, &keys, &head_size])?;
+    let [keys, present] = if is_shared { [Dim::unknown(), past] } else { [&past + &queries, past + &queries] };
+    cx.set_shape(1, [&two, &batch, &heads, &present, &head_size])?;
     let scores = Scores { batch, heads, queries, keys };
     scores.check_mask(cx, mask).map(|()| scores)
 }

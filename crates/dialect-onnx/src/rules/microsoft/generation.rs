@@ -94,8 +94,11 @@ pub(super) fn speculative_prefix_commit(cx: &mut NodeContext<'_>) -> Result<(), 
 
 pub(super) fn tokenizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let mut dims = dims_of_rank_at_least(cx, 0, 1)?.to_vec();
-    // An empty input gets no axis of tokens.
-    if !dims.contains(&Dim::ZERO) {
+    if dims.contains(&Dim::ZERO) {
+        // An empty input gets no axis of tokens, and loses its strings.
+        let last = dims.len() - 1;
+        dims[last] = Dim::ZERO;
+    } else {
         dims.iter().try_for_each(|size| cx.assume_positive(size))?;
         dims.push(Dim::unknown());
     }

@@ -6,6 +6,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 use super::operands::{
     ANY, count_attr, expect, expect_count, expect_like, has_pair, is_set, optional_count_attr, sequence_count,
 };
+use crate::rules::attributes::is_one;
 use crate::rules::operands::scalar;
 
 struct Heads {
@@ -50,7 +51,7 @@ pub(super) fn group_query_attention(cx: &mut NodeContext<'_>) -> Result<(), Shap
     expect(cx, 11, [&heads.query])?;
 
     let total = scalar(cx, 6).about("`total_sequence_length`")?;
-    let is_windowed = is_set(cx, "sliding_window_cache")?;
+    let is_windowed = is_one(cx, "sliding_window_cache")?;
     // With `query_seqlens`, the total is only an upper bound.
     if !cx.has_operand(16) {
         let is_first_or_single = Constraint::at_most(&queries, 1).or(Constraint::equal(&queries, &total));

@@ -98,10 +98,10 @@ pub(super) fn mixture(cx: &mut NodeContext<'_>, weights: [usize; 3]) -> Result<(
 }
 
 pub(super) fn moe_group_router(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let ((rows, width), [experts]) = (rows_and_width(cx, 0)?, cx.operand_dims(1)?);
+    let ((rows, width), experts) = (rows_and_width(cx, 0)?, cx.shape(1)?.element_count());
     expect(cx, 2, [&experts, &width])?;
     if !cx.has_operand(2) {
-        expect(cx, 1, [&width])?;
+        expect_count(cx, 1, &width)?;
     }
     (0..3).try_for_each(|result| cx.set_shape(result, [&rows.iter().product(), &experts]))
 }

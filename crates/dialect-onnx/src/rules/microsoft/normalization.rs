@@ -5,7 +5,7 @@ use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{
-    count_attr, expect, expect_like, expect_one_of, is_set, optional_count_attr, rows_and_width, with_width, wrong_rank,
+    ANY, count_attr, expect, expect_like, is_set, optional_count_attr, rows_and_width, with_width, wrong_rank,
 };
 use crate::rules::operands::dims_of_rank_at_least;
 
@@ -13,18 +13,12 @@ use crate::rules::operands::dims_of_rank_at_least;
 pub(super) fn skip_layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     [0, 3].into_iter().try_for_each(|result| cx.same_shape(0, result))?;
     let (rows, width) = rows_and_width(cx, 0)?;
-    let (batch, length) = match &*rows {
-        [length] => (&Dim::ONE, length),
-        [batch, length] => (batch, length),
-        _ => return Err(wrong_rank(cx, 0, "2 or 3")),
-    };
-    match cx.shape(1)?.dims() {
+    let ([length] | [_, length]) = &*rows else { return Err(wrong_rank(cx, 0, "2 or 3")) };
+    match cx.shape(1)?.rank() {
         None => {}
-        Some([_, _]) => expect(cx, 1, [length, &width])?,
-        Some([shared, _, _]) => {
-            expect(cx, 1, [shared, length, &width])?;
-            expect_one_of(cx, 1, shared, &[batch, &Dim::ONE])?;
-        }
+        Some(2) => expect(cx, 1, [length, &width])?,
+        // Execution repeats `skip` along the batch, whatever the two sizes are.
+        Some(3) => expect(cx, 1, [ANY, length, &width])?,
         Some(_) => return Err(wrong_rank(cx, 1, "2 or 3")),
     }
     (2..5).try_for_each(|parameter| expect(cx, parameter, [&width]))?;
