@@ -4,6 +4,7 @@ use ir_core::Dim;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{ANY, count_attr, expect, expect_one_of, is_set, sequence_count, wrong_rank};
+use super::quantized::{per_channel, per_tensor};
 use crate::rules::attributes::list_attr;
 use crate::rules::nn::windows::per_axis;
 use crate::rules::operands::scalar;
@@ -92,7 +93,10 @@ pub(super) fn attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn q_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    self_attention(cx, 5, 8).map(drop)
+    self_attention(cx, 5, 8)?;
+    per_tensor(cx, [3, 6])?;
+    let [_, columns] = cx.operand_dims(1)?;
+    per_channel(cx, [4, 7], &columns)
 }
 
 pub(super) fn decoder_masked_self_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

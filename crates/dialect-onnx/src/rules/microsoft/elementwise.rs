@@ -1,4 +1,4 @@
-//! Activations, gates, dropout and quantised arithmetic.
+//! Activations, gates and dropout.
 
 use ir_core::{DType, Dim};
 use shape_infer::common::broadcast_operands;

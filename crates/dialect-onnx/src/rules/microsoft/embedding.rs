@@ -7,6 +7,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 use super::operands::{
     ANY, count_attr, expect, expect_like, expect_one_of, is_set, optional_count_attr, sequence_count, wrong_rank,
 };
+use super::quantized::per_tensor;
 
 /// EmbedLayerNormalization and QEmbedLayerNormalization.
 fn embed_and_normalize(cx: &mut NodeContext<'_>, positions: Option<usize>) -> Result<(), ShapeError> {
@@ -38,6 +39,7 @@ pub(super) fn embed_layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), 
 }
 
 pub(super) fn q_embed_layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    per_tensor(cx, 8..18)?;
     embed_and_normalize(cx, None)
 }
 
@@ -47,19 +49,31 @@ pub(super) fn torch_embedding(cx: &mut NodeContext<'_>) -> Result<(), ShapeError
 }
 
 pub(super) fn word_conv_embedding(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let ([words, _], [filters, _, _, _]) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
+    let ([words, _], [filters, _, _, features]) = (cx.operand_dims(0)?, cx.operand_dims(1)?);
+    expect(cx, 2, [&filters])?;
+    expect(cx, 3, [ANY, &features])?;
     cx.set_shape(0, [words, filters])
 }
 
 /// Checks the input and the tables of a rotary embedding, and gives the batch and the length.
 fn rotate(cx: &mut NodeContext<'_>) -> Result<[Dim; 2], ShapeError> {
     cx.same_shape(0, 0)?;
-    cx.operand_of_rank(2, 2)?;
+    let [_, pairs] = cx.operand_dims(2)?;
     expect_like(cx, 3, 2)?;
-    match &*cx.dims(0)? {
-        [batch, length, _] | [batch, _, length, _] => Ok([batch.clone(), length.clone()]),
-        _ => Err(wrong_rank(cx, 0, "3 or 4")),
-    }
+    let dims = cx.dims(0)?;
+    let (batch, length, head_size) = match (&*dims, optional_count_attr(cx, "num_heads")?) {
+        ([batch, length, width], Some(heads)) => (batch, length, width / heads),
+        ([batch, length, width], None) => {
+            cx.require_at_most(&(2 * &pairs), width).about("the rotated features and the hidden size")?;
+            (batch, length, Dim::unknown())
+        }
+        ([batch, _, length, head_size], _) => (batch, length, head_size.clone()),
+        _ => return Err(wrong_rank(cx, 0, "3 or 4")),
+    };
+    let rotated = optional_count_attr(cx, "rotary_embedding_dim")?.unwrap_or(head_size.clone());
+    cx.require_at_most(&rotated, &head_size).about("`rotary_embedding_dim` and the head size")?;
+    expect_one_of(cx, 2, &pairs, &[&(rotated / 2), &(head_size / 2)])?;
+    Ok([batch.clone(), length.clone()])
 }
 
 pub(super) fn rotary_embedding(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

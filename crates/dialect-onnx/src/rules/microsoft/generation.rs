@@ -3,7 +3,7 @@
 use ir_core::{Dim, TensorShape, Type};
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
 
-use super::operands::{ANY, expect};
+use super::operands::{ANY, expect, wrong_rank};
 use crate::rules::operands::{dims_of_rank_at_least, scalar};
 
 /// What every search knows.
@@ -80,6 +80,7 @@ pub(super) fn n_gram_repeat_block(cx: &mut NodeContext<'_>) -> Result<(), ShapeE
 }
 
 pub(super) fn bifurcation_detector(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    (0..2).try_for_each(|tokens| expect(cx, tokens, [ANY]))?;
     cx.same_shape(2, 1)?;
     // How many of the predicted tokens are accepted depends on their values.
     if cx.has_operand(3) { cx.set_shape(0, [ANY]) } else { cx.same_shape(1, 0) }
@@ -94,6 +95,9 @@ pub(super) fn speculative_prefix_commit(cx: &mut NodeContext<'_>) -> Result<(), 
 
 pub(super) fn tokenizer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let mut dims = dims_of_rank_at_least(cx, 0, 1)?.to_vec();
+    if dims.len() > 2 {
+        return Err(wrong_rank(cx, 0, "1 or 2"));
+    }
     if dims.contains(&Dim::ZERO) {
         // An empty input gets no axis of tokens, and loses its strings.
         let last = dims.len() - 1;

@@ -3,8 +3,10 @@
 use ir_core::{Constraint, DType, Dim};
 use shape_infer::{About, NodeContext, ShapeError};
 
+use super::attention::Scores;
 use super::operands::{
-    ANY, count_attr, expect, expect_count, expect_like, has_pair, is_set, optional_count_attr, sequence_count,
+    ANY, count_attr, expect, expect_count, expect_like, expect_one_of, has_pair, is_set, optional_count_attr,
+    sequence_count,
 };
 use crate::rules::attributes::is_one;
 use crate::rules::operands::scalar;
@@ -59,12 +61,23 @@ pub(super) fn group_query_attention(cx: &mut NodeContext<'_>) -> Result<(), Shap
             ShapeError::invalid("several tokens can be appended to a cache only in a batch of 1")
         })?;
     }
-    if has_pair(cx, 7, 8)? && !is_windowed && !cx.has_operand(16) {
-        for table in [7, 8] {
-            let [positions, _] = cx.operand_dims(table)?;
+    if has_pair(cx, 7, 8)? {
+        let [positions, pairs] = cx.operand_dims(7)?;
+        expect_like(cx, 8, 7)?;
+        cx.require_at_most(&(2 * pairs), &heads.size).about("the rotated features and the head size")?;
+        if !is_windowed && !cx.has_operand(16) {
             cx.require_at_most(&total, positions).about("the total length and the rows of the rotary tables")?;
         }
+    } else if is_one(cx, "do_rotary")? {
+        return Err(ShapeError::invalid("`do_rotary` needs `cos_cache` and `sin_cache`"));
     }
+    // A layer that reads another's cache brings no keys of its own.
+    let [_, keys, _] = cx.operand_dims(1)?;
+    expect_one_of(cx, 1, &keys, &[&queries, &Dim::ZERO])?;
+    // The bias may have more columns than there are keys.
+    let scores =
+        Scores { batch: batch.clone(), heads: heads.query.clone(), queries: queries.clone(), keys: Dim::unknown() };
+    scores.check_bias(cx, 10)?;
 
     // A cache that has room is filled in place, and one that has none grows to the total.
     let past = if has_past { cx.operand_dims::<4>(3)?[2].clone() } else { Dim::ZERO };

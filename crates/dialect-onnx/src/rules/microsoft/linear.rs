@@ -1,9 +1,9 @@
-//! Matrix products with transposed or quantised operands, and mixtures of experts.
+//! Matrix products with transposed operands or other element types, and more linear algebra.
 
 use ir_core::{DType, Dim};
 use shape_infer::{About, NodeContext, ShapeError, common};
 
-use super::operands::{ANY, count_attr, expect, expect_count, is_set, rows_and_width, with_width, wrong_rank};
+use super::operands::{ANY, expect, expect_count, is_set, wrong_rank};
 use crate::rules::attributes::dtype_attr;
 use crate::rules::nn::linear::{gemm_of, mat_mul};
 use crate::rules::operands::vector;
@@ -27,6 +27,9 @@ fn factor(cx: &NodeContext<'_>, operand: usize, [matrix, batch]: [&str; 2]) -> R
 
 pub(super) fn fused_mat_mul(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let (left, right) = (factor(cx, 0, ["transA", "transBatchA"])?, factor(cx, 1, ["transB", "transBatchB"])?);
+    if is_set(cx, "transBatchA")? || is_set(cx, "transBatchB")? {
+        cx.operand_of_rank(1, left.len())?;
+    }
     let dims = common::matmul(cx, &left, &right)?;
     cx.set_shape(0, dims)
 }
@@ -56,11 +59,6 @@ pub(super) fn mat_mul_fp_q4(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> 
     cx.set_shape(0, dims)
 }
 
-pub(super) fn q_gemm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.set_dtype(0, if cx.has_operand(8) { cx.dtype(8) } else { Some(DType::F32) })?;
-    gemm_of(cx, 3, 6)
-}
-
 pub(super) fn gemm_float8(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.set_dtype(0, dtype_attr(cx, "dtype")?)?;
     gemm_of(cx, 1, 2)
@@ -77,31 +75,4 @@ pub(super) fn inverse(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
     let [.., rows, columns] = &*cx.dims(0)? else { return Err(wrong_rank(cx, 0, "at least 2")) };
     cx.require_equal(rows, columns).about("the matrix must be square").map(drop)
-}
-
-pub(super) fn router_gate_up_proj(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let ((rows, features), experts) = (rows_and_width(cx, 0)?, count_attr(cx, "router_size")?);
-    expect(cx, 1, [&features, ANY])?;
-    let [_, all] = cx.operand_dims(1)?;
-    let inner = cx.div_exact(&(all - &experts), &2.into()).about("the columns of the gate and the up projection")?;
-    cx.set_shape(0, with_width(&rows, &experts))?;
-    cx.set_shape(1, with_width(&rows, &inner))
-}
-
-/// A mixture of experts, with a matrix for each expert at each of the operands `weights`.
-pub(super) fn mixture(cx: &mut NodeContext<'_>, weights: [usize; 3]) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)?;
-    let (rows, _) = rows_and_width(cx, 0)?;
-    expect(cx, 1, [&rows.iter().product(), ANY])?;
-    let [_, experts] = cx.operand_dims(1)?;
-    weights.into_iter().try_for_each(|operand| expect(cx, operand, [&experts, ANY, ANY]))
-}
-
-pub(super) fn moe_group_router(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    let ((rows, width), experts) = (rows_and_width(cx, 0)?, cx.shape(1)?.element_count());
-    expect(cx, 2, [&experts, &width])?;
-    if !cx.has_operand(2) {
-        expect_count(cx, 1, &width)?;
-    }
-    (0..3).try_for_each(|result| cx.set_shape(result, [&rows.iter().product(), &experts]))
 }

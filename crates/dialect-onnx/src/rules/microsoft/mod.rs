@@ -6,6 +6,7 @@
 mod attention;
 mod elementwise;
 mod embedding;
+mod experts;
 mod generation;
 mod grouped_query;
 mod linear;
@@ -13,6 +14,7 @@ mod multi_head;
 mod normalization;
 mod operands;
 mod packed_weights;
+mod quantized;
 mod recurrent;
 mod tensor;
 mod vision;
@@ -51,7 +53,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("DequantizeLinear", nn::quantization::dequantize_linear),
     ("DequantizeWithOrder", tensor::dequantize_with_order),
     ("DynamicQuantizeLSTM", recurrent::dynamic_quantize_lstm),
-    ("DynamicQuantizeMatMul", |cx| linear::mat_mul_with_bias(cx, 4)),
+    ("DynamicQuantizeMatMul", quantized::dynamic_quantize_mat_mul),
     ("DynamicSparseAttention", grouped_query::dynamic_sparse_attention),
     ("DynamicTimeWarping", tensor::dynamic_time_warping),
     ("EmbedLayerNormalization", embedding::embed_layer_normalization),
@@ -94,16 +96,16 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("MatMulBnb4", packed_weights::mat_mul_bnb4),
     ("MatMulFpQ4", linear::mat_mul_fp_q4),
     ("MatMulInteger16", linear::mat_mul_integer16),
-    ("MatMulIntegerToFloat", |cx| linear::mat_mul_with_bias(cx, 6)),
+    ("MatMulIntegerToFloat", quantized::mat_mul_integer_to_float),
     ("MatMulNBits", packed_weights::mat_mul_n_bits),
     ("MatMulNBitsMlp", packed_weights::mat_mul_n_bits_mlp),
     ("MatMulNBitsQLoRA", packed_weights::mat_mul_packed),
     ("MatMulNBitsQkv", packed_weights::mat_mul_n_bits_qkv),
     ("MatMulPacked", packed_weights::mat_mul_packed),
-    ("MaxpoolWithMask", vision::pool),
-    ("MoE", |cx| linear::mixture(cx, [2, 4, 6])),
-    ("MoEGroupRouter", linear::moe_group_router),
-    ("MoEPacked", |cx| linear::mixture(cx, [2, 3, 4])),
+    ("MaxpoolWithMask", |cx| nn::pooling::pool_in(cx, ChannelsFirst)),
+    ("MoE", experts::moe),
+    ("MoEGroupRouter", experts::moe_group_router),
+    ("MoEPacked", experts::moe_packed),
     ("MulInteger", |cx| elementwise::broadcast(cx, &[0, 2])),
     ("MultiHeadAttention", multi_head::multi_head_attention),
     ("MurmurHash3", elementwise::murmur_hash3),
@@ -120,19 +122,19 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("PagedAttention", grouped_query::paged_attention),
     ("QAttention", attention::q_attention),
     ("QEmbedLayerNormalization", embedding::q_embed_layer_normalization),
-    ("QGemm", linear::q_gemm),
-    ("QLinearAdd", |cx| elementwise::broadcast(cx, &[0, 3])),
-    ("QLinearAveragePool", vision::pool),
-    ("QLinearConcat", tensor::q_linear_concat),
+    ("QGemm", quantized::q_gemm),
+    ("QLinearAdd", quantized::binary),
+    ("QLinearAveragePool", vision::q_linear_average_pool),
+    ("QLinearConcat", quantized::q_linear_concat),
     ("QLinearConv", vision::q_linear_conv),
-    ("QLinearGlobalAveragePool", vision::global_pool),
-    ("QLinearLeakyRelu", same_shape),
-    ("QLinearMul", |cx| elementwise::broadcast(cx, &[0, 3])),
+    ("QLinearGlobalAveragePool", vision::q_linear_global_average_pool),
+    ("QLinearLeakyRelu", quantized::unary),
+    ("QLinearMul", quantized::binary),
     ("QLinearReduceMean", tensor::reduce),
-    ("QLinearSigmoid", same_shape),
+    ("QLinearSigmoid", quantized::unary),
     ("QLinearSoftmax", normalization::softmax),
-    ("QLinearWhere", |cx| elementwise::broadcast(cx, &[0, 1, 4])),
-    ("QMoE", |cx| linear::mixture(cx, [2, 5, 8])),
+    ("QLinearWhere", quantized::q_linear_where),
+    ("QMoE", experts::q_moe),
     ("QOrderedAttention", attention::q_ordered_attention),
     ("QOrderedGelu", same_shape),
     ("QOrderedLayerNormalization", same_shape),
@@ -150,7 +152,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("RestorePadding", attention::restore_padding),
     ("Rfft", tensor::rfft),
     ("RotaryEmbedding", embedding::rotary_embedding),
-    ("RouterGateUpProj", linear::router_gate_up_proj),
+    ("RouterGateUpProj", experts::router_gate_up_proj),
     ("SampleOp", same_shape),
     ("Sampling", generation::greedy_search),
     ("ScaledSiLU", same_shape),

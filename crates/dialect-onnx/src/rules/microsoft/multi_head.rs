@@ -44,8 +44,8 @@ impl Projections {
             Some([_, _, keys, _]) => {
                 has_pair(cx, 1, 2)?;
                 expect(cx, 1, [batch, &heads, keys, &key_size])?;
-                expect(cx, 2, [batch, &heads, keys, ANY])?;
-                (keys.clone(), cx.operand_dims::<4>(2)?[3].clone())
+                expect(cx, 2, [batch, &heads, keys, &key_size])?;
+                (keys.clone(), key_size.clone())
             }
             Some([_, keys, _, _, _]) => {
                 expect(cx, 1, [batch, keys, &heads, &2.into(), &key_size])?;
@@ -66,7 +66,7 @@ impl Projections {
         let [keys, present] = if has_pair(cx, past, past + 1)? {
             expect(cx, past, [&batch, &heads, ANY, &key_size])?;
             let [_, _, length, _] = cx.operand_dims(past)?;
-            expect(cx, past + 1, [&batch, &heads, &length, ANY])?;
+            expect(cx, past + 1, [&batch, &heads, &length, &key_size])?;
             if is_shared { [Dim::unknown(), length] } else { [&length + &keys, length + keys] }
         } else {
             [keys.clone(), keys]

@@ -5,7 +5,8 @@ use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{
-    ANY, count_attr, expect, expect_like, is_set, optional_count_attr, rows_and_width, with_width, wrong_rank,
+    ANY, count_attr, expect, expect_like, expect_one_of, is_set, optional_count_attr, rows_and_width, with_width,
+    wrong_rank,
 };
 use crate::rules::operands::dims_of_rank_at_least;
 
@@ -18,8 +19,8 @@ pub(super) fn skip_layer_normalization(cx: &mut NodeContext<'_>) -> Result<(), S
         None => {}
         Some(2) => expect(cx, 1, [length, &width])?,
         // Execution repeats `skip` along the batch, whatever the two sizes are.
-        Some(3) => expect(cx, 1, [ANY, length, &width])?,
-        Some(_) => return Err(wrong_rank(cx, 1, "2 or 3")),
+        Some(3) if rows.len() == 2 => expect(cx, 1, [ANY, length, &width])?,
+        Some(_) => return Err(wrong_rank(cx, 1, "2, or that of `input`")),
     }
     (2..5).try_for_each(|parameter| expect(cx, parameter, [&width]))?;
     (1..3).try_for_each(|statistic| cx.set_shape(statistic, with_width(&rows, &Dim::ONE)))
@@ -66,24 +67,35 @@ fn one_stream(cx: &mut NodeContext<'_>) -> Result<Vec<Dim>, ShapeError> {
     Ok(with_width(&rows, &cx.div_exact(&all, &streams).about("the last axis and `num_branches`")?))
 }
 
+/// Requires an operand to have gates for each row of a stream, in whatever axes follow.
+fn expect_gates(cx: &mut NodeContext<'_>, operand: usize, stream: &[Dim]) -> Result<(), ShapeError> {
+    let (rows, rank) = (&stream[..stream.len() - 1], cx.shape(operand)?.rank());
+    rank.map_or(Ok(()), |rank| expect(cx, operand, rows.iter().chain(std::iter::repeat(ANY)).take(rank)))
+}
+
 pub(super) fn branchwise_rms_norm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
-    one_stream(cx).map(drop)
+    let (stream, all) = (one_stream(cx)?, cx.dims(0)?);
+    let (width, scales) = (&stream[stream.len() - 1], cx.shape(1)?.element_count());
+    expect_one_of(cx, 1, &scales, &[width, &all[stream.len() - 1..].iter().product()])
 }
 
 pub(super) fn hyper_connection_pre_mix(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let stream = one_stream(cx)?;
+    expect_gates(cx, 1, &stream)?;
     cx.set_shape(0, stream)
 }
 
 pub(super) fn hyper_connection_post_mix(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.same_shape(0, 0)?;
     let stream = one_stream(cx)?;
+    (2..4).try_for_each(|gates| expect_gates(cx, gates, &stream))?;
     expect(cx, 1, &stream)
 }
 
 pub(super) fn hyper_connection_low_rank_mix(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    hyper_connection_pre_mix(cx)?;
+    let stream = one_stream(cx)?;
+    cx.set_shape(0, stream)?;
     let (rows, _) = rows_and_width(cx, 0)?;
     cx.set_shape(1, with_width(&rows, &count_attr(cx, "num_branches")?))?;
     cx.same_shape(0, 2)

@@ -44,11 +44,15 @@ pub(super) fn expect_one_of(
     size: &Dim,
     choices: &[&Dim],
 ) -> Result<(), ShapeError> {
+    if size.is_unknown() || choices.iter().any(|&choice| choice == size || choice.is_unknown()) {
+        return Ok(());
+    }
     let Some(fits) = choices.iter().map(|&choice| Constraint::equal(size, choice)).reduce(Constraint::or) else {
         return Ok(());
     };
     let misfit = || {
-        let choices: Vec<_> = choices.iter().map(ToString::to_string).collect();
+        let mut choices: Vec<_> = choices.iter().map(ToString::to_string).collect();
+        choices.dedup();
         ShapeError::invalid(format!("a size is {size}, but must be {}", choices.join(" or ")))
     };
     cx.require_or(fits, misfit).map_err(|error| about(cx, operand, error))

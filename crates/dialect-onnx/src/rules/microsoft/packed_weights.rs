@@ -21,12 +21,25 @@ pub(super) fn mat_mul_packed(cx: &mut NodeContext<'_>) -> Result<(), ShapeError>
 
 pub(super) fn mat_mul_n_bits(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let (inner, outer) = (count_attr(cx, "K")?, count_attr(cx, "N")?);
-    let blocks = &outer * inner.div_ceil(count_attr(cx, "block_size")?);
-    let (bytes, scales) = (cx.shape(1)?.element_count(), cx.shape(2)?.element_count());
-    // Empty weights stand for a matrix of zeros, which needs no scales.
-    cx.require_or(Constraint::equal(&scales, &blocks).or(Constraint::equal(bytes, 0)), || {
-        ShapeError::invalid(format!("there are {scales} scales for {blocks} blocks"))
-    })?;
+    let (block, bits) = (count_attr(cx, "block_size")?, count_attr(cx, "bits")?);
+    let row_blocks = inner.div_ceil(&block);
+    let (blocks, bytes) = (&outer * &row_blocks, cx.shape(1)?.element_count());
+    let mut counts = vec![(2, "scales", blocks.clone())];
+    if !is_set(cx, "weight_prepacked")? {
+        counts.push((1, "bytes of weights", &blocks * (block * &bits).div_ceil(8)));
+        match cx.dtype(3) {
+            Some(DType::U8) => counts.push((3, "bytes of zero points", &outer * (row_blocks * bits).div_ceil(8))),
+            Some(dtype) if dtype.is_float() => counts.push((3, "zero points", blocks)),
+            _ => {}
+        }
+    }
+    for (operand, things, needed) in counts {
+        let found = cx.shape(operand)?.element_count();
+        // Empty weights stand for a matrix of zeros, which needs none of these.
+        cx.require_or(Constraint::equal(&found, &needed).or(Constraint::equal(&bytes, 0)), || {
+            ShapeError::invalid(format!("there are {found} {things}, but the attributes call for {needed}"))
+        })?;
+    }
     expect(cx, 5, [&outer])?;
     project(cx, 0, &inner, &outer)
 }
@@ -44,7 +57,11 @@ pub(super) fn mat_mul_n_bits_qkv(cx: &mut NodeContext<'_>) -> Result<(), ShapeEr
 
 pub(super) fn mat_mul_bnb4(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let [inner, outer] = if is_set(cx, "transB")? { ["K", "N"] } else { ["N", "K"] };
-    project(cx, 0, &count_attr(cx, inner)?, &count_attr(cx, outer)?)
+    let (inner, outer) = (count_attr(cx, inner)?, count_attr(cx, outer)?);
+    for (operand, subject, covered) in [(1, "`B`", 2.into()), (2, "`absmax`", count_attr(cx, "block_size")?)] {
+        cx.require_at_least(&cx.shape(operand)?.element_count(), (&inner * &outer).div_ceil(covered)).about(subject)?;
+    }
+    project(cx, 0, &inner, &outer)
 }
 
 /// A product with small floats, of which each element of the weights holds `packed`.
@@ -69,6 +86,7 @@ pub(super) fn gather_block_quantized(cx: &mut NodeContext<'_>) -> Result<(), Sha
         (axis(cx.attr("gather_axis")?, data.len())?, axis(cx.attr("quantize_axis")?, data.len())?);
 
     let scales = cx.operand_of_rank(2, data.len())?;
+    cx.operand_of_rank(3, data.len())?;
     for (at, (size, found)) in data.iter().zip(&*scales).enumerate() {
         match at == quantized {
             true if is_set(cx, "block_size")? => {

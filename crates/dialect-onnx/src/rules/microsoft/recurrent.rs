@@ -27,6 +27,7 @@ pub(super) fn linear_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeErro
     let (query_heads, shared_heads) = (count_attr(cx, "q_num_heads")?, count_attr(cx, "kv_num_heads")?);
     let key_size = cx.div_exact(&query_width, &query_heads).about("the width of `query` and its heads")?;
     let value_size = cx.div_exact(&value_width, &shared_heads).about("the width of `value` and its heads")?;
+    [1, 2, 4, 5].into_iter().try_for_each(|operand| expect(cx, operand, [&batch, &steps, ANY]))?;
     cx.set_shape(0, [&batch, &steps, &(query_heads.max(&shared_heads) * &value_size)])?;
     let state = windowed(cx, [batch, shared_heads, key_size, value_size])?;
     expect(cx, 3, &state)?;
@@ -61,6 +62,10 @@ pub(super) fn gated_delta_net(cx: &mut NodeContext<'_>) -> Result<(), ShapeError
         [batch, _] => batch.clone(),
         _ => cx.operand_dims::<4>(6)?[0].clone(),
     };
+    if cx.has_operand(1) {
+        expect(cx, 0, tokens.iter().chain([ANY, ANY]))?;
+    }
+    expect(cx, 5, tokens.iter().chain([&heads]))?;
     let state = [&batch, &heads, &value_size, &key_size];
     expect(cx, 6, state)?;
     cx.set_shape(0, with_width(&with_width(&tokens, &heads), &value_size))?;
@@ -90,8 +95,9 @@ pub(super) fn mamba2_verify(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> 
 }
 
 /// The channels of a depthwise causal convolution, and the number of earlier steps that it reads.
-fn channels_and_history(cx: &NodeContext<'_>) -> Result<[Dim; 2], ShapeError> {
+fn channels_and_history(cx: &mut NodeContext<'_>) -> Result<[Dim; 2], ShapeError> {
     let filter = dims_of_rank_at_least(cx, 1, 3)?;
+    cx.require_equal(&filter[1], &Dim::ONE).about("axis 1 of a depthwise filter")?;
     Ok([filter[0].clone(), (&filter[filter.len() - 1] - 1) * count_attr(cx, "dilation")?])
 }
 
@@ -100,6 +106,14 @@ pub(super) fn causal_conv_with_state(cx: &mut NodeContext<'_>) -> Result<(), Sha
     let [channels, history] = channels_and_history(cx)?;
     let history = optional_count_attr(cx, "state_length")?.unwrap_or(history);
     let is_channels_last = is_set(cx, "channels_last")?;
+    let rank = match cx.attr::<i64>("ndim")? {
+        axes @ 1..=3 => axes as usize + 2,
+        axes => return Err(ShapeError::invalid(format!("attribute `ndim` is {axes}, but must be 1, 2 or 3"))),
+    };
+    cx.operand_of_rank(1, rank)?;
+    if !is_channels_last {
+        cx.operand_of_rank(0, rank)?;
+    }
     if let Some(selected) = optional_count_attr(cx, "input_channels")? {
         dims[2] = selected;
     }
@@ -155,6 +169,9 @@ pub(super) fn dynamic_quantize_lstm(cx: &mut NodeContext<'_>) -> Result<(), Shap
 
 pub(super) fn attn_lstm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let [directions, hidden] = lstm(cx)?;
+    let [_, batch, _] = cx.operand_dims(0)?;
+    expect(cx, 11, [&batch, ANY, ANY])?;
+    expect(cx, 12, [&batch])?;
     expect(cx, 1, [&directions, &(4 * &hidden), ANY])?;
     expect(cx, 2, [&directions, &(4 * &hidden), &hidden])
 }

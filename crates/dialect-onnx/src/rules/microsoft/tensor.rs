@@ -4,10 +4,9 @@ use ir_core::{DType, Dim, TensorShape};
 use shape_infer::common::{self, elements};
 use shape_infer::{About, Contents, NodeContext, ShapeError};
 
-use super::operands::{ANY, count_attr, is_set, rows_and_width, with_width};
+use super::operands::{ANY, count_attr, expect, is_set, rows_and_width, with_width};
 use crate::rules::attributes::dtype_attr;
 use crate::rules::operands::{dims_of_rank_at_least, list, scalar, set_rank, set_tensor};
-use crate::rules::tensor::join::joined_shape;
 
 pub(super) fn expand_dims(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let from = cx.dims(0)?;
@@ -15,18 +14,6 @@ pub(super) fn expand_dims(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = common::unsqueeze(&from, &[axis])?;
     let contents = elements::reshaped(cx.fact(0), &dims);
     set_tensor(cx, dims, contents)
-}
-
-pub(super) fn q_linear_concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    // The result's scale and zero point come first, then each tensor with its own.
-    if cx.operand_count() % 3 != 2 {
-        return Err(ShapeError::invalid("each tensor must be followed by its scale and its zero point"));
-    }
-    let tensors = (2..cx.operand_count()).step_by(3);
-    let rank = tensors.clone().find_map(|at| cx.operand(at).dims()).ok_or(ShapeError::NotYetKnown)?.len();
-    let shapes = tensors.map(|at| cx.operand_of_rank(at, rank)).collect::<Result<Vec<_>, _>>()?;
-    let dims = joined_shape(cx, &shapes, cx.attr("axis")?)?;
-    cx.set_shape(0, dims)
 }
 
 pub(super) fn reduce(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -56,6 +43,10 @@ pub(super) fn unique(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 pub(super) fn dynamic_time_warping(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    match cx.shape(0)?.rank() {
+        None | Some(2) => {}
+        Some(_) => expect(cx, 0, [&Dim::ONE, ANY, ANY])?,
+    }
     cx.set_shape(0, [&2.into(), ANY])
 }
 

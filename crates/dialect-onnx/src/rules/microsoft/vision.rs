@@ -5,6 +5,7 @@ use std::convert::identity;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{ANY, expect, is_set};
+use super::quantized::{per_channel, per_tensor};
 use crate::rules::nn::convolution::{conv_transpose_of, convolve};
 use crate::rules::nn::windows::Layout::{self, ChannelsFirst, ChannelsLast};
 use crate::rules::nn::{pooling, vision};
@@ -23,6 +24,8 @@ pub(super) fn fused_conv(cx: &mut NodeContext<'_>, layouts: [Layout; 2]) -> Resu
 
 pub(super) fn q_linear_conv(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = convolve(cx, 3, Some(8), [layout(cx)?, ChannelsFirst], identity)?;
+    per_tensor(cx, [1, 2, 6, 7])?;
+    per_channel(cx, [4, 5], &cx.dims(3)?[0])?;
     cx.set_shape(0, &*dims)
 }
 
@@ -31,11 +34,13 @@ pub(super) fn conv_transpose_with_dynamic_pads(cx: &mut NodeContext<'_>) -> Resu
     conv_transpose_of(cx, 3, is_padded.then_some(2))
 }
 
-pub(super) fn pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(super) fn q_linear_average_pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    per_tensor(cx, 1..5)?;
     pooling::pool_in(cx, layout(cx)?)
 }
 
-pub(super) fn global_pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+pub(super) fn q_linear_global_average_pool(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    per_tensor(cx, 1..5)?;
     pooling::global_pool_in(cx, layout(cx)?)
 }
 
