@@ -73,6 +73,15 @@ impl Loader {
     ///
     /// It is refused as by [`MultiDialectRule::bind`], and so if a built-in dialect has the same name. The exception
     /// is ONNX's `com.microsoft`: your operations replace the built-in ones of the same name, and the others stay.
+    ///
+    /// ```
+    /// # use shapewright::{Loader, infer::RuleTable, ir::OpDecl};
+    /// let mine = RuleTable::new("com.microsoft").op(OpDecl::new("Gelu").operands(1), |cx| cx.set_shape(0, [7]));
+    /// let loader = Loader::new().with_dialect(&mine, mine.clone())?;
+    /// # #[cfg(feature = "onnx")]
+    /// assert!(loader.operations(Some("com.microsoft"))?.contains(&"QuickGelu".to_owned()));
+    /// # Ok::<(), shapewright::Error>(())
+    /// ```
     pub fn with_dialect(
         mut self,
         dialect: &(impl Dialect + Clone + Send + Sync + 'static),

@@ -49,3 +49,22 @@ fn preview_operators_obey_the_laws() {
     check(Laws::new(&Domain::Preview, &Domain::Preview));
     check(Laws::new(&Domain::Training, &Domain::Training));
 }
+
+#[test]
+fn onnxruntimes_operators_obey_the_laws() {
+    let examples = [
+        "Attention(f32[2, 3, 8], f32[8, 24], f32[24], i32[2, 7], f32[2, 2, 2, 4, 4], num_heads = 2) -> 2",
+        "CausalConvWithState(f32[2, 6, 5], f32[6, 1, 4]) -> 2",
+        "EmbedLayerNormalization(i32[2, 3], none, f32[9, 4], f32[5, 4], none, f32[4], f32[4]) -> 2",
+        "GatedDeltaNet(f32[2, 3, 2, 4], f32[2, 3, 2, 4], f32[2, 3, 4, 6]) -> 3",
+        "GatherBlockQuantized(u8[3, 16], i64[2, 5], f32[3, 2], block_size = 16)",
+        "GroupQueryAttention(f32[1, 3, 16], none, none, f32[1, 1, 2, 4], f32[1, 1, 2, 4], i32[1], i32[] {5}, \
+            num_heads = 2, kv_num_heads = 1) -> 3",
+        "MatMulNBits(f32[2, 16], u8[3, 1, 8], f32[3], K = 16, N = 3, block_size = 16)",
+        "MoE(f32[3, 8], f32[3, 4], f32[4, 12, 8], f32[4, 12], f32[4, 8, 6])",
+        "MultiHeadAttention(f32[2, 3, 8], f32[2, 5, 8], f32[2, 5, 6], num_heads = 2) -> 3",
+        "NhwcConv(f32[2, 5, 4, 3], f32[6, 3, 2, 3])",
+        "RotaryEmbedding(f32[2, 3, 8], i64[2, 3], f32[5, 2], f32[5, 2], num_heads = 2)",
+    ];
+    check(Laws::new(&Domain::Microsoft, &Domain::Microsoft).examples(examples).attr("policy_mode", ["qsa", "csa"]));
+}

@@ -1,10 +1,13 @@
 //! Tests of reading, inferring and writing ONNX models. Each model is a line of text: see [`model`].
 
 mod control;
+mod idioms;
 mod limits;
+mod microsoft;
 mod ml;
 mod model;
 mod nn;
+mod opsets;
 mod read;
 mod sequence;
 mod signatures;
