@@ -128,7 +128,10 @@ def dtype_name(type_string: str) -> str:
 def schema_facts(schema: Any) -> Facts:
     allowed = {variable.type_param_str: variable.allowed_type_strs for variable in schema.type_constraints}
     parameters: Parameters = {"operand": [], "result": []}
-    for role, listed, least in ("operand", schema.inputs, schema.min_input), ("result", schema.outputs, schema.min_output):
+    for role, listed, least in (
+        ("operand", schema.inputs, schema.min_input),
+        ("result", schema.outputs, schema.min_output),
+    ):
         for index, parameter in enumerate(listed):
             ty = getattr(parameter, "type_str", None) or parameter.typeStr
             option = parameter.option.name.lower()
