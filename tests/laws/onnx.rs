@@ -60,10 +60,21 @@ fn onnxruntimes_operators_obey_the_laws() {
         "GatherBlockQuantized(u8[3, 16], i64[2, 5], f32[3, 2], block_size = 16)",
         "GroupQueryAttention(f32[1, 3, 16], none, none, f32[1, 1, 2, 4], f32[1, 1, 2, 4], i32[1], i32[] {5}, \
             num_heads = 2, kv_num_heads = 1) -> 3",
+        "MatMulBlockQuantizedFp4Weight(f16[2, 32], u8[5, 16], u8[5, 2], f32[])",
+        "MatMulBlockQuantizedFp8Weight(f16[2, 8], f8e4m3fn[5, 8], f32[5, 1])",
+        "MatMulInteger16(u16[2, 3], i16[3, 5])",
+        "MatMulPacked(f16[2, 32], u8[5, 18], K = 32, N = 5, packed_type = 2)",
         "MatMulNBits(f32[2, 16], u8[3, 1, 8], f32[3], K = 16, N = 3, block_size = 16)",
         "MoE(f32[3, 8], f32[3, 4], f32[4, 12, 8], f32[4, 12], f32[4, 8, 6])",
+        "MoEPacked(f16[3, 8], f32[3, 4], u8[4, 6, 5], u8[4, 6, 5], u8[4, 8, 5], gate_type = 2, down_type = 2)",
         "MultiHeadAttention(f32[2, 3, 8], f32[2, 5, 8], f32[2, 5, 6], num_heads = 2) -> 3",
         "NhwcConv(f32[2, 5, 4, 3], f32[6, 3, 2, 3])",
+        "PagedAttention(f16[5, 16], none, none, f16[3, 8, 1, 4], f16[3, 8, 1, 4], i32[3], i32[2], i32[2, 3], \
+            num_heads = 2, kv_num_heads = 1) -> 3",
+        "RMSNormRotary(f16[2, 3, 2, 4], f32[4], i64[2, 3], f32[5, 2], f32[5, 2], rotary_embedding_dim = 4) -> 2",
+        "RouterGateUpProj(f16[3, 8], f16[8, 14], router_size = 4) -> 2",
+        "SparsePagedAttention(f16[5, 16], none, none, f16[3, 8, 1, 4], f16[3, 8, 1, 4], i32[3], i32[2], i32[2, 3], \
+            none, i32[5, 4], i32[5], num_heads = 2, kv_num_heads = 1) -> 3",
         "RotaryEmbedding(f32[2, 3, 8], i64[2, 3], f32[5, 2], f32[5, 2], num_heads = 2)",
     ];
     check(Laws::new(&Domain::Microsoft, &Domain::Microsoft).examples(examples).attr("policy_mode", ["qsa", "csa"]));
