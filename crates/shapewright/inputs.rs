@@ -3,7 +3,7 @@
 //! A symbol that named a replaced axis is renamed to the new size, in preconditions, attributes and hints. Where a
 //! size changes in a way that no renaming explains, the hints that follow from it are stale and lose their sizes.
 
-use ir_core::{Attribute, Constraint, Diagnostic, Dim, Graph, Node, Role, Symbol, TensorShape, Type, Value, ValueId};
+use ir_core::{Constraint, Diagnostic, Dim, Graph, Node, Role, Symbol, TensorShape, Type, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Error;
@@ -96,15 +96,8 @@ fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
 
 /// The symbols of the preconditions and the attributes, which unlike those of hints decide what a graph does.
 pub(crate) fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
-    let mut symbols: FxHashSet<Symbol> = graph.preconditions().iter().flat_map(Constraint::symbols).collect();
-    for (_, value) in graph.nodes().flat_map(Node::attrs) {
-        value.for_each_item(&mut |item| match item {
-            Attribute::Dim(size) => symbols.extend(size.symbols()),
-            Attribute::Type(ty) => symbols.extend(ty.symbols()),
-            _ => {}
-        });
-    }
-    symbols
+    let of_attributes = graph.nodes().flat_map(Node::attrs).flat_map(|(_, value)| value.symbols());
+    graph.preconditions().iter().flat_map(Constraint::symbols).chain(of_attributes).collect()
 }
 
 /// Renames in the main region and those inside it. A function's symbols are its own.

@@ -35,6 +35,7 @@ pub use {dialects, ir_core as ir, ir_rewrite as rewrite, shape_infer as infer};
 #[cfg(feature = "model")]
 mod error;
 #[cfg(feature = "model")]
+mod extract;
 mod formats;
 #[cfg(feature = "model")]
 mod inputs;

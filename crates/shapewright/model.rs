@@ -69,6 +69,12 @@ impl Model {
         self.loader.sizes.iter().fold(self.loader.infer_options(), fix)
     }
 
+    /// The options for facts that an edit may lean on. Empty tensors are everyday inputs in ONNX, so none is assumed away.
+    pub(crate) fn editing_options(&self) -> InferOptions {
+        let options = self.infer_options();
+        if self.graph().has_dialect("onnx") { options.without_assumptions() } else { options }
+    }
+
     /// Refuses a model of which the reader understood only a part.
     pub(crate) fn check_read_whole(&self) -> Result<(), Error> {
         let Some(error) = self.loaded.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) else {

@@ -79,6 +79,10 @@ macro_rules! backed_by_its_catalog {
             fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
                 self.catalog().table.infer(cx)
             }
+
+            fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
+                Some(std::sync::Arc::new(*self))
+            }
         }
     };
 }

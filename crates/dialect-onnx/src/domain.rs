@@ -121,6 +121,10 @@ impl Dialect for Domain {
         }
     }
 
+    fn size_arithmetic(&self) -> Option<&dyn ir_core::SizeArithmetic> {
+        Some(&crate::size_arithmetic::Vectors)
+    }
+
     fn newest_version(&self) -> Option<u32> {
         Some(self.newest_opset())
     }

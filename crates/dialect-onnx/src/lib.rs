@@ -24,6 +24,8 @@ mod proto;
 mod read;
 mod rules;
 mod signature;
+mod simplify;
+mod size_arithmetic;
 mod strings;
 mod write;
 
@@ -31,4 +33,5 @@ pub use domain::Domain;
 pub use dtype::dtype_from_code;
 pub use read::{Model, ReadOptions, read, read_shared};
 pub use rules::rules;
+pub use simplify::simplify;
 pub use write::{DataLayout, EncodedModel, WriteError, encode, write};

@@ -62,6 +62,10 @@ impl Dialect for Relay {
 }
 
 impl ShapeRule for Relay {
+    fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
+        Some(std::sync::Arc::new(*self))
+    }
+
     fn recognizes(&self, dialect: &str) -> bool {
         dialect == NAME
     }

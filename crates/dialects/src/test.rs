@@ -52,6 +52,10 @@ impl Dialect for TestDialect {
 }
 
 impl ShapeRule for TestDialect {
+    fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
+        Some(std::sync::Arc::new(self.clone()))
+    }
+
     fn recognizes(&self, dialect: &str) -> bool {
         self.0.recognizes(dialect)
     }

@@ -151,6 +151,17 @@ impl Attribute {
         }
     }
 
+    /// The symbols of every size in it, those of types too, with repeats.
+    pub fn symbols(&self) -> Vec<crate::Symbol> {
+        let mut symbols = Vec::new();
+        self.for_each_item(&mut |item| match item {
+            Self::Dim(size) => symbols.extend(size.symbols()),
+            Self::Type(ty) => symbols.extend(ty.symbols()),
+            _ => {}
+        });
+        symbols
+    }
+
     /// This attribute with every size in it replaced, those of types too.
     #[must_use]
     pub fn map_dims(&self, mut map: impl FnMut(&Dim) -> Dim) -> Attribute {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::{AttrKind, Attribute, Node, Tensor};
+use crate::{AttrKind, Attribute, Node, SizeArithmetic, Tensor};
 
 /// A named set of operations. Two dialects are the same if their names are.
 pub trait Dialect {
@@ -22,6 +22,11 @@ pub trait Dialect {
 
     /// The newest version whose operations are known, if the dialect has versions that count from 1.
     fn newest_version(&self) -> Option<u32> {
+        None
+    }
+
+    /// How the dialect computes with sizes at run time, if it can.
+    fn size_arithmetic(&self) -> Option<&dyn SizeArithmetic> {
         None
     }
 }
@@ -143,6 +148,23 @@ impl ConstantForm for HeldIn {
     }
 }
 
+/// The operation of another dialect that a declaration is modelled on.
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub dialect: SmolStr,
+    pub version: Option<u32>,
+    pub table: OpTable,
+    pub name: SmolStr,
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.dialect, self.version, &self.name) == (&other.dialect, other.version, &other.name)
+    }
+}
+
+impl Eq for Model {}
+
 /// The signature of an operation.
 ///
 /// A new one is pure, exists in every version, and has one result and nothing else.
@@ -168,6 +190,7 @@ pub struct OpDecl {
     is_pure: bool,
     is_commutative: bool,
     constant: Option<Arc<dyn ConstantForm>>,
+    model: Option<Arc<Model>>,
     versions: (Bound<u32>, Bound<u32>),
 }
 
@@ -186,8 +209,25 @@ impl OpDecl {
             is_pure: true,
             is_commutative: false,
             constant: None,
+            model: None,
             versions: (Bound::Unbounded, Bound::Unbounded),
         }
+    }
+
+    /// Starts a declaration as a copy of the operation `op` of another dialect, in a version of that or in its newest.
+    ///
+    /// Its nodes can then be [seen as that operation's](crate::Node::as_model). It is `None` if there is no such `op`.
+    pub fn modelled_on(name: &str, dialect: &(impl Dialect + ?Sized), op: &str, version: Option<u32>) -> Option<Self> {
+        let table = dialect.operations();
+        let decl = Self { name: name.into(), ..table.find(op, version)?.clone() }.versions(..);
+        Some(Self {
+            model: Some(Arc::new(Model { dialect: dialect.name().into(), version, table, name: op.into() })),
+            ..decl
+        })
+    }
+
+    pub(crate) fn model(&self) -> Option<&Model> {
+        self.model.as_deref()
     }
 
     /// What stands in for an operation that no dialect declares: it accepts anything and may have effects.
@@ -385,7 +425,6 @@ impl OpTable {
 }
 
 /// A dialect whose operations replace those of the same name in another, and add to the rest.
-#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Overlay {
     name: SmolStr,
@@ -393,6 +432,7 @@ pub struct Overlay {
 }
 
 impl Overlay {
+    /// The operations of `top` and the others of `base`, under the name of `top`.
     pub fn new(top: &dyn Dialect, base: &dyn Dialect) -> Self {
         let replacements = top.operations();
         let mut operations = replacements.clone();

@@ -35,6 +35,7 @@ mod dtype;
 mod graph;
 mod limits;
 mod name_hash;
+mod size_arithmetic;
 mod tensor;
 mod text;
 mod types;
@@ -45,15 +46,16 @@ pub use bytes::Bytes;
 pub use constraint::Constraint;
 pub use diagnostic::{Diagnostic, Note, Severity, Span, closest_name};
 pub use dialect::{Arity, AttrDecl, ConstantForm, Dialect, OpDecl, OpTable, Overlay};
-pub use dim::{Dim, Interval, Symbol};
+pub use dim::{Dim, Expression, Interval, Symbol};
 pub use dtype::DType;
 pub use graph::{
-    CallSiteId, DialectId, Encoding, Function, Graph, GraphError, Node, NodeBuilder, NodeId, Op, OpId, Region,
+    CallSiteId, Copier, DialectId, Encoding, Function, Graph, GraphError, Node, NodeBuilder, NodeId, Op, OpId, Region,
     RegionId, Role, SourceId, Use, Value, ValueId, visit,
 };
 pub use half::{bf16, f16};
 pub use limits::{Limit, LimitExceeded, Limits};
 pub use name_hash::NameHasher;
+pub use size_arithmetic::{SizeArithmetic, SizeOperator};
 pub use tensor::{
     DataError, DataFile, DataFolder, Element, FileRange, Tensor, TensorSource, View, is_lfs_pointer, map_file,
 };

@@ -9,8 +9,8 @@ use ir_core::{Attribute, Constraint, Dim, FromAttribute, Node, Tensor, Type, Val
 use shape_infer::Shapes;
 use smol_str::SmolStr;
 
-use crate::RuleFault;
 use crate::well_formed::{Kind, Variables};
+use crate::{Patch, RuleFault};
 
 /// The operands of one node, shared by the runs that are cut from them.
 pub(crate) type Operands<'g> = Rc<[Option<Value<'g>>]>;
@@ -71,6 +71,11 @@ impl<'g> Match<'g> {
     /// The shapes of the whole graph.
     pub fn shapes(&self) -> &'g Shapes<'g> {
         self.shapes
+    }
+
+    /// An empty patch for the graph, for [`RuleBuilder::to_patch`](crate::RuleBuilder::to_patch) to fill.
+    pub fn patch(&self) -> Patch {
+        Patch::new("", self.root.graph())
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<&Bound<'g>> {

@@ -3,7 +3,7 @@
 //! A guard's answer may rest on a constraint from anywhere in the graph, and a node may stop demanding one just
 //! because its operand was replaced. So nothing is traced: the demands are compared before and after.
 
-use ir_core::{Constraint, Dim, Graph, GraphError, Symbol, Type, ValueId};
+use ir_core::{Constraint, Dim, Graph, GraphError, Symbol, Type, Value, ValueId};
 use rustc_hash::FxHashSet;
 use shape_infer::Shapes;
 
@@ -15,13 +15,19 @@ pub(crate) struct Contract {
     inputs: Vec<(ValueId, Type)>,
 }
 
-/// The equations that tie an input's axes to unnamed ones. Only its inferred type shows them, and no declaration can.
-fn ties(input: ValueId, ty: &Type) -> impl Iterator<Item = Constraint> {
+/// The equations on an input's axes that only its inferred type shows: where an axis is unnamed, or is tied to one that
+/// is. To declare them would change the graph's interface, if it could be done at all.
+fn ties<'t>(input: Value<'t>, ty: &'t Type) -> impl Iterator<Item = Constraint> + 't {
+    let declared = input.declared_type().and_then(Type::dims).unwrap_or_default();
+    let is_unnamed = move |field: Option<u32>, axis: u32| {
+        field.is_none() && declared.get(axis as usize).is_some_and(Dim::is_unknown)
+    };
+    let input = input.id();
     let fields = (0..).map(Some).zip(ty.parts()).filter(move |_| matches!(ty, Type::Tuple(_)));
     std::iter::once((None, ty)).chain(fields).flat_map(move |(field, part)| {
         (0..).zip(part.dims().unwrap_or_default()).filter_map(move |(axis, size)| {
             let own = Dim::from(Symbol::fresh(input, field, axis));
-            (*size != own && size.has_fresh_symbol()).then(|| Constraint::equal(own, size))
+            (*size != own && (size.has_fresh_symbol() || is_unnamed(field, axis))).then(|| Constraint::equal(own, size))
         })
     })
 }
@@ -33,17 +39,16 @@ impl Contract {
         let is_on_inputs = |size: &Dim| !size.mentions(|symbol| symbol.value().is_some_and(|of| !inputs.contains(&of)));
         let assumed = shapes.assumptions().into_iter().map(|assumed| assumed.size).filter(is_on_inputs);
         let assumed = assumed.map(|size| Constraint::at_least(size, 1));
-        let declarable = |size: &Dim| match size.has_fresh_symbol() {
-            true => Dim::unknown(),
-            false => size.clone(),
-        };
         let open = graph.inputs().filter(|(_, input)| !input.declared_type().is_some_and(Type::is_exact));
         let open: Vec<_> = open.map(|(_, input)| (input.id(), shapes.type_of(input.id()))).collect();
-        let ties = open.iter().flat_map(|&(input, ty)| ties(input, ty)).filter(|tie| tie.sizes().all(is_on_inputs));
+        let ties = open
+            .iter()
+            .flat_map(|&(input, ty)| graph.value(input).into_iter().flat_map(move |input| ties(input, ty)))
+            .filter(|tie| tie.sizes().all(is_on_inputs));
         let demanded = shapes.constraints().into_iter().map(|demand| demand.constraint);
         Self {
             constraints: demanded.chain(assumed).chain(ties).collect(),
-            inputs: open.iter().map(|&(input, ty)| (input, ty.map_dims(&declarable))).collect(),
+            inputs: open.iter().map(|&(input, ty)| (input, ty.map_dims(Dim::without_fresh_symbols))).collect(),
         }
     }
 
@@ -71,13 +76,12 @@ impl Contract {
     /// Writes the demands into the graph itself, and gives the preconditions that are new to it.
     pub(crate) fn impose(mut self, graph: &mut Graph) -> Result<Vec<Constraint>, GraphError> {
         for (input, found) in self.inputs {
-            // A declared symbol stays, even if it has been solved, since other inputs may share it.
-            let declared = graph.value(input)?.declared_type().and_then(Type::dims).unwrap_or_default();
-            let size = |(axis, found): (usize, &Dim)| {
-                declared.get(axis).filter(|size| !size.is_unknown()).unwrap_or(found).clone()
-            };
-            let ty = found.dims().map(|dims| found.with_dims(dims.iter().enumerate().map(size)));
-            graph.declare_type(input, ty.unwrap_or(found))?;
+            // Declared sizes stay as they are: the constraints say the rest.
+            let declared = graph.value(input)?.declared_type();
+            let ty = declared.and_then(Type::dims).map(|dims| found.with_dims(dims.iter().cloned())).unwrap_or(found);
+            if declared != Some(&ty) {
+                graph.declare_type(input, ty)?;
+            }
         }
         if self.constraints.is_empty() {
             return Ok(Vec::new());

@@ -8,11 +8,15 @@ use std::collections::BTreeSet;
 
 use ir_core::{Graph, Node, NodeId, OpId, Role, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shape_infer::{Shapes, Status};
+use shape_infer::{FoldBudget, ShapeRule, Shapes, Status};
 
-use crate::draft::Draft;
-use crate::rewriter::{Committed, Staged};
-use crate::{RewriteError, RewriteReport, Rewriter, RuleError, RuleSet};
+use crate::folding::{FOLD_CONSTANTS, FOLD_SIZES, fold_constants, fold_sizes};
+use crate::rewriter::Committed;
+use crate::stage::Staged;
+use crate::{Patch, RewriteError, RewriteReport, Rewriter, RuleSet};
+
+/// The most nodes that are matched before their patches are committed, which bounds the memory that those take.
+const NODES_A_COMMIT: usize = 512;
 
 /// Rules that grow the graph are stopped after this many new nodes, and [`NEW_NODES_A_NODE`] for each that it had.
 const NEW_NODES: usize = 100_000;
@@ -24,24 +28,26 @@ impl Rewriter<'_> {
     /// Later nodes are matched first, so a pattern wins over one that fits inside it. A replacement that might fit
     /// fewer inputs than the original is passed over, and one that is wrong for all of them is an error.
     pub fn apply(&mut self, rules: &RuleSet) -> Result<RewriteReport, RewriteError> {
-        let mut driver = Driver::new(rules, self.graph);
-        driver.record(self.sweep()?);
+        let (mut driver, mut report) = (Driver::new(rules, self.graph), RewriteReport::default());
         loop {
-            if rules.merges_duplicates {
-                let (merged, committed) = self.merge()?;
-                driver.report.merged += merged;
-                driver.record(committed);
-            }
-            let before = driver.rewrites;
-            let mut worklist: Vec<NodeId> = self.graph.nodes().map(Node::id).collect();
-            while !worklist.is_empty() {
-                worklist = driver.round(self, worklist)?;
-            }
-            if driver.rewrites == before {
-                return Ok(driver.report);
+            // Inferring afresh, as a pass does at its end, may show more than was carried through it.
+            let pass = self.run(|rewriter| driver.run(rewriter))?;
+            report.extend(&pass);
+            if pass.is_unchanged() {
+                return Ok(report);
             }
         }
     }
+}
+
+/// What made a patch: a rule of the set by its index, or with `None` the driver's own folding.
+type Maker = Option<usize>;
+
+/// A patch, with the node at which it was found.
+struct Planned {
+    maker: Maker,
+    root: NodeId,
+    patch: Patch,
 }
 
 struct Driver<'r> {
@@ -50,7 +56,8 @@ struct Driver<'r> {
     by_root: FxHashMap<OpId, Vec<usize>>,
     /// How many levels of users an edit can make match.
     reach: usize,
-    declined: FxHashSet<(NodeId, usize)>,
+    declined: FxHashSet<(NodeId, Maker)>,
+    fold_budget: FoldBudget,
     /// For each node, how many rewrites in a row led to it that took in nothing fresher. Rules that move through
     /// the graph keep this low; rules that undo each other raise it with every step.
     generations: Vec<u32>,
@@ -58,7 +65,6 @@ struct Driver<'r> {
     latest: Vec<u32>,
     most_nodes: usize,
     rewrites: usize,
-    report: RewriteReport,
 }
 
 impl<'r> Driver<'r> {
@@ -68,33 +74,52 @@ impl<'r> Driver<'r> {
             by_root: FxHashMap::default(),
             reach: set.rules.iter().map(|rule| rule.pattern().depth()).max().unwrap_or(0),
             declined: FxHashSet::default(),
+            fold_budget: set.fold_budget.clone(),
             generations: vec![0; graph.node_bound()],
             latest: vec![0; set.rules.len()],
             most_nodes: graph.node_bound() + NEW_NODES + NEW_NODES_A_NODE * graph.node_count(),
             rewrites: 0,
-            report: RewriteReport::default(),
         }
     }
 
-    fn record(&mut self, committed: Committed) {
-        self.report.dead += committed.erased.dead;
-        self.report.preconditions.extend(committed.preconditions);
+    fn run(&mut self, rewriter: &mut Rewriter<'_>) -> Result<(), RewriteError> {
+        rewriter.sweep()?;
+        loop {
+            if self.set.merges() {
+                rewriter.merge(self.set)?;
+            }
+            let before = self.rewrites;
+            let mut worklist: Vec<NodeId> = rewriter.graph.nodes().map(Node::id).collect();
+            while !worklist.is_empty() {
+                worklist.sort_unstable_by(|a, b| b.cmp(a));
+                worklist.dedup();
+                let mut next = Vec::new();
+                worklist.chunks(NODES_A_COMMIT).try_for_each(|nodes| self.round(rewriter, nodes, &mut next))?;
+                worklist = next;
+            }
+            if self.rewrites == before {
+                return Ok(());
+            }
+        }
     }
 
-    /// Rewrites what it can of `worklist`, and gives the next one.
-    fn round(&mut self, rewriter: &mut Rewriter<'_>, mut worklist: Vec<NodeId>) -> Result<Vec<NodeId>, RewriteError> {
-        worklist.sort_unstable_by(|a, b| b.cmp(a));
-        worklist.dedup();
-        let mut next = Vec::new();
-        let drafts = rewriter.read(|shapes| self.plan(shapes, &worklist, &mut next))?;
-        let mut staged = Vec::with_capacity(drafts.len());
-        for (rule, draft) in drafts.into_iter().rev() {
-            let (root, generation) = (draft.root, self.age(rule, &draft));
-            match self.check_progress(rewriter.graph, generation).and_then(|()| rewriter.stage(draft)) {
+    /// Rewrites what it can of `nodes`, and adds to `next` what should be looked at again.
+    fn round(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        nodes: &[NodeId],
+        next: &mut Vec<NodeId>,
+    ) -> Result<(), RewriteError> {
+        let rules = rewriter.rules;
+        let planned = rewriter.read(|shapes| self.plan(shapes, rules, nodes, next))?;
+        let mut staged = Vec::with_capacity(planned.len());
+        for Planned { maker, root, patch } in planned.into_iter().rev() {
+            let generation = self.age(maker, &patch);
+            match self.check_progress(rewriter.graph, generation).and_then(|()| rewriter.stage(&patch)) {
                 Ok(one) => staged.push(one),
-                Err(RewriteError::Restricts { rule: name, .. }) => {
-                    *self.report.declined.entry(name.into()).or_default() += 1;
-                    self.declined.insert((root, rule));
+                Err(error) if self.is_declined(&error, &patch) => {
+                    *rewriter.report.declined.entry(patch.name).or_default() += 1;
+                    self.declined.insert((root, maker));
                     next.push(root);
                 }
                 Err(error) => {
@@ -105,70 +130,103 @@ impl<'r> Driver<'r> {
             self.generations.resize(rewriter.graph.node_bound(), generation);
         }
         if !staged.is_empty() {
-            let committed = rewriter.commit(&staged, Vec::new())?;
-            staged.iter().for_each(|one| *self.report.fired.entry(one.rule.clone()).or_default() += 1);
+            let committed = rewriter.commit_staged(&staged, Vec::new())?;
+            staged.iter().for_each(|one| rewriter.report.add_firing(&one.rule));
             self.rewrites += staged.len();
-            self.queue_neighbours(rewriter.graph, &staged, &committed, &mut next);
-            self.record(committed);
+            self.queue_neighbours(rewriter.graph, &staged, &committed, next);
         }
-        Ok(next)
+        Ok(())
     }
 
-    /// Drafts a replacement for each node that has one, and defers those that overlap an earlier draft.
+    fn is_declined(&self, error: &RewriteError, patch: &Patch) -> bool {
+        match error {
+            RewriteError::Restricts { .. } => true,
+            // Whether inner values can be replaced too turns on what else reads them, which no pattern sees.
+            RewriteError::Circular { .. } => patch.replacements.len() > 1 && patch.matched.len() > 1,
+            RewriteError::InvalidReplacement { .. } | RewriteError::ChangesType { .. } => self.set.declines_faults,
+            _ => false,
+        }
+    }
+
+    /// Makes a patch for each node that has one, and defers those that overlap an earlier one.
     fn plan(
         &mut self,
         shapes: &Shapes<'_>,
-        worklist: &[NodeId],
+        rules: &dyn ShapeRule,
+        nodes: &[NodeId],
         deferred: &mut Vec<NodeId>,
-    ) -> Result<Vec<(usize, Draft)>, RuleError> {
-        let (mut drafts, mut roots, mut matched) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-        for node in worklist.iter().filter_map(|&id| shapes.graph().node(id).ok()) {
-            if matched.contains(&node.id()) {
+    ) -> Result<Vec<Planned>, RewriteError> {
+        let (mut planned, mut replaced, mut matched) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        for node in nodes.iter().filter_map(|&id| shapes.graph().node(id).ok()) {
+            // What is inside a node that is being replaced goes with it, or has been copied as it is.
+            let is_inside =
+                || node.region().ancestors().filter_map(|it| it.owner()).any(|it| replaced.contains(&it.id()));
+            if matched.contains(&node.id()) || is_inside() {
                 deferred.push(node.id());
-            } else if let Some((rule, draft)) = self.first_draft(node, shapes)? {
-                if draft.matched.iter().any(|inner| roots.contains(inner)) {
+            } else if let Some((maker, patch)) = self.first_patch(node, shapes, rules)? {
+                let targets = patch.targets(shapes.graph())?;
+                let inner = targets.iter().flat_map(|target| target.descendants()).map(Node::id);
+                if patch.matched.iter().copied().chain(inner).any(|it| replaced.contains(&it))
+                    || targets.iter().any(|it| matched.contains(&it.id()))
+                {
                     deferred.push(node.id());
                     continue;
                 }
-                roots.insert(node.id());
-                matched.extend(draft.matched.iter().skip(1).copied());
-                drafts.push((rule, draft));
+                replaced.extend(targets.iter().map(|target| target.id()));
+                matched.extend(patch.matched.iter().copied().chain(targets.iter().map(|target| target.id())));
+                planned.push(Planned { maker, root: node.id(), patch });
             }
         }
-        Ok(drafts)
+        Ok(planned)
     }
 
-    fn first_draft(&mut self, node: Node<'_>, shapes: &Shapes<'_>) -> Result<Option<(usize, Draft)>, RuleError> {
+    fn first_patch(
+        &mut self,
+        node: Node<'_>,
+        shapes: &Shapes<'_>,
+        shape_rules: &dyn ShapeRule,
+    ) -> Result<Option<(Maker, Patch)>, RewriteError> {
         // Nothing is known of types where no run goes, so no replacement could be checked there.
         let is_unreachable = node.results().any(|result| shapes.status(result.id()) == Status::Unreachable);
         if node.role() != Role::Operation || is_unreachable {
             return Ok(None);
         }
+        if !self.declined.contains(&(node.id(), None)) {
+            let known = self.set.applies(FOLD_SIZES, node).then(|| fold_sizes(node, shapes)).flatten();
+            let fold = || {
+                self.set
+                    .applies(FOLD_CONSTANTS, node)
+                    .then(|| fold_constants(node, shape_rules, &mut self.fold_budget))?
+            };
+            if let Some(patch) = known.or_else(fold) {
+                return Ok(Some((None, patch)));
+            }
+        }
         let rules = &self.set.rules;
         let candidates = || (0..rules.len()).filter(|&rule| rules[rule].pattern().may_start_at(node.op())).collect();
         for &rule in self.by_root.entry(node.op().id()).or_insert_with(candidates).iter() {
-            if !self.declined.contains(&(node.id(), rule))
-                && let Some(draft) = rules[rule].draft(node, shapes)?
+            if !self.declined.contains(&(node.id(), Some(rule)))
+                && let Some(patch) = rules[rule].patch(node, shapes)?
             {
-                return Ok(Some((rule, draft)));
+                return Ok(Some((Some(rule), patch)));
             }
         }
         Ok(None)
     }
 
-    /// Gives the generation of a draft's nodes, which the matched nodes join in case they survive.
-    fn age(&mut self, rule: usize, draft: &Draft) -> u32 {
-        let freshest = draft.matched.iter().map(|node| self.generations[node.index()]).min();
+    /// Gives the generation of a patch's nodes, which the matched nodes join in case they survive.
+    fn age(&mut self, maker: Maker, patch: &Patch) -> u32 {
+        let freshest = patch.matched.iter().map(|node| self.generations[node.index()]).min();
         let generation = freshest.unwrap_or(0).saturating_add(1);
-        for node in &draft.matched {
+        for node in &patch.matched {
             self.generations[node.index()] = self.generations[node.index()].max(generation);
         }
-        self.latest[rule] = self.latest[rule].max(generation);
+        maker.into_iter().for_each(|rule| self.latest[rule] = self.latest[rule].max(generation));
         generation
     }
 
     fn check_progress(&self, graph: &Graph, generation: u32) -> Result<(), RewriteError> {
-        if generation <= self.set.patience && graph.node_bound() <= self.most_nodes {
+        if generation <= self.set.most_generations && graph.node_bound() <= self.most_nodes {
             return Ok(());
         }
         let halfway = self.latest.iter().max().map_or(0, |latest| latest / 2);

@@ -2,6 +2,8 @@
 
 use ir_core::{Arity, Diagnostic, GraphError, Type};
 
+use crate::Illegal;
+
 /// A rule that could never work as written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("rule `{rule}` is malformed: {fault}")]
@@ -78,6 +80,11 @@ pub enum Mismatch {
     Guard,
     #[error("the pattern matches, but the rule gives no replacement")]
     NoReplacement,
+    #[error("the pattern matches, but the graph cannot hold the replacement: {cause}")]
+    #[non_exhaustive]
+    Inexpressible { cause: String },
+    #[error("the pattern matches, but {0}")]
+    Declined(Box<RewriteError>),
     #[error(transparent)]
     Malformed(#[from] RuleFault),
 }
@@ -111,6 +118,27 @@ pub enum RewriteError {
     #[error("rewriting does not end: {} fired again and again", quoted(.rules))]
     #[non_exhaustive]
     Endless { rules: Vec<String> },
+    #[error("`{rule}` would replace a value of {node} twice")]
+    #[non_exhaustive]
+    ReplacesTwice { rule: String, node: String },
+    #[error("the target does not accept {} node(s){}", .left.len(), .left.first().map(|first| format!(", the first {first}")).unwrap_or_default())]
+    #[non_exhaustive]
+    Illegal { left: Vec<Illegal> },
+    #[error("{node} names no function")]
+    #[non_exhaustive]
+    NoCall { node: String },
+    #[error("`{value}` is inside a region or a function, and only the main graph can be cut")]
+    #[non_exhaustive]
+    Nested { value: String },
+    #[error("there is no {what} `{name}` to link{}", hint(.closest))]
+    #[non_exhaustive]
+    NoSuchEnd { what: &'static str, name: String, closest: Option<String> },
+    #[error("input `{input}` is {wanted}, and would be fed {given}")]
+    #[non_exhaustive]
+    DoesNotFit { input: String, wanted: Type, given: Type },
+    #[error("both graphs have an output `{name}`")]
+    #[non_exhaustive]
+    SharedOutput { name: String },
     #[error(transparent)]
     Rule(#[from] RuleError),
     #[error(transparent)]

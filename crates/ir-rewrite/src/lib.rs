@@ -4,6 +4,9 @@
 //! [`RuleSet`] until nothing matches. It checks each replacement's type before it changes anything, and keeps
 //! what removed nodes demanded of the inputs as preconditions of the graph.
 //!
+//! Every change is a [`Patch`], which can also be built by hand. A [`Conversion`] leads a graph to what a backend
+//! accepts, and [`extract`] and [`join`] cut graphs apart and put them together.
+//!
 //! ```
 //! use ir_core::{Graph, OpDecl};
 //! use ir_rewrite::{Rewriter, Rule, RuleSet, op, var};
@@ -27,21 +30,30 @@
 mod bindings;
 mod cleanup;
 mod contract;
-mod draft;
+mod convert;
 mod driver;
 mod error;
+mod folding;
 mod matcher;
+mod patch;
 mod pattern;
 mod report;
 mod rewriter;
 mod rule;
 mod rule_set;
+mod sizes;
+mod stage;
+mod surgery;
+mod template;
 mod well_formed;
 
 pub use bindings::Match;
+pub use convert::{Conversion, Converted, Illegal, Reason, Target, TypeConverter};
 pub use error::{Mismatch, RewriteError, RuleError, RuleFault};
-pub use pattern::{Pattern, absent, any, any_op, any_run, constant, each, one_of, op, run, var};
-pub use report::RewriteReport;
+pub use patch::Patch;
+pub use pattern::{Pattern, absent, any, any_op, any_run, constant, each, one_of, op, run, sizes, var};
+pub use report::{OperationCounts, RewriteReport};
 pub use rewriter::Rewriter;
 pub use rule::{Rule, RuleBuilder};
 pub use rule_set::RuleSet;
+pub use surgery::{extract, join, partition, remove_unused_functions};

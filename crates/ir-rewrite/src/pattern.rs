@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ir_core::{Attribute, Dialect, Op, OpTable, Tensor, Value, ValueId};
+use ir_core::{Attribute, Dialect, Dim, Op, OpTable, Tensor, Value, ValueId};
 use shape_infer::Shapes;
 use smol_str::SmolStr;
 
@@ -30,6 +30,7 @@ pub(crate) enum Term {
     Absent,
     Exactly(ValueId),
     Constant(Tensor),
+    Sizes(Arc<dyn Dialect + Send + Sync>, Arc<[Dim]>),
     /// One result of a node. Clones share the node, so a template builds it once.
     Result(Arc<NodeTerm>, Option<usize>),
     OneOf(Arc<[Pattern]>),
@@ -112,6 +113,14 @@ pub fn absent() -> Pattern {
 /// A constant equal to `tensor`, in any dialect. A template makes one, in the dialect of the node that it replaces.
 pub fn constant(tensor: Tensor) -> Pattern {
     Term::Constant(tensor).into()
+}
+
+/// A template that computes a list of sizes at run time, as [`Patch::sizes`](crate::Patch::sizes) does.
+pub fn sizes(
+    dialect: &(impl Dialect + Clone + Send + Sync + 'static),
+    sizes: impl IntoIterator<Item = Dim>,
+) -> Pattern {
+    Term::Sizes(Arc::new(dialect.clone()), sizes.into_iter().collect()).into()
 }
 
 /// A node of one operation. The operands of a commutative operation match in any order.
@@ -266,6 +275,7 @@ impl fmt::Display for Pattern {
             Term::Absent => f.write_str("absent"),
             Term::Exactly(value) => write!(f, "{value}"),
             Term::Constant(tensor) => write!(f, "{tensor:?}"),
+            Term::Sizes(_, sizes) => write!(f, "{sizes:?}"),
             Term::Result(node, None) => write!(f, "{}({})", node.op, list(&node.operands, ", ")),
             Term::Result(node, Some(index)) => write!(f, "{}({}).{index}", node.op, list(&node.operands, ", ")),
             Term::OneOf(alternatives) => f.write_str(&list(alternatives, " | ")),

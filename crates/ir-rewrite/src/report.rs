@@ -1,9 +1,10 @@
-//! What a run of the driver did.
+//! What a pass did.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use ir_core::Constraint;
+use ir_core::{Constraint, Graph, Role, ValueId};
+use shape_infer::{Shapes, Status};
 use smol_str::SmolStr;
 
 /// What fired, what was removed, and what the graph had to be told in exchange. It prints one line for each.
@@ -14,6 +15,8 @@ pub struct RewriteReport {
     pub(crate) dead: usize,
     pub(crate) merged: usize,
     pub(crate) preconditions: Vec<Constraint>,
+    /// Each with its name.
+    pub(crate) opened: Vec<(ValueId, String)>,
 }
 
 impl RewriteReport {
@@ -27,7 +30,7 @@ impl RewriteReport {
         self.fired.get(rule).copied().unwrap_or(0)
     }
 
-    /// Each rule that matched in vain, since its replacement might have fit fewer inputs, and how often.
+    /// Each rule that matched in vain, since its replacement did not pass the checks, and how often.
     pub fn declined(&self) -> impl Iterator<Item = (&str, usize)> {
         self.declined.iter().map(|(rule, &times)| (rule.as_str(), times))
     }
@@ -47,6 +50,27 @@ impl RewriteReport {
         &self.preconditions
     }
 
+    /// The values that were exact, or took the place of an exact one, and are now open.
+    ///
+    /// That happens where a new operation's rule knows less than the old one's did, such as the elements of a shape.
+    pub fn opened_values(&self) -> impl ExactSizeIterator<Item = ValueId> {
+        self.opened.iter().map(|&(value, _)| value)
+    }
+
+    pub(crate) fn add_firing(&mut self, rule: &SmolStr) {
+        *self.fired.entry(rule.clone()).or_default() += 1;
+    }
+
+    /// Adds what a later pass did.
+    pub fn extend(&mut self, later: &RewriteReport) {
+        for (ours, theirs) in [(&mut self.fired, &later.fired), (&mut self.declined, &later.declined)] {
+            theirs.iter().for_each(|(rule, times)| *ours.entry(rule.clone()).or_default() += times);
+        }
+        (self.dead, self.merged) = (self.dead + later.dead, self.merged + later.merged);
+        self.preconditions.extend_from_slice(&later.preconditions);
+        self.opened.extend_from_slice(&later.opened);
+    }
+
     /// Whether the graph is as it was.
     pub fn is_unchanged(&self) -> bool {
         self.fired.is_empty() && self.dead == 0 && self.merged == 0
@@ -59,6 +83,59 @@ impl fmt::Display for RewriteReport {
         self.declined().try_for_each(|(rule, times)| writeln!(f, "{rule}: {times} declined"))?;
         let removed = [("duplicates merged", self.merged), ("dead nodes removed", self.dead)];
         removed.iter().filter(|(_, count)| *count > 0).try_for_each(|(what, count)| writeln!(f, "{what}: {count}"))?;
-        self.preconditions.iter().try_for_each(|constraint| writeln!(f, "new precondition: {constraint}"))
+        self.preconditions.iter().try_for_each(|constraint| writeln!(f, "new precondition: {constraint}"))?;
+        let count = self.opened.len();
+        self.opened
+            .first()
+            .map_or(Ok(()), |(_, name)| writeln!(f, "values that became open: {count}, among them `{name}`"))
+    }
+}
+
+pub(crate) fn opened_among(
+    shapes: &Shapes<'_>,
+    were_exact: impl IntoIterator<Item = ValueId>,
+) -> Vec<(ValueId, String)> {
+    let is_open = |&value: &ValueId| shapes.status(value) == Status::Inferred && !shapes.type_of(value).is_exact();
+    were_exact
+        .into_iter()
+        .filter(is_open)
+        .filter_map(|id| Some((id, shapes.graph().value(id).ok()?.to_string())))
+        .collect()
+}
+
+/// How many nodes of each operation a graph has, at any depth. Constants are left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OperationCounts(BTreeMap<String, usize>);
+
+impl OperationCounts {
+    /// Counts the nodes of a graph.
+    pub fn of(graph: &Graph) -> Self {
+        let mut by_id = BTreeMap::new();
+        for node in graph.nodes().filter(|node| node.role() == Role::Operation && !node.op().decl().is_constant()) {
+            by_id.entry(node.op().id()).or_insert((node.op(), 0)).1 += 1;
+        }
+        let mut counts = Self::default();
+        by_id.into_values().for_each(|(op, count)| *counts.0.entry(op.to_string()).or_default() += count);
+        counts
+    }
+
+    /// The number of nodes of the operation that prints as `dialect.name`.
+    pub fn get(&self, operation: &str) -> usize {
+        self.0.get(operation).copied().unwrap_or(0)
+    }
+
+    /// The number of all nodes.
+    pub fn total(&self) -> usize {
+        self.0.values().sum()
+    }
+
+    /// A table of these counts beside later ones, with a line for each operation and one for the totals.
+    pub fn beside(&self, after: &Self) -> String {
+        let names: std::collections::BTreeSet<&str> = self.0.keys().chain(after.0.keys()).map(String::as_str).collect();
+        let width = names.iter().map(|name| name.chars().count()).fold("operation".len(), usize::max).min(60);
+        let counts = names.into_iter().map(|name| (name, self.get(name), after.get(name)));
+        let rows = counts.chain([("total", self.total(), after.total())]);
+        let rows = rows.map(|(name, before, after)| format!("{name:width$}  {before:>7}  {after:>7}\n"));
+        format!("{:width$}   before    after\n", "operation") + &rows.collect::<String>()
     }
 }

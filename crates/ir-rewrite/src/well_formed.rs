@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ir_core::{AttrDecl, OpDecl, closest_name};
+use ir_core::{AttrDecl, Op, OpDecl, closest_name};
 use smol_str::SmolStr;
 
-use crate::RuleFault;
 use crate::pattern::{AttrTerm, NamedOp, NodeTerm, OpTerm, Pattern, Term};
+use crate::{Mismatch, RuleFault};
 
 /// What a variable stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +80,7 @@ impl Variables {
             Term::Any | Term::Run | Term::Absent | Term::Exactly(_) | Term::Constant(_) => Ok(()),
             Term::Result(node, index) => self.collect_node(node, *index),
             Term::OneOf(alternatives) => self.collect_alternatives(alternatives),
+            Term::Sizes(..) => misplaced("sizes", "in a pattern"),
             Term::Each(_) => misplaced("each", "in a pattern"),
             Term::Misuse(method) => misplaced(method, "on anything but an operation"),
         }
@@ -120,7 +121,7 @@ impl Variables {
             (Term::Any, Some(name)) => self.expect_bound(name, &[Kind::Value]),
             (Term::Run, Some(name)) => self.expect_bound(name, &[Kind::Run]),
             (_, Some(_)) => misplaced("named", "in a template"),
-            (Term::Absent | Term::Exactly(_) | Term::Constant(_), _) => Ok(()),
+            (Term::Absent | Term::Exactly(_) | Term::Constant(_) | Term::Sizes(..), _) => Ok(()),
             (Term::Each(results), _) => results.iter().try_for_each(|result| self.check_template(result)),
             (Term::Result(node, index), _) => self.check_new_node(node, *index),
             (Term::Misuse(method), _) => misplaced(method, "on anything but an operation"),
@@ -170,6 +171,17 @@ fn check_declared(
         let closest = closest_name(&op.operation, op.table.iter().map(OpDecl::name)).map(str::to_owned);
         Err(RuleFault::UnknownOperation { op: node.op.to_string(), closest })
     })
+}
+
+/// Checks a node of a template against the operation that a graph has, in that graph's version of the dialect.
+pub(crate) fn check_in_version(op: &NamedOp, node: &NodeTerm, known: Op<'_>) -> Result<(), Mismatch> {
+    let fits = |decl: &OpDecl| check_fits(decl, node, None).and_then(|()| check_complete(decl, node));
+    if !known.is_opaque() && (known.version().is_none() || fits(known.decl()).is_ok()) {
+        return Ok(());
+    }
+    check_declared(op, node, fits)?;
+    let version = known.version().map(|version| format!(" {version}")).unwrap_or_default();
+    Err(Mismatch::Inexpressible { cause: format!("`{}`{version} has no such `{}`", known.dialect(), known.name()) })
 }
 
 fn check_fits(decl: &OpDecl, node: &NodeTerm, result: Option<usize>) -> Result<(), RuleFault> {

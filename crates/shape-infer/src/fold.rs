@@ -78,6 +78,11 @@ impl<'a> FoldContext<'a> {
         self.operands.iter().flatten()
     }
 
+    /// Folds the node as [the operation that its own is modelled on](ir_core::OpDecl::modelled_on), by that one's rule.
+    pub fn fold_as_model(&mut self, rule: &dyn ShapeRule) -> Option<Vec<Tensor>> {
+        self.node.as_model(|node| fold(rule, node, self.operands, self.budget))?
+    }
+
     /// What is left of the budget.
     pub fn budget(&self) -> FoldBudget {
         self.budget.clone()

@@ -46,12 +46,10 @@ pub mod testing;
 
 pub use contents::{Contents, Real};
 pub use context::{LoopFacts, NodeContext, RegionFacts, Runs};
-#[doc(hidden)]
-pub use engine::Objection;
-pub use engine::Signature;
+pub use engine::{Objection, Signature};
 pub use error::{About, ShapeError};
 pub use fact::Fact;
 pub use fold::{FoldBudget, FoldContext, fold};
 pub use rule::{BindError, MultiDialectRule, RuleTable, ShapeRule};
-pub use shapes::{Demand, InferOptions, Shapes, Status, SuspendedShapes, infer, infer_with};
+pub use shapes::{Changes, Demand, InferOptions, Shapes, Status, SuspendedShapes, infer, infer_with};
 pub use solver::Assumption;

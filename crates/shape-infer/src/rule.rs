@@ -28,6 +28,11 @@ pub trait ShapeRule: Send + Sync {
         None
     }
 
+    /// A handle on the rule that outlives any borrow of it. With one, shapes can say why a rewrite would be declined.
+    fn shared(&self) -> Option<Arc<dyn ShapeRule>> {
+        None
+    }
+
     /// Whether the rule covers an operation that `dialect` declares. This is only for listing them.
     fn covers(&self, dialect: &str, op: &str) -> bool {
         let _ = op;
@@ -41,6 +46,15 @@ pub trait ShapeRule: Send + Sync {
     }
 }
 
+#[derive(Clone)]
+pub(crate) struct SharedRule(pub Arc<dyn ShapeRule>);
+
+impl fmt::Debug for SharedRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("ShapeRule")
+    }
+}
+
 /// Why [`MultiDialectRule::bind`] refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -51,6 +65,9 @@ pub enum BindError {
     /// The rule does not recognize the dialect of this name.
     #[error("the rule does not recognize dialect `{0}`")]
     NotRecognized(String),
+    /// The operation that another should be like does not exist in that version.
+    #[error("there is no operation `{0}`")]
+    NoSuchOperation(String),
 }
 
 /// A rule that hands each node to the rule bound to its dialect. It is a rule itself, so it nests.
@@ -66,8 +83,10 @@ pub enum BindError {
 /// ```
 #[derive(Clone, Default)]
 pub struct MultiDialectRule {
-    bound: Vec<(String, Arc<dyn ShapeRule>)>,
+    bound: Arc<Vec<Binding>>,
 }
+
+type Binding = (String, Arc<dyn ShapeRule>);
 
 impl MultiDialectRule {
     /// A rule that recognizes no dialect.
@@ -89,7 +108,8 @@ impl MultiDialectRule {
             return Err(BindError::NotRecognized(name));
         }
         let fallback = self.bound.iter().position(|(bound, rule)| *bound == name && rule.is_fallback());
-        self.bound.insert(fallback.unwrap_or(self.bound.len()), (name, Arc::new(rule)));
+        let place = fallback.unwrap_or(self.bound.len());
+        Arc::make_mut(&mut self.bound).insert(place, (name, Arc::new(rule)));
         Ok(self)
     }
 
@@ -101,6 +121,10 @@ impl MultiDialectRule {
 }
 
 impl ShapeRule for MultiDialectRule {
+    fn shared(&self) -> Option<Arc<dyn ShapeRule>> {
+        Some(Arc::new(self.clone()))
+    }
+
     fn recognizes(&self, dialect: &str) -> bool {
         self.rules_for(dialect).next().is_some()
     }
@@ -161,6 +185,23 @@ impl RuleTable {
         self
     }
 
+    /// Adds an operation that is declared, inferred and folded as the operation `op` of another dialect is.
+    ///
+    /// `version` is that dialect's, or `None` for its newest. To change the declaration, make it with
+    /// [`OpDecl::modelled_on`] and call [`NodeContext::infer_as_model`].
+    pub fn op_like(
+        self,
+        name: &str,
+        dialect: &(impl Dialect + ShapeRule + Clone + 'static),
+        op: &str,
+        version: Option<u32>,
+    ) -> Result<Self, BindError> {
+        let missing = || BindError::NoSuchOperation(format!("{}.{op}", dialect.name()));
+        let decl = OpDecl::modelled_on(name, dialect, op, version).ok_or_else(missing)?;
+        let [infers, folds] = [dialect.clone(), dialect.clone()];
+        Ok(self.op(decl, move |cx| cx.infer_as_model(&infers)).folding(name, move |cx| cx.fold_as_model(&folds)))
+    }
+
     /// Adds the [fold](ShapeRule::fold) of the operation named `op`.
     #[must_use]
     pub fn folding(
@@ -184,6 +225,10 @@ impl Dialect for RuleTable {
 }
 
 impl ShapeRule for RuleTable {
+    fn shared(&self) -> Option<Arc<dyn ShapeRule>> {
+        Some(Arc::new(self.clone()))
+    }
+
     fn recognizes(&self, dialect: &str) -> bool {
         *self.name == *dialect
     }

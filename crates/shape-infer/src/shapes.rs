@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use ir_core::{Constraint, Diagnostic, Dim, Graph, Interval, Limits, NodeId, Role, Severity, Type, Value, ValueId};
+use ir_core::{
+    Constraint, Diagnostic, Dim, Graph, Interval, Limits, NodeId, Role, Severity, Symbol, Type, Value, ValueId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::engine::{State, have_other_dtypes};
@@ -103,6 +105,16 @@ pub struct Demand {
     pub node: Option<NodeId>,
 }
 
+/// What an [update](SuspendedShapes::update) changed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    /// Whether the edits reached too far to be followed. If not, the constraints and assumptions are as they were.
+    pub were_inferred_afresh: bool,
+    /// The values that were exact, and are now open.
+    pub opened: Vec<ValueId>,
+}
+
 /// What inference found: types, constraints, assumptions and diagnostics.
 ///
 /// It borrows its graph, so the graph cannot change while it can be read. To edit, [`suspend`](Self::suspend) it.
@@ -138,6 +150,27 @@ impl SuspendedShapes {
     pub fn update<'g>(self, graph: &'g Graph, rules: &dyn ShapeRule) -> Shapes<'g> {
         Shapes { graph, state: self.0.update(graph, rules) }
     }
+
+    /// Whether a value was exact when the shapes were last brought up to date.
+    pub fn was_exact(&self, value: ValueId) -> bool {
+        self.0.slots.get(value.index()).is_some_and(|slot| slot.fact.ty.is_exact())
+    }
+
+    /// Like [`Shapes::depends_on`], for any of several values that have not changed since.
+    pub fn any_depends_on<'g>(&self, values: impl IntoIterator<Item = Value<'g>>, nodes: &[ir_core::Node<'g>]) -> bool {
+        self.0.depends_on(values, nodes)
+    }
+
+    /// Catches up with edits that only put equal values in one another's place, as rewriting does.
+    ///
+    /// All that was known stays known, so this costs about a visit for each new node, whatever was removed. The
+    /// result is true of every run that the graph had before, and may say more than a run from scratch would.
+    pub fn carry_over<'g>(mut self, graph: &'g Graph, rules: &dyn ShapeRule) -> Shapes<'g> {
+        match self.0.carry_over(graph, rules) {
+            Some(()) => Shapes { graph, state: self.0 },
+            None => infer_with(graph, rules, &self.0.options),
+        }
+    }
 }
 
 impl<'g> Shapes<'g> {
@@ -157,6 +190,21 @@ impl<'g> Shapes<'g> {
             true => Cow::Borrowed(self),
             false => Cow::Owned(infer_with(self.graph, rules, &self.options().clone().without_assumptions())),
         }
+    }
+
+    /// The rules that these shapes were inferred with, if they [can be shared](ShapeRule::shared).
+    pub fn rules(&self) -> Option<&dyn ShapeRule> {
+        self.state.rules.as_ref().map(|shared| &*shared.0)
+    }
+
+    /// What the last [update](SuspendedShapes::update) changed.
+    pub fn changes(&self) -> &Changes {
+        &self.state.changes
+    }
+
+    /// Whether `value` is computed, in any number of steps, from a result of one of `nodes` in its own region.
+    pub fn depends_on<'v>(&self, value: Value<'v>, nodes: &[ir_core::Node<'v>]) -> bool {
+        self.state.depends_on([value], nodes)
     }
 
     /// Lets go of the graph, so that it can be edited.
@@ -216,12 +264,6 @@ impl<'g> Shapes<'g> {
         self.state.visits
     }
 
-    /// The number of runs from scratch so far: the first, and each update that came to one.
-    #[doc(hidden)]
-    pub fn full_runs(&self) -> usize {
-        self.state.full_runs
-    }
-
     /// What the inputs' sizes satisfy in every successful run: simplified, without duplicates, in the order found.
     pub fn constraints(&self) -> Vec<Demand> {
         let says_more_than_types = |record: &Record| {
@@ -230,6 +272,13 @@ impl<'g> Shapes<'g> {
         let demand = |Record { constraint, node, .. }| Demand { constraint: constraint.without_broadcast(), node };
         let demands = self.input_records().filter(says_more_than_types).map(demand).collect();
         strongest(demands, |by: &Demand, demand| by.constraint.implies(&demand.constraint))
+    }
+
+    /// What is known of any symbols that pass `test`, those that depend on data too. Assumptions are not among it.
+    pub fn constraints_on(&self, test: impl Fn(&Symbol) -> bool) -> Vec<Constraint> {
+        let required = self.state.solver.records().filter(|record| record.kind != Kind::Assumption);
+        let relevant = required.filter(|record| record.constraint.symbols().iter().all(&test));
+        strongest(relevant.map(|record| record.constraint.without_broadcast()).collect(), Constraint::implies)
     }
 
     fn input_records(&self) -> impl Iterator<Item = Record> {

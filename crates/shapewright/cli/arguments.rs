@@ -14,7 +14,8 @@ Examples:
   shapewright infer resnet.nnef --input input=batch,3,h,w --json
   shapewright check models/*.onnx --dim batch=8
   shapewright explain model.onnx logits
-  shapewright rewrite resnet.nnef --pass lower --pass simplify -o resnet.swir
+  shapewright rewrite model.onnx --pass simplify -o small.onnx
+  shapewright extract model.onnx --to pooled -o encoder.onnx
   shapewright draw model.onnx --around logits -o logits.svg
 
 Exit status: 0 for a valid model, 1 for an invalid one, 2 for a wrong call, an unusable path or too long an output.";
@@ -64,7 +65,27 @@ pub(crate) enum Command {
         /// A pass; several run in the order given
         #[arg(long = "pass", value_name = "NAME", value_parser = one_of(Pass::ALL, Pass::name))]
         passes: Vec<Pass>,
+        /// Leave out a rule of the passes; `rules` lists them
+        #[arg(long = "skip", value_name = "RULE")]
+        skipped: Vec<String>,
         /// The result, in the format that its extension names; - prints it as .swir
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Write the part of a model between some of its values
+    #[command(after_help = "Example:\n  shapewright extract model.onnx --from embedded --to pooled -o encoder.onnx")]
+    Extract {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// A value that becomes an input; the model's own inputs stay where they are still needed
+        #[arg(long, value_name = "VALUE")]
+        from: Vec<String>,
+        /// A value that becomes an output; without any, the model's own outputs
+        #[arg(long, value_name = "VALUE")]
+        to: Vec<String>,
+        /// The part, in the format that its extension names; - prints it as .swir
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
         #[command(flatten)]
@@ -93,6 +114,13 @@ pub(crate) enum Command {
         /// List only this dialect's
         dialect: Option<String>,
     },
+    /// List the rules of a pass
+    #[command(after_help = "Example:\n  shapewright rules simplify")]
+    Rules {
+        /// The pass
+        #[arg(value_parser = one_of(Pass::ALL, Pass::name), default_value = "simplify")]
+        pass: Pass,
+    },
 }
 
 impl Command {
@@ -112,8 +140,9 @@ impl Command {
             | Self::Check { reading, .. }
             | Self::Explain { reading, .. }
             | Self::Rewrite { reading, .. }
+            | Self::Extract { reading, .. }
             | Self::Draw { reading, .. } => reading.limits(),
-            Self::Ops { .. } => Limits::default(),
+            Self::Ops { .. } | Self::Rules { .. } => Limits::default(),
         }
     }
 }

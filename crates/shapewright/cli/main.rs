@@ -2,13 +2,16 @@
 
 mod arguments;
 mod parallel;
+mod progress;
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use arguments::{Command, Reading, is_standard_output, is_standard_stream};
+use progress::Progress;
 use shapewright::infer::Shapes;
+use shapewright::rewrite::{OperationCounts, RuleSet};
 use shapewright::syntax::{Style, plain_text};
 use shapewright::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
 
@@ -55,7 +58,13 @@ fn run(command: Command) -> Result<Verdict, Error> {
         Command::Explain { file, value, reading } => {
             with_report(&file, &reading, true, |_, report| print_text(&report.explain(&value)?))
         }
-        Command::Rewrite { file, passes, output, reading } => rewrite(&file, &passes, &output, &reading),
+        Command::Rewrite { file, passes, skipped, output, reading } => {
+            let sets = Pass::rules_without(&passes, &borrowed(&skipped))?;
+            transform(&file, &output, &reading, |model| rewrite(model, passes.iter().zip(&sets)))
+        }
+        Command::Extract { file, from, to, output, reading } => {
+            transform(&file, &output, &reading, |model| model.extract(&borrowed(&from), &borrowed(&to)))
+        }
         Command::Draw { file, output, around, steps, reading } => with_report(&file, &reading, true, |_, report| {
             let options =
                 around.iter().fold(DrawOptions::default(), |options, value| options.with_neighbourhood(value, steps));
@@ -69,7 +78,12 @@ fn run(command: Command) -> Result<Verdict, Error> {
             let lines: String = Loader::new().operations(dialect.as_deref())?.into_iter().map(|op| op + "\n").collect();
             print_text(&lines).map(|()| Verdict::Valid)
         }
+        Command::Rules { pass } => print_text(&(pass.rules().names().join("\n") + "\n")).map(|()| Verdict::Valid),
     }
+}
+
+fn borrowed(names: &[String]) -> Vec<&str> {
+    names.iter().map(String::as_str).collect()
 }
 
 /// Infers a model, hands the report to `show`, and prints the diagnostics last, where they are seen.
@@ -95,19 +109,37 @@ fn with_report(
     }
 }
 
-fn rewrite(file: &Path, passes: &[Pass], output: &Path, reading: &Reading) -> Result<Verdict, Error> {
-    let mut model = load(&reading.loader(), file)?;
+/// Writes what `change` makes of a valid model.
+fn transform(
+    file: &Path,
+    output: &Path,
+    reading: &Reading,
+    change: impl FnOnce(Model) -> Result<Model, Error>,
+) -> Result<Verdict, Error> {
+    let model = load(&reading.loader(), file)?;
     let report = model.report();
     complain(&report.render_diagnostics(style()));
     if !report.is_valid() {
         complain_of_unwritten(output);
         return Ok(Verdict::Invalid);
     }
-    for &pass in passes {
-        let fired = model.rewrite(pass)?;
-        complain(&fired.to_string().lines().map(|line| format!("{}: {line}\n", pass.name())).collect::<String>());
-    }
+    drop(report);
+    let model = change(model)?;
     write(&model, &model.infer(), output, Format::Swir).map(|()| Verdict::Valid)
+}
+
+/// Runs the passes, and tells what each did and what that came to.
+fn rewrite<'a>(mut model: Model, passes: impl Iterator<Item = (&'a Pass, &'a RuleSet)>) -> Result<Model, Error> {
+    let (before, mut table) = (OperationCounts::of(model.graph()), String::new());
+    for (pass, rules) in passes {
+        let progress = Progress::start(pass.name());
+        let fired = model.rewrite_watched(rules, &|graph| progress.show(graph.node_count()))?;
+        drop(progress);
+        complain(&fired.to_string().lines().map(|line| format!("{pass}: {}\n", plain_text(line))).collect::<String>());
+        table = before.beside(&OperationCounts::of(model.graph()));
+    }
+    complain(&table.lines().map(|line| plain_text(line) + "\n").collect::<String>());
+    Ok(model)
 }
 
 /// Saves a model, or prints it in `format`.

@@ -5,6 +5,7 @@ mod lower;
 
 use std::fmt;
 
+use ir_core::Graph;
 use ir_rewrite::{RewriteReport, Rewriter, RuleSet};
 
 use crate::{Error, Model};
@@ -13,8 +14,8 @@ use crate::{Error, Model};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pass {
-    /// The [structural rules](dialects::canonical::simplify) of the canonical dialect, and the merging of common
-    /// subexpressions in any dialect.
+    /// The ONNX simplifier and the [structural rules](dialects::canonical::simplify) of the canonical dialect. In any
+    /// dialect it folds constants, merges common subexpressions and removes dead code.
     Simplify,
     /// NNEF into the canonical dialect, wherever that can say the same thing. The rest stays in place.
     #[cfg(feature = "nnef")]
@@ -41,10 +42,23 @@ impl Pass {
     /// The rules, to extend or to apply to a graph of one's own.
     pub fn rules(self) -> RuleSet {
         match self {
-            Self::Simplify => dialects::canonical::simplify(),
+            #[cfg(feature = "onnx")]
+            Self::Simplify => dialects::canonical::simplify().and(dialect_onnx::simplify()),
+            #[cfg(not(feature = "onnx"))]
+            Self::Simplify => dialects::canonical::simplify().with_constants_folded(Default::default()),
             #[cfg(feature = "nnef")]
             Self::Lower => lower::rules().expect("the rules fit the dialects").into_iter().collect(),
         }
+    }
+
+    /// The rules of each pass, but for those that are named in `skipped`. A name that no pass has is an error.
+    pub fn rules_without(passes: &[Pass], skipped: &[&str]) -> Result<Vec<RuleSet>, Error> {
+        let sets: Vec<RuleSet> = passes.iter().map(|pass| pass.rules()).collect();
+        let names = || sets.iter().flat_map(RuleSet::names);
+        if let Some(unknown) = skipped.iter().find(|&&name| !names().any(|known| known == name)) {
+            return Err(Error::no_such("rule", unknown, names()));
+        }
+        Ok(sets.into_iter().map(|set| skipped.iter().fold(set, |set, name| set.without(name))).collect())
     }
 }
 
@@ -75,9 +89,18 @@ impl Model {
     ///
     /// Rules may lean on a size that the loader fixed, so each becomes a precondition of the graph.
     pub fn rewrite_with(&mut self, rules: &RuleSet) -> Result<RewriteReport, Error> {
+        self.rewrite_watched(rules, &|_| ())
+    }
+
+    /// Like [`rewrite_with`](Self::rewrite_with), and shows the graph to `progress` after each change.
+    pub fn rewrite_watched(
+        &mut self,
+        rules: &RuleSet,
+        progress: &(dyn Fn(&Graph) + Sync),
+    ) -> Result<RewriteReport, Error> {
         self.check_read_whole()?;
-        let options = self.infer_options();
+        let options = self.editing_options();
         let (graph, shape_rules) = self.edit();
-        Ok(Rewriter::new(graph, shape_rules).with_options(options).apply(rules)?)
+        Ok(Rewriter::new(graph, shape_rules).with_options(options).with_progress(progress).apply(rules)?)
     }
 }

@@ -71,7 +71,7 @@ impl<'m> Report<'m> {
 
     /// Says where each size of the value with this name came from.
     pub fn explain(&self, name: &str) -> Result<String, Error> {
-        let value = self.find_value(name)?;
+        let value = self.model.find_value(name)?;
         let mut size = self.output_size();
         size.add_constraints(&self.shapes.constraints()).map_err(Error::OutputSize)?;
         size.add_type(self.shapes.type_of(value.id())).map_err(Error::OutputSize)?;
@@ -103,12 +103,6 @@ impl<'m> Report<'m> {
         size.add_values(graph.inputs().chain(graph.outputs()).map(|(_, value)| value))?;
         self.function_results().try_for_each(|(_, ty)| size.add_type(&ty))?;
         Ok((constraints, assumptions))
-    }
-
-    fn find_value(&self, name: &str) -> Result<Value<'m>, Error> {
-        let outer = || self.graph().outputs().chain(self.graph().inputs()).map(|(name, _)| name);
-        let names = || self.graph().values().filter_map(Value::name).chain(outer());
-        self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
     }
 
     /// Each name with its value, and then the `aliases` that are still free. Where a name repeats, an output has it, or

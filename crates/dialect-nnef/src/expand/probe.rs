@@ -3,7 +3,7 @@
 //! Only the nodes that the tensor depends on are inferred, each once, in a scratch graph. So a document that asks
 //! at every layer still takes linear time.
 
-use ir_core::{DType, Dim, Graph, GraphError, Node, OpDecl, Region, RegionId, Span, Type, ValueId};
+use ir_core::{Copier, DType, Dim, Graph, GraphError, Node, OpDecl, RegionId, Span, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, InferOptions, Real, RuleTable, Shapes, Status, infer_with};
@@ -81,21 +81,23 @@ impl Expander<'_, '_> {
             self.facts.get(&value.id()).cloned().unwrap_or_else(declared)
         });
         let known = known_facts(known.collect());
-        let mut copy = Scratch::default();
+        let (mut scratch, mut copier) = (Graph::new(), Copier::new());
+        scratch.add_dialects_of(&self.graph);
         if self.is_lenient() {
-            copy.graph.add_dialect(&Tract::Core, None);
+            scratch.add_dialect(&Tract::Core, None);
         }
         for (index, source) in sources.iter().enumerate() {
-            copy.values.insert(source.id(), copy.graph.op(&known, "fact", []).attr("index", index).value()?);
+            copier.map(source.id(), scratch.op(&known, "fact", []).attr("index", index).value()?);
         }
-        nodes.into_iter().try_for_each(|node| copy.node(node, RegionId::MAIN))?;
+        nodes.iter().try_for_each(|&node| copier.node(node, &mut scratch, RegionId::MAIN).map(drop))?;
 
         let mut rules = crate::rules();
         rules.bind(&known, known.clone()).ok();
         let shapes =
-            infer_with(&copy.graph, &rules, &InferOptions::default().with_limits(self.setting.options.limits.clone()));
-        for (&original, &value) in &copy.values {
-            self.facts.entry(original).or_insert_with(|| portable_fact(&shapes, value));
+            infer_with(&scratch, &rules, &InferOptions::default().with_limits(self.setting.options.limits.clone()));
+        for original in nodes.into_iter().flat_map(Node::results).chain(sources) {
+            let value = copier.value(original)?;
+            self.facts.entry(original.id()).or_insert_with(|| portable_fact(&shapes, value));
         }
         Ok(())
     }
@@ -111,7 +113,7 @@ fn known_facts(facts: Vec<Option<Fact>>) -> RuleTable {
 
 /// What is known of a value, less the fresh symbols, which mean nothing outside the scratch graph.
 fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
-    let portable = |size: &Dim| if size.has_fresh_symbol() { Dim::unknown() } else { size.clone() };
+    let portable = Dim::without_fresh_symbols;
     let portable_real = |real: &Real| match real {
         Real::Ratio(numerator, denominator) => Real::Ratio(portable(numerator), portable(denominator)),
         _ => real.clone(),
@@ -123,43 +125,4 @@ fn portable_fact(shapes: &Shapes<'_>, value: ValueId) -> Option<Fact> {
         _ => None,
     };
     (shapes.status(value) != Status::Errored).then(|| Fact::new(shapes.type_of(value).map_dims(portable), contents))
-}
-
-/// The scratch graph, and its value for each of the original's.
-#[derive(Default)]
-struct Scratch {
-    graph: Graph,
-    values: FxHashMap<ValueId, ValueId>,
-}
-
-impl Scratch {
-    fn node(&mut self, node: Node<'_>, within: RegionId) -> Result<(), GraphError> {
-        let regions = node.regions().map(|region| self.region(region)).collect::<Result<Vec<_>, _>>()?;
-        let dialect = match Catalog::of_dialect(node.op().dialect()) {
-            Some(catalog) => self.graph.add_dialect(&catalog.table, None),
-            None => self.graph.add_opaque_dialect(node.op().dialect(), None),
-        };
-        let op = self.graph.op_id_or_opaque(dialect, node.op().name())?;
-        let operands = node.operands().map(|operand| self.values.get(&operand?.id()).copied());
-        let builder =
-            self.graph.build(op).operands(operands).attrs(node.attrs().map(|(name, value)| (name, value.clone())));
-        let builder = regions.into_iter().fold(builder, |builder, region| builder.region(region));
-        let copy = builder.results(node.results().len()).within(within).finish()?;
-        self.values.extend(node.results().zip(self.graph.node(copy)?.results()).map(|(old, new)| (old.id(), new.id())));
-        Ok(())
-    }
-
-    /// Regions are made of fragments, so they nest no deeper than calls may.
-    fn region(&mut self, region: Region<'_>) -> Result<RegionId, GraphError> {
-        let copy = self.graph.add_region();
-        for parameter in region.parameters() {
-            self.values.insert(parameter.id(), self.graph.add_parameter(copy, Type::Unknown)?);
-        }
-        region
-            .nodes()
-            .filter(|node| node.role() == ir_core::Role::Operation)
-            .try_for_each(|node| self.node(node, copy))?;
-        self.graph.set_results(copy, region.results().filter_map(|result| self.values.get(&result.id()).copied()))?;
-        Ok(copy)
-    }
 }

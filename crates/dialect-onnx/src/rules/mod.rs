@@ -46,6 +46,10 @@ pub fn rules() -> MultiDialectRule {
 }
 
 impl ShapeRule for Domain {
+    fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
+        Some(std::sync::Arc::new(*self))
+    }
+
     #[inline]
     fn recognizes(&self, dialect: &str) -> bool {
         dialect == self.name()

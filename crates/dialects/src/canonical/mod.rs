@@ -79,6 +79,10 @@ impl Dialect for Canonical {
 }
 
 impl ShapeRule for Canonical {
+    fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
+        Some(std::sync::Arc::new(*self))
+    }
+
     fn recognizes(&self, dialect: &str) -> bool {
         dialect == NAME
     }

@@ -89,12 +89,12 @@ impl Constraint {
         self.substitute(|symbol| size_of(symbol).map(Dim::constant)).decide(&Default::default())
     }
 
-    #[doc(hidden)]
+    /// For each comparison, its left side less its right.
     pub fn sizes(&self) -> impl Iterator<Item = &Dim> {
         self.any_of.iter().map(|comparison| &comparison.excess)
     }
 
-    #[doc(hidden)]
+    /// The constraint with each of its [sizes](Self::sizes) replaced.
     #[must_use]
     pub fn map_sizes(&self, mut map: impl FnMut(&Dim) -> Dim) -> Self {
         let map = |old: &Comparison| Comparison { excess: map(&old.excess), relation: old.relation };

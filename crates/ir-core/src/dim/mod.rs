@@ -8,6 +8,7 @@
 mod arithmetic;
 mod display;
 mod division;
+mod expression;
 mod extremum;
 mod halves;
 mod interval;
@@ -20,6 +21,7 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub use expression::Expression;
 pub use interval::Interval;
 pub use ranges::Ranges;
 use sum::Sum;

@@ -77,7 +77,7 @@ impl Graph {
         let value = ValueId::new(self.values.len() - 1);
         self.values[value.index()].name = self.nodes[pull.index()].name;
         self.record_declaration(value, ty);
-        value
+        value.owned_by(self.owner)
     }
 
     /// Adds an output and its Push node. Set the node's `type` attribute to demand a type of it.
@@ -90,13 +90,13 @@ impl Graph {
     /// Adds an empty region. Fill it, then give it to [`NodeBuilder::region`] or [`Graph::add_function`].
     pub fn add_region(&mut self) -> RegionId {
         self.regions.push(RegionData::default());
-        RegionId::new(self.regions.len() - 1)
+        RegionId::new(self.regions.len() - 1).owned_by(self.owner)
     }
 
     /// Adds a parameter to a region. The type may be [`Type::Unknown`].
     pub fn add_parameter(&mut self, region: RegionId, ty: Type) -> Result<ValueId, GraphError> {
         self.check_nested(region)?;
-        let value = ValueId::new(self.values.len());
+        let value = ValueId::new(self.values.len()).owned_by(self.owner);
         self.values.push(ValueData::new(None, region));
         self.regions[region.index()].parameters.push(value);
         self.declare_type(value, ty)?;
@@ -139,6 +139,18 @@ impl Graph {
         Ok(())
     }
 
+    /// Removes a function and its body, if there is one of this name. Any call of it becomes a fault.
+    pub fn remove_function(&mut self, name: &str) {
+        let Some(index) = self.function_index.remove(name) else { return };
+        self.function_index.values_mut().filter(|later| **later > index).for_each(|later| *later -= 1);
+        let body = self.functions.remove(index).body;
+        let body = &mut self.regions[body.index()];
+        body.is_erased = true;
+        let nodes = std::mem::take(&mut body.nodes);
+        self.erase_all(nodes.into());
+        self.edits.push(Edit::Global);
+    }
+
     /// Records a call of `callee` that is being expanded into nodes, itself made from within `caller`.
     pub fn add_call_site(&mut self, callee: &str, span: Span, caller: Option<CallSiteId>) -> CallSiteId {
         let caller = caller.filter(|caller| caller.index() < self.call_sites.len());
@@ -152,7 +164,7 @@ impl Graph {
         self.edits.push(Edit::Global);
     }
 
-    #[doc(hidden)]
+    /// Removes the preconditions, and gives them.
     pub fn take_preconditions(&mut self) -> Vec<Constraint> {
         self.edits.push(Edit::Global);
         std::mem::take(&mut self.preconditions)
@@ -260,7 +272,7 @@ impl NodeBuilder<'_> {
     #[inline]
     pub fn value(mut self) -> Result<ValueId, GraphError> {
         let (op, results) = self.check()?;
-        let first = ValueId::new(self.graph.values.len());
+        let first = ValueId::new(self.graph.values.len()).owned_by(self.graph.owner);
         self.insert(op, results.max(1));
         Ok(first)
     }
@@ -270,7 +282,7 @@ impl NodeBuilder<'_> {
         let (op, _) = self.check()?;
         let first = self.graph.values.len();
         self.insert(op, N);
-        Ok(std::array::from_fn(|index| ValueId::new(first + index)))
+        Ok(std::array::from_fn(|index| ValueId::new(first + index).owned_by(self.graph.owner)))
     }
 
     #[inline]
@@ -301,7 +313,7 @@ impl NodeBuilder<'_> {
 
     fn insert(&mut self, op: OpId, results: usize) -> NodeId {
         let graph = &mut *self.graph;
-        let (id, region) = (NodeId::new(graph.nodes.len()), self.region);
+        let (id, region) = (NodeId::new(graph.nodes.len()).owned_by(graph.owner), self.region);
         let operands = graph.add_operands(id, &self.operands);
         let (first_value, first_region) = (graph.values.len(), graph.owned_regions.len());
         graph.values.resize(first_value + results, ValueData::new(Some(id), region));

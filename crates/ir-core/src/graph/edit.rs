@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ids::OperandId;
-use super::{Graph, GraphError, Node, NodeId, Role, ValueId};
+use super::{CallSiteId, Graph, GraphError, Node, NodeId, Role, ValueId};
 use crate::{Attribute, Span, Type};
 
 /// One entry of a graph's journal. New nodes need none: they are the end of the arena.
@@ -76,10 +76,21 @@ impl Graph {
         Ok(())
     }
 
+    /// Says which expanded call a node came from.
+    pub fn set_call_site(&mut self, node: NodeId, call_site: Option<CallSiteId>) -> Result<(), GraphError> {
+        self.node(node)?;
+        if call_site.is_some_and(|site| site.index() >= self.call_sites.len()) {
+            return Err(GraphError::ForeignId);
+        }
+        self.nodes[node.index()].call_site = call_site;
+        Ok(())
+    }
+
     /// Records the type that the source declares for a value.
     ///
     /// For an input or a parameter it is a fact. For any other value it is a hint, since files carry stale
-    /// ones: inference uses it only where an operation has no rule, and warns if it is contradicted.
+    /// ones: inference takes only its element type and rank, where an operation has no rule, and says if it is
+    /// contradicted. A fresh symbol in the type of an input or a parameter becomes unknown.
     pub fn declare_type(&mut self, value: ValueId, ty: Type) -> Result<(), GraphError> {
         let found = self.value(value)?;
         let affected = found.producer().or(found.region().owner()).map(Node::id);
@@ -151,7 +162,12 @@ impl Graph {
         }
         self.edits.push(edit);
         self.note_edit(node);
-        let mut doomed = smallvec::SmallVec::<[NodeId; 4]>::from_elem(node, 1);
+        self.erase_all(smallvec::smallvec![node]);
+        Ok(())
+    }
+
+    /// Erases nodes and all that is inside them, whoever reads their results.
+    pub(super) fn erase_all(&mut self, mut doomed: smallvec::SmallVec<[NodeId; 4]>) {
         while let Some(node) = doomed.pop() {
             let data = &mut self.nodes[node.index()];
             if std::mem::replace(&mut data.is_erased, true) {
@@ -167,7 +183,6 @@ impl Graph {
                 doomed.extend(region.nodes.drain(..));
             }
         }
-        Ok(())
     }
 
     fn rewire(&mut self, operand: OperandId, new: Option<ValueId>) {

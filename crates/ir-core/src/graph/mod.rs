@@ -3,14 +3,18 @@
 //! Ids are indices and are never reused. Erasing leaves a tombstone, so a stale id is always
 //! detected and side tables stay valid across edits. The order of a region's nodes means
 //! nothing; only operands order them.
+//!
+//! In a debug build, the id of a node, value or region also knows its graph, and any other refuses it.
 
 mod build;
 mod constant;
+mod copy;
 mod edit;
 mod encoding;
 mod ids;
 mod operations;
 mod order;
+mod stand_in;
 mod unnamed_axes;
 mod view;
 pub mod visit;
@@ -18,9 +22,11 @@ pub mod visit;
 use std::sync::Arc;
 
 pub use build::NodeBuilder;
+pub use copy::Copier;
 pub use edit::{Edit, Revision};
 pub use encoding::Encoding;
 use encoding::Encodings;
+use ids::Owner;
 pub use ids::{CallSiteId, DialectId, NodeId, OpId, RegionId, SourceId, ValueId};
 use operations::Operations;
 pub use operations::{Op, Role};
@@ -28,7 +34,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 pub use view::{Function, Node, Region, Use, Value};
 
-use crate::{Attribute, Constraint, Span, Type};
+use crate::{Attribute, Constraint, Dim, Span, Type};
 
 /// A tensor program: named inputs and outputs, the nodes between them, and a table of functions.
 ///
@@ -59,6 +65,8 @@ pub struct Graph {
     edits: Vec<Edit>,
     encodings: Encodings,
     identity: Identity,
+    /// Clones share it, since their ids mean the same.
+    owner: Owner,
 }
 
 /// A run of items in one of the graph's pools.
@@ -162,13 +170,13 @@ impl Clone for Identity {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GraphError {
-    /// The node was erased, or belongs to another graph.
+    /// The node was erased, or belongs to another graph. Only a debug build is sure to catch the second.
     #[error("node {0} is not in the graph")]
     StaleNode(NodeId),
-    /// The value's definition was erased, or belongs to another graph.
+    /// The value's definition was erased, or it belongs to another graph, as for a node.
     #[error("value {0} is not in the graph")]
     StaleValue(ValueId),
-    /// The region's node was erased, or it belongs to another graph.
+    /// The region's node was erased, or it belongs to another graph, as for a node.
     #[error("region {0} is not in the graph")]
     StaleRegion(RegionId),
     /// A dialect, operation or call site belongs to another graph.
@@ -185,6 +193,20 @@ pub enum GraphError {
         /// A declared name that is close to it.
         closest: Option<String>,
     },
+    /// The graph has the dialect in another version, in which its operations may mean something else.
+    #[error("dialect `{dialect}` is at {} in this graph, not at {}", version(*.ours), version(*.theirs))]
+    #[non_exhaustive]
+    VersionClash {
+        /// The dialect's name.
+        dialect: String,
+        /// The graph's version, or `None` for the newest.
+        ours: Option<u32>,
+        /// The version that was asked for.
+        theirs: Option<u32>,
+    },
+    /// A copied node reads the value of this name, for which the copy has none.
+    #[error("the copy has nothing in place of `{0}`")]
+    NotCopied(String),
     /// The node has no operand or result at this index.
     #[error("there is no operand or result {0}")]
     NoSuchIndex(usize),
@@ -206,6 +228,10 @@ pub enum GraphError {
     /// The main region has inputs and outputs in place of parameters and results.
     #[error("the main region takes inputs and outputs, not parameters and results")]
     MainRegion,
+}
+
+fn version(version: Option<u32>) -> String {
+    version.map_or("its newest version".to_owned(), |number| format!("version {number}"))
 }
 
 impl Default for Graph {
@@ -237,6 +263,7 @@ impl Graph {
             edits: Vec::new(),
             encodings: Encodings::default(),
             identity: Identity::default(),
+            owner: Owner::new(),
         }
     }
 
@@ -251,7 +278,7 @@ impl Graph {
     /// The node with this id.
     #[inline]
     pub fn node(&self, id: NodeId) -> Result<Node<'_>, GraphError> {
-        let data = self.nodes.get(id.index()).filter(|data| !data.is_erased);
+        let data = self.nodes.get(id.index()).filter(|data| !data.is_erased && id.may_be_of(self.owner));
         data.map(|data| Node { graph: self, id, data }).ok_or(GraphError::StaleNode(id))
     }
 
@@ -259,13 +286,17 @@ impl Graph {
     #[inline]
     pub fn value(&self, id: ValueId) -> Result<Value<'_>, GraphError> {
         let value = Value { graph: self, id };
-        if id.index() < self.values.len() && !value.is_erased() { Ok(value) } else { Err(GraphError::StaleValue(id)) }
+        if id.index() < self.values.len() && id.may_be_of(self.owner) && !value.is_erased() {
+            Ok(value)
+        } else {
+            Err(GraphError::StaleValue(id))
+        }
     }
 
     /// The region with this id.
     #[inline]
     pub fn region(&self, id: RegionId) -> Result<Region<'_>, GraphError> {
-        let data = self.regions.get(id.index()).filter(|data| !data.is_erased);
+        let data = self.regions.get(id.index()).filter(|data| !data.is_erased && id.may_be_of(self.owner));
         data.map(|_| Region { graph: self, id }).ok_or(GraphError::StaleRegion(id))
     }
 
@@ -349,6 +380,11 @@ impl Graph {
     }
 
     fn record_declaration(&mut self, value: ValueId, ty: Type) {
+        // A fresh symbol here most likely comes from another graph, and would be taken for an unrelated one of ours.
+        let is_given =
+            self.values[value.index()].producer.is_none_or(|node| self.nodes[node.index()].op.role() == Role::Pull);
+        let ty =
+            if is_given && ty.any_dim(Dim::has_fresh_symbol) { ty.map_dims(Dim::without_fresh_symbols) } else { ty };
         match &mut self.values[value.index()].declaration {
             Some(declaration) => self.declared_types[declaration.index()].1 = ty,
             None if matches!(ty, Type::Unknown) => {}

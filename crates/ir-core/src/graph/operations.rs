@@ -1,7 +1,7 @@
 //! The dialects and operations that one graph knows.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -39,6 +39,23 @@ struct DialectEntry {
     version: Option<u32>,
     table: OpTable,
     used: FxHashMap<SmolStr, OpId>,
+    standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Standing {
+    /// One of the graph's dialects.
+    Listed,
+    /// No node is of it: it has the operation that another is modelled on, or it is the graph's own `core`.
+    Unlisted,
+    /// It was asked for while the graph had this other version, so its operations are refused.
+    Clashing(Option<u32>),
+}
+
+impl DialectEntry {
+    fn new(name: &str, version: Option<u32>, table: OpTable, standing: Standing) -> Self {
+        Self { name: name.into(), version, table, used: FxHashMap::default(), standing }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -47,20 +64,26 @@ struct OpEntry {
     decl: Arc<OpDecl>,
     /// The position in the dialect's table, or `None` for an opaque operation.
     position: Option<usize>,
+    /// The operation that it is modelled on.
+    model: Option<OpId>,
 }
 
 impl Operations {
     pub(super) fn new() -> Self {
-        let core =
-            DialectEntry { name: "core".into(), version: None, table: OpTable::default(), used: Default::default() };
-        let decls = [
-            OpDecl::new("pull").optional_attr("default", AttrKind::Tensor),
-            OpDecl::new("push").operands(1).results(0).optional_attr("type", AttrKind::Type),
-            OpDecl::new("yield").operands(0..).results(0),
-        ];
-        let entry =
-            |decl: OpDecl| OpEntry { dialect: DialectId::new(0), decl: Arc::new(decl.impure()), position: None };
-        Self { dialects: vec![core], dialect_index: FxHashMap::default(), ops: decls.map(entry).into() }
+        let core = DialectEntry::new("core", None, OpTable::default(), Standing::Unlisted);
+        // Every patch is a graph, so a new one must cost little.
+        static DECLS: LazyLock<[Arc<OpDecl>; 3]> = LazyLock::new(|| {
+            let pull = OpDecl::new("pull").optional_attr("default", AttrKind::Tensor);
+            let push = OpDecl::new("push").operands(1).results(0).optional_attr("type", AttrKind::Type);
+            [pull, push, OpDecl::new("yield").operands(0..).results(0)].map(|decl| Arc::new(decl.impure()))
+        });
+        let entry = |decl: &Arc<OpDecl>| OpEntry {
+            dialect: DialectId::new(0),
+            decl: decl.clone(),
+            position: None,
+            model: None,
+        };
+        Self { dialects: vec![core], dialect_index: FxHashMap::default(), ops: DECLS.iter().map(entry).collect() }
     }
 }
 
@@ -77,7 +100,8 @@ impl OpId {
 
 impl Graph {
     /// Makes a dialect known, at a version or (with `None`) at its newest. A dialect of the same name that the
-    /// graph already knows stays as it is.
+    /// graph already knows stays as it is. If that has another version than the one asked for, the id that this gives
+    /// makes every operation a [`GraphError::VersionClash`].
     pub fn add_dialect(&mut self, dialect: &(impl Dialect + ?Sized), version: Option<u32>) -> DialectId {
         self.dialect_named(dialect.name(), version, || dialect.operations())
     }
@@ -89,17 +113,50 @@ impl Graph {
 
     fn dialect_named(&mut self, name: &str, version: Option<u32>, table: impl FnOnce() -> OpTable) -> DialectId {
         let Operations { dialects, dialect_index, .. } = &mut self.operations;
-        dialect_index.get(name).copied().unwrap_or_else(|| {
-            let id = DialectId::new(dialects.len());
-            dialects.push(DialectEntry { name: name.into(), version, table: table(), used: Default::default() });
-            dialect_index.insert(name.into(), id);
-            id
-        })
+        let standing = match dialect_index.get(name) {
+            Some(&known) if version.is_none() || dialects[known.index()].version == version => return known,
+            Some(known) => Standing::Clashing(dialects[known.index()].version),
+            None => Standing::Listed,
+        };
+        let id = DialectId::new(dialects.len());
+        dialects.push(DialectEntry::new(name, version, table(), standing));
+        dialect_index.entry(name.into()).or_insert(id);
+        id
+    }
+
+    /// Takes a dialect that no node uses off the graph's list.
+    pub fn forget_dialect(&mut self, name: &str) {
+        if let Some(id) = self.operations.dialect_index.remove(name) {
+            self.operations.dialects[id.index()].standing = Standing::Unlisted;
+        }
+    }
+
+    /// Makes every dialect of another graph known, in the version that it has there.
+    pub fn add_dialects_of(&mut self, other: &Graph) {
+        for known in other.operations.dialects.iter().filter(|dialect| dialect.standing == Standing::Listed) {
+            self.dialect_named(&known.name, known.version, || known.table.clone());
+        }
+    }
+
+    /// This graph's id for an operation of another graph. Their dialect must be in one version in both.
+    pub fn import(&mut self, op: Op<'_>) -> Result<OpId, GraphError> {
+        if op.id.role() != Role::Operation {
+            return Err(GraphError::Structural);
+        }
+        let dialect = self.dialect_named(op.dialect(), op.version(), || op.dialect.table.clone());
+        match self.operations.dialects[dialect.index()].version {
+            ours if ours == op.version() => self.op_id_or_opaque(dialect, op.name()),
+            ours => Err(GraphError::VersionClash { dialect: op.dialect().to_owned(), ours, theirs: op.version() }),
+        }
     }
 
     /// The names and versions of the dialects that the graph knows.
     pub fn dialects(&self) -> impl Iterator<Item = (&str, Option<u32>)> {
-        self.operations.dialects.iter().skip(1).map(|dialect| (dialect.name.as_str(), dialect.version))
+        self.operations
+            .dialects
+            .iter()
+            .filter(|dialect| dialect.standing == Standing::Listed)
+            .map(|dialect| (dialect.name.as_str(), dialect.version))
     }
 
     /// Whether the graph knows a dialect of this name.
@@ -137,16 +194,27 @@ impl Graph {
     /// operands and attributes. Readers use this to keep what they do not know.
     #[inline]
     pub fn op_id_or_opaque(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
-        let Operations { dialects, ops, .. } = &mut self.operations;
-        let entry = dialects.get_mut(dialect.index()).ok_or(GraphError::ForeignId)?;
-        if let Some(&id) = entry.used.get(name) {
-            return Ok(id);
+        let entry = self.operations.dialects.get(dialect.index()).ok_or(GraphError::ForeignId)?;
+        entry.used.get(name).copied().map_or_else(|| self.add_operation(dialect, name), Ok)
+    }
+
+    fn add_operation(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
+        let entry = &self.operations.dialects[dialect.index()];
+        if let Standing::Clashing(ours) = entry.standing {
+            return Err(GraphError::VersionClash { dialect: entry.name.to_string(), ours, theirs: entry.version });
         }
         let position = entry.table.position(name, entry.version);
         let declared = position.and_then(|position| entry.table.shared(position)).cloned();
-        let id = OpId::new(ops.len());
-        ops.push(OpEntry { dialect, decl: declared.unwrap_or_else(|| Arc::new(OpDecl::opaque(name))), position });
-        entry.used.insert(name.into(), id);
+        let decl = declared.unwrap_or_else(|| Arc::new(OpDecl::opaque(name)));
+        let model = decl.model().map(|model| {
+            let dialects = &mut self.operations.dialects;
+            dialects.push(DialectEntry::new(&model.dialect, model.version, model.table.clone(), Standing::Unlisted));
+            let unlisted = DialectId::new(dialects.len() - 1);
+            self.add_operation(unlisted, &model.name)
+        });
+        let (model, id) = (model.transpose()?, OpId::new(self.operations.ops.len()));
+        self.operations.ops.push(OpEntry { dialect, decl, position, model });
+        self.operations.dialects[dialect.index()].used.insert(name.into(), id);
         Ok(id)
     }
 
@@ -207,8 +275,11 @@ impl<'g> Op<'g> {
         self.entry.position.is_none() && self.id.role() == Role::Operation
     }
 
+    pub(super) fn model(self) -> Option<OpId> {
+        self.entry.model
+    }
+
     /// The operations that the graph knows its dialect to have.
-    #[doc(hidden)]
     pub fn siblings(self) -> &'g OpTable {
         &self.dialect.table
     }

@@ -23,7 +23,7 @@ impl<'g> Node<'g> {
     /// The id.
     #[inline]
     pub fn id(self) -> NodeId {
-        self.id
+        self.id.owned_by(self.graph.owner)
     }
 
     /// The graph that holds the node.
@@ -162,7 +162,12 @@ impl<'g> Value<'g> {
     /// The id.
     #[inline]
     pub fn id(self) -> ValueId {
-        self.id
+        self.id.owned_by(self.graph.owner)
+    }
+
+    /// The graph that holds the value.
+    pub fn graph(self) -> &'g Graph {
+        self.graph
     }
 
     /// The name.
@@ -208,6 +213,12 @@ impl<'g> Value<'g> {
     #[inline]
     pub(crate) fn is_erased(self) -> bool {
         self.producer().map_or_else(|| self.region().data().is_erased, |producer| producer.data.is_erased)
+    }
+}
+
+impl From<Value<'_>> for ValueId {
+    fn from(value: Value<'_>) -> Self {
+        value.id()
     }
 }
 
@@ -257,7 +268,7 @@ impl<'g> Region<'g> {
     /// The id.
     #[inline]
     pub fn id(self) -> RegionId {
-        self.id
+        self.id.owned_by(self.graph.owner)
     }
 
     /// The node that owns the region. The main region and a function's body have none.
@@ -286,6 +297,11 @@ impl<'g> Region<'g> {
     #[inline]
     pub fn nodes(self) -> impl DoubleEndedIterator<Item = Node<'g>> + Clone {
         self.data().nodes.iter().map(move |&id| Node::at(self.graph, id)).filter(|node| !node.data.is_erased)
+    }
+
+    /// The nodes, each after what it reads: those of [`Region::schedule`].
+    pub fn scheduled(self) -> impl DoubleEndedIterator<Item = Node<'g>> {
+        self.schedule().into_iter().map(move |id| Node::at(self.graph, id))
     }
 
     /// The yield node, whose operands are the region's results.

@@ -1,8 +1,10 @@
 //! Replacement, the fixpoint, and what is kept when nodes go.
 
-use ir_core::Graph;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ir_core::{AttrKind, Graph, OpDecl};
 use ir_rewrite::{Pattern, Rewriter, Rule, RuleSet, any_op, each, run, var};
-use shape_infer::{InferOptions, infer};
+use shape_infer::{InferOptions, RuleTable, infer};
 
 use crate::{TOY, expression, graph, t};
 
@@ -113,17 +115,22 @@ fn a_refused_replacement_leaves_the_graph_as_it_was() {
 }
 
 #[test]
-fn rewrites_that_touch_constraints_share_their_full_runs() {
+fn rewrites_that_touch_constraints_cost_a_few_visits_each() {
+    static VISITS: AtomicUsize = AtomicUsize::new(0);
+    let counting = RuleTable::new("t").op(OpDecl::new("fit").operands(1).attr("size", AttrKind::Dim), |cx| {
+        VISITS.fetch_add(1, Ordering::Relaxed);
+        crate::fit(cx)
+    });
     let mut graph = Graph::new();
     for at in 0..200 {
         let input = graph.input(&format!("x{at}"), format!("f32[n{at}]").parse().unwrap());
-        let fitted = graph.op(&*TOY, "fit", [input]).attr("size", 4).value().unwrap();
+        let fitted = graph.op(&counting, "fit", [input]).attr("size", 4).value().unwrap();
         graph.output(&format!("y{at}"), fitted).unwrap();
     }
-    let mut rewriter = Rewriter::new(&mut graph, &*TOY);
-    assert_eq!(rewriter.apply(&rules([(t("fit", [x()]), x())])).unwrap().preconditions().len(), 200);
-    // The first, then one each for rewiring, erasing and adding the preconditions.
-    assert_eq!(rewriter.finish().full_runs(), 4);
+    let report = Rewriter::new(&mut graph, &counting).apply(&rules([(t("fit", [x()]), x())])).unwrap();
+    assert_eq!(report.preconditions().len(), 200);
+    // A full run after each removal would make 20,000.
+    assert!(VISITS.load(Ordering::Relaxed) <= 600, "{VISITS:?}");
 }
 
 #[test]
@@ -165,5 +172,4 @@ fn a_rewriter_goes_on_from_given_shapes_and_counts_what_it_removes() {
     let report = rewriter.apply(&rules([]).with_duplicates_merged()).unwrap();
     assert_eq!((report.dead_nodes(), report.merged_nodes(), report.is_unchanged()), (1, 0, false));
     assert!(rewriter.apply(&rules([])).unwrap().is_unchanged());
-    assert_eq!(rewriter.finish().full_runs(), 1);
 }

@@ -10,7 +10,7 @@ use ir_core::{Attribute, DType, Dim, FromAttribute, Limit, Limits, Node, TensorS
 pub use regions::{LoopFacts, RegionFacts, Runs};
 
 use crate::engine::{Engine, Source, Visit};
-use crate::{Contents, Fact, ShapeError, Signature};
+use crate::{Contents, Fact, ShapeError, ShapeRule, Signature};
 
 /// One node, as its rule sees it.
 ///
@@ -290,6 +290,19 @@ impl NodeContext<'_> {
         self.set_shape(result, TensorShape::unknown())?;
         let learned = self.result(result).as_tensor().map(|tensor| tensor.shape().clone());
         self.require_shape(operand, learned.unwrap_or_default())
+    }
+
+    /// Infers the node as [the operation that its own is modelled on](ir_core::OpDecl::modelled_on), by that one's rule.
+    /// That gives its contents too.
+    pub fn infer_as_model(&mut self, rule: &dyn ShapeRule) -> Result<(), ShapeError> {
+        let inferred = self.node.as_model(|node| {
+            let engine = Engine { graph: self.engine.graph, rules: self.engine.rules, state: self.engine.state };
+            let mut cx = NodeContext { engine, node, visit: self.visit, follows_error: self.follows_error };
+            let outcome = rule.infer(&mut cx);
+            self.follows_error = cx.follows_error;
+            outcome
+        });
+        inferred.unwrap_or(Err(ShapeError::NoRule))
     }
 
     /// Reports something that does not make the model invalid.

@@ -94,6 +94,17 @@ impl<'a> NodeContext<'a> {
         Ok(holds.then(|| values.iter().map(|&value| self.engine.fact(value).map_dims(outside)).collect()))
     }
 
+    /// The whole rule of a node that runs one region: its operands are the parameters, and its results the region's.
+    pub fn run_region(&mut self, region: usize) -> Result<(), ShapeError> {
+        let body = self.region(region)?;
+        if (body.parameters().len(), body.results().count()) != (self.operand_count(), self.result_count()) {
+            return Err(ShapeError::invalid("the region must take the node's operands and give its results"));
+        }
+        let operands: Vec<Fact> = (0..self.operand_count()).map(|operand| self.fact(operand).clone()).collect();
+        let results = self.infer_region(region, Runs::Always, &operands)?.unwrap_or_default();
+        results.into_iter().enumerate().try_for_each(|(result, fact)| self.set_fact(result, fact))
+    }
+
     /// Infers a region of a statically typed language, and requires types of its results.
     ///
     /// An error inside is an error even if the region never runs, and the region may fill in the missing

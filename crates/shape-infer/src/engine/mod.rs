@@ -4,6 +4,7 @@
 //! belongs to which operation is the caller's business: no dialect is named here.
 
 mod assumptions;
+mod carry;
 mod cases;
 mod effort;
 mod functions;
@@ -29,8 +30,9 @@ pub use trial::Objection;
 pub(crate) use visit::have_other_dtypes;
 
 use crate::explain::Origins;
+use crate::rule::SharedRule;
 use crate::solver::{self, Kind, Record, Solver};
-use crate::{Fact, InferOptions, ShapeRule, Status};
+use crate::{Changes, Fact, InferOptions, ShapeRule, Status};
 
 /// What is known of one value.
 #[derive(Clone, Debug, Default)]
@@ -77,12 +79,14 @@ pub(crate) struct State {
     pub signatures: Vec<Signature>,
     pub options: InferOptions,
     pub visits: usize,
-    pub full_runs: usize,
     policy: Policy,
     history: History,
     /// The main region's nodes that changed more than their own results, with the visit in which they first did.
     loud: FxHashMap<NodeId, u32>,
     revision: Revision,
+    pub changes: Changes,
+    /// The rules that found all this, if they can be shared.
+    pub rules: Option<SharedRule>,
     /// A number for each node that is no lower than those of its dependencies, so that updates find cycles locally.
     levels: Vec<u32>,
     /// The verifier found fault with the graph.
@@ -126,10 +130,11 @@ pub(crate) struct Visit {
 
 impl State {
     pub(crate) fn infer(graph: &Graph, rules: &dyn ShapeRule, options: InferOptions) -> Self {
-        match options.makes_no_assumptions {
+        let state = match options.makes_no_assumptions {
             true => Self::infer_by_cases(graph, rules, &options),
             false => Self::infer_assuming(graph, rules, &options),
-        }
+        };
+        Self { rules: rules.shared().map(SharedRule), ..state }
     }
 
     fn run(graph: &Graph, rules: &dyn ShapeRule, options: &InferOptions, policy: Policy) -> Self {
@@ -144,11 +149,12 @@ impl State {
             signatures: Vec::new(),
             options: options.clone(),
             visits: 0,
-            full_runs: 1,
             policy,
             history: History::default(),
             loud: FxHashMap::default(),
             revision: graph.revision(),
+            changes: Changes::default(),
+            rules: None,
             levels: vec![0; graph.node_bound()],
             has_faults: false,
             has_taught: false,

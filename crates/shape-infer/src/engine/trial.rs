@@ -11,6 +11,7 @@ use crate::{ShapeRule, SuspendedShapes};
 
 /// Why one value cannot take another's place.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Objection {
     /// A new node is malformed, or cannot run.
     Invalid(Box<Diagnostic>),
@@ -23,9 +24,8 @@ pub enum Objection {
 impl SuspendedShapes {
     /// Checks that the second of each pair can stand for the first.
     ///
-    /// `added` are new nodes without regions that nothing else reads, each after its operands; the shapes must be
+    /// `added` are new nodes that nothing else reads, each after its operands; the shapes must be
     /// current for those operands. `matched` are the old nodes that they stand for, each before its operands.
-    #[doc(hidden)]
     pub fn try_out(
         &mut self,
         graph: &Graph,
@@ -38,6 +38,7 @@ impl SuspendedShapes {
         let mut engine = Engine { graph, rules, state: &mut self.0 };
         let nodes = |ids: &[NodeId]| ids.iter().filter_map(|&id| graph.node(id).ok()).collect::<Vec<_>>();
         let (matched, added, start) = (nodes(matched), nodes(added), engine.mark());
+        let attempted = engine.state.history.attempted.len();
         engine.reset_visit_limit();
         // What was learned inside a region was undone on leaving it, so the old nodes say it again.
         for &node in matched.iter().rev() {
@@ -47,7 +48,11 @@ impl SuspendedShapes {
         }
         let verdict = engine.judge(&added, pairs);
         engine.roll_back(start);
-        added.iter().for_each(|&node| engine.forget_node(node));
+        engine.state.history.attempted.truncate(attempted);
+        for &node in &added {
+            engine.forget_regions(node);
+            engine.forget_node(node);
+        }
         verdict
     }
 }
@@ -70,14 +75,17 @@ impl<'a> Engine<'a> {
         let mark = self.mark();
         for &node in added {
             let mut faults = Vec::new();
-            verify_node(node, &mut faults);
+            std::iter::once(node).chain(node.descendants()).for_each(|node| verify_node(node, &mut faults));
             if let Some(fault) = faults.first() {
                 return Err(Objection::Invalid(Box::new(fault.diagnostic(self.graph))));
             }
             let start = self.mark();
             self.visit(node, start);
-            if self.state.progress[node.id().index()] != Progress::Done {
-                let said = self.state.diagnostics.remove(&node.id()).and_then(|mut said| said.pop());
+            let has_failed = |node: &Node<'_>| {
+                matches!(self.state.progress[node.id().index()], Progress::Failed | Progress::Refused)
+            };
+            if let Some(failed) = std::iter::once(node).chain(node.descendants()).find(has_failed) {
+                let said = self.state.diagnostics.remove(&failed.id()).and_then(|mut said| said.pop());
                 return Err(Objection::Invalid(Box::new(said.unwrap_or_else(|| Diagnostic::error("it cannot run")))));
             }
         }

@@ -13,7 +13,7 @@ use ir_core::{Graph, Limit, Node, NodeId, RegionId, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Progress, Slot, State};
-use crate::{Fact, ShapeRule};
+use crate::{Changes, Fact, ShapeRule, Status};
 
 /// An edit that changes types is followed a step at a time for this long, before its whole cone is sorted.
 const MOST_WAVES: usize = 16;
@@ -22,7 +22,7 @@ const MOST_WAVES: usize = 16;
 const STEPS_A_NODE: usize = 4;
 
 /// The edit reaches further than its forward cone.
-struct NeedsFullRun;
+pub(super) struct NeedsFullRun;
 
 fn require(holds: bool) -> Result<(), NeedsFullRun> {
     if holds { Ok(()) } else { Err(NeedsFullRun) }
@@ -39,13 +39,22 @@ enum Change {
 
 impl State {
     pub(crate) fn update(mut self: Box<Self>, graph: &Graph, rules: &dyn ShapeRule) -> Box<Self> {
+        self.changes = Changes::default();
         let mut update = Update { engine: Engine { graph, rules, state: &mut self }, changed: FxHashSet::default() };
-        match update.catch_up() {
-            Ok(()) => self,
-            Err(NeedsFullRun) => {
-                Box::new(State { full_runs: self.full_runs + 1, ..State::infer(graph, rules, self.options) })
-            }
+        if update.catch_up().is_err() {
+            let was_exact = |value: &ValueId| self.slots.get(value.index()).is_some_and(|slot| slot.fact.ty.is_exact());
+            let opened =
+                graph.values().map(Value::id).filter(was_exact).chain(self.changes.opened.iter().copied()).collect();
+            let changes = Changes { were_inferred_afresh: true, opened };
+            *self = State { changes, ..State::infer(graph, rules, self.options.clone()) };
         }
+        let State { slots, changes: Changes { opened, .. }, .. } = &mut *self;
+        opened.retain(|value| {
+            slots[value.index()].status == Status::Inferred && !slots[value.index()].fact.ty.is_exact()
+        });
+        opened.sort_unstable();
+        opened.dedup();
+        self
     }
 
     /// Extends the side tables over the graph's new nodes and values.
@@ -80,7 +89,7 @@ impl<'a> Update<'a> {
         require(!touched.iter().any(is_too_deep))?;
         state.make_room(graph);
         self.engine.reset_visit_limit();
-        self.restore_levels(&touched, edits)?;
+        self.engine.restore_levels(&touched, edits)?;
         for &edit in edits {
             touched.extend(self.affected_by(edit)?);
         }
@@ -132,47 +141,6 @@ impl<'a> Update<'a> {
         let (before, after) = (self.slot(old), self.slot(new));
         let is_same = (&before.fact, before.status) == (&after.fact, after.status) && !self.changed.contains(&old);
         is_outer && is_same && is_earlier(before) && is_earlier(after)
-    }
-
-    /// Restores the order of the levels along new edges, and makes sure that those closed no cycle.
-    fn restore_levels(&mut self, new_nodes: &[Node<'a>], edits: &[Edit]) -> Result<(), NeedsFullRun> {
-        let graph = self.engine.graph;
-        let operands_of = |node: Node<'a>| node.operands().flatten().map(move |value| (node, value));
-        let mut uses: Vec<_> = new_nodes.iter().copied().flat_map(operands_of).collect();
-        let mut rewired = FxHashSet::default();
-        for edit in edits {
-            if let &Edit::Rewired { node, new: Some(new), .. } = edit {
-                uses.extend(graph.node(node).ok().zip(graph.value(new).ok()));
-                rewired.insert(node);
-            }
-        }
-        let in_one_region = |(user, value): (Node<'a>, Value<'a>)| value.producer().zip(value.region().enclosing(user));
-        let edges: Vec<(Node<'a>, Node<'a>)> = uses.into_iter().filter_map(in_one_region).collect();
-        let mut steps = 0..STEPS_A_NODE * (graph.node_count() + edges.len());
-        let levels = &mut self.engine.state.levels;
-        for &(producer, user) in &edges {
-            let (level, mut pending) = (levels[producer.id().index()], vec![user]);
-            while let Some(node) = pending.pop() {
-                steps.next().ok_or(NeedsFullRun)?;
-                if levels[node.id().index()] < level {
-                    levels[node.id().index()] = level;
-                    let users = node.results().flat_map(Value::uses);
-                    pending.extend(users.filter_map(|used| node.region().enclosing(used.node())));
-                }
-            }
-        }
-        // Levels never fall along an edge, so a cycle stays on one level. New nodes alone cannot close one.
-        for (producer, user) in edges {
-            let may_close_cycle = rewired.contains(&user.id()) || user.regions().len() > 0;
-            let (mut pending, mut seen) = (Vec::from_iter(may_close_cycle.then_some(producer)), FxHashSet::default());
-            while let Some(node) = pending.pop() {
-                require(node.id() != user.id() && steps.next().is_some())?;
-                if levels[node.id().index()] == levels[user.id().index()] && seen.insert(node.id()) {
-                    pending.extend(node.dependencies());
-                }
-            }
-        }
-        Ok(())
     }
 
     fn revisit_from(&mut self, mut dirty: Vec<Node<'a>>) -> Result<(), NeedsFullRun> {
@@ -264,6 +232,7 @@ impl<'a> Update<'a> {
             // A user that saw a fact before it was sharpened may be what sharpened it.
             if (&slot.fact, slot.status) != (&old.fact, old.status) || (old.is_sharpened && has_loud) {
                 self.changed.insert(result.id());
+                self.engine.state.changes.opened.extend(old.fact.ty.is_exact().then_some(result.id()));
                 change = Change::Facts;
             } else if known_by > old.changed_at {
                 change = change.max(Change::Timing);
@@ -286,6 +255,57 @@ impl<'a> Update<'a> {
 }
 
 impl<'a> Engine<'a> {
+    /// Restores the order of the levels along new edges, and makes sure that those closed no cycle.
+    pub(super) fn restore_levels(&mut self, new_nodes: &[Node<'a>], edits: &[Edit]) -> Result<(), NeedsFullRun> {
+        let graph = self.graph;
+        let operands_of = |node: Node<'a>| node.operands().flatten().map(move |value| (node, value));
+        let mut uses: Vec<_> = new_nodes.iter().copied().flat_map(operands_of).collect();
+        let mut rewired = FxHashSet::default();
+        for edit in edits {
+            if let &Edit::Rewired { node, new: Some(new), .. } = edit {
+                uses.extend(graph.node(node).ok().zip(graph.value(new).ok()));
+                rewired.insert(node);
+            }
+        }
+        let in_one_region = |(user, value): (Node<'a>, Value<'a>)| value.producer().zip(value.region().enclosing(user));
+        let edges: Vec<(Node<'a>, Node<'a>)> = uses.into_iter().filter_map(in_one_region).collect();
+        let mut steps = 0..STEPS_A_NODE * (graph.node_count() + edges.len());
+        let levels = &mut self.state.levels;
+        // A replacement starts on the level of what it replaces, or a long run of them would all share one.
+        for edit in edits {
+            if let &Edit::Rewired { old: Some(old), new: Some(new), .. } = edit
+                && let [Some(old), Some(new)] = [old, new].map(|value| graph.value(value).ok()?.producer())
+                && new_nodes.first().is_some_and(|first| first.id() <= new.id())
+                && old.region().id() == new.region().id()
+            {
+                levels[new.id().index()] = levels[old.id().index()];
+            }
+        }
+        for &(producer, user) in &edges {
+            let (level, mut pending) = (levels[producer.id().index()], vec![user]);
+            while let Some(node) = pending.pop() {
+                steps.next().ok_or(NeedsFullRun)?;
+                if levels[node.id().index()] < level {
+                    levels[node.id().index()] = level;
+                    let users = node.results().flat_map(Value::uses);
+                    pending.extend(users.filter_map(|used| node.region().enclosing(used.node())));
+                }
+            }
+        }
+        // Levels never fall along an edge, so a cycle stays on one level. New nodes alone cannot close one.
+        for (producer, user) in edges {
+            let may_close_cycle = rewired.contains(&user.id()) || user.regions().len() > 0;
+            let (mut pending, mut seen) = (Vec::from_iter(may_close_cycle.then_some(producer)), FxHashSet::default());
+            while let Some(node) = pending.pop() {
+                require(node.id() != user.id() && steps.next().is_some())?;
+                if levels[node.id().index()] == levels[user.id().index()] && seen.insert(node.id()) {
+                    pending.extend(node.dependencies());
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Drops all that was found about a node.
     pub(super) fn forget_node(&mut self, node: Node<'_>) {
         node.results().for_each(|result| self.state.slots[result.id().index()] = Slot::default());
@@ -313,7 +333,7 @@ fn users_of(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 /// Sorts nodes so that each comes after those of them that it reads directly, and drops repeats.
-fn in_dependency_order(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
+pub(super) fn in_dependency_order(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
     let mut is_open: FxHashMap<NodeId, bool> = nodes.iter().map(|node| (node.id(), true)).collect();
     let mut order = Vec::with_capacity(is_open.len());
     let mut pending: Vec<(Node<'_>, bool)> = nodes.into_iter().rev().map(|node| (node, false)).collect();

@@ -28,7 +28,7 @@ impl<'a> Engine<'a> {
         self.drain(region, mark, queue);
     }
 
-    fn drain(&mut self, region: Region<'a>, start: Mark, mut queue: VecDeque<NodeId>) {
+    pub(super) fn drain(&mut self, region: Region<'a>, start: Mark, mut queue: VecDeque<NodeId>) {
         let mut swept_at = start.epoch;
         loop {
             while let Some(Ok(node)) = queue.pop_front().map(|id| self.graph.node(id)) {
@@ -49,7 +49,7 @@ impl<'a> Engine<'a> {
     }
 
     #[inline]
-    fn visit_and_wake(&mut self, node: Node<'a>, queue: &mut VecDeque<NodeId>) {
+    pub(super) fn visit_and_wake(&mut self, node: Node<'a>, queue: &mut VecDeque<NodeId>) {
         let is_first = self.state.progress[node.id().index()] == Progress::Unvisited;
         let (mark, number) = (self.mark(), self.state.visits as u32 + 1);
         self.visit(node, mark);

@@ -127,7 +127,7 @@ fn visits_to_rewire(statements: &str, user: &str, value: &str) -> Option<usize> 
     graph.set_operand(user, 0, value).unwrap();
     let updated = shapes.update(&graph, &rules);
     assert_current(&updated, &rules);
-    (updated.full_runs() == 1).then(|| updated.visits())
+    (!updated.changes().were_inferred_afresh).then(|| updated.visits())
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn an_explanation_does_not_stop_at_an_erased_node() {
     graph.replace_uses(old, new).unwrap();
     graph.erase(graph.value(old).unwrap().producer().unwrap().id()).unwrap();
     let (updated, scratch) = (shapes.update(&graph, &rules), infer(&graph, &rules));
-    assert_eq!(updated.full_runs(), 1);
+    assert!(!updated.changes().were_inferred_afresh);
     assert_eq!([b, c].map(|value| updated.explain(value)), [b, c].map(|value| scratch.explain(value)));
 }
 

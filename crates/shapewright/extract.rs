@@ -1,0 +1,44 @@
+//! Cuts a part out of a model.
+
+use ir_core::{Value, ValueId};
+use shape_infer::infer_with;
+
+use crate::formats::Loaded;
+use crate::{Error, Model};
+
+impl Model {
+    /// The part that computes the values named `to` from those named `from`, as a model of its own.
+    ///
+    /// An empty `to` means the outputs. Each of `from` becomes an input of its exact type, and the model's own inputs
+    /// stay where they are still needed.
+    ///
+    /// ```
+    /// let text = "swir 1\ndialect canonical\ninput %x: f32[n, 8]\n%both = canonical.tensor_concat(%x, %x)\n\
+    ///             %y = canonical.relu(%both)\noutput %y";
+    /// let tail = shapewright::Loader::new().load_bytes("twice.swir", text)?.extract(&["both"], &[])?;
+    /// assert!(tail.report().to_text()?.contains("both: f32[2*n, 8]"));
+    /// assert!(tail.graph().find_value("x").is_none());
+    /// # Ok::<(), shapewright::Error>(())
+    /// ```
+    pub fn extract(&self, from: &[&str], to: &[&str]) -> Result<Model, Error> {
+        self.check_read_whole()?;
+        let outputs = || self.graph().outputs().map(|(name, value)| (name, value.id())).collect();
+        let (from, to) = (self.find_each(from)?, if to.is_empty() { outputs() } else { self.find_each(to)? });
+        let shapes = infer_with(self.graph(), self.rules(), &self.editing_options());
+        let loaded = Loaded { graph: ir_rewrite::extract(&shapes, &from, &to)?, ..self.loaded.clone() };
+        Ok(Model { format: self.format, loaded, loader: self.loader.clone(), is_edited: true })
+    }
+
+    /// The value of this name. The error has the nearest name that there is.
+    pub fn find_value(&self, name: &str) -> Result<Value<'_>, Error> {
+        let outer = || self.graph().outputs().chain(self.graph().inputs()).map(|(name, _)| name);
+        let names = || self.graph().values().filter_map(Value::name).chain(outer());
+        self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
+    }
+
+    /// Each name once, with its value.
+    fn find_each<'a>(&self, names: &[&'a str]) -> Result<Vec<(&'a str, ValueId)>, Error> {
+        let firsts = names.iter().enumerate().filter(|&(at, name)| !names[..at].contains(name));
+        firsts.map(|(_, &name)| Ok((name, self.find_value(name)?.id()))).collect()
+    }
+}
