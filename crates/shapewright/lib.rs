@@ -14,7 +14,7 @@
 //!
 //! | feature | adds |
 //! | --- | --- |
-//! | none | [`ir`], [`infer`], [`rewrite`] and [`dialects`], with no parser, protobuf or argument library |
+//! | none | [`ir`], [`eval`], [`infer`], [`rewrite`] and [`dialects`], with no parser, protobuf or argument library |
 //! | `model` | loading, saving and reports, and the `.swir` format |
 //! | `onnx`, `nnef`, `relay` | that format, and `model`; `nnef` also adds `Pass::Lower` |
 //! | `cli` | the `shapewright` command |
@@ -30,7 +30,7 @@ pub use dialect_onnx as onnx;
 pub use dialect_relay as relay;
 #[cfg(feature = "model")]
 pub use ir_syntax as syntax;
-pub use {dialects, ir_core as ir, ir_rewrite as rewrite, shape_infer as infer};
+pub use {dialects, ir_core as ir, ir_eval as eval, ir_rewrite as rewrite, shape_infer as infer};
 
 #[cfg(feature = "model")]
 mod error;

@@ -3,6 +3,7 @@
 //! The arithmetic is each dialect's own, in [`ShapeRule::fold`]. Which nodes are worth folding is up to the caller.
 
 use ir_core::{Attribute, FromAttribute, Node, Tensor};
+use ir_eval::Evaluator;
 
 use crate::ShapeRule;
 
@@ -54,7 +55,7 @@ impl FoldBudget {
 pub struct FoldContext<'a> {
     node: Node<'a>,
     operands: &'a [Option<Tensor>],
-    budget: &'a mut FoldBudget,
+    eval: Evaluator,
 }
 
 impl<'a> FoldContext<'a> {
@@ -80,12 +81,33 @@ impl<'a> FoldContext<'a> {
 
     /// Folds the node as [the operation that its own is modelled on](ir_core::OpDecl::modelled_on), by that one's rule.
     pub fn fold_as_model(&mut self, rule: &dyn ShapeRule) -> Option<Vec<Tensor>> {
-        self.node.as_model(|node| fold(rule, node, self.operands, self.budget))?
+        self.node.as_model(|node| FoldContext { node, operands: self.operands, eval: self.eval.clone() }.run(rule))?
     }
 
-    /// What is left of the budget.
-    pub fn budget(&self) -> FoldBudget {
-        self.budget.clone()
+    /// The arithmetic for results. It draws on the budget, and declines before it would pass it.
+    pub fn eval(&self) -> &Evaluator {
+        &self.eval
+    }
+
+    /// The arithmetic for the steps on the way to a result, which may be as large as the operands and of a wider type.
+    ///
+    /// [Reserve](Evaluator::reserve) the result first if it can be larger than the operands.
+    pub fn scratch(&self) -> Evaluator {
+        let bytes =
+            self.operands().filter_map(Tensor::byte_count).fold(self.eval.result_bytes(), usize::saturating_add);
+        self.eval.with_result_bytes(bytes.saturating_mul(size_of::<f64>()))
+    }
+
+    fn run(&mut self, rules: &dyn ShapeRule) -> Option<Vec<Tensor>> {
+        let node = self.node;
+        let is_foldable = node.op().decl().is_pure()
+            && node.regions().len() == 0
+            && rules.recognizes(node.op().dialect())
+            && node.operands().map(|operand| operand.is_some()).eq(self.operands.iter().map(Option::is_some))
+            && self.operands().all(|operand| operand.bytes().is_ok());
+        let results = is_foldable.then(|| rules.fold(self))??;
+        let bytes = results.iter().try_fold(0_usize, |sum, result| sum.checked_add(result.byte_count()?))?;
+        (results.len() == node.results().len() && bytes <= self.eval.result_bytes()).then_some(results)
     }
 }
 
@@ -99,15 +121,9 @@ pub fn fold(
     operands: &[Option<Tensor>],
     budget: &mut FoldBudget,
 ) -> Option<Vec<Tensor>> {
-    let is_foldable = node.op().decl().is_pure()
-        && node.regions().len() == 0
-        && rules.recognizes(node.op().dialect())
-        && node.operands().map(|operand| operand.is_some()).eq(operands.iter().map(Option::is_some))
-        && operands.iter().flatten().all(|operand| operand.bytes().is_ok());
-    if !is_foldable {
-        return None;
-    }
-    let results = rules.fold(&mut FoldContext { node, operands, budget })?;
-    let bytes = results.iter().try_fold(0_usize, |sum, result| sum.checked_add(result.byte_count()?))?;
-    (results.len() == node.results().len() && bytes <= budget.result_bytes).then_some(results)
+    let eval = Evaluator::new().with_steps(budget.steps).with_result_bytes(budget.result_bytes);
+    let mut cx = FoldContext { node, operands, eval };
+    let results = cx.run(rules);
+    budget.steps = cx.eval.steps();
+    results
 }

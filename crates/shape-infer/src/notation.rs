@@ -10,13 +10,13 @@ use std::sync::LazyLock;
 
 use ir_core::internal::Scanner;
 use ir_core::{
-    AttrKind, Attribute, DType, Dialect, Dim, Graph, GraphError, Limits, NodeId, OpDecl, ParseError, RegionId, Type,
-    ValueId,
+    AttrKind, Attribute, DType, Dialect, Dim, Graph, GraphError, Limits, NodeId, OpDecl, ParseError, RegionId, Tensor,
+    Type, ValueId,
 };
 
-use crate::{Contents, NodeContext, Real, RuleTable, ShapeError, ShapeRule};
+use crate::{Contents, FoldBudget, NodeContext, Real, RuleTable, ShapeError, ShapeRule};
 
-type Malformed = Box<dyn Error>;
+pub(crate) type Malformed = Box<dyn Error>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Call {
@@ -95,7 +95,34 @@ pub(crate) fn build(dialect: &(impl Dialect + ?Sized), calls: &[Call]) -> Result
     Ok((graph, nodes))
 }
 
+impl Call {
+    /// What the call folds to. The elements of every operand must be known.
+    pub(crate) fn fold(
+        &self,
+        dialect: &(impl Dialect + ?Sized),
+        rule: &dyn ShapeRule,
+        budget: &mut FoldBudget,
+    ) -> Result<Option<Vec<Tensor>>, Malformed> {
+        let constant = |operand: &Operand| match operand {
+            Operand::Absent => Ok(None),
+            _ => operand.tensor().map(Some).ok_or("an operand is not a tensor with its elements"),
+        };
+        let operands = self.operands.iter().map(constant).collect::<Result<Vec<_>, _>>()?;
+        let (graph, nodes) = build(dialect, std::slice::from_ref(self))?;
+        Ok(crate::fold(rule, graph.node(nodes[0])?, &operands, budget))
+    }
+}
+
 impl Operand {
+    fn tensor(&self) -> Option<Tensor> {
+        let Self::Given(ty, Some(elements)) = self else { return None };
+        let (dtype, shape) = (ty.dtype()?, ty.as_tensor()?.shape());
+        if dtype.is_float() {
+            return Tensor::from_floats(dtype, shape, elements.iter().filter_map(Attribute::get)).ok();
+        }
+        Tensor::from_ints(dtype, shape, elements.iter().filter_map(|item| item.get::<Dim>()?.as_constant())).ok()
+    }
+
     fn add_to(&self, graph: &mut Graph, earlier: &[NodeId]) -> Result<Option<ValueId>, GraphError> {
         match self {
             Self::Absent => Ok(None),

@@ -36,10 +36,10 @@
 //! | `assuming n >= 1` | the assumptions |
 //! | `error: TEXT`, alone | the node is refused with a message that contains the text |
 
-use ir_core::{Dialect, Dim, NodeId, Role, Type, Value};
+use ir_core::{Dialect, Dim, NodeId, Role, Tensor, Type, Value};
 
-use crate::notation::{Call, WithGiven, braced, build};
-use crate::{Contents, ShapeRule, Shapes, infer};
+use crate::notation::{Call, Malformed, WithGiven, braced, build};
+use crate::{Contents, FoldBudget, ShapeRule, Shapes, infer};
 
 /// Infers each call, written as the [module](self) describes, and compares it with the outcome beside it.
 ///
@@ -47,12 +47,26 @@ use crate::{Contents, ShapeRule, Shapes, infer};
 /// If any call is malformed or has another outcome. The message lists them all.
 #[track_caller]
 pub fn check_rule(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases: &[(&str, &str)]) {
+    check(cases, &|call| {
+        build(dialect, &[call]).map(|(graph, nodes)| outcome(&infer(&graph, &WithGiven(rule)), nodes[0]))
+    });
+}
+
+/// Folds each call, and compares it with the outcome beside it: the results with their elements, or `declined`.
+///
+/// # Panics
+/// If any call is malformed, lacks the elements of an operand, or has another outcome. The message lists them all.
+#[track_caller]
+pub fn check_fold(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases: &[(&str, &str)]) {
+    let listed = |results: Vec<Tensor>| results.iter().map(Tensor::to_string).collect::<Vec<_>>().join(", ");
+    check(cases, &|call| Ok(call.fold(dialect, rule, &mut FoldBudget::default())?.map_or("declined".into(), listed)));
+}
+
+#[track_caller]
+fn check(cases: &[(&str, &str)], outcome: &dyn Fn(Call) -> Result<String, Malformed>) {
     let mut failures = Vec::new();
     for &(call, expected) in cases {
-        let found = match call.parse::<Call>().and_then(|call| build(dialect, &[call])) {
-            Ok((graph, nodes)) => outcome(&infer(&graph, &WithGiven(rule)), nodes[0]),
-            Err(error) => format!("a malformed call: {error}"),
-        };
+        let found = call.parse().and_then(outcome).unwrap_or_else(|error| format!("a malformed call: {error}"));
         let is_met = match (expected.strip_prefix("error:"), found.strip_prefix("error:")) {
             (Some(part), Some(message)) => message.contains(part.trim()),
             _ => found == expected,
