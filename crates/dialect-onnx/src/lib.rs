@@ -20,6 +20,7 @@
 mod constant;
 mod domain;
 mod dtype;
+mod fold;
 mod proto;
 mod read;
 mod rules;

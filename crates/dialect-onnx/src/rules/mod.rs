@@ -16,9 +16,9 @@ mod tensor;
 
 use std::sync::OnceLock;
 
-use ir_core::Dialect;
+use ir_core::{Dialect, Tensor};
 use rustc_hash::FxHashMap;
-use shape_infer::{MultiDialectRule, NodeContext, ShapeError, ShapeRule};
+use shape_infer::{FoldContext, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
 
 use crate::Domain;
 
@@ -69,6 +69,10 @@ impl ShapeRule for Domain {
             element_types::check_results(cx, signature, known_opset)?;
         }
         outcome
+    }
+
+    fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
+        crate::fold::fold(*self, cx)
     }
 
     fn is_fallback(&self) -> bool {

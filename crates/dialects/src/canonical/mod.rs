@@ -43,8 +43,11 @@
 //! | `tensor_softmax` | tensor | `axis` (0) | as the operand |
 //! | `tensor_transpose` | tensor | `perm` | axis `i` is the operand's `perm[i]` |
 //! | `tensor_constant_pad` | tensor, tensor of one element | `front`, `back` | each size is `front + size + back` |
+//!
+//! The operations from tensors to a tensor [fold](shape_infer::fold()). Integers wrap, and divide toward zero.
 
 mod domain;
+mod fold;
 mod layers;
 mod operands;
 mod simplify;
@@ -92,7 +95,7 @@ impl ShapeRule for Canonical {
     }
 
     fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
-        TABLE.fold(cx)
+        fold::fold(cx).map(|result| vec![result])
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {

@@ -1,4 +1,5 @@
 //! The shape rules of the canonical and test dialects.
 
 mod canonical;
+mod fold;
 mod test_dialect;
