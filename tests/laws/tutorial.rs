@@ -28,6 +28,19 @@ fn toy_obeys_the_laws() {
     shape_infer::laws::Laws::new(&toy(), &toy()).check();
 }
 
+fn fold_transpose(cx: &mut shape_infer::FoldContext) -> Option<Vec<ir_core::Tensor>> {
+    let perm: Vec<usize> = cx.attr("perm")?;
+    Some(vec![cx.eval().transpose(cx.operand(0)?, &perm)?])
+}
+
+#[test]
+fn transpose_folds() {
+    let toy = toy().folding("transpose", fold_transpose);
+    let cases = [("transpose(i64[2, 2] {1, 2, 3, 4}, perm = [1, 0])", "i64[2, 2] {1, 3, 2, 4}")];
+    shape_infer::testing::check_fold(&toy, &toy, &cases);
+    shape_infer::laws::Laws::new(&toy, &toy).check();
+}
+
 fn pairs(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let [length] = cx.operand_dims(0)?;
     let rows = cx.div_exact(&length, &2.into())?;

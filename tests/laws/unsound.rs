@@ -91,6 +91,43 @@ fn a_fault_that_needs_zero_against_one_is_found_with_any_seed() {
     }
 }
 
+fn plain_maximum(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    let left = cx.dims(0)?;
+    let right = cx.operand_of_rank(1, left.len())?;
+    cx.set_shape(0, left.iter().zip(&*right).map(|(left, right)| left.max(right)).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_plain_maximum_is_no_broadcast_unless_the_law_is_waived() {
+    let mine = dialect(plain_maximum);
+    for seed in 0..8 {
+        let report = Laws::new(&mine, &mine).cases(16).seed(seed).run();
+        assert!(matches!(report.violations(), [only] if only.law() == Law::Broadcasting), "seed {seed}: {report}");
+    }
+    Laws::new(&mine, &mine).cases(16).waive(Law::Broadcasting, "op").check();
+}
+
+#[test]
+fn a_fold_shows_a_rule_that_is_wrong_throughout() {
+    let keeps_contents: Rule = |cx| {
+        cx.set_contents(0, cx.ints(0).map(|elements| Contents::ints(elements.iter().cloned())));
+        cx.same_type(0, 0)
+    };
+    let cases: [Rule; 3] = [|cx| cx.set_dtype(0, DType::F32), |cx| cx.set_shape(0, [1]), keeps_contents];
+    for (case, rule) in cases.into_iter().enumerate() {
+        let mine = dialect(rule).folding("op", |cx| Some(vec![cx.eval().add(cx.operand(0)?, cx.operand(0)?)?]));
+        let report = Laws::new(&mine, &mine).run();
+        assert!(matches!(report.violations(), [only] if only.law() == Law::Folding), "case {case}: {report}");
+    }
+}
+
+#[test]
+fn a_fold_must_not_panic() {
+    let mine =
+        dialect(|_| Ok(())).folding("op", |cx| cx.operand(0)?.sizes().and_then(|sizes| Some(sizes[0]).and(None)));
+    assert!(matches!(Laws::new(&mine, &mine).run().violations(), [only] if only.law() == Law::NoPanic));
+}
+
 #[test]
 fn a_failure_shrinks_to_a_small_graph() {
     let shown = run(broadcast_as_maximum).violations()[0].to_string();

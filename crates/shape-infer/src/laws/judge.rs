@@ -22,6 +22,14 @@ pub(super) struct Found {
     assumptions: Vec<Dim>,
 }
 
+impl Found {
+    /// What is known of one node from its results alone.
+    pub(super) fn of_results(results: Vec<Fact>) -> Self {
+        let nodes = vec![NodeFacts { operands: Vec::new(), results }];
+        Self { nodes, constraints: Vec::new(), assumptions: Vec::new() }
+    }
+}
+
 pub(super) struct NodeFacts {
     pub operands: Vec<Type>,
     pub results: Vec<Fact>,
@@ -43,6 +51,15 @@ fn outcome(shapes: &Shapes<'_>, nodes: &[NodeId]) -> Outcome {
         nodes: nodes.iter().filter_map(|&node| shapes.graph().node(node).ok()).map(facts).collect(),
         constraints: shapes.constraints().into_iter().map(|demand| demand.constraint).collect(),
         assumptions: shapes.assumptions().into_iter().map(|assumed| assumed.size).collect(),
+    })
+}
+
+/// Runs a dialect's code on these calls, and makes a panic in it a violation.
+pub(super) fn guarded<T>(calls: &[Call], run: impl FnOnce() -> T) -> Judged<T> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let cause = message.unwrap_or("it does").to_owned();
+        Box::new(Violation { law: Law::NoPanic, sharp: calls.to_vec(), blurred: calls.to_vec(), cause })
     })
 }
 
@@ -68,19 +85,25 @@ impl Laws<'_> {
     }
 
     fn infer_by(&self, rule: &dyn ShapeRule, calls: &[Call]) -> Judged<Outcome> {
-        let run = || {
+        guarded(calls, || {
             let (graph, nodes) = build(self.dialect, calls).map_err(|error| error.to_string())?;
             outcome(&infer(&graph, &WithGiven(rule)), &nodes)
-        };
-        catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            let cause = message.unwrap_or("it does").to_owned();
-            Box::new(Violation { law: Law::NoPanic, sharp: calls.to_vec(), blurred: calls.to_vec(), cause })
         })
+    }
+
+    /// Reports a violation, unless its law is waived.
+    pub(super) fn broken(&self, violation: Violation) -> Judged<()> {
+        let is_waived =
+            |(law, op): &(Law, String)| *law == violation.law && violation.sharp.iter().any(|it| it.op == *op);
+        if self.waived.iter().any(is_waived) { Ok(()) } else { Err(Box::new(violation)) }
     }
 
     /// Tries each law once on a graph in which everything is known.
     pub(super) fn try_calls(&self, sharp: &[Call], dice: &mut Dice) -> Judged<()> {
+        if let [call] = sharp {
+            // Dice of its own leave the other laws' cases the same, whether or not the operation folds.
+            self.try_fold(call, &mut Dice::new((self.seed, call.to_string())))?;
+        }
         let Ok(known) = self.infer(sharp)? else { return Ok(()) };
         let symbolic = blur::symbolize(sharp, &self.operations, dice);
         self.try_blurred(Law::Substitution, sharp, &known, &symbolic)?;
@@ -107,14 +130,14 @@ impl Laws<'_> {
     pub(super) fn try_blurred(&self, law: Law, sharp: &[Call], known: &Found, blurred: &[Call]) -> Judged<()> {
         let cause = match (law, self.infer(blurred)?) {
             (Law::Idempotence, Ok(once)) => change(&once, &self.infer_by(&Twice(self.rule), blurred)?),
-            (Law::Idempotence | Law::NoPanic, _) => None,
+            (Law::Idempotence, _) => None,
             (_, Ok(found)) => disagreement(&found, known),
             // An error may also mean that only empty inputs can run, or that an assumption is false.
             (_, Err(_)) if self.is_degenerate(sharp, known, blurred) => None,
             (_, Err(error)) => Some(format!("a valid graph is refused: {error}")),
         };
-        let violation = |cause| Box::new(Violation { law, sharp: sharp.to_vec(), blurred: blurred.to_vec(), cause });
-        cause.map(violation).map_or(Ok(()), Err)
+        let violation = |cause| Violation { law, sharp: sharp.to_vec(), blurred: blurred.to_vec(), cause };
+        cause.map_or(Ok(()), |cause| self.broken(violation(cause)))
     }
 
     /// Whether a size or a symbol is 0, or an assumption of some first part of the graph does not hold.
@@ -169,7 +192,7 @@ fn change(once: &Found, twice: &Outcome) -> Option<String> {
 }
 
 /// How what was found of a blurred graph contradicts what is known of the sharp one, if it does.
-fn disagreement(found: &Found, known: &Found) -> Option<String> {
+pub(super) fn disagreement(found: &Found, known: &Found) -> Option<String> {
     let pairs = paired(found, known).into_iter().map(|(name, vague, sharp)| {
         let mut sizes = Sizes::default();
         let is_alike = sizes.align_facts(&vague, &sharp);

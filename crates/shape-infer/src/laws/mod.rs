@@ -2,8 +2,9 @@
 //!
 //! [`Laws`] makes up nodes and small graphs from a dialect's declarations. It infers each with every size known,
 //! and again with some of that knowledge replaced by symbols or taken away, and the answers must agree. No
-//! expected shapes are needed, so it finds the faults that tables miss, and misses a rule that is wrong
-//! throughout: use it beside [`check_rule`](crate::testing::check_rule).
+//! expected shapes are needed, so it finds the faults that tables miss, but only an operation's
+//! [fold](ShapeRule::fold) can show it a rule that is wrong throughout: use it beside
+//! [`check_rule`](crate::testing::check_rule).
 //!
 //! ```
 //! use ir_core::OpDecl;
@@ -20,7 +21,9 @@
 //! ```
 
 mod blur;
+mod broadcasting;
 mod dice;
+mod folding;
 mod generate;
 mod judge;
 mod mutate;
@@ -56,6 +59,7 @@ pub struct Laws<'a> {
     attributes: Vec<(String, Attribute)>,
     operand_types: Vec<Type>,
     skipped: Vec<String>,
+    waived: Vec<(Law, String)>,
     hides_element_types: bool,
     cases: usize,
     seed: u64,
@@ -77,6 +81,7 @@ impl<'a> Laws<'a> {
             attributes: Vec::new(),
             operand_types: Vec::new(),
             skipped: Vec::new(),
+            waived: Vec::new(),
             hides_element_types: true,
             cases: 128,
             seed: 0,
@@ -114,6 +119,12 @@ impl<'a> Laws<'a> {
     /// Leaves these operations out.
     pub fn skip<'t>(mut self, operations: impl IntoIterator<Item = &'t str>) -> Self {
         self.skipped.extend(operations.into_iter().map(str::to_owned));
+        self
+    }
+
+    /// Does not hold this operation to one law. [`Law::NoPanic`] cannot be waived.
+    pub fn waive(mut self, law: Law, op: &str) -> Self {
+        self.waived.push((law, op.to_owned()));
         self
     }
 
@@ -207,9 +218,10 @@ impl<'a> Laws<'a> {
             self.try_calls(std::slice::from_ref(&call), &mut generator.dice)?;
             let hostile = [generator.spoil(&call)];
             self.infer(&hostile).map(drop)?;
+            self.try_fold(&hostile[0], &mut Dice::new((self.seed, case)))?;
             self.infer(&blur::forget(&hostile, true, &mut generator.dice)).map(drop)
         });
-        let tried = tried.and_then(|()| self.try_corners(&valid));
+        let tried = tried.and_then(|()| self.try_corners(&valid)).and_then(|()| self.try_broadcasting(&valid));
         (valid, tried.err().map(|violation| self.shrink(*violation)))
     }
 }

@@ -15,8 +15,14 @@ pub enum Law {
     Monotonicity,
     /// Running a rule a second time changes nothing.
     Idempotence,
-    /// No operand and no attribute makes a rule panic, however unknown, ill-shaped or extreme.
+    /// No operand and no attribute makes a rule or a fold panic, however unknown, ill-shaped or extreme.
     NoPanic,
+    /// The results of a [fold](crate::ShapeRule::fold) have the types and the contents that the rule gives.
+    Folding,
+    /// Where either operand's size of 1 gives way to the other's size, it gives way to 0 too.
+    ///
+    /// An operation that pads its operands to the longest must [waive](super::Laws::waive) this.
+    Broadcasting,
 }
 
 impl fmt::Display for Law {
@@ -26,6 +32,8 @@ impl fmt::Display for Law {
             Self::Monotonicity => "knowing less must not contradict knowing more",
             Self::Idempotence => "a second run must change nothing",
             Self::NoPanic => "a rule must not panic",
+            Self::Folding => "a rule must agree with the fold",
+            Self::Broadcasting => "0 against 1 must broadcast to 0",
         })
     }
 }

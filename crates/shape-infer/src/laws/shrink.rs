@@ -22,7 +22,7 @@ impl Laws<'_> {
         while let Some(smaller) = self.simpler(&violation.sharp).into_iter().find_map(&mut breaks) {
             violation = *smaller;
         }
-        if law == Law::NoPanic {
+        if matches!(law, Law::NoPanic | Law::Folding | Law::Broadcasting) {
             return violation;
         }
         let sharp = violation.sharp.clone();
