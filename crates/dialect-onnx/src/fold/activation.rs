@@ -98,9 +98,8 @@ fn leaky(x: f64, slope: f64) -> f64 {
 fn prelu(cx: &FoldContext<'_>) -> Option<Tensor> {
     let (x, slope) = (cx.operand(0)?, cx.operand(1)?);
     // The first opsets do not say which axis a list of slopes runs along.
-    if opset(cx) < 7 && slope.element_count() != Some(1) && slope.shape() != x.shape() {
-        return None;
-    }
+    let is_listed = opset(cx) >= 7 || slope.shape() == x.shape();
+    let slope = &if is_listed { slope.clone() } else { cx.eval().reshape(slope, &[])? };
     let floats = |[x, slope]: [f64; 2]| (x.is_finite() && slope.is_finite()).then(|| leaky(x, slope));
     cx.eval().map_either([x, slope], floats, |[x, slope]| Some(if x > 0 { x } else { x.wrapping_mul(slope) }))
 }

@@ -77,7 +77,8 @@ fn range(cx: &FoldContext<'_>) -> Option<Tensor> {
     let dtype = cx.operand(0)?.dtype();
     let scalar = |operand| cx.operand(operand).filter(|x| x.element_count() == Some(1))?.floats().ok()?.next();
     let (start, limit, delta) = (scalar(0)?, scalar(1)?, scalar(2)?);
-    let length = Some(((limit - start) / delta).ceil()).filter(|length| length.is_finite())? as usize;
+    let length =
+        Some(((limit - start) / delta).ceil()).filter(|length| length.is_finite() && delta.is_finite())? as usize;
     // onnxruntime adds the step again and again, so its rounding errors add up.
     let round: fn(f64) -> f64 = match dtype {
         DType::F32 => |sum| (sum as f32).into(),
