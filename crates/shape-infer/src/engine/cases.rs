@@ -36,6 +36,12 @@ pub(super) fn may_split_on(assumed: &Dim, solver: &Solver) -> bool {
     is_granted(assumed) || (headroom(assumed) < NARROWEST_FLOAT && !solver.is_in_a_scope(assumed))
 }
 
+/// The case in which a size is at most 0. Each symbol that it is no less than is then 0, as both are in `past + seq`.
+fn emptied(size: &Dim) -> Vec<Constraint> {
+    let terms = size.symbols().into_iter().map(Dim::from).filter(|term| (size - term).bounds().min() >= Some(0));
+    terms.map(|term| Constraint::equal(term, 0)).chain([Constraint::at_most(size, 0)]).collect()
+}
+
 struct Split<'a> {
     graph: &'a Graph,
     rules: &'a dyn ShapeRule,
@@ -67,10 +73,10 @@ impl Split<'_> {
         }
         for size in assumed {
             let excluded = match excluded_sizes(&size) {
-                Some((symbol, sizes)) => sizes.map(|size| Constraint::equal(symbol.clone(), size)).collect(),
-                None => vec![Constraint::at_most(&size, 0)],
+                Some((symbol, sizes)) => sizes.map(|size| vec![Constraint::equal(symbol.clone(), size)]).collect(),
+                None => vec![emptied(&size)],
             };
-            excluded.into_iter().for_each(|case| self.explore([&given[..], &[case]].concat()));
+            excluded.into_iter().for_each(|case| self.explore([&given[..], &case].concat()));
             given.push(Constraint::at_least(size, 1));
         }
     }
