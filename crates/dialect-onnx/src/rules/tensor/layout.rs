@@ -34,8 +34,8 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let from = input.dims().unwrap_or(&unknown);
     let is_inferred = target.contains(&None);
     if is_inferred && !zero_copies && target.contains(&Some(Dim::ZERO)) {
-        // The specification forbids this, but execution solves it from the sizes that are not 0.
-        return cx.set_shape(0, target.into_iter().map(|size| size.unwrap_or(Dim::unknown())).collect::<TensorShape>());
+        let rest = inferred_beside_zero(from, &target);
+        return cx.set_shape(0, target.into_iter().map(|size| size.unwrap_or(rest.clone())).collect::<TensorShape>());
     }
     // One size that the data decides can only be what the others leave.
     let mut open = target.iter_mut().filter(|size| size.as_ref().is_some_and(Dim::is_unknown));
@@ -47,6 +47,22 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     }
     let dims = common::reshape(cx, from, &target)?;
     set_reshaped(cx, dims)
+}
+
+/// What -1 stands for beside a literal 0. The specification forbids this, but execution solves it from the sizes that
+/// are not 0.
+fn inferred_beside_zero(from: &[Dim], target: &[Option<Dim>]) -> Dim {
+    let (mut left, mut divisor) = (from.to_vec(), Dim::ONE);
+    for size in target.iter().flatten() {
+        match left.iter().position(|own| own == size && !size.is_unknown()) {
+            Some(shared) => drop(left.swap_remove(shared)),
+            None => divisor *= size.max(1),
+        }
+    }
+    match divisor.as_constant() {
+        Some(_) => left.iter().map(|size| size.max(1)).product::<Dim>() / divisor,
+        None => Dim::unknown(),
+    }
 }
 
 /// What one element of Reshape's target asks for. `copied` is the shape that a 0 copies from, if it does.
