@@ -20,7 +20,9 @@ pub(super) struct Declarations<'a, 'g> {
     certain: &'a Shapes<'g>,
     /// The symbols that the inputs have, or had in the file.
     input_symbols: FxHashSet<Symbol>,
-    /// An input has another shape than it had in the file, or some declaration is wrong.
+    /// An input has another shape than it had in the file.
+    has_new_inputs: bool,
+    /// The inputs are new, or some declaration is wrong.
     are_stale: bool,
     /// Declaring the sizes of these would make a runtime or a checker refuse the model.
     withheld: FxHashSet<ValueId>,
@@ -37,14 +39,17 @@ impl<'a, 'g> Declarations<'a, 'g> {
         let old: FxHashMap<&str, Type> =
             GraphProto::decode(&original.graphs)?.inputs.iter().map(|input| (input.name, type_in(input))).collect();
         let input_symbols = old.values().flat_map(Type::symbols).chain(graph.input_symbols()).collect();
-        let mut this = Self { likely, certain, input_symbols, are_stale: false, withheld: disputed_values(likely) };
-
         let declared = |input: Value<'g>| input.declared_type().cloned().unwrap_or_default();
+        let has_new_inputs =
+            graph.inputs().any(|(name, input)| old.get(name).is_some_and(|old| *old != declared(input)));
+        let withheld = disputed_values(likely);
+        let mut this = Self { likely, certain, input_symbols, has_new_inputs, are_stale: false, withheld };
+
         let is_result = |value: &Value<'g>| value.producer().is_some_and(|node| node.role() == Role::Operation);
         let mut hints =
             graph.declared_types().filter(|(value, _)| is_result(value) && !this.withheld.contains(&value.id()));
-        this.are_stale = graph.inputs().any(|(name, input)| old.get(name).is_some_and(|old| *old != declared(input)))
-            || hints.any(|(value, hint)| !this.is_plausible(hint, likely.type_of(value.id())));
+        this.are_stale =
+            has_new_inputs || hints.any(|(value, hint)| !this.is_plausible(hint, likely.type_of(value.id())));
 
         for branch in faulty_regions(likely, rules) {
             let sources = sources_of(branch);
@@ -108,7 +113,11 @@ impl<'a, 'g> Declarations<'a, 'g> {
         let (hint, likely) = (self.with_fixed_sizes(&hint), self.likely.type_of(value.id()));
         let is_withheld = self.withheld.contains(&value.id());
         let known = if is_withheld { self.known(value).without_sizes() } else { self.known(value) };
-        let is_trusted = !self.are_stale && (is_withheld || self.is_plausible(&hint, likely));
+        // A wrong declaration elsewhere says nothing against one that inference finds too.
+        let is_trusted = match self.are_stale {
+            true => !self.has_new_inputs && hint == *likely,
+            false => is_withheld || self.is_plausible(&hint, likely),
+        };
         if is_trusted
             && can_be_declared(&hint)
             && (known.as_tensor().is_none() || known.dims().is_none() || is_withheld)
