@@ -51,7 +51,7 @@ pub use bindings::Match;
 pub use convert::{Conversion, Converted, Illegal, Reason, Target, TypeConverter};
 pub use error::{Mismatch, RewriteError, RuleError, RuleFault};
 pub use patch::Patch;
-pub use pattern::{Pattern, absent, any, any_op, any_run, constant, each, one_of, op, run, sizes, var};
+pub use pattern::{Pattern, absent, any, any_op, any_run, constant, copy_of, each, one_of, op, run, sizes, var};
 pub use report::{OperationCounts, RewriteReport};
 pub use rewriter::Rewriter;
 pub use rule::{Rule, RuleBuilder};

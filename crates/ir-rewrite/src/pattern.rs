@@ -5,7 +5,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ir_core::{Attribute, Dialect, Dim, Op, OpTable, Tensor, Value, ValueId};
+use ir_core::{Attribute, Dialect, Dim, Node, NodeId, Op, OpTable, Tensor, Value, ValueId};
 use shape_infer::Shapes;
 use smol_str::SmolStr;
 
@@ -47,6 +47,8 @@ pub(crate) struct NodeTerm {
     pub attrs_of: Option<SmolStr>,
     pub results: Option<usize>,
     pub name: Option<SmolStr>,
+    /// The node whose name and metadata a template gives to the one that it builds.
+    pub original: Option<NodeId>,
 }
 
 #[derive(Clone)]
@@ -136,10 +138,28 @@ pub fn any_op(name: &str, operands: impl IntoIterator<Item = Pattern>) -> Patter
     node(OpTerm::Variable(name.into()), operands)
 }
 
+/// A template for a node of the graph with other operands. It keeps the node's attributes, name and metadata.
+pub fn copy_of(original: Node<'_>, operands: impl IntoIterator<Item = Pattern>) -> Pattern {
+    let op = original.op();
+    let named = NamedOp { dialect: op.dialect().into(), table: op.siblings().clone(), operation: op.name().into() };
+    node(OpTerm::Named(named), operands).with_node("copy_of", |term| {
+        term.attrs.extend(original.attrs().map(|(name, value)| (name.into(), AttrTerm::Exactly(value.clone()))));
+        term.original = Some(original.id());
+    })
+}
+
 fn node(op: OpTerm, operands: impl IntoIterator<Item = Pattern>) -> Pattern {
     let operands = operands.into_iter().collect();
     Term::Result(
-        Arc::new(NodeTerm { op, operands, attrs: Vec::new(), attrs_of: None, results: None, name: None }),
+        Arc::new(NodeTerm {
+            op,
+            operands,
+            attrs: Vec::new(),
+            attrs_of: None,
+            results: None,
+            name: None,
+            original: None,
+        }),
         None,
     )
     .into()
@@ -174,7 +194,10 @@ impl Pattern {
 
     /// Matches an operation only if this attribute, or its default, is `value`. A template sets it.
     pub fn attr(self, name: &str, value: impl Into<Attribute>) -> Self {
-        self.with_node("attr", |node| node.attrs.push((name.into(), AttrTerm::Exactly(value.into()))))
+        self.with_node("attr", |node| {
+            node.attrs.retain(|(known, term)| known != name || matches!(term, AttrTerm::Variable(_)));
+            node.attrs.push((name.into(), AttrTerm::Exactly(value.into())));
+        })
     }
 
     /// Binds an attribute of an operation, or its default, to a variable. A template sets it from the variable.

@@ -113,6 +113,10 @@ impl<'m, 'g> Filler<'m, 'g> {
         let attributes = self.attributes(term, model)?;
         let attributes = attributes.iter().map(|&(name, value)| (name, value.clone()));
         let node = self.patch.build(op).operands(operands).attrs(attributes).results(count).finish()?;
+        if let Some(original) = term.original.map(|id| self.found.root.graph().node(id)).transpose()? {
+            self.patch.set_node_name(node, original.name().unwrap_or_default())?;
+            self.patch.inherit_encoding(node, original.encoding())?;
+        }
         self.shared.insert(Arc::as_ptr(term), node);
         Ok(node)
     }
