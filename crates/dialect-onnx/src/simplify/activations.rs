@@ -1,0 +1,145 @@
+//! Activations that were exported as their formulas.
+//!
+//! Exporters multiply in any order, so a product is taken apart into its factors before it is compared.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
+
+use ir_core::{DType, Node, Value};
+use ir_rewrite::{Match, Pattern};
+
+use super::facts::{Facts, either_order, float, fusible, fusible_as, operator, opset, scalar};
+use super::{Rules, any_of, fusion, onnx};
+
+/// The weight of the cube in the approximation of Gelu by Tanh.
+const CUBIC: f64 = 0.044715;
+
+const MOST_FACTORS: usize = 6;
+
+pub(super) fn rules() -> Rules {
+    let product = || any_of(&["Mul", "Div"]);
+    vec![
+        fusion("fuse-gelu", product(), fuse_gelu),
+        fusion("fuse-hard-swish", product(), fuse_hard_swish),
+        fusion("fuse-hard-sigmoid", product(), |found| {
+            let product = Product::of(found.root())?;
+            let [clipped] = product.factors[..] else { return None };
+            let x = shifted_and_clipped(clipped).filter(|&x| is_near(product.number, 1.0 / 6.0) && fits(found, x))?;
+            Some(onnx("HardSigmoid", [x.into()]).attr("alpha", f64::from(1.0_f32 / 6.0)).attr("beta", 0.5))
+        }),
+    ]
+}
+
+/// Whether a constant is this number but for rounding to `f32`.
+fn is_near(constant: f64, number: f64) -> bool {
+    (constant - number).abs() <= 1e-6 * number.abs()
+}
+
+/// Whether `x` can give the root's result alone. Runtimes have the fused kernels for `f32`, and not for all types.
+fn fits(found: &Match<'_>, x: Value<'_>) -> bool {
+    found.dtype_of(x) == Some(DType::F32) && found.fills_result(x)
+}
+
+/// A number times some tensors.
+struct Product<'g> {
+    number: f64,
+    factors: Vec<Value<'g>>,
+}
+
+impl<'g> Product<'g> {
+    fn of(node: Node<'g>) -> Option<Self> {
+        let mut product = Self { number: 1.0, factors: Vec::new() };
+        product.take_in(node, MOST_FACTORS).map(|()| product)
+    }
+
+    fn of_value(value: Value<'g>) -> Option<Self> {
+        Self::of(fusible(value)?)
+    }
+
+    fn take_in(&mut self, node: Node<'g>, depth: usize) -> Option<()> {
+        let (left, right) = (node.operand(0)?, node.operand(1)?);
+        match operator(node) {
+            "Mul" => self.multiply(right, depth),
+            "Div" => self.number /= scalar(right)?,
+            "Pow" if scalar(right)? == 3.0 => self.factors.extend([left, left]),
+            "Pow" if scalar(right)? == 2.0 => self.factors.push(left),
+            _ => return None,
+        }
+        if operator(node) == "Pow" {
+            self.factors.push(left);
+        } else {
+            self.multiply(left, depth);
+        }
+        Some(())
+    }
+
+    fn multiply(&mut self, value: Value<'g>, depth: usize) {
+        if let Some(number) = scalar(value) {
+            self.number *= number;
+        } else if fusible(value).and_then(|node| self.take_in(node, depth.checked_sub(1)?)).is_none() {
+            self.factors.push(value);
+        }
+    }
+
+    /// Whether this is `number` times a power of `x`.
+    fn is(&self, number: f64, x: Value<'_>, power: usize) -> bool {
+        is_near(self.number, number) && self.factors.len() == power && self.factors.iter().all(|it| it.id() == x.id())
+    }
+
+    /// The two factors, in each order.
+    fn pairs(&self) -> Vec<(Value<'g>, Value<'g>)> {
+        if let [left, right] = self.factors[..] { vec![(left, right), (right, left)] } else { Vec::new() }
+    }
+}
+
+/// What `number` is added to, to give `sum`.
+fn plus(sum: Value<'_>, number: f64) -> Option<Value<'_>> {
+    either_order(fusible_as(sum, "Add")?).find(|&(_, added)| scalar(added) == Some(number)).map(|(x, _)| x)
+}
+
+fn fuse_gelu(found: &Match<'_>) -> Option<Pattern> {
+    let product = (opset(found.root()) >= 20).then(|| Product::of(found.root()))??;
+    product.pairs().into_iter().filter(|_| is_near(product.number, 0.5)).find_map(|(x, gate)| {
+        let curve = fusible(plus(gate, 1.0)?)?;
+        let argument = Product::of_value(curve.operand(0)?)?;
+        let approximate = match operator(curve) {
+            "Erf" if argument.is(FRAC_1_SQRT_2, x, 1) => "none",
+            "Tanh" if is_near(argument.number, FRAC_2_PI.sqrt()) && is_cubic(&argument, x) => "tanh",
+            _ => return None,
+        };
+        fits(found, x).then(|| onnx("Gelu", [x.into()]).attr("approximate", approximate))
+    })
+}
+
+/// Whether the factors are `x + CUBIC * x³`, or `x` and `1 + CUBIC * x²`.
+fn is_cubic(product: &Product<'_>, x: Value<'_>) -> bool {
+    let is_term = |term, power| Product::of_value(term).is_some_and(|term| term.is(CUBIC, x, power));
+    if let [sum] = product.factors[..] {
+        let mut terms = fusible_as(sum, "Add").into_iter().flat_map(either_order);
+        return terms.any(|(first, cube)| first.id() == x.id() && is_term(cube, 3));
+    }
+    product
+        .pairs()
+        .into_iter()
+        .any(|(first, sum)| first.id() == x.id() && plus(sum, 1.0).is_some_and(|it| is_term(it, 2)))
+}
+
+/// The `x` of `Clip(x + 3, 0, 6)`.
+fn shifted_and_clipped(value: Value<'_>) -> Option<Value<'_>> {
+    let clip = fusible_as(value, "Clip")?;
+    let bound = |name, index| clip.operand(index).map_or_else(|| float(clip, name), scalar);
+    plus(clip.operand(0)?, 3.0).filter(|_| bound("min", 1) == Some(0.0) && bound("max", 2) == Some(6.0))
+}
+
+fn fuse_hard_swish(found: &Match<'_>) -> Option<Pattern> {
+    let product = (opset(found.root()) >= 14).then(|| Product::of(found.root()))??;
+    product.pairs().into_iter().find_map(|(x, gate)| {
+        let (gated, number) = match fusible_as(gate, "HardSigmoid") {
+            Some(node) if is_near(float(node, "alpha")?, 1.0 / 6.0) && float(node, "beta")? == 0.5 => {
+                (node.operand(0)?, 1.0)
+            }
+            _ => (shifted_and_clipped(gate)?, 1.0 / 6.0),
+        };
+        (gated.id() == x.id() && is_near(product.number, number) && fits(found, x))
+            .then(|| onnx("HardSwish", [x.into()]))
+    })
+}
