@@ -8,7 +8,7 @@ use std::time::Instant;
 use shapewright::dialects::canonical::{AxisMap, Canonical, CanonicalRule, simplify};
 use shapewright::infer::infer;
 use shapewright::ir::{Graph, ValueId};
-use shapewright::rewrite::Rewriter;
+use shapewright::rewrite::{Patch, RewriteError, Rewriter};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -64,12 +64,35 @@ fn rewriting(input: &str, rewrites: usize) -> Outcome<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
+/// A pass that replaces each `relu` by a patch of its own.
+fn patching(input: &str, patches: usize) -> Outcome<f64> {
+    let (mut graph, values) = chain(input, patches)?;
+    let start = Instant::now();
+    let report = Rewriter::new(&mut graph, &CanonicalRule).run(|rewriter| {
+        values.chunks(2).try_for_each(|layer| {
+            let mut patch = Patch::new("swap", rewriter.graph());
+            let operand = patch.link(layer[0]);
+            let new = patch.op(&Canonical, "tanh", [operand]).value()?;
+            patch.replace(layer[1], new);
+            rewriter.commit(patch).map(drop)
+        })?;
+        Ok::<_, RewriteError>(())
+    })?;
+    assert_eq!(report.times_fired("swap"), patches);
+    Ok(start.elapsed().as_secs_f64())
+}
+
+fn growth(what: &str, seconds: impl Fn(usize) -> Outcome<f64>) -> Outcome<()> {
+    // Ten short runs are interrupted as often as one long one, where the fastest of them might escape.
+    let few = fastest(|| (0..10).map(|_| seconds(NODES / 10)).sum())? / 10.0;
+    let many = fastest(|| seconds(NODES))?;
+    println!("  10^5 {what} / 10^4: {:.1} ({:.1} ms / {:.1} ms)", many / few, many * 1e3, few * 1e3);
+    Ok(())
+}
+
 fn main() -> Outcome<()> {
     for input in ["f32[1, 3, 224, 224]", "f32[n, 3, h, w]"] {
         let (full, edit) = (fastest(|| full_run(input))?, fastest(|| local_edit(input))?);
-        // Ten short runs are interrupted as often as one long one, where the fastest of them might escape.
-        let few = fastest(|| (0..10).map(|_| rewriting(input, NODES / 10)).sum())? / 10.0;
-        let many = fastest(|| rewriting(input, NODES))?;
         println!("{input}");
         println!(
             "  edit and update / full run: {:.4}% ({:.1} µs / {:.1} ms)",
@@ -77,7 +100,8 @@ fn main() -> Outcome<()> {
             edit * 1e6,
             full * 1e3
         );
-        println!("  10^5 rewrites / 10^4: {:.1} ({:.1} ms / {:.1} ms)", many / few, many * 1e3, few * 1e3);
+        growth("rewrites", |count| rewriting(input, count))?;
+        growth("patches", |count| patching(input, count))?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod declared;
 mod inputs;
+mod transforming;
 mod writing;
 
 use std::io::Write;

@@ -1,6 +1,8 @@
 //! The built-in passes keep values, not only shapes: each case is evaluated before and after.
 
 mod array;
+#[cfg(feature = "onnx")]
+mod compiler;
 mod evaluate;
 
 use shapewright::ir::{Graph, Role};

@@ -49,7 +49,8 @@ pub(crate) fn dtype_from_name(name: &str) -> Option<DType> {
     DATA_TYPES.iter().find(|(_, known)| *known == name).map(|&(dtype, _)| dtype)
 }
 
-pub(crate) fn code_of(dtype: DType) -> Option<i64> {
+/// The number that ONNX gives an element type, as the attribute `to` of Cast holds it.
+pub fn code_of(dtype: DType) -> Option<i64> {
     DATA_TYPES.iter().zip(1..).find(|((known, _), _)| *known == dtype).map(|(_, code)| code)
 }
 

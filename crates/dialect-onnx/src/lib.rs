@@ -31,7 +31,7 @@ mod strings;
 mod write;
 
 pub use domain::Domain;
-pub use dtype::dtype_from_code;
+pub use dtype::{code_of as dtype_code, dtype_from_code};
 pub use read::{Model, ReadOptions, read, read_shared};
 pub use rules::rules;
 pub use simplify::simplify;

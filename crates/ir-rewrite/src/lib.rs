@@ -56,4 +56,4 @@ pub use report::{OperationCounts, RewriteReport};
 pub use rewriter::Rewriter;
 pub use rule::{Rule, RuleBuilder};
 pub use rule_set::RuleSet;
-pub use surgery::{extract, join, partition, remove_unused_functions};
+pub use surgery::{Symbols, extract, join, partition, remove_unused_functions};

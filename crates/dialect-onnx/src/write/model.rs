@@ -1,6 +1,7 @@
 //! Writes the outermost message: versions, imports, functions and preconditions.
 
-use ir_core::{Dialect, RegionId};
+use indexmap::IndexSet;
+use ir_core::{Constraint, Dialect, Dim, RegionId};
 
 use super::{Writer, Written};
 use crate::Domain;
@@ -79,14 +80,25 @@ impl<'g> Writer<'_, 'g> {
         {
             metadata.put(ModelProto::METADATA, entry);
         }
-        let fixed =
-            self.graph.written_preconditions().map(|it| it.substitute(|symbol| self.declarations.fixed(symbol)));
-        let open = fixed.filter(|it| it.evaluate(|_| None) != Some(true) && !it.sizes().any(ir_core::Dim::is_unknown));
+        let preconditions = self.graph.written_preconditions().chain(self.formulas_of_inputs());
+        let fixed = preconditions.map(|it| it.substitute(|symbol| self.declarations.fixed(symbol)));
+        let open = fixed.filter(|it| it.evaluate(|_| None) != Some(true) && !it.sizes().any(Dim::is_unknown));
         let lines: Vec<String> = open.map(|precondition| precondition.to_string()).collect();
         if !lines.is_empty() {
             metadata.put(ModelProto::METADATA, Message::new().text(1, PRECONDITION).text(2, lines.join("\n")));
         }
         metadata
+    }
+
+    /// ONNX has only names for sizes, so an input of size `2*n` gets that name. These say what each such name means.
+    fn formulas_of_inputs(&self) -> Vec<Constraint> {
+        let mut sizes = IndexSet::new();
+        for ty in self.graph.inputs().filter_map(|(_, input)| input.declared_type()) {
+            let is_formula = |size: &&Dim| size.is_symbolic() && size.as_symbol().is_none() && !size.has_fresh_symbol();
+            let is_named_so = |size: &&Dim| size.symbols().iter().all(|it| self.declarations.fixed(it).is_none());
+            sizes.extend(ty.dims().unwrap_or_default().iter().filter(is_formula).filter(is_named_so));
+        }
+        sizes.into_iter().map(|size| Constraint::equal(Dim::named(&size.to_string()), size)).collect()
     }
 
     /// The original's functions. They go once their calls have been written inline, unless some call is left.

@@ -6,12 +6,20 @@ use shape_infer::Shapes;
 
 use crate::RewriteError;
 
+/// What two symbols of one name mean, one in each of the graphs that are joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symbols {
+    /// They are unrelated, as in models from different makers. The second gets a number, as in `batch_2`.
+    Separate,
+    /// They are one size, as in parts that were [extracted](crate::extract) from one graph.
+    Shared,
+}
+
 /// The graph of `first` and then `second`. Each link names an output of the first, and the input that it feeds.
 ///
 /// The result has the first's inputs and then the second's other ones; two of one name are one. It has the first's
-/// unlinked outputs and then the second's. A symbol of the second stands for whatever size it is fed. Any other is its
-/// own, and gets a number if the first has one of that name.
-pub fn join(first: &Shapes<'_>, second: &Graph, links: &[(&str, &str)]) -> Result<Graph, RewriteError> {
+/// unlinked outputs and then the second's. A symbol of the second stands for whatever size it is fed.
+pub fn join(first: &Shapes<'_>, second: &Graph, links: &[(&str, &str)], symbols: Symbols) -> Result<Graph, RewriteError> {
     let mut feeds: FxHashMap<&str, Value<'_>> = first.graph().inputs().collect();
     for &(output, input) in links {
         find("input", input, second.inputs())?;
@@ -34,7 +42,7 @@ pub fn join(first: &Shapes<'_>, second: &Graph, links: &[(&str, &str)]) -> Resul
             wanted.dims().unwrap_or_default().iter().cloned().zip(given.dims().unwrap_or_default().iter().cloned()),
         );
     }
-    let bound = bind_symbols(first.graph(), second, &fed, &mut copier);
+    bind_symbols(first.graph(), second, &fed, symbols, &mut copier);
     for (name, input) in second.inputs().filter(|(name, _)| !feeds.contains_key(name)) {
         let own = joined.input(name, copier.ty(input.declared_type().unwrap_or(&Type::Unknown)));
         copier.map(input.id(), own);
@@ -55,7 +63,7 @@ pub fn join(first: &Shapes<'_>, second: &Graph, links: &[(&str, &str)]) -> Resul
         .filter(|(wanted, _)| !wanted.is_unknown())
         .map(|(wanted, given)| Constraint::equal(copier.size(wanted), given));
     let own = second.preconditions().iter().map(|constraint| constraint.map_sizes(|size| copier.size(size)));
-    let known: FxHashSet<Symbol> = joined.input_symbols().into_iter().chain(bound).collect();
+    let known: FxHashSet<Symbol> = joined.input_symbols().into_iter().collect();
     let is_open = |constraint: &Constraint| {
         first.proves(constraint) != Some(true)
             && !constraint.sizes().any(Dim::is_unknown)
@@ -77,18 +85,16 @@ fn find<'g>(
     })
 }
 
-/// Says what each symbol of `second` stands for, and gives those that mean the same in both graphs.
-fn bind_symbols(first: &Graph, second: &Graph, fed: &[(Dim, Dim)], copier: &mut Copier) -> Vec<Symbol> {
+/// Says what each symbol of `second` stands for.
+fn bind_symbols(first: &Graph, second: &Graph, fed: &[(Dim, Dim)], symbols: Symbols, copier: &mut Copier) {
     let mut sizes: FxHashMap<Symbol, Dim> = FxHashMap::default();
     for (wanted, given) in fed {
         wanted.as_symbol().into_iter().for_each(|symbol| _ = sizes.entry(symbol.clone()).or_insert(given.clone()));
     }
-    // A graph that was cut from another spells its inputs' sizes in that one's symbols.
-    let shared = fed.iter().filter(|(wanted, given)| wanted == given).flat_map(|(wanted, _)| wanted.symbols());
-    let shared: Vec<Symbol> = shared.filter(|symbol| !sizes.contains_key(symbol)).collect();
     let mut taken: FxHashSet<Symbol> = first.input_symbols().into_iter().collect();
-    let own: FxHashSet<Symbol> = second.input_symbols().into_iter().collect();
-    for symbol in second.input_symbols().into_iter().filter(|symbol| !shared.contains(symbol)) {
+    let own = second.input_symbols();
+    let is_shared = |symbol: &&Symbol| symbols == Symbols::Shared && taken.contains(symbol);
+    for symbol in Vec::from_iter(own.iter().filter(|symbol| !is_shared(symbol)).cloned()) {
         let size = sizes.remove(&symbol).unwrap_or_else(|| {
             let numbered =
                 (2..).map(|number| Symbol::named(&format!("{}_{number}", symbol.name().unwrap_or_default())));
@@ -97,7 +103,6 @@ fn bind_symbols(first: &Graph, second: &Graph, fed: &[(Dim, Dim)], copier: &mut 
         });
         copier.map_symbol(symbol, size);
     }
-    shared
 }
 
 /// Copies an input's default, or the type that an output must have.

@@ -7,5 +7,5 @@ mod outline;
 
 pub use extract::extract;
 pub use inline::remove_unused_functions;
-pub use join::join;
+pub use join::{Symbols, join};
 pub use outline::partition;

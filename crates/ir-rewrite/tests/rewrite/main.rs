@@ -1,6 +1,7 @@
 //! Tests of patterns and the driver, through a toy dialect and graphs written as `.swir`.
 
 mod driver;
+mod patches;
 mod patterns;
 
 use std::sync::LazyLock;

@@ -121,7 +121,7 @@ impl Window {
             (rounding, _) => rounding,
         };
         let mut least = if rounding == Rounding::Floor { extent.clone() } else { extent - (stride - 1) };
-        if self.may_be_empty && rounding != Rounding::TowardZero {
+        if self.may_be_empty {
             least -= stride;
         }
         cx.require_at_least(padded, least).about("the window does not fit the padded input")?;

@@ -90,7 +90,13 @@ impl State {
         if let Some(failed) = first_failed.filter(|failed| live.is_empty() || failed.is_exhausted()) {
             return failed;
         }
-        let mut state = if live.len() == 1 { live.swap_remove(0) } else { merge(graph, rules, &live) };
+        let mut state = match live.len() {
+            1 => live.swap_remove(0),
+            _ => {
+                let policy = Policy { case: Some(Vec::new()), assumes_nothing: true, ..Policy::default() };
+                merge(graph, rules, &live, &State::run(graph, rules, options, policy))
+            }
+        };
         state.solver.take_assumptions_as_proved();
         state.policy.assumes_nothing = true;
         state
@@ -107,11 +113,17 @@ impl State {
 }
 
 /// What holds in every one of the cases.
-fn merge(graph: &Graph, rules: &dyn ShapeRule, cases: &[State]) -> State {
+///
+/// `unsplit` assumed nothing, so all that it found holds. It has formulas that each case simplifies in its own way.
+fn merge(graph: &Graph, rules: &dyn ShapeRule, cases: &[State], unsplit: &State) -> State {
     let mut merged = State { solver: Solver::default(), ..cases[0].clone() };
     let mut engine = Engine { graph, rules, state: &mut merged };
     engine.reset_visit_limit();
     engine.declare_symbols();
+    let is_of_inputs = |size: &Dim| !unsplit.has_errors() && !size.mentions(|symbol| !unsplit.solver.is_input(symbol));
+    for record in unsplit.solver.records().filter(|it| it.kind != Kind::Assumption && it.constraint.sizes().all(is_of_inputs)) {
+        _ = merged.solver.require(Record { kind: Kind::Requirement, ..record });
+    }
     for record in cases[0].solver.records() {
         let holds = |case: &State| case.solver.decide(&record.constraint.map_sizes(|size| case.translate(size)));
         if cases[1..].iter().all(|case| holds(case) == Some(true)) {
@@ -132,7 +144,9 @@ fn merge(graph: &Graph, rules: &dyn ShapeRule, cases: &[State]) -> State {
                 let facts: Vec<&Fact> = slots.iter().map(|slot| &slot.fact).collect();
                 let mut local: FxHashMap<Vec<Dim>, Dim> = FxHashMap::default();
                 let known = if region.id() == RegionId::MAIN { &mut known } else { &mut local };
-                let fact = Common { cases: &cases, known }.fact(value, &facts);
+                let general = unsplit.slots[value.id().index()].fact.ty.dims().unwrap_or_default();
+                let general = |axis: usize| general.get(axis).filter(|size| !size.is_unknown() && is_of_inputs(size)).cloned();
+                let fact = Common { cases: &cases, known }.fact(value, &facts, general);
                 merged.slots[value.id().index()] = Slot { fact, resolved_at: 0, is_open: true, ..first.clone() };
             }
         }
@@ -148,14 +162,14 @@ struct Common<'a> {
 }
 
 impl Common<'_> {
-    fn fact(&mut self, value: Value<'_>, facts: &[&Fact]) -> Fact {
+    fn fact(&mut self, value: Value<'_>, facts: &[&Fact], general: impl Fn(usize) -> Option<Dim>) -> Fact {
         let first = facts[0];
         let dims: Option<Vec<&[Dim]>> = facts.iter().map(|fact| fact.ty.as_tensor()?.shape().dims()).collect();
         let dtype =
             first.ty.dtype().filter(|&dtype| facts.iter().all(|fact| fact.ty.dtype().is_none_or(|own| own == dtype)));
         let ty = match dims.filter(|dims| dims.iter().all(|own| own.len() == dims[0].len())) {
             Some(dims) => {
-                let own = |axis: usize| Symbol::fresh(value.id(), None, axis as u32).into();
+                let own = |axis: usize| general(axis).unwrap_or_else(|| Symbol::fresh(value.id(), None, axis as u32).into());
                 let size = |axis: usize| self.size(dims.iter().map(|dims| dims[axis].clone()).collect(), || own(axis));
                 Type::tensor(dtype, (0..dims[0].len()).map(size).collect::<TensorShape>())
             }

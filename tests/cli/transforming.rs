@@ -1,0 +1,54 @@
+//! `extract`, `rules`, and what `rewrite` tells and leaves out.
+
+use crate::{Folder, SYMBOLIC, assert_has};
+
+const RELAY: &str = "#[version = \"0.0.5\"]
+def @main(%x: Tensor[(2, 4), float32]) {
+  %0 = concatenate((%x, %x), axis=0);
+  %1 = nn.relu(%0);
+  tanh(%1)
+}
+";
+const ONNX: &str = "swir 2\ndialect onnx 18\ninput %x: f32[n, 4]\n%both = onnx.Concat(%x, %x, axis = 0)\n\
+                    %a = onnx.Sin(%both)\n%b = onnx.Sin(%both)\n%y = onnx.Add(%a, %b)\noutput %y\n";
+
+#[test]
+fn a_part_is_cut_from_every_format() {
+    let folder = Folder::new();
+    folder.write("m.relay", RELAY);
+    folder.write("m.swir", ONNX);
+    assert_eq!(folder.run("rewrite m.swir -o m.onnx").status, 0);
+    let cases = [
+        ("net.nnef --from features --to active", "part.nnef", "active: f32[1, 8, 14, 14]", "image"),
+        (&format!("net.nnef {SYMBOLIC} --from features"), "part.swir", "logits: f32[batch, 8, 1, 1]", "image"),
+        ("m.onnx --to both", "head.onnx", "both: f32[2*n, 4]", "y:"),
+        ("m.onnx --from both", "tail.onnx", "y: f32[2*n, 4]", "x:"),
+        ("m.relay --from @main/%0 --to @main/%1", "part.relay", "f32[4, 4]", "[2, 4]"),
+    ];
+    for (arguments, part, kept, gone) in cases {
+        let cut = folder.run(&format!("extract {arguments} -o {part}"));
+        assert_eq!(cut.status, 0, "{arguments}: {}", cut.err);
+        let inferred = folder.run(&format!("infer {part}"));
+        assert_has(&inferred.out, &[kept]);
+        assert!(inferred.status == 0 && !inferred.out.contains(gone), "{}{}", inferred.out, inferred.err);
+    }
+}
+
+#[test]
+fn an_unknown_value_or_rule_gets_its_near_miss() {
+    let folder = Folder::new();
+    let value = folder.run("extract net.nnef --to activ -o part.nnef");
+    assert_eq!((value.status, value.err.as_str()), (2, "error: there is no value `activ`; did you mean `active`?\n"));
+    let rule = folder.run("rewrite net.nnef --pass simplify --skip fold-constant -o out.nnef");
+    assert_has(&rule.err, &["there is no rule `fold-constant`; did you mean `fold-constants`?"]);
+}
+
+#[test]
+fn rewriting_prints_a_table_and_skips_listed_rules() {
+    let folder = Folder::new();
+    folder.write("m.swir", ONNX);
+    let words = |arguments: &str| Vec::from_iter(folder.run(arguments).err.split_whitespace()).join(" ");
+    assert_has(&words("rewrite m.swir --pass simplify -o out.onnx"), &["operation before after", "onnx.Sin 2 1", "total 4 3"]);
+    assert!(folder.run("rules").out.lines().any(|rule| rule == "merge-duplicates"));
+    assert_has(&words("rewrite m.swir --pass simplify --skip merge-duplicates -o out.onnx"), &["onnx.Sin 2 2"]);
+}
