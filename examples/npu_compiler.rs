@@ -95,10 +95,8 @@ fn half_precision() -> TypeConverter {
 }
 
 fn conversion(npu: &RuleTable) -> Result<Conversion, RuleError> {
-    let target = Target::new()
-        .with_dialect(npu)
-        .with_op(&Onnx, "Constant")
-        .with_types(|ty| ty.dtype() != Some(DType::F32));
+    let target =
+        Target::new().with_dialect(npu).with_op(&Onnx, "Constant").with_types(|ty| ty.dtype() != Some(DType::F32));
     Ok(Conversion::new(target, lowerings(npu)?).with_types(half_precision()))
 }
 

@@ -36,7 +36,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn no_such<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    /// The error for an unknown name, with the nearest of the `known` ones.
+    pub fn no_such<'a>(what: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         Self::NoSuch { what, name: name.to_owned(), closest: closest_name(name, known).map(str::to_owned) }
     }
 }

@@ -1,6 +1,6 @@
 //! Cuts a part out of a model.
 
-use ir_core::{Value, ValueId};
+use ir_core::ValueId;
 use shape_infer::infer_with;
 
 use crate::formats::Loaded;
@@ -27,13 +27,6 @@ impl Model {
         let shapes = infer_with(self.graph(), self.rules(), &self.editing_options());
         let loaded = Loaded { graph: ir_rewrite::extract(&shapes, &from, &to)?, ..self.loaded.clone() };
         Ok(Model { format: self.format, loaded, loader: self.loader.clone(), is_edited: true })
-    }
-
-    /// The value of this name. The error has the nearest name that there is.
-    pub fn find_value(&self, name: &str) -> Result<Value<'_>, Error> {
-        let outer = || self.graph().outputs().chain(self.graph().inputs()).map(|(name, _)| name);
-        let names = || self.graph().values().filter_map(Value::name).chain(outer());
-        self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, names()))
     }
 
     /// Each name once, with its value.

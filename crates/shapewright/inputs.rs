@@ -95,9 +95,15 @@ fn renaming(graph: &Graph, changes: &[Change]) -> FxHashMap<Symbol, Dim> {
 }
 
 /// The symbols of the preconditions and the attributes, which unlike those of hints decide what a graph does.
-pub(crate) fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
+fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
     let of_attributes = graph.nodes().flat_map(Node::attrs).flat_map(|(_, value)| value.symbols());
     graph.preconditions().iter().flat_map(Constraint::symbols).chain(of_attributes).collect()
+}
+
+/// Every name that the graph has for a size.
+pub(crate) fn symbol_names(graph: &Graph) -> std::collections::BTreeSet<String> {
+    let declared = graph.declared_types().flat_map(|(_, ty)| ty.symbols());
+    declared.chain(symbols_in_use(graph)).filter_map(|symbol| symbol.name().map(str::to_owned)).collect()
 }
 
 /// Renames in the main region and those inside it. A function's symbols are its own.

@@ -61,5 +61,5 @@ pub use {
     loader::{Loader, load},
     model::Model,
     passes::Pass,
-    report::{DrawOptions, Report},
+    report::{Checks, DrawOptions, Report},
 };

@@ -5,11 +5,11 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use ir_core::{Bytes, Dialect, Graph, Limits, Overlay, TensorShape, map_file};
+use ir_core::{Bytes, Constraint, Dialect, Graph, Limits, Overlay, TensorShape, map_file};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
 use crate::formats::Input;
-use crate::inputs::{replace_inputs, symbols_in_use};
+use crate::inputs::{replace_inputs, symbol_names};
 use crate::{Error, Format, Model};
 
 /// Reads a model with the default [`Loader`], or gives the reader's first error.
@@ -43,6 +43,8 @@ pub struct Loader {
     pub(crate) limits: Limits,
     pub(crate) inputs: Vec<(String, TensorShape)>,
     pub(crate) sizes: BTreeMap<String, usize>,
+    constraints: Vec<Constraint>,
+    pub(crate) ignores_missing_symbols: bool,
     trusts_declared_sizes: bool,
     format: Option<Format>,
 }
@@ -62,6 +64,8 @@ impl Loader {
             limits: Limits::default(),
             inputs: Vec::new(),
             sizes: BTreeMap::new(),
+            constraints: Vec::new(),
+            ignores_missing_symbols: false,
             trusts_declared_sizes: false,
             format: None,
         };
@@ -126,6 +130,21 @@ impl Loader {
     pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
         self.sizes.insert(symbol.to_owned(), size);
         self
+    }
+
+    /// Adds what is known of the sizes, as a precondition. Under `seq <= 512`, `min(seq, 512)` is `seq`.
+    ///
+    /// A size that depends on data goes by the name that reports give it, such as `'?boxes.0'`.
+    #[must_use]
+    pub fn with_constraint(mut self, constraint: Constraint) -> Self {
+        self.constraints.push(constraint);
+        self
+    }
+
+    /// Applies each size and constraint only to the models that have its symbols. The others are otherwise refused.
+    #[must_use]
+    pub fn with_missing_symbols_ignored(self) -> Self {
+        Self { ignores_missing_symbols: true, ..self }
     }
 
     /// Takes the sizes that the file declares for the results of an operation without a rule.
@@ -193,22 +212,35 @@ impl Loader {
         let is_complete = !loaded.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
         let applied = replace_inputs(&mut loaded.graph, &self.inputs).and_then(|broken| {
             loaded.diagnostics.extend(broken);
-            self.check_symbols(&loaded.graph)
+            self.constrain(&mut loaded.graph)
         });
         applied.or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
         Ok(Model { format, loaded, loader: self.clone(), is_edited: false })
     }
 
-    /// Refuses to fix a symbol that the model does not have, which is most likely a misspelling.
-    fn check_symbols(&self, graph: &Graph) -> Result<(), Error> {
-        if self.sizes.is_empty() {
+    /// Adds the constraints. A symbol that the model does not have is most likely misspelt.
+    fn constrain(&self, graph: &mut Graph) -> Result<(), Error> {
+        if self.sizes.is_empty() && self.constraints.is_empty() {
             return Ok(());
         }
-        let mut symbols = BTreeSet::from_iter(symbols_in_use(graph));
-        symbols.extend(graph.declared_types().flat_map(|(_, ty)| ty.symbols()));
-        let names = || symbols.iter().filter_map(|symbol| symbol.name());
-        let missing = self.sizes.keys().find(|&fixed| names().all(|name| name != fixed));
-        missing.map_or(Ok(()), |fixed| Err(Error::no_such("symbol", fixed, names())))
+        let names = symbol_names(graph);
+        let check = |name: &str| match names.contains(name) {
+            true => Ok(()),
+            false => Err(Error::no_such("symbol", name, names.iter().map(String::as_str))),
+        };
+        let unless_ignored = |error| if self.ignores_missing_symbols { Ok(()) } else { Err(error) };
+        self.sizes.keys().try_for_each(|name| check(name).or_else(unless_ignored))?;
+
+        let mut preconditions = graph.take_preconditions();
+        graph.add_written_preconditions(&self.constraints);
+        for constraint in graph.take_preconditions() {
+            match constraint.symbols().iter().filter_map(|symbol| symbol.name()).try_for_each(check) {
+                Ok(()) => preconditions.push(constraint),
+                Err(error) => unless_ignored(error)?,
+            }
+        }
+        preconditions.into_iter().for_each(|precondition| graph.add_precondition(precondition));
+        Ok(())
     }
 }
 

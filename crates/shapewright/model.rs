@@ -1,9 +1,10 @@
 //! A model that was read from a file.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use ir_core::Graph;
+use ir_core::{Graph, Node, Value};
 use ir_syntax::Source;
 use shape_infer::{InferOptions, MultiDialectRule, Shapes, infer_with};
 
@@ -23,6 +24,28 @@ impl Model {
     /// The graph: as much of the model as the reader understood.
     pub fn graph(&self) -> &Graph {
         &self.loaded.graph
+    }
+
+    /// The value of this name. The error has the nearest name that there is.
+    pub fn find_value(&self, name: &str) -> Result<Value<'_>, Error> {
+        self.graph().find_value(name).ok_or_else(|| Error::no_such("value", name, self.value_names()))
+    }
+
+    /// Like [`find_value`](Self::find_value), or else the first result of the node of this name.
+    pub(crate) fn find_value_or_node(&self, name: &str) -> Result<Value<'_>, Error> {
+        let of_node = || self.graph().nodes().find(|node| node.name() == Some(name))?.result(0);
+        let names = || self.value_names().chain(self.graph().nodes().filter_map(Node::name));
+        self.graph().find_value(name).or_else(of_node).ok_or_else(|| Error::no_such("value", name, names()))
+    }
+
+    fn value_names(&self) -> impl Iterator<Item = &str> {
+        let outer = self.graph().outputs().chain(self.graph().inputs()).map(|(name, _)| name);
+        self.graph().values().filter_map(Value::name).chain(outer)
+    }
+
+    /// The names of the symbols that a size can be given for.
+    pub fn symbols(&self) -> BTreeSet<String> {
+        crate::inputs::symbol_names(self.graph())
     }
 
     /// The graph, for editing, and the rules to edit it under.

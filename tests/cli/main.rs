@@ -2,6 +2,7 @@
 
 mod declared;
 mod inputs;
+mod sizes;
 mod transforming;
 mod writing;
 
@@ -80,7 +81,7 @@ fn assert_has(text: &str, parts: &[&str]) {
 
 #[test]
 fn infer_leads_with_inputs_outputs_and_constraints() {
-    let expected = "inputs\n  image: f32[batch, 3, h, w]\noutputs\n  logits: f32[batch, 8, 1, 1]\nconstraints\n";
+    let expected = "inputs\n  image: f32[batch, 3, h, w]\noutputs\n  logits: f32[batch, 8, 1, 1]\naccepted sizes\n  h: from 5\n  w: from 5\nconstraints\n";
     let outcome = Folder::new().run(&format!("infer net.nnef {SYMBOLIC}"));
     assert!(outcome.out.starts_with(expected), "{}", outcome.out);
     assert_has(&outcome.out, &["h >= 5  (demanded by nnef.conv `features`)", "values: 5 exact, 0 open"]);
@@ -132,7 +133,7 @@ fn mistakes_get_their_status_and_a_helpful_message() {
         ("infer net.nnef --input image=1x3x8x8", 2, "with commas between them"),
         ("infer net.nnef --limit nesting=1000000000000", 2, "there is no stack"),
         ("check . --format onnx", 2, "cannot read ."),
-        ("check bad.nnef net.nnef --dim n=1", 2, "there is no symbol `n`\n --> net.nnef"),
+        ("check bad.nnef net.nnef --dim n=1", 2, "there is no symbol `n`"),
         ("explain bad.nnef logitz", 1, "did you mean `logits`?"),
         ("draw net.nnef -o net.nnef", 2, "a picture is written as .dot"),
         ("ops nef", 2, "did you mean `nnef`?"),

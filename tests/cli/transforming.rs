@@ -48,7 +48,10 @@ fn rewriting_prints_a_table_and_skips_listed_rules() {
     let folder = Folder::new();
     folder.write("m.swir", ONNX);
     let words = |arguments: &str| Vec::from_iter(folder.run(arguments).err.split_whitespace()).join(" ");
-    assert_has(&words("rewrite m.swir --pass simplify -o out.onnx"), &["operation before after", "onnx.Sin 2 1", "total 4 3"]);
+    assert_has(
+        &words("rewrite m.swir --pass simplify -o out.onnx"),
+        &["operation before after", "onnx.Sin 2 1", "total 4 3"],
+    );
     assert!(folder.run("rules").out.lines().any(|rule| rule == "merge-duplicates"));
     assert_has(&words("rewrite m.swir --pass simplify --skip merge-duplicates -o out.onnx"), &["onnx.Sin 2 2"]);
 }

@@ -5,8 +5,8 @@ use shapewright::ir::{Copier, DType, Dim, Graph, RegionId, Type};
 use shapewright::onnx::Domain::Default as Onnx;
 use shapewright::onnx::dtype_code;
 use shapewright::rewrite::{
-    Conversion, OperationCounts, Patch, Reason, RewriteError, Rewriter, Rule, RuleSet, Symbols, Target, TypeConverter, join, op,
-    run,
+    Conversion, OperationCounts, Patch, Reason, RewriteError, Rewriter, Rule, RuleSet, Symbols, Target, TypeConverter,
+    join, op, run,
 };
 use shapewright::syntax::swir::print;
 use shapewright::{Loader, Model};
@@ -33,7 +33,10 @@ fn lower_add() -> RuleSet {
 
 #[test]
 fn a_borrowed_rule_carries_contents() {
-    let mut model = model(18, "input %x: f32[n]; %s = onnx.Shape(%x); %t = onnx.Add(%s, %s); %y = onnx.ConstantOfShape(%t); output %y");
+    let mut model = model(
+        18,
+        "input %x: f32[n]; %s = onnx.Shape(%x); %t = onnx.Add(%s, %s); %y = onnx.ConstantOfShape(%t); output %y",
+    );
     let report = model.rewrite_with(&lower_add()).unwrap();
     assert_eq!((report.times_fired("lower"), report.opened_values().len()), (1, 0));
     assert_eq!(type_of(&model, "y"), "f32[2*n]");
@@ -43,7 +46,9 @@ const CHAIN: &str = "input %x: f32[n]; %c = onnx.Constant(value_float = 2.0); %a
                      %b = onnx.Add(%a, %x); %y = onnx.Sin(%b); output %y";
 
 fn to_half() -> Conversion {
-    let half = |ty: &Type| Some(ty.as_tensor().filter(|it| it.dtype() == Some(DType::F32))?.clone().with_dtype(DType::F16).into());
+    let half = |ty: &Type| {
+        Some(ty.as_tensor().filter(|it| it.dtype() == Some(DType::F32))?.clone().with_dtype(DType::F16).into())
+    };
     let types = TypeConverter::new(half, |graph, value, ty| {
         graph.op(&Onnx, "Cast", [value]).attr("to", dtype_code(ty.dtype().unwrap()).unwrap()).value()
     });
@@ -87,7 +92,9 @@ fn a_size_becomes_nodes_that_compute_it() {
         let mut graph = Graph::clone(&patch);
         let links = Vec::from_iter(graph.inputs().map(|(_, link)| link.id()));
         links.into_iter().for_each(|link| graph.declare_type(link, "f32[n, m]".parse().unwrap()).unwrap());
-        let Some(Contents::Ints(elements)) = infer(&graph, host.rules()).contents(value).cloned() else { panic!("{text}") };
+        let Some(Contents::Ints(elements)) = infer(&graph, host.rules()).contents(value).cloned() else {
+            panic!("{text}")
+        };
         let computed = &elements[0];
         for (n, m) in [(0, 0), (1, 4), (4, 1), (9, 6)] {
             let at_these = |size: &Dim| size.evaluate(|symbol| Some(if symbol.name() == Some("n") { n } else { m }));
@@ -122,7 +129,10 @@ fn joined_models_keep_their_own_symbols_and_check_their_link() {
     let first = model(18, "input %x: f32[n, 4]; %y = onnx.Concat(%x, %x, axis = 0); output %y");
     let second = model(18, "input %p: f32[k, 4]; input %q: f32[n, 4]; %z = onnx.Concat(%p, %q, axis = 0); output %z");
     let joined = join(&first.infer(), second.graph(), &[("y", "p")], Symbols::Separate).unwrap();
-    assert_eq!(infer(&joined, first.rules()).type_of(joined.find_value("z").unwrap().id()).to_string(), "f32[2*n + n_2, 4]");
+    assert_eq!(
+        infer(&joined, first.rules()).type_of(joined.find_value("z").unwrap().id()).to_string(),
+        "f32[2*n + n_2, 4]"
+    );
 
     let narrow = model(18, "input %p: f32[k, 3]; output %p");
     let error = |links| join(&first.infer(), narrow.graph(), links, Symbols::Separate).unwrap_err().to_string();

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod generate;
+mod sizes;
 mod surgery;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -14,7 +14,8 @@ fn options() -> InferOptions {
 /// For each small `n` and `m`, the output's sizes, or `None` where they are refused.
 fn behaviour(shapes: &Shapes<'_>) -> Vec<Option<Vec<Option<i64>>>> {
     let at = |(n, m): (i64, i64)| {
-        let size_of = |symbol: &Symbol| [("n", n), ("m", m)].iter().find(|it| symbol.name() == Some(it.0)).map(|it| it.1);
+        let size_of =
+            |symbol: &Symbol| [("n", n), ("m", m)].iter().find(|it| symbol.name() == Some(it.0)).map(|it| it.1);
         let is_refused = shapes.constraints().iter().any(|demand| demand.constraint.evaluate(size_of) == Some(false));
         let dims = shapes.type_of(shapes.graph().outputs().next()?.1.id()).dims().unwrap_or_default();
         (!is_refused).then(|| dims.iter().map(|size| size.evaluate(size_of)).collect())
@@ -24,10 +25,13 @@ fn behaviour(shapes: &Shapes<'_>) -> Vec<Option<Vec<Option<i64>>>> {
 
 fn mover() -> RuleTable {
     let any = |name| OpDecl::new(name).operands(0..).results(0..);
-    RuleTable::new("t").op(any("block").regions(1), |cx| cx.run_region(0)).op(any("call").attr("callee", AttrKind::Function), |cx| {
-        let Some(Attribute::Function(name)) = cx.node().attr("callee") else { unreachable!() };
-        cx.call(name)
-    })
+    RuleTable::new("t").op(any("block").regions(1), |cx| cx.run_region(0)).op(
+        any("call").attr("callee", AttrKind::Function),
+        |cx| {
+            let Some(Attribute::Function(name)) = cx.node().attr("callee") else { unreachable!() };
+            cx.call(name)
+        },
+    )
 }
 
 fn operations(graph: &Graph) -> Vec<NodeId> {

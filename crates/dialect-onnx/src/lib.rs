@@ -27,6 +27,7 @@ mod rules;
 mod signature;
 mod simplify;
 mod size_arithmetic;
+mod source_line;
 mod strings;
 mod write;
 
@@ -35,4 +36,5 @@ pub use dtype::{code_of as dtype_code, dtype_from_code};
 pub use read::{Model, ReadOptions, read, read_shared};
 pub use rules::rules;
 pub use simplify::simplify;
+pub use source_line::source_line;
 pub use write::{DataLayout, EncodedModel, WriteError, encode, write};

@@ -3,12 +3,14 @@
 //! Each size carries a small tag that indexes [`Origins`]. A rule that only passes a size on passes its tag
 //! on too, so an explanation skips those nodes for free, and arithmetic leaves the tag of one of its inputs.
 
-use ir_core::{Attribute, Diagnostic, Dim, Graph, Node, NodeId, Role, Severity, Symbol, Type, Value, ValueId};
-use rustc_hash::FxHashMap;
+use ir_core::{
+    Attribute, Constraint, Diagnostic, Dim, Graph, Node, NodeId, Role, Severity, Symbol, Type, Value, ValueId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::engine::State;
 use crate::solver::{Kind, Record};
-use crate::{ShapeError, Shapes};
+use crate::{Assumption, Contents, Fact, ShapeError, Shapes};
 
 /// The place where a size first appeared.
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +89,14 @@ fn shown_in_errors(graph: &Graph, size: &Dim) -> Dim {
     (!is_wordy).then(|| graph.readable(size)).filter(|named| !named.is_unknown()).unwrap_or_else(|| size.clone())
 }
 
+/// The elements of a short list of integers, if any is known.
+fn elements_in_words(fact: &Fact, shown: impl Fn(&Dim) -> Dim) -> Option<String> {
+    const MOST_SHOWN: usize = 16;
+    let Some(Contents::Ints(elements)) = &fact.contents else { return None };
+    let words = || Vec::from_iter(elements.iter().map(|element| shown(element).to_string())).join(", ");
+    (elements.len() <= MOST_SHOWN && !elements.iter().all(Dim::is_unknown)).then(|| format!("[{}]", words()))
+}
+
 impl State {
     /// The error of a failed rule, with the operands' types, both sizes' origins and the constraints in the way.
     pub(crate) fn describe_conflict(&self, node: Node<'_>, error: &ShapeError) -> Diagnostic {
@@ -100,9 +110,22 @@ impl State {
         if matches!(error, ShapeError::Limit(_)) {
             return diagnostic;
         }
-        for operand in node.operands().flatten().take(MOST_NOTES) {
-            let ty = self.slots[operand.id().index()].fact.ty.map_dims(shown);
-            diagnostic = diagnostic.note(None, format!("operand `{operand}` is {ty}"));
+        let fact = |operand: &Value<'_>| &self.slots[operand.id().index()].fact;
+        let mut operands: Vec<(usize, Value<'_>)> = node.operands().flatten().enumerate().collect();
+        // Of many operands, the first is shown, and those that have a size of the error where it has another.
+        let first = operands.first().and_then(|(_, first)| fact(first).ty.dims()).unwrap_or_default();
+        let is_at_fault = |dims: &[Dim]| {
+            dims.len() != first.len()
+                || dims.iter().zip(first).any(|(own, other)| own != other && error.sizes().contains(&own))
+        };
+        operands.sort_by_key(|(at, operand)| *at > 0 && !fact(operand).ty.dims().is_some_and(is_at_fault));
+        operands.truncate(MOST_NOTES);
+        operands.sort_by_key(|&(at, _)| at);
+        for (_, operand) in operands {
+            let held =
+                elements_in_words(fact(&operand), shown).map(|held| format!(", and holds {held}")).unwrap_or_default();
+            diagnostic =
+                diagnostic.note(None, format!("operand `{operand}` is {}{held}", fact(&operand).ty.map_dims(shown)));
         }
         let mut symbols = Vec::new();
         for size in error.sizes().into_iter().take(MOST_NOTES) {
@@ -128,6 +151,17 @@ impl State {
     }
 }
 
+impl Assumption {
+    /// `size >= 1` as a person would write it, such as `frames <= 6990`.
+    pub fn in_words(size: &Dim) -> Constraint {
+        let plain = Constraint::at_least(size, 1);
+        plain
+            .simplify(&Default::default())
+            .and_then(|parts| <[_; 1]>::try_from(parts).ok())
+            .map_or(plain, |[only]| only)
+    }
+}
+
 impl Shapes<'_> {
     /// Says in a few lines where each size of a value came from, skipping the nodes that only pass it on.
     ///
@@ -136,6 +170,7 @@ impl Shapes<'_> {
         let Ok(value) = self.graph().value(value) else { return Vec::new() };
         let ty = self.type_of(value.id());
         let mut lines = vec![format!("{value}: {}", self.readable_type(ty))];
+        lines.extend(self.elements_in_words(value.id()).map(|held| format!("  holds {held}")));
         let fields = ty.parts().enumerate().map(|(field, part)| (format!("field {field}, "), part));
         let mut symbols = Vec::new();
         for (field, part) in std::iter::once((String::new(), ty)).chain(fields) {
@@ -153,7 +188,25 @@ impl Shapes<'_> {
                 lines.push(format!("  {} demands {constraint}", demander(self.graph(), demand.node)));
             }
         }
+        let upstream = ancestors(value);
+        for Assumption { size, node } in self.assumptions().into_iter().filter(|it| upstream.contains(&it.node)) {
+            let assumed = Assumption::in_words(&shown_in_errors(self.graph(), &size));
+            lines.push(format!("  {} assumes {assumed}", demander(self.graph(), Some(node))));
+        }
         lines
+    }
+
+    pub(crate) fn elements_in_words(&self, value: ValueId) -> Option<String> {
+        let fact = Fact::new(Type::Unknown, self.contents(value).cloned());
+        elements_in_words(&fact, |size| self.readable(size))
+    }
+
+    /// The place where a number was written down, unless it only took the place of a symbol.
+    pub(crate) fn constant_origin(&self, size: &Dim) -> Option<String> {
+        let (value, origin) = self.state.origins.trace(self.graph(), size).last().filter(|_| !size.is_symbolic())?;
+        let is_input = value.producer().is_some_and(|producer| producer.role() == Role::Pull);
+        let is_free = is_input && value.declared_type().and_then(|ty| origin.size_in(ty)?.as_constant()).is_none();
+        (!is_free).then(|| origin.describe(value))
     }
 
     /// The steps back from one size. The symbols met on the way are added to `symbols`.
@@ -209,6 +262,18 @@ impl Shapes<'_> {
             None => "  the shape is unknown, since the parameter declares none".to_owned(),
         }
     }
+}
+
+/// The nodes that a value is computed by, with those inside them.
+fn ancestors(value: Value<'_>) -> FxHashSet<NodeId> {
+    let (mut pending, mut found) = (Vec::from_iter(value.producer()), FxHashSet::default());
+    while let Some(node) = pending.pop() {
+        if found.insert(node.id()) {
+            pending.extend(node.operands().flatten().filter_map(Value::producer));
+            pending.extend(node.regions().filter_map(|region| region.terminator()));
+        }
+    }
+    found
 }
 
 fn demander(graph: &Graph, node: Option<NodeId>) -> String {

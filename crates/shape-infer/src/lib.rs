@@ -28,6 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod accepted;
 pub mod common;
 mod contents;
 mod context;
@@ -44,6 +45,7 @@ mod shapes;
 mod solver;
 pub mod testing;
 
+pub use accepted::{AcceptedSizes, SizeSet, SymbolSizes};
 pub use contents::{Contents, Real};
 pub use context::{LoopFacts, NodeContext, RegionFacts, Runs};
 pub use engine::{Objection, Signature};

@@ -37,6 +37,8 @@ pub fn infer_with<'g>(graph: &'g Graph, rules: &dyn ShapeRule, options: &InferOp
 pub struct InferOptions {
     pub(crate) limits: Limits,
     pub(crate) sizes: BTreeMap<String, usize>,
+    /// Preconditions beyond the graph's own.
+    pub(crate) given: Vec<Constraint>,
     pub(crate) trusts_declared_sizes: bool,
     pub(crate) makes_no_assumptions: bool,
     pub(crate) enters_skipped_regions: bool,
@@ -53,6 +55,11 @@ impl InferOptions {
     #[must_use]
     pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
         self.sizes.insert(symbol.to_owned(), size);
+        self
+    }
+
+    pub(crate) fn given(mut self, precondition: Constraint) -> Self {
+        self.given.push(precondition);
         self
     }
 

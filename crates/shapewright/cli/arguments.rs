@@ -1,16 +1,18 @@
 //! What the command line accepts, and its help.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
-use shapewright::ir::{Limit, Limits, TensorShape, closest_name};
-use shapewright::{Format, Loader, Pass};
+use shapewright::ir::{Constraint, Dim, Limit, Limits, TensorShape, closest_name};
+use shapewright::{Checks, Format, Loader, Pass};
 
 const EXAMPLES: &str = "\
 Examples:
   shapewright infer model.onnx
+  shapewright sizes model.onnx --near h=500
   shapewright infer resnet.nnef --input input=batch,3,h,w --json
   shapewright check models/*.onnx --dim batch=8
   shapewright explain model.onnx logits
@@ -32,6 +34,9 @@ pub(crate) enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+        /// Print only the inputs, the outputs, the accepted sizes, and where open values start
+        #[arg(long, conflicts_with = "json")]
+        short: bool,
         /// Also write the model with its shapes, in the format that its extension names; - prints it
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
@@ -44,6 +49,25 @@ pub(crate) enum Command {
         /// The models, or - for standard input
         #[arg(required = true)]
         files: Vec<PathBuf>,
+        /// Print one JSON object a model, each on its own line
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        checking: Checking,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Say which sizes the model accepts
+    #[command(after_help = "Example:\n  shapewright sizes model.onnx --near h=500")]
+    Sizes {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+        /// Also find the accepted size that is closest to this one
+        #[arg(long, value_name = "NAME=SIZE", value_parser = named_size)]
+        near: Vec<(String, usize)>,
         #[command(flatten)]
         reading: Reading,
     },
@@ -52,7 +76,7 @@ pub(crate) enum Command {
     Explain {
         /// The model, or - for standard input
         file: PathBuf,
-        /// The value's name, as `infer` prints it
+        /// The name of a value, or of a node
         value: String,
         #[command(flatten)]
         reading: Reading,
@@ -99,7 +123,7 @@ pub(crate) enum Command {
         /// The picture: .dot or .gv, or .svg, .png or .pdf through Graphviz; - prints DOT
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
-        /// Keep to the neighbourhood of this value
+        /// Keep to the neighbourhood of this value or node
         #[arg(long, value_name = "VALUE")]
         around: Option<String>,
         /// How many edges away the neighbourhood reaches
@@ -138,6 +162,7 @@ impl Command {
         match self {
             Self::Infer { reading, .. }
             | Self::Check { reading, .. }
+            | Self::Sizes { reading, .. }
             | Self::Explain { reading, .. }
             | Self::Rewrite { reading, .. }
             | Self::Extract { reading, .. }
@@ -157,6 +182,32 @@ pub(crate) fn is_standard_output(path: &Path) -> bool {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Checking {
+    /// Fail on a warning
+    #[arg(long)]
+    strict: bool,
+    /// Fail on an open value
+    #[arg(long)]
+    exact: bool,
+    /// Fail unless each size in this range is accepted
+    #[arg(long = "accept", value_name = "NAME=LEAST..MOST", value_parser = named_range)]
+    ranges: Vec<(String, RangeInclusive<usize>)>,
+}
+
+impl Checking {
+    pub(crate) fn checks(&self) -> Checks {
+        let checks =
+            self.ranges.iter().fold(Checks::default(), |checks, (name, sizes)| checks.accepting(name, sizes.clone()));
+        let checks = if self.strict { checks.strict() } else { checks };
+        if self.exact { checks.exact() } else { checks }
+    }
+
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = String> {
+        self.ranges.iter().map(|(name, _)| name.clone())
+    }
+}
+
+#[derive(Debug, Args)]
 #[command(next_help_heading = "Reading")]
 pub(crate) struct Reading {
     /// Fix a symbol to a size
@@ -165,6 +216,9 @@ pub(crate) struct Reading {
     /// Replace an input's shape with sizes or symbols
     #[arg(long = "input", value_name = "NAME=DIM,DIM,...", value_parser = named_shape)]
     inputs: Vec<(String, TensorShape)>,
+    /// State what is known of the sizes: a range such as seq=1..512, or a constraint such as 'h % 32 == 0'
+    #[arg(long = "assume", value_name = "CONSTRAINT", value_parser = constraints)]
+    assumed: Vec<Assumed>,
     /// Take the sizes that the file declares past an operator without a rule
     #[arg(long)]
     trust_declared: bool,
@@ -185,10 +239,16 @@ impl Reading {
         let mut loader = Loader::new().with_limits(self.limits());
         loader = self.dims.iter().fold(loader, |loader, (symbol, size)| loader.with_size(symbol, *size));
         loader = self.inputs.iter().fold(loader, |loader, (name, shape)| loader.with_input(name, shape));
+        loader = self.assumed.iter().flat_map(|it| it.0.iter().cloned()).fold(loader, Loader::with_constraint);
         if self.trust_declared {
             loader = loader.with_declared_sizes_trusted();
         }
         self.format.into_iter().fold(loader, Loader::with_format)
+    }
+
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = String> {
+        let assumed = self.assumed.iter().flat_map(|it| &it.0).flat_map(Constraint::symbols);
+        self.dims.iter().map(|(name, _)| name.clone()).chain(assumed.filter_map(|it| it.name().map(str::to_owned)))
     }
 }
 
@@ -208,6 +268,30 @@ fn named_size(text: &str) -> Result<(String, usize), String> {
     let (name, size) = named(text)?;
     let parsed = size.trim().parse::<i64>().ok().and_then(|size| usize::try_from(size).ok());
     Ok((name, parsed.ok_or_else(|| format!("`{size}` is not a size"))?))
+}
+
+fn named_range(text: &str) -> Result<(String, RangeInclusive<usize>), String> {
+    let (name, sizes) = named(text)?;
+    let (least, most) = sizes.split_once("..").unwrap_or((sizes, sizes));
+    let [least, most] = [least, most].map(|size| named_size(&format!("={size}")).map(|(_, size)| size));
+    Some(least?..=most?)
+        .filter(|range| !range.is_empty())
+        .map(|range| (name, range))
+        .ok_or_else(|| "the range is empty".to_owned())
+}
+
+#[derive(Clone, Debug)]
+struct Assumed(Vec<Constraint>);
+
+fn constraints(text: &str) -> Result<Assumed, String> {
+    if ["<", ">", "==", "!="].iter().any(|relation| text.contains(relation)) {
+        return text.parse().map(|constraint| Assumed(vec![constraint])).map_err(|error| format!("{error}"));
+    }
+    let (name, sizes) = named_range(text)?;
+    Ok(Assumed(vec![
+        Constraint::at_least(Dim::named(&name), *sizes.start()),
+        Constraint::at_most(Dim::named(&name), *sizes.end()),
+    ]))
 }
 
 fn named_shape(text: &str) -> Result<(String, TensorShape), String> {

@@ -1,11 +1,12 @@
 //! The `shapewright` command. It parses arguments and prints; the work is the library's.
 
 mod arguments;
+mod check;
 mod parallel;
 mod progress;
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Command, Reading, is_standard_output, is_standard_stream};
@@ -38,7 +39,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Verdict, Error> {
     match command {
-        Command::Infer { file, json, output, reading } => {
+        Command::Infer { file, json, short, output, reading } => {
             let verdict = with_report(&file, &reading, !json, |model, report| {
                 if let Some(output) = output.as_deref().filter(|_| report.is_valid()) {
                     write(model, report.shapes(), output, model.format())?;
@@ -46,6 +47,7 @@ fn run(command: Command) -> Result<Verdict, Error> {
                 match () {
                     () if output.as_deref().is_some_and(is_standard_output) => Ok(()),
                     () if json => print_text(&(report.to_json()? + "\n")),
+                    () if short => print_text(&report.to_short_text()?),
                     () => print_text(&report.to_text()?),
                 }
             })?;
@@ -54,7 +56,12 @@ fn run(command: Command) -> Result<Verdict, Error> {
             }
             Ok(verdict)
         }
-        Command::Check { files, reading } => Ok(check(&files, &reading)),
+        Command::Check { files, json, checking, reading } => check::check(&files, json, &checking, &reading),
+        Command::Sizes { file, json, near, reading } => with_report(&file, &reading, true, |_, report| match json {
+            _ if !report.is_valid() => Ok(()),
+            true => print_text(&(report.sizes_to_json(&near)? + "\n")),
+            false => print_text(&report.sizes_to_text(&near)?),
+        }),
         Command::Explain { file, value, reading } => {
             with_report(&file, &reading, true, |_, report| print_text(&report.explain(&value)?))
         }
@@ -150,32 +157,6 @@ fn write(model: &Model, shapes: &Shapes<'_>, output: &Path, format: Format) -> R
     };
     warnings.iter().for_each(|warning| complain(&(plain_text(&warning.to_string()) + "\n")));
     Ok(())
-}
-
-fn check(files: &[PathBuf], reading: &Reading) -> Verdict {
-    let loader = reading.loader();
-    let check_one = |file: &PathBuf| match load(&loader, file) {
-        Ok(model) => {
-            let report = model.report();
-            let outcome = (report.render_diagnostics(style()), verdict(&report));
-            if files.len() == 1 {
-                // The process is about to end, which frees all this faster than dropping it would.
-                std::mem::forget(report);
-                std::mem::forget(model);
-            }
-            outcome
-        }
-        Err(error @ Error::NoSuch { .. }) => {
-            (format!("{} --> {}\n", describe(&error), plain_text(&file.to_string_lossy())), Verdict::WrongCall)
-        }
-        Err(error) => (describe(&error), Verdict::WrongCall),
-    };
-    let mut worst = Verdict::Valid;
-    parallel::for_each_in_order(files, &reading.limits(), check_one, |(text, verdict)| {
-        complain(&text);
-        worst = worst.max(verdict);
-    });
-    worst
 }
 
 fn verdict(report: &Report<'_>) -> Verdict {

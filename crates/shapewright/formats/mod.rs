@@ -72,6 +72,16 @@ impl Format {
         }
     }
 
+    /// The place in a program that a node was exported from, if the file records that.
+    #[allow(unreachable_patterns, unused_variables, reason = "which formats there are depends on the features")]
+    pub(crate) fn source_line(self, node: ir_core::Node<'_>) -> Option<String> {
+        match self {
+            #[cfg(feature = "onnx")]
+            Self::Onnx => dialect_onnx::source_line(node),
+            _ => None,
+        }
+    }
+
     /// The name that `--format` takes, which is also the usual extension.
     pub fn name(self) -> &'static str {
         self.adapter().extensions[0]

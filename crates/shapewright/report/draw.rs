@@ -37,7 +37,7 @@ impl<'m> Report<'m> {
     pub fn to_dot(&self, options: &DrawOptions) -> Result<String, Error> {
         let folded = self.weights();
         let shown: Vec<Node<'m>> = match &options.around {
-            Some((value, steps)) => neighbourhood(self.model.find_value(value)?, *steps, &folded),
+            Some((value, steps)) => neighbourhood(self.model.find_value_or_node(value)?, *steps, &folded),
             None => self.graph().nodes().filter(|node| !folded.contains(&node.id())).collect(),
         };
         let labelled = shown.iter().flat_map(|node| node.operands().flatten().chain(node.results()));

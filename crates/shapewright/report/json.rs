@@ -27,6 +27,13 @@ fn object<'k>(members: impl IntoIterator<Item = (&'k str, String)>) -> String {
     enclose(['{', '}'], members.into_iter().map(|(key, value)| format!("{}:{value}", Json::from(key))))
 }
 
+/// JSON allows DEL, the C1 controls and those of text direction as they are, but a terminal would obey them.
+pub(super) fn as_plain_text(json: String) -> String {
+    let is_plain = |text: &str| plain_text(text) == text;
+    let escape = |c: char| if is_plain(&c.to_string()) { c.into() } else { format!("\\u{:04x}", u32::from(c)) };
+    if is_plain(&json) { json } else { json.chars().map(escape).collect() }
+}
+
 impl Report<'_> {
     /// The whole report as one JSON object, unless that is past the output-size limit.
     pub fn to_json(&self) -> Result<String, Error> {
@@ -43,13 +50,16 @@ impl Report<'_> {
             ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
             ("values", self.values_json()),
         ]);
-        // JSON allows DEL, the C1 controls and those of text direction as they are, but a terminal would obey them.
-        let is_plain = |text: &str| plain_text(text) == text;
-        if is_plain(&text) {
-            return Ok(text);
-        }
-        let escape = |c: char| if is_plain(&c.to_string()) { c.into() } else { format!("\\u{:04x}", u32::from(c)) };
-        Ok(text.chars().map(escape).collect())
+        Ok(as_plain_text(text))
+    }
+
+    /// The verdict and the diagnostics alone, as one JSON object.
+    pub fn verdict_to_json(&self) -> String {
+        let diagnostics: Json = self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)).collect();
+        let file = self.model.source().name();
+        as_plain_text(
+            json!({"version": 1, "file": file, "valid": self.is_valid(), "diagnostics": diagnostics}).to_string(),
+        )
     }
 
     /// The values, the inputs that go by other names than their values, and the functions whose names no value has.

@@ -1,16 +1,21 @@
 //! Everything found about one model, for people and for programs.
 
+mod checks;
 mod draw;
 mod json;
+mod open;
+mod sizes;
 mod text;
 
 use std::fmt;
+use std::sync::OnceLock;
 
+pub use checks::Checks;
 pub use draw::DrawOptions;
 use ir_core::{Diagnostic, Dim, Graph, LimitExceeded, RegionId, Role, Severity, Symbol, Type, Value};
 use ir_syntax::{Style, plain_text, render};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shape_infer::{Assumption, Demand, Shapes, infer_with};
+use shape_infer::{AcceptedSizes, Assumption, Demand, Shapes, infer_with};
 
 use crate::output_size::OutputSize;
 use crate::{Error, Model};
@@ -30,16 +35,25 @@ pub struct Report<'m> {
     model: &'m Model,
     shapes: Shapes<'m>,
     diagnostics: Vec<Diagnostic>,
+    accepted: OnceLock<AcceptedSizes>,
 }
 
 impl<'m> Report<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let shapes = model.infer();
         let mut diagnostics = broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
+        if let Some(error) = diagnostics.iter_mut().find(|it| it.is_error()).filter(|_| !model.loader.sizes.is_empty())
+        {
+            *error = sizes::with_nearest_sizes(model, error.clone());
+        }
+        for (node, warning) in shapes.export_warnings(model.rules()) {
+            let line = model.format.source_line(node).map(|line| format!("exported from {line}"));
+            diagnostics.push(line.into_iter().fold(warning, |warning, line| warning.note(None, line)));
+        }
         diagnostics.extend(shared_names("inputs", model.graph().inputs()));
         diagnostics.extend(shared_names("outputs", model.graph().outputs()));
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start()));
-        Self { model, shapes, diagnostics }
+        Self { model, shapes, diagnostics, accepted: OnceLock::new() }
     }
 
     /// The shapes.
@@ -69,15 +83,15 @@ impl<'m> Report<'m> {
         rendered.chain((others > 0).then(|| format!("and {others} more in {}\n", plain_text(source.name())))).collect()
     }
 
-    /// Says where each size of the value with this name came from.
+    /// Says where each size of the value with this name came from. A node's name means its first result.
     pub fn explain(&self, name: &str) -> Result<String, Error> {
-        let value = self.model.find_value(name)?;
+        let value = self.model.find_value_or_node(name)?;
         let mut size = self.output_size();
         size.add_constraints(&self.shapes.constraints()).map_err(Error::OutputSize)?;
         size.add_type(self.shapes.type_of(value.id())).map_err(Error::OutputSize)?;
         let mut lines = self.shapes.explain(value.id());
         // An input or output may go by another name than its value does.
-        if let Some(heading) = lines.first_mut()
+        if let Some(heading) = lines.first_mut().filter(|_| self.graph().find_value(name).is_some())
             && let Some(rest) = heading.strip_prefix(&format!("{value}:"))
         {
             *heading = format!("{name}:{rest}");

@@ -154,8 +154,10 @@ impl<'a> NodeProto<'a> {
     pub(crate) const NAME: u32 = 3;
     pub(crate) const OP_TYPE: u32 = 4;
     pub(crate) const ATTRIBUTE: u32 = 5;
+    pub(crate) const DOC: u32 = 6;
     pub(crate) const DOMAIN: u32 = 7;
     pub(crate) const OVERLOAD: u32 = 8;
+    pub(crate) const METADATA: u32 = 9;
     pub(crate) const DEVICE_CONFIGURATIONS: u32 = 10;
 
     pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {

@@ -69,6 +69,13 @@ fn a_loop_keeps_or_grows_its_sizes() {
 }
 
 #[test]
+fn an_empty_start_does_not_decide_a_size_that_the_body_replaces() {
+    let text = "x: f32[2, 4]; past: f32[p, 1]; m: i64[]; \
+        y = Loop(m, , past) body={i: i64[]; c: bool[]; v: _; r = Concat(v, x) axis=0; return c, r}";
+    check(17, &[(text, "f32['?y.0', '?y.1'] assuming ?, ?")]);
+}
+
+#[test]
 fn a_loop_stacks_one_result_a_trip() {
     let stoppable = "stop: bool[]; m = i64[] {3}";
     check(

@@ -17,6 +17,11 @@ const FAR: i128 = 1 << 100;
 impl Interval {
     pub(crate) const ALL: Interval = Interval { low: i64::MIN, high: i64::MAX };
 
+    /// The values from `min` to `max`. `None` is no bound.
+    pub fn new(min: Option<i64>, max: Option<i64>) -> Self {
+        Self { low: min.unwrap_or(i64::MIN), high: max.unwrap_or(i64::MAX) }
+    }
+
     /// The least value, if there is one.
     pub fn min(self) -> Option<i64> {
         (self.low != i64::MIN).then_some(self.low)

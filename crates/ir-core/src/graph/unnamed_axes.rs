@@ -28,32 +28,45 @@ impl Graph {
         size.renamed(&named).unwrap_or(Dim::unknown())
     }
 
-    /// The preconditions as a file holds them, with each unnamed axis of an input spelt `'?input.axis'`.
+    /// The preconditions as a file holds them, with each fresh symbol spelt `'?value.axis'`.
+    ///
+    /// An input counts by its own name. One that speaks of a value which is gone, or has no name, is left out.
     pub fn written_preconditions(&self) -> impl Iterator<Item = Constraint> {
         let spelt = |symbol: &Symbol| {
             let (value, field, axis) = symbol.place()?;
             let pull =
                 self.value(value).ok().and_then(|value| value.producer()).filter(|node| node.role() == Role::Pull);
-            Some(pull.map_or(Dim::unknown(), |pull| spelling(pull.name().unwrap_or_default(), field, axis).into()))
+            Some(match pull {
+                Some(pull) => spelling(pull.name().unwrap_or_default(), field, axis).into(),
+                None => self.readable(&symbol.clone().into()),
+            })
         };
-        self.preconditions().iter().map(move |precondition| precondition.substitute(spelt))
+        let written = self.preconditions().iter().map(move |precondition| precondition.substitute(spelt));
+        written.filter(|precondition| !precondition.sizes().any(Dim::is_unknown))
     }
 
-    /// Adds preconditions in their [written form](Self::written_preconditions), once the graph has all its inputs.
+    /// Adds preconditions in their [written form](Self::written_preconditions), once the graph has all its values.
     pub fn add_written_preconditions(&mut self, written: &[Constraint]) {
-        if written.is_empty() {
-            return;
+        if written
+            .iter()
+            .flat_map(Constraint::sizes)
+            .all(|size| !size.mentions(|it| it.name().is_some_and(|it| it.starts_with('?'))))
+        {
+            return written.iter().for_each(|precondition| self.add_precondition(precondition.clone()));
         }
-        let inputs: FxHashMap<&str, ValueId> = self.inputs().map(|(name, value)| (name, value.id())).collect();
+        let results =
+            self.main().nodes().flat_map(|node| node.results()).filter_map(|value| Some((value.name()?, value)));
+        let values: FxHashMap<&str, ValueId> =
+            results.chain(self.inputs()).map(|(name, value)| (name, value.id())).collect();
         // An input may itself declare a symbol of such a name, and then that is the one meant.
         let declared: FxHashSet<Symbol> = self.input_symbols().into_iter().collect();
         let unnamed_axis = |symbol: &Symbol| {
             let (path, axis) = numbered(symbol.name()?.strip_prefix('?').filter(|_| !declared.contains(symbol))?)?;
-            let (input, field) = match inputs.contains_key(path) {
+            let (input, field) = match values.contains_key(path) {
                 true => (path, None),
                 false => numbered(path).map(|(input, field)| (input, Some(field)))?,
             };
-            let value = *inputs.get(input).filter(|_| spelling(input, field, axis) == *symbol)?;
+            let value = *values.get(input).filter(|_| spelling(input, field, axis) == *symbol)?;
             Some(Symbol::fresh(value, field, axis).into())
         };
         let preconditions: Vec<_> = written.iter().map(|stated| stated.substitute(unnamed_axis)).collect();

@@ -19,7 +19,12 @@ pub enum Symbols {
 ///
 /// The result has the first's inputs and then the second's other ones; two of one name are one. It has the first's
 /// unlinked outputs and then the second's. A symbol of the second stands for whatever size it is fed.
-pub fn join(first: &Shapes<'_>, second: &Graph, links: &[(&str, &str)], symbols: Symbols) -> Result<Graph, RewriteError> {
+pub fn join(
+    first: &Shapes<'_>,
+    second: &Graph,
+    links: &[(&str, &str)],
+    symbols: Symbols,
+) -> Result<Graph, RewriteError> {
     let mut feeds: FxHashMap<&str, Value<'_>> = first.graph().inputs().collect();
     for &(output, input) in links {
         find("input", input, second.inputs())?;

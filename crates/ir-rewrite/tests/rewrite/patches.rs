@@ -83,9 +83,8 @@ fn why_not_tells_of_a_replacement_that_the_driver_declines() {
 
 #[test]
 fn a_rewrite_reports_the_values_that_became_open() {
-    let vague = RuleTable::new("vague").op(OpDecl::new("f").operands(1), |cx| {
-        cx.set_type(0, cx.operand(0).without_sizes())
-    });
+    let vague =
+        RuleTable::new("vague").op(OpDecl::new("f").operands(1), |cx| cx.set_type(0, cx.operand(0).without_sizes()));
     let mut rules = MultiDialectRule::new();
     rules.bind(&*TOY, TOY.clone()).unwrap().bind(&vague, vague.clone()).unwrap();
     let mut graph = graph("%p = t.f(%a); %y = t.g(%p)");

@@ -158,7 +158,7 @@ impl<'a> NodeContext<'a> {
         let initial = || carried.iter().map(|&(at, _)| first[at].clone()).collect();
         loop {
             let mut steps = Vec::new();
-            let measure = |solver: &Solver, facts: &RegionFacts| steps = growth(solver, facts, carried);
+            let measure = |solver: &Solver, facts: &RegionFacts| steps = growth(solver, facts, first, carried);
             let Some(RegionFacts { results, .. }) = self.run(region, entry, (&parameters, &[]), measure)? else {
                 let only_first = parameters == first;
                 let unknown = || vec![Fact::default(); carried.len()];
@@ -184,12 +184,17 @@ impl<'a> NodeContext<'a> {
 }
 
 /// For each axis of each carried value, how much one trip adds to it, where that is the same in every trip.
-fn growth(solver: &Solver, facts: &RegionFacts, carried: &[(usize, usize)]) -> Vec<Vec<Dim>> {
-    let step = |(before, after): (&Dim, &Dim)| Some(after - before).filter(|step| !solver.is_local(step));
+fn growth(solver: &Solver, facts: &RegionFacts, first: &[Fact], carried: &[(usize, usize)]) -> Vec<Vec<Dim>> {
+    // The body may have settled a size under an assumption that the first trip breaks, as an empty cache does.
+    let covers = |before: &Dim, start: &Dim| solver.is_local(before) || solver.equal(before, start) == Some(true);
+    let step = |((before, after), start): ((&Dim, &Dim), &Dim)| {
+        Some(after - before).filter(|step| !solver.is_local(step) && covers(before, start))
+    };
     let steps = |&(parameter, result): &(usize, usize)| {
         let dims = facts.parameters[parameter].ty.dims().zip(facts.results[result].ty.dims());
         let (before, after) = dims.filter(|(before, after)| before.len() == after.len()).unwrap_or_default();
-        before.iter().zip(after).map(|pair| step(pair).unwrap_or(Dim::unknown())).collect()
+        let sizes = before.iter().zip(after).zip(first[parameter].ty.dims().unwrap_or_default());
+        sizes.map(|sizes| step(sizes).unwrap_or(Dim::unknown())).collect()
     };
     carried.iter().map(steps).collect()
 }

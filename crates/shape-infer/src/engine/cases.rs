@@ -121,7 +121,9 @@ fn merge(graph: &Graph, rules: &dyn ShapeRule, cases: &[State], unsplit: &State)
     engine.reset_visit_limit();
     engine.declare_symbols();
     let is_of_inputs = |size: &Dim| !unsplit.has_errors() && !size.mentions(|symbol| !unsplit.solver.is_input(symbol));
-    for record in unsplit.solver.records().filter(|it| it.kind != Kind::Assumption && it.constraint.sizes().all(is_of_inputs)) {
+    for record in
+        unsplit.solver.records().filter(|it| it.kind != Kind::Assumption && it.constraint.sizes().all(is_of_inputs))
+    {
         _ = merged.solver.require(Record { kind: Kind::Requirement, ..record });
     }
     for record in cases[0].solver.records() {
@@ -145,7 +147,8 @@ fn merge(graph: &Graph, rules: &dyn ShapeRule, cases: &[State], unsplit: &State)
                 let mut local: FxHashMap<Vec<Dim>, Dim> = FxHashMap::default();
                 let known = if region.id() == RegionId::MAIN { &mut known } else { &mut local };
                 let general = unsplit.slots[value.id().index()].fact.ty.dims().unwrap_or_default();
-                let general = |axis: usize| general.get(axis).filter(|size| !size.is_unknown() && is_of_inputs(size)).cloned();
+                let general =
+                    |axis: usize| general.get(axis).filter(|size| !size.is_unknown() && is_of_inputs(size)).cloned();
                 let fact = Common { cases: &cases, known }.fact(value, &facts, general);
                 merged.slots[value.id().index()] = Slot { fact, resolved_at: 0, is_open: true, ..first.clone() };
             }
@@ -169,7 +172,8 @@ impl Common<'_> {
             first.ty.dtype().filter(|&dtype| facts.iter().all(|fact| fact.ty.dtype().is_none_or(|own| own == dtype)));
         let ty = match dims.filter(|dims| dims.iter().all(|own| own.len() == dims[0].len())) {
             Some(dims) => {
-                let own = |axis: usize| general(axis).unwrap_or_else(|| Symbol::fresh(value.id(), None, axis as u32).into());
+                let own =
+                    |axis: usize| general(axis).unwrap_or_else(|| Symbol::fresh(value.id(), None, axis as u32).into());
                 let size = |axis: usize| self.size(dims.iter().map(|dims| dims[axis].clone()).collect(), || own(axis));
                 Type::tensor(dtype, (0..dims[0].len()).map(size).collect::<TensorShape>())
             }

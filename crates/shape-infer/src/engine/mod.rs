@@ -262,7 +262,7 @@ impl<'a> Engine<'a> {
 
     fn state_preconditions(&mut self) {
         let State { solver, options, graph_diagnostics, policy, .. } = &mut *self.state;
-        for constraint in self.graph.preconditions().iter().chain(policy.case.iter().flatten()) {
+        for constraint in self.graph.preconditions().iter().chain(&options.given).chain(policy.case.iter().flatten()) {
             let mark = solver.mark();
             if solver.require(Record { constraint: constraint.clone(), node: None, kind: Kind::Requirement }).is_err() {
                 solver.roll_back(mark);

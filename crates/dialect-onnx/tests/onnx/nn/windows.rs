@@ -66,10 +66,7 @@ fn pools_count_windows_as_execution_does() {
         ("MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2], ceil_mode = 1)", "f32[n, c, (h + 1) // 2]"),
         ("MaxPool(f32[1, 1, 3], kernel_shape = [2], strides = [2], ceil_mode = 2)", "f32[1, 1, 1]"),
         ("MaxPool(f32[n, c, h], kernel_shape = [1], strides = [3], ceil_mode = 1)", "f32[n, c, (h + 2) // 3]"),
-        (
-            "MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2])",
-            "f32[n, c, h // 2] if h >= 1 assuming h // 2 >= 1",
-        ),
+        ("MaxPool(f32[n, c, h], kernel_shape = [2], strides = [2])", "f32[n, c, h // 2] assuming h // 2 >= 1"),
         // Division truncates, so a window may overhang, and a result may be empty.
         ("AveragePool(f32[1, 1, 6], kernel_shape = [7], strides = [2])", "f32[1, 1, 1]"),
         ("AveragePool(f32[1, 1, 4], kernel_shape = [7], strides = [2])", "f32[1, 1, 0]"),

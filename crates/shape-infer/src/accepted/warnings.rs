@@ -1,0 +1,133 @@
+//! The marks of a broken export: a symbol that can take only one size, and an output with a wrong declared shape.
+
+use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
+
+use super::{AcceptedSizes, SymbolSizes, separate};
+use crate::{Contents, ShapeRule, Shapes};
+
+impl<'g> Shapes<'g> {
+    /// Warnings that the graph is not what its inputs and outputs declare, each with the node at fault.
+    ///
+    /// `rules` are those that inferred these shapes. A healthy graph costs no further inference.
+    pub fn export_warnings(&self, rules: &dyn ShapeRule) -> Vec<(Node<'g>, Diagnostic)> {
+        if !self.is_valid() {
+            return Vec::new();
+        }
+        let doubted: Vec<Value<'g>> =
+            self.graph().outputs().map(|(_, it)| it).filter(|&it| self.differing_axes(it).next().is_some()).collect();
+        if doubted.is_empty() && !self.may_freeze_a_symbol() {
+            return Vec::new();
+        }
+        let accepted = self.accepted_sizes(rules);
+        // With a size fixed, another may rightly follow from it.
+        let frozen =
+            accepted.symbols.iter().filter(|_| self.fixed_sizes().next().is_none()).filter_map(|it| self.frozen(it));
+        frozen.chain(doubted.into_iter().filter_map(|output| self.misdeclared(output, &accepted))).collect()
+    }
+
+    fn may_freeze_a_symbol(&self) -> bool {
+        let demands = self.constraints();
+        !demands.is_empty()
+            && separate::separate(&self.free_symbols(), demands)
+                .symbols
+                .iter()
+                .any(|it| it.sizes.max.is_some_and(|max| max - it.sizes.min < 2 * it.sizes.modulus))
+    }
+
+    fn frozen(&self, own: &SymbolSizes) -> Option<(Node<'g>, Diagnostic)> {
+        // An axis without a name promises nothing.
+        let (name, size, node) = (own.symbol.name()?, own.sizes.only()?, self.graph().node(own.max_by?).ok()?);
+        let warning =
+            node.diagnostic(Severity::Warning, format!("`{name}` is declared free, but only {size} works here"));
+        let notes = self.source_of_constant(node, size).into_iter().chain(self.held_by_operands(node));
+        Some((node, notes.fold(warning, |warning, note| warning.note(None, note))))
+    }
+
+    /// Where a number among a node's operands was written down.
+    fn source_of_constant(&self, node: Node<'g>, number: i64) -> Option<String> {
+        let sizes_of = |operand: Value<'g>| {
+            let elements =
+                if let Some(Contents::Ints(elements)) = self.contents(operand.id()) { &elements[..] } else { &[] };
+            elements.iter().chain(self.type_of(operand.id()).dims().unwrap_or_default())
+        };
+        let mut sizes = node.operands().flatten().flat_map(sizes_of).filter(|&size| *size == number);
+        sizes.find_map(|size| Some(format!("{number} is {}", self.constant_origin(size)?)))
+    }
+
+    fn held_by_operands(&self, node: Node<'g>) -> impl Iterator<Item = String> {
+        node.operands()
+            .flatten()
+            .filter_map(|it| Some(format!("operand `{it}` holds {}", self.elements_in_words(it.id())?)))
+            .take(2)
+    }
+
+    /// The axes of an output whose declared size means something and is not known to be the inferred one.
+    fn differing_axes(&self, output: Value<'g>) -> impl Iterator<Item = (usize, &Dim, &Dim)> {
+        let is_computed = output.producer().is_some_and(|node| node.role() == Role::Operation);
+        let (declared, inferred) = (output.declared_type().filter(|_| is_computed), self.type_of(output.id()));
+        // A flat contradiction has its own warning.
+        let declared = declared.filter(|declared| *declared != inferred && !self.contradicts(inferred, declared));
+        let is_of_inputs =
+            |size: &Dim| !size.is_unknown() && !size.mentions(|symbol| !self.state.solver.is_input(symbol));
+        let pairs =
+            declared.and_then(|it| it.dims()).unwrap_or_default().iter().zip(inferred.dims().unwrap_or_default());
+        let pairs = pairs.enumerate().map(|(axis, (declared, inferred))| (axis, declared, inferred));
+        pairs.filter(move |(_, declared, inferred)| {
+            is_of_inputs(declared)
+                && is_of_inputs(inferred)
+                && self.state.solver.equal(declared, inferred) != Some(true)
+        })
+    }
+
+    fn misdeclared(&self, output: Value<'g>, accepted: &AcceptedSizes) -> Option<(Node<'g>, Diagnostic)> {
+        let (node, assumed) = (output.producer()?, self.assumptions());
+        self.differing_axes(output).find_map(|(axis, declared, inferred)| {
+            let differs = |sizes: &[(Symbol, i64)]| {
+                let fixed = |symbol: &Symbol| i64::try_from(self.fixed_size(symbol.name()?)?).ok();
+                let size_of = |symbol: &Symbol| {
+                    sizes.iter().find(|(it, _)| it == symbol).map(|it| it.1).or_else(|| fixed(symbol))
+                };
+                let is_promised = accepted.admits(size_of)
+                    && assumed.iter().all(|it| it.size.evaluate(size_of).is_none_or(|size| size >= 1));
+                declared
+                    .evaluate(size_of)
+                    .zip(inferred.evaluate(size_of))
+                    .filter(|(said, real)| said != real && is_promised)
+            };
+            let shown = (declared - inferred).symbols();
+            let (sizes, (said, real)) =
+                samples(accepted, &shown).find_map(|sizes| differs(&sizes).map(|it| (sizes, it)))?;
+            let at = sizes.iter().filter(|(symbol, _)| shown.contains(symbol));
+            let at: Vec<String> =
+                at.map(|(symbol, size)| format!("{} = {size}", self.readable(&symbol.clone().into()))).collect();
+            let ty = self.readable_type(self.type_of(output.id()));
+            let cause = format!("output `{output}` is declared as {}, but it is {ty}", output.declared_type()?);
+            let example = format!("at {}, axis {axis} is {real} and not {said}", at.join(" and "));
+            let warning = node.diagnostic(Severity::Warning, cause).note(None, example);
+            let source =
+                self.constant_origin(inferred).map(|origin| format!("{} is {origin}", self.readable(inferred)));
+            Some((node, source.into_iter().fold(warning, |warning, note| warning.note(None, note))))
+        })
+    }
+}
+
+/// Combinations of the first few sizes of some symbols, and of those that a joint constraint ties to them.
+fn samples(accepted: &AcceptedSizes, wanted: &[Symbol]) -> impl Iterator<Item = Vec<(Symbol, i64)>> + use<> {
+    const MOST_SAMPLES: usize = 4096;
+    let tied: Vec<Symbol> = accepted.joint.iter().flat_map(|demand| demand.constraint.symbols()).collect();
+    let mut varied: Vec<&SymbolSizes> =
+        accepted.symbols.iter().filter(|it| wanted.contains(&it.symbol) || tied.contains(&it.symbol)).collect();
+    varied.sort_by_key(|it| !wanted.contains(&it.symbol));
+    let each = (MOST_SAMPLES as f64).powf(1.0 / varied.len().max(2) as f64).max(2.0) as usize;
+    let choices: Vec<(Symbol, Vec<i64>)> =
+        varied.iter().map(|it| (it.symbol.clone(), it.sizes.up_from(1).take(each).collect())).collect();
+    let count = choices.iter().fold(1, |count: usize, (_, sizes)| count.saturating_mul(sizes.len()));
+    (0..count.min(MOST_SAMPLES)).map(move |mut number| {
+        let pick = |(symbol, sizes): &(Symbol, Vec<i64>)| {
+            let size = sizes[number % sizes.len()];
+            number /= sizes.len();
+            (symbol.clone(), size)
+        };
+        choices.iter().map(pick).collect()
+    })
+}

@@ -1,0 +1,64 @@
+//! The `check` command, which takes any number of files.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use shapewright::Error;
+use shapewright::syntax::plain_text;
+
+use crate::arguments::{Checking, Reading};
+use crate::{Verdict, complain, describe, load, parallel, print_text, style, verdict};
+
+/// What there is to say of one file.
+struct Outcome {
+    verdict: Verdict,
+    printed: String,
+    complaint: String,
+    symbols: BTreeSet<String>,
+}
+
+pub(crate) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading: &Reading) -> Result<Verdict, Error> {
+    let (checks, is_alone) = (checking.checks(), files.len() == 1);
+    let loader = if is_alone { reading.loader() } else { reading.loader().with_missing_symbols_ignored() };
+    // Each file may lack a symbol, but one that they all lack is misspelt.
+    let wanted: BTreeSet<String> =
+        reading.symbols().chain(checking.symbols()).filter(|it| !is_alone && !it.starts_with('?')).collect();
+    let check_one = |file: &PathBuf| {
+        let model = load(&loader, file)?;
+        let report = model.report().checked(&checks)?;
+        let (printed, complaint) = match json {
+            true => (report.verdict_to_json() + "\n", String::new()),
+            false => (String::new(), report.render_diagnostics(style())),
+        };
+        let symbols = if wanted.is_empty() { BTreeSet::new() } else { model.symbols() };
+        let outcome = Outcome { verdict: verdict(&report), printed, complaint, symbols };
+        if is_alone {
+            // The process is about to end, which frees all this faster than dropping it would.
+            std::mem::forget(report);
+            std::mem::forget(model);
+        }
+        Ok(outcome)
+    };
+    let or_complaint = |file: &PathBuf| {
+        check_one(file).unwrap_or_else(|error: Error| {
+            let place = matches!(error, Error::NoSuch { .. })
+                .then(|| format!(" --> {}\n", plain_text(&file.to_string_lossy())));
+            let complaint = describe(&error) + &place.unwrap_or_default();
+            Outcome { verdict: Verdict::WrongCall, printed: String::new(), complaint, symbols: BTreeSet::new() }
+        })
+    };
+    let (mut worst, mut known, mut printing) = (Verdict::Valid, BTreeSet::new(), Ok(()));
+    parallel::for_each_in_order(files, &reading.limits(), or_complaint, |outcome| {
+        complain(&outcome.complaint);
+        if json && printing.is_ok() {
+            printing = print_text(&outcome.printed);
+        }
+        known.extend(outcome.symbols);
+        worst = worst.max(outcome.verdict);
+    });
+    printing?;
+    wanted
+        .difference(&known)
+        .next()
+        .map_or(Ok(worst), |name| Err(Error::no_such("symbol", name, known.iter().map(String::as_str))))
+}

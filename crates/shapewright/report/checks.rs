@@ -1,0 +1,90 @@
+//! What a build may demand of a model, beyond its being valid.
+
+use std::ops::RangeInclusive;
+
+use ir_core::{Diagnostic, Severity};
+use shape_infer::infer_with;
+
+use super::Report;
+use crate::Error;
+
+/// Further reasons to fail a model. At first there are none.
+///
+/// ```
+/// use shapewright::{Checks, Loader};
+///
+/// let text = "swir 2\nrequire seq <= 512\ninput %x: f32[seq]\noutput %x";
+/// let model = Loader::new().load_bytes("short.swir", text)?;
+/// assert!(model.report().checked(&Checks::default().accepting("seq", 1..=512))?.is_valid());
+/// let longer = model.report().checked(&Checks::default().accepting("seq", 1..=1024))?;
+/// assert_eq!(longer.diagnostics()[0].message, "seq = 513 is not accepted");
+/// # Ok::<(), shapewright::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Checks {
+    is_strict: bool,
+    is_exact: bool,
+    ranges: Vec<(String, RangeInclusive<usize>)>,
+}
+
+impl Checks {
+    /// Fails on any warning.
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
+    }
+
+    /// Fails on any value whose type is open.
+    pub fn exact(self) -> Self {
+        Self { is_exact: true, ..self }
+    }
+
+    /// Fails unless a symbol may take each of these sizes, beside any sizes in the other ranges.
+    pub fn accepting(mut self, symbol: &str, sizes: RangeInclusive<usize>) -> Self {
+        self.ranges.push((symbol.to_owned(), sizes));
+        self
+    }
+}
+
+impl Report<'_> {
+    /// The report with an error for each check that a valid model fails.
+    pub fn checked(mut self, checks: &Checks) -> Result<Self, Error> {
+        if !self.is_valid() {
+            return Ok(self);
+        }
+        let warnings = self.diagnostics.len();
+        let strict = (checks.is_strict && warnings > 0)
+            .then(|| Diagnostic::error(format!("a strict check allows no warning, and there are {warnings}")));
+        let starts = if checks.is_exact { self.open_values() } else { Vec::new() };
+        let open = starts
+            .iter()
+            .map(|(node, count)| node.diagnostic(Severity::Error, format!("{count} value(s) are open from here")));
+        let errors: Vec<Diagnostic> = strict.into_iter().chain(open).chain(self.refused_size(checks)?).collect();
+        self.diagnostics.extend(errors);
+        Ok(self)
+    }
+
+    fn refused_size(&self, checks: &Checks) -> Result<Option<Diagnostic>, Error> {
+        let (mut ranges, wide) = (Vec::new(), |size: &usize| i64::try_from(*size).unwrap_or(i64::MAX));
+        for (name, sizes) in &checks.ranges {
+            let symbol = match self.find_symbol(name) {
+                Err(_) if self.model.loader.ignores_missing_symbols => continue,
+                found => found?,
+            };
+            // The accepted sizes start at 1.
+            let empty = || infer_with(self.graph(), self.model.rules(), &self.model.infer_options().with_size(name, 0));
+            if sizes.contains(&0) && !empty().is_valid() {
+                return Ok(Some(Diagnostic::error(format!("{name} = 0 is not accepted"))));
+            }
+            ranges.push((symbol.clone(), wide(sizes.start())..=wide(sizes.end())));
+        }
+        let Some(sizes) = (!ranges.is_empty()).then(|| self.accepted_sizes().refused_within(&ranges)).flatten() else {
+            return Ok(None);
+        };
+        let named: Vec<String> =
+            sizes.iter().map(|(symbol, size)| format!("{} = {size}", self.name_of(symbol))).collect();
+        let notes = self.sizes_in_words(|own| sizes.iter().any(|(symbol, _)| *symbol == own.symbol), true);
+        let error = Diagnostic::error(format!("{} is not accepted", named.join(" with ")));
+        Ok(Some(notes.iter().fold(error, |error, note| error.note(None, note.trim()))))
+    }
+}
