@@ -71,6 +71,17 @@ pub(crate) enum Command {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Count multiply-adds and bytes, in total and by operator
+    #[command(after_help = "Example:\n  shapewright cost model.onnx --dim batch=1 --dim seq=128")]
+    Cost {
+        /// The model, or - for standard input
+        file: PathBuf,
+        /// Print one JSON object, which also lists each node
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        reading: Reading,
+    },
     /// Say where each size of a value came from
     #[command(after_help = "Example:\n  shapewright explain model.onnx logits")]
     Explain {
@@ -163,6 +174,7 @@ impl Command {
             Self::Infer { reading, .. }
             | Self::Check { reading, .. }
             | Self::Sizes { reading, .. }
+            | Self::Cost { reading, .. }
             | Self::Explain { reading, .. }
             | Self::Rewrite { reading, .. }
             | Self::Extract { reading, .. }

@@ -62,6 +62,11 @@ fn run(command: Command) -> Result<Verdict, Error> {
             true => print_text(&(report.sizes_to_json(&near)? + "\n")),
             false => print_text(&report.sizes_to_text(&near)?),
         }),
+        Command::Cost { file, json, reading } => with_report(&file, &reading, true, |_, report| match json {
+            _ if !report.is_valid() => Ok(()),
+            true => print_text(&(report.cost_to_json()? + "\n")),
+            false => print_text(&report.cost_to_text()?),
+        }),
         Command::Explain { file, value, reading } => {
             with_report(&file, &reading, true, |_, report| print_text(&report.explain(&value)?))
         }

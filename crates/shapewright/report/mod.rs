@@ -1,6 +1,7 @@
 //! Everything found about one model, for people and for programs.
 
 mod checks;
+mod cost;
 mod draw;
 mod json;
 mod open;
