@@ -133,9 +133,12 @@ fn cancelled(size: &Dim, ranges: &Ranges) -> Dim {
         }
         (sides, common)
     };
+    let is_below = |low: &Dim, high: &Dim| ranges.is_non_negative(low) && ranges.is_non_negative(&(high - low - 1));
     match size.expression() {
         Expression::Sum(terms) => terms.iter().map(|term| cancelled(term, ranges)).sum(),
         Expression::Product(factors) => factors.iter().map(|factor| cancelled(factor, ranges)).product(),
+        Expression::Quotient(dividend, divisor) if is_below(&dividend, &divisor) => Dim::ZERO,
+        Expression::Remainder(dividend, divisor) if is_below(&dividend, &divisor) => dividend,
         Expression::Quotient(dividend, divisor) => {
             let ([dividend, divisor], _) = reduced(cancelled(&dividend, ranges), divisor);
             dividend / divisor

@@ -65,7 +65,7 @@ impl Report<'_> {
     /// The values, the inputs that go by other names than their values, and the functions whose names no value has.
     fn values_json(&self) -> String {
         let mut functions: FxHashMap<&str, Type> = self.function_results().collect();
-        let values = self.named_values(self.graph().inputs());
+        let values = self.values();
         let values: Vec<_> = values.inspect(|(name, _)| _ = functions.remove(name)).collect();
         let values = values.into_iter().map(|(name, value)| {
             let mut json = self.type_json(self.shapes.type_of(value.id()));

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use shapewright::Error;
-use shapewright::syntax::plain_text;
+use crate::Error;
+use crate::syntax::plain_text;
 
-use crate::arguments::{Checking, Reading};
-use crate::{Verdict, complain, describe, load, parallel, print_text, style, verdict};
+use super::arguments::{Checking, Reading};
+use super::{Verdict, complain, describe, load, parallel, print_text, style, verdict};
 
 /// What there is to say of one file.
 struct Outcome {
@@ -17,7 +17,7 @@ struct Outcome {
     symbols: BTreeSet<String>,
 }
 
-pub(crate) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading: &Reading) -> Result<Verdict, Error> {
+pub(super) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading: &Reading) -> Result<Verdict, Error> {
     let (checks, is_alone) = (checking.checks(), files.len() == 1);
     let loader = if is_alone { reading.loader() } else { reading.loader().with_missing_symbols_ignored() };
     // Each file may lack a symbol, but one that they all lack is misspelt.

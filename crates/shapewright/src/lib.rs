@@ -32,10 +32,13 @@ pub use dialect_relay as relay;
 pub use ir_syntax as syntax;
 pub use {dialects, ir_core as ir, ir_eval as eval, ir_rewrite as rewrite, shape_infer as infer};
 
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "model")]
 mod error;
 #[cfg(feature = "model")]
 mod extract;
+#[cfg(feature = "model")]
 mod formats;
 #[cfg(feature = "model")]
 mod inputs;

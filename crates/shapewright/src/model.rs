@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use ir_core::{Graph, Node, Value};
+use ir_core::{Graph, Node, Tensor, Value};
 use ir_syntax::Source;
 use shape_infer::{InferOptions, MultiDialectRule, Shapes, infer_with};
 
@@ -12,6 +12,7 @@ use crate::formats::Loaded;
 use crate::{Error, Format, Loader, Report};
 
 /// A graph, with the file that it came from and the rules to infer it.
+#[derive(Clone)]
 pub struct Model {
     pub(crate) format: Format,
     pub(crate) loaded: Loaded,
@@ -41,6 +42,17 @@ impl Model {
     fn value_names(&self) -> impl Iterator<Item = &str> {
         let outer = self.graph().outputs().chain(self.graph().inputs()).map(|(name, _)| name);
         self.graph().values().filter_map(Value::name).chain(outer)
+    }
+
+    /// Each constant that has a name. No element is read until it is asked for.
+    pub fn weights(&self) -> impl Iterator<Item = (&str, Tensor)> {
+        self.graph().values().filter_map(|value| Some((value.name()?, value.as_constant()?)))
+    }
+
+    /// The constant of this name.
+    pub fn weight(&self, name: &str) -> Result<Tensor, Error> {
+        let found = self.graph().find_value(name).and_then(Value::as_constant);
+        found.ok_or_else(|| Error::no_such("weight", name, self.weights().map(|(name, _)| name)))
     }
 
     /// The names of the symbols that a size can be given for.

@@ -62,6 +62,11 @@ impl<'m> Report<'m> {
         &self.shapes
     }
 
+    /// Each name that the report lists, with its value.
+    pub fn values(&self) -> impl Iterator<Item = (&'m str, Value<'m>)> {
+        self.named_values(self.graph().inputs())
+    }
+
     /// Every error and warning, in the order of the source.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics

@@ -4,14 +4,14 @@ use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use crate::complain;
+use super::complain;
 
 /// Work that ends sooner shows nothing.
 const QUIET_MILLISECONDS: u64 = 1000;
 const REFRESH_MILLISECONDS: u64 = 200;
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-pub(crate) struct Progress {
+pub(super) struct Progress {
     work: &'static str,
     /// `None` unless standard error is a terminal.
     started: Option<Instant>,
@@ -20,11 +20,11 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn start(work: &'static str) -> Self {
+    pub(super) fn start(work: &'static str) -> Self {
         Self { work, started: io::stderr().is_terminal().then(Instant::now), due: QUIET_MILLISECONDS.into() }
     }
 
-    pub(crate) fn show(&self, nodes: usize) {
+    pub(super) fn show(&self, nodes: usize) {
         let Some(elapsed) = self.started.map(|started| started.elapsed()) else { return };
         let now = u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX);
         if now >= self.due.load(Ordering::Relaxed) {

@@ -5,16 +5,16 @@ mod check;
 mod parallel;
 mod progress;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
+use crate::infer::Shapes;
+use crate::rewrite::{OperationCounts, RuleSet};
+use crate::syntax::{Style, plain_text};
+use crate::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
 use arguments::{Command, Reading, is_standard_output, is_standard_stream};
 use progress::Progress;
-use shapewright::infer::Shapes;
-use shapewright::rewrite::{OperationCounts, RuleSet};
-use shapewright::syntax::{Style, plain_text};
-use shapewright::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
 
 /// The exit statuses, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,9 +24,19 @@ enum Verdict {
     WrongCall,
 }
 
-fn main() -> ExitCode {
-    let command = Command::from_arguments();
-    let outcome = match parallel::with_stack_for(&command.limits(), || run(command)) {
+/// Runs the command with these arguments, the first of which is its own name, and gives its exit status.
+///
+/// It is meant to be the last thing that a process does, and does not free all its memory.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Command::from_arguments(arguments) {
+        Ok(command) => command,
+        Err(message) => {
+            // There is nowhere left to report a failure to print.
+            let _ = message.print();
+            return if message.use_stderr() { Verdict::WrongCall } else { Verdict::Valid } as u8;
+        }
+    };
+    let outcome = match parallel::with_stack_for(&command.limits(), || carry_out(command)) {
         Ok(outcome) => outcome.map_err(|error| describe(&error)),
         Err(cause) => Err(format!("error: there is no stack for so high a nesting limit: {cause}\n")),
     };
@@ -34,10 +44,10 @@ fn main() -> ExitCode {
         complain(&message);
         Verdict::WrongCall
     });
-    ExitCode::from(verdict as u8)
+    verdict as u8
 }
 
-fn run(command: Command) -> Result<Verdict, Error> {
+fn carry_out(command: Command) -> Result<Verdict, Error> {
     match command {
         Command::Infer { file, json, short, output, reading } => {
             let verdict = with_report(&file, &reading, !json, |model, report| {

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use crate::ir::{Constraint, Dim, Limit, Limits, TensorShape, closest_name};
+use crate::{Checks, Format, Loader, Pass};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
-use shapewright::ir::{Constraint, Dim, Limit, Limits, TensorShape, closest_name};
-use shapewright::{Checks, Format, Loader, Pass};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,7 +25,7 @@ Exit status: 0 for a valid model, 1 for an invalid one, 2 for a wrong call, an u
 /// Exact, symbolic shapes for ONNX, NNEF and Relay models
 #[derive(Debug, Parser)]
 #[command(name = "shapewright", version, after_help = EXAMPLES)]
-pub(crate) enum Command {
+pub(super) enum Command {
     /// Print each value's type, and the constraints on the inputs
     #[command(after_help = "Example:\n  shapewright infer model.onnx --dim batch=8 -o annotated.onnx")]
     Infer {
@@ -159,17 +159,17 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    /// Reads the process's arguments, or ends it with a message.
-    pub(crate) fn from_arguments() -> Self {
-        let command = Self::parse();
+    /// The error is also what `--help` gives.
+    pub(super) fn from_arguments(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> Result<Self, clap::Error> {
+        let command = Self::try_parse_from(arguments)?;
         if matches!(&command, Self::Infer { json: true, output: Some(output), .. } if is_standard_output(output)) {
             let cause = "--json and `-o -` both print to standard output; give only one";
-            Self::command().error(ErrorKind::ArgumentConflict, cause).exit();
+            return Err(Self::command().error(ErrorKind::ArgumentConflict, cause));
         }
-        command
+        Ok(command)
     }
 
-    pub(crate) fn limits(&self) -> Limits {
+    pub(super) fn limits(&self) -> Limits {
         match self {
             Self::Infer { reading, .. }
             | Self::Check { reading, .. }
@@ -184,17 +184,17 @@ impl Command {
     }
 }
 
-pub(crate) fn is_standard_stream(path: &Path) -> bool {
+pub(super) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
 /// Opening one of these anew would lose its place in a file that the shell has redirected it to.
-pub(crate) fn is_standard_output(path: &Path) -> bool {
+pub(super) fn is_standard_output(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].into_iter().any(|name| path == Path::new(name))
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Checking {
+pub(super) struct Checking {
     /// Fail on a warning
     #[arg(long)]
     strict: bool,
@@ -207,21 +207,21 @@ pub(crate) struct Checking {
 }
 
 impl Checking {
-    pub(crate) fn checks(&self) -> Checks {
+    pub(super) fn checks(&self) -> Checks {
         let checks =
             self.ranges.iter().fold(Checks::default(), |checks, (name, sizes)| checks.accepting(name, sizes.clone()));
         let checks = if self.strict { checks.strict() } else { checks };
         if self.exact { checks.exact() } else { checks }
     }
 
-    pub(crate) fn symbols(&self) -> impl Iterator<Item = String> {
+    pub(super) fn symbols(&self) -> impl Iterator<Item = String> {
         self.ranges.iter().map(|(name, _)| name.clone())
     }
 }
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading")]
-pub(crate) struct Reading {
+pub(super) struct Reading {
     /// Fix a symbol to a size
     #[arg(long = "dim", value_name = "NAME=SIZE", value_parser = named_size)]
     dims: Vec<(String, usize)>,
@@ -243,11 +243,11 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub(crate) fn limits(&self) -> Limits {
+    pub(super) fn limits(&self) -> Limits {
         self.limits.iter().fold(Limits::default(), |limits, &(limit, most)| limits.with(limit, most))
     }
 
-    pub(crate) fn loader(&self) -> Loader {
+    pub(super) fn loader(&self) -> Loader {
         let mut loader = Loader::new().with_limits(self.limits());
         loader = self.dims.iter().fold(loader, |loader, (symbol, size)| loader.with_size(symbol, *size));
         loader = self.inputs.iter().fold(loader, |loader, (name, shape)| loader.with_input(name, shape));
@@ -258,7 +258,7 @@ impl Reading {
         self.format.into_iter().fold(loader, Loader::with_format)
     }
 
-    pub(crate) fn symbols(&self) -> impl Iterator<Item = String> {
+    pub(super) fn symbols(&self) -> impl Iterator<Item = String> {
         let assumed = self.assumed.iter().flat_map(|it| &it.0).flat_map(Constraint::symbols);
         self.dims.iter().map(|(name, _)| name.clone()).chain(assumed.filter_map(|it| it.name().map(str::to_owned)))
     }
