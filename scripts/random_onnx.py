@@ -215,12 +215,32 @@ def expand(b: Builder, x: Tensor) -> Tensor:
 
 
 @idiom
+def broadcast(b: Builder, x: Tensor) -> Tensor:
+    """Combines `x` with a part of itself that has been given its rank again, and perhaps its sizes."""
+    if x.rank < 2:
+        return x
+    part = b.with_axes("Unsqueeze", b.with_axes("ReduceSum", x.name, [0], keepdims=0), [0])
+    if b.chance():
+        part = b.op("Expand", part, b.pick(b.op("Shape", x.name), b.join([b.size(x, 0), b.ints([1] * (x.rank - 1))])))
+    if x.rank == 2 or b.chance():
+        return Tensor(b.either(b.pick("Add", "Max"), x.name, part), x.sizes)
+    order = [*range(x.rank - 2), x.rank - 1, x.rank - 2]
+    left, right = b.pick((x.name, part), (part, x.name))
+    side = b.pick(-1, -2)
+    if side == -1:
+        left = b.op("Transpose", left, perm=order)
+    else:
+        right = b.op("Transpose", right, perm=order)
+    return Tensor(b.op("Tanh", b.op("MatMul", left, right)), [*x.sizes[:-2], x.sizes[side], x.sizes[side]])
+
+
+@idiom
 def pass_on(b: Builder, x: Tensor) -> Tensor:
     def number(value: float) -> str:
         return b.constant(np.full([1] * b.pick(0, 1, x.rank), value))
 
     def positive() -> str:
-        return b.op("Add", b.op("Abs", x.name), number(1))
+        return b.op("Sqrt", b.op("Add", b.op("Abs", x.name), number(1)))
 
     build: Callable[[], str] = b.pick(
         lambda: b.op(b.pick("Identity", "Dropout", "Sum", "Relu"), x.name),

@@ -3,7 +3,7 @@
 //! A fold is worth it only while the file does not grow. Its results may take the bytes of the operands that nothing
 //! else reads, and those of the node itself, so a tied weight is not stored twice and an `Expand` stays one.
 
-use ir_core::{Dim, Node, Tensor, Value};
+use ir_core::{Dim, Node, Role, Tensor, Value};
 use shape_infer::{Contents, FoldBudget, ShapeRule, Shapes};
 
 use crate::Patch;
@@ -14,12 +14,29 @@ pub(crate) const FOLD_SIZES: &str = "fold-sizes";
 /// About what a node takes in a file, with its names and its declared type.
 const BYTES_A_NODE: usize = 256;
 
+/// A small constant with more users than this frees nothing for any of them.
+const MOST_SHARERS: usize = 8;
+
 fn room_for_results(node: Node<'_>) -> usize {
-    let is_freed = |value: &Value<'_>| value.uses().all(|used| used.node().id() == node.id());
-    let mut freed: Vec<Value<'_>> = node.operands().flatten().filter(is_freed).collect();
-    freed.sort_by_key(|value| value.id());
-    freed.dedup_by_key(|value| value.id());
-    freed.into_iter().filter_map(|value| value.as_constant()?.byte_count()).fold(BYTES_A_NODE, usize::saturating_add)
+    let mut operands: Vec<Value<'_>> = node.operands().flatten().collect();
+    operands.sort_by_key(|value| value.id());
+    operands.dedup_by_key(|value| value.id());
+    operands.into_iter().filter_map(|value| bytes_freed(value, node)).fold(BYTES_A_NODE, usize::saturating_add)
+}
+
+/// The bytes of a constant that folding `node` frees. The users of a small one share them, if they can all be folded.
+fn bytes_freed(operand: Value<'_>, node: Node<'_>) -> Option<usize> {
+    let tensor = operand.as_constant()?;
+    let users = operand.uses().map(|used| used.node());
+    if users.clone().all(|user| user.id() == node.id()) {
+        return tensor.byte_count();
+    }
+    let count = users.clone().take(MOST_SHARERS + 1).count();
+    let may_fold = |user: Node<'_>| {
+        user.role() == Role::Operation && user.operands().flatten().all(|it| it.as_constant().is_some())
+    };
+    (tensor.is_small() && count <= MOST_SHARERS && users.clone().all(may_fold))
+        .then(|| Some(tensor.byte_count()? / count))?
 }
 
 /// The patch that replaces a node of constant operands by its results.

@@ -18,25 +18,31 @@ const MOST_FACTORS: usize = 6;
 pub(super) fn rules() -> Rules {
     let product = || any_of(&["Mul", "Div"]);
     vec![
-        fusion("fuse-gelu", product(), fuse_gelu),
-        fusion("fuse-hard-swish", product(), fuse_hard_swish),
-        fusion("fuse-hard-sigmoid", product(), |found| {
-            let product = Product::of(found.root())?;
-            let [clipped] = product.factors[..] else { return None };
-            let x = shifted_and_clipped(clipped).filter(|&x| is_near(product.number, 1.0 / 6.0) && fits(found, x))?;
-            Some(onnx("HardSigmoid", [x.into()]).attr("alpha", f64::from(1.0_f32 / 6.0)).attr("beta", 0.5))
-        }),
+        fusion("fuse-gelu", product(), |found| fuse(found, gelu, 20)),
+        fusion("fuse-hard-swish", product(), |found| fuse(found, hard_swish, 14)),
+        fusion("fuse-hard-sigmoid", product(), |found| fuse(found, hard_sigmoid, 6)),
     ]
+}
+
+/// Finds an activation in a product, and gives its operand with its operator.
+type Recogniser = for<'g> fn(&Product<'g>) -> Option<(Value<'g>, Pattern)>;
+
+/// Whether a node ends the formula of an activation. Runtimes look for these, so no factor may be taken from one.
+pub(super) fn is_activation(node: Node<'_>) -> bool {
+    let all: [Recogniser; 3] = [gelu, hard_swish, hard_sigmoid];
+    Product::of(node).is_some_and(|product| all.iter().any(|recognise| recognise(&product).is_some()))
+}
+
+fn fuse(found: &Match<'_>, recognise: Recogniser, first_opset: u32) -> Option<Pattern> {
+    let root = Some(found.root()).filter(|&root| opset(root) >= first_opset)?;
+    let (x, fused) = recognise(&Product::of(root)?)?;
+    // Runtimes have these kernels for `f32`, and not for every type.
+    (found.dtype_of(x) == Some(DType::F32) && found.fills_result(x)).then_some(fused)
 }
 
 /// Whether a constant is this number but for rounding to `f32`.
 fn is_near(constant: f64, number: f64) -> bool {
     (constant - number).abs() <= 1e-6 * number.abs()
-}
-
-/// Whether `x` can give the root's result alone. Runtimes have the fused kernels for `f32`, and not for all types.
-fn fits(found: &Match<'_>, x: Value<'_>) -> bool {
-    found.dtype_of(x) == Some(DType::F32) && found.fills_result(x)
 }
 
 /// A number times some tensors.
@@ -96,8 +102,7 @@ fn plus(sum: Value<'_>, number: f64) -> Option<Value<'_>> {
     either_order(fusible_as(sum, "Add")?).find(|&(_, added)| scalar(added) == Some(number)).map(|(x, _)| x)
 }
 
-fn fuse_gelu(found: &Match<'_>) -> Option<Pattern> {
-    let product = (opset(found.root()) >= 20).then(|| Product::of(found.root()))??;
+fn gelu<'g>(product: &Product<'g>) -> Option<(Value<'g>, Pattern)> {
     product.pairs().into_iter().filter(|_| is_near(product.number, 0.5)).find_map(|(x, gate)| {
         let curve = fusible(plus(gate, 1.0)?)?;
         let argument = Product::of_value(curve.operand(0)?)?;
@@ -106,7 +111,7 @@ fn fuse_gelu(found: &Match<'_>) -> Option<Pattern> {
             "Tanh" if is_near(argument.number, FRAC_2_PI.sqrt()) && is_cubic(&argument, x) => "tanh",
             _ => return None,
         };
-        fits(found, x).then(|| onnx("Gelu", [x.into()]).attr("approximate", approximate))
+        Some((x, onnx("Gelu", [x.into()]).attr("approximate", approximate)))
     })
 }
 
@@ -130,8 +135,13 @@ fn shifted_and_clipped(value: Value<'_>) -> Option<Value<'_>> {
     plus(clip.operand(0)?, 3.0).filter(|_| bound("min", 1) == Some(0.0) && bound("max", 2) == Some(6.0))
 }
 
-fn fuse_hard_swish(found: &Match<'_>) -> Option<Pattern> {
-    let product = (opset(found.root()) >= 14).then(|| Product::of(found.root()))??;
+fn hard_sigmoid<'g>(product: &Product<'g>) -> Option<(Value<'g>, Pattern)> {
+    let [clipped] = product.factors[..] else { return None };
+    let x = shifted_and_clipped(clipped).filter(|_| is_near(product.number, 1.0 / 6.0))?;
+    Some((x, onnx("HardSigmoid", [x.into()]).attr("alpha", f64::from(1.0_f32 / 6.0)).attr("beta", 0.5)))
+}
+
+fn hard_swish<'g>(product: &Product<'g>) -> Option<(Value<'g>, Pattern)> {
     product.pairs().into_iter().find_map(|(x, gate)| {
         let (gated, number) = match fusible_as(gate, "HardSigmoid") {
             Some(node) if is_near(float(node, "alpha")?, 1.0 / 6.0) && float(node, "beta")? == 0.5 => {
@@ -139,7 +149,6 @@ fn fuse_hard_swish(found: &Match<'_>) -> Option<Pattern> {
             }
             _ => (shifted_and_clipped(gate)?, 1.0 / 6.0),
         };
-        (gated.id() == x.id() && is_near(product.number, number) && fits(found, x))
-            .then(|| onnx("HardSwish", [x.into()]))
+        (gated.id() == x.id() && is_near(product.number, number)).then(|| (x, onnx("HardSwish", [x.into()])))
     })
 }

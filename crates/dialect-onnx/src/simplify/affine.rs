@@ -3,6 +3,7 @@
 use ir_core::{Node, Value};
 use ir_rewrite::{Match, Pattern, absent, constant, copy_of};
 
+use super::activations::is_activation;
 use super::facts::{Facts, either_order, float, fusible, int, operands, operator, position, with_operand};
 use super::views::RESHAPING;
 use super::weights::{changeable, elements, scaled, tensor};
@@ -105,7 +106,7 @@ fn fold_arithmetic(found: &Match<'_>) -> Option<Pattern> {
 
 /// What is multiplied by a single number to give `value`, and that number.
 fn scaled_by_number<'g>(found: &Match<'_>, value: Value<'g>) -> Option<(Value<'g>, f64)> {
-    let node = fusible(value)?;
+    let node = fusible(value).filter(|&node| !is_activation(node))?;
     let (orders, power) = match operator(node) {
         "Mul" => (2, 1),
         "Div" => (1, -1),

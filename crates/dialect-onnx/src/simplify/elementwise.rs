@@ -1,9 +1,9 @@
-//! Elementwise operations that change nothing, undo each other, or are given operands that they would broadcast anyway.
+//! Elementwise operations that change nothing, or that undo each other.
 
-use ir_core::{DType, Dim, Node, Tensor, TensorShape, Value};
-use ir_rewrite::{Match, Pattern, constant, copy_of, one_of, var};
+use ir_core::{DType, Node, Tensor, TensorShape, Value};
+use ir_rewrite::{Match, Pattern, any, copy_of, one_of, var};
 
-use super::facts::{Facts, fusible, operator, opset, scalar, uniform, with_operand};
+use super::facts::{Facts, fusible, operator, scalar, uniform};
 use super::views::view;
 use super::{Rules, any_of, fusion, onnx, rule};
 use crate::dtype::code_of;
@@ -30,7 +30,9 @@ pub(super) fn rules() -> Rules {
     let twice = |name| onnx(name, [onnx(name, [var("x")]).named("once")]);
     let negated = |name| onnx(name, [var("y")]).used_once();
     let one = || var("one").such_that(|value, _| scalar(value) == Some(1.0));
-    let inverse = one_of([onnx("Reciprocal", [var("y")]), onnx("Div", [one(), var("y")])]).named("inverse");
+    // Only a square root: elsewhere, as before a Floor, the way that a quotient rounds can matter.
+    let root = || onnx("Sqrt", [any()]).named("y");
+    let inverse = one_of([onnx("Reciprocal", [root()]), onnx("Div", [one(), root()])]).named("inverse");
     vec![
         rule("remove-cast", any_of(&["Cast", "CastLike"]), |found| {
             let x = found.root().operand(0)?;
@@ -62,7 +64,6 @@ pub(super) fn rules() -> Rules {
             let is_precise = matches!(found.dtype_of(y)?, DType::F32 | DType::F64);
             (keeps_rank && is_precise && fusible(inverse).is_some()).then(|| onnx("Div", [var("x"), var("y")]))
         }),
-        fusion("broadcast-implicitly", any_of(BROADCASTING), broadcast_implicitly),
     ]
 }
 
@@ -99,7 +100,7 @@ fn merge_casts(found: &Match<'_>) -> Option<Pattern> {
 }
 
 /// The one element that a `ConstantOfShape` repeats.
-fn repeated(node: Node<'_>) -> Option<Tensor> {
+pub(super) fn repeated(node: Node<'_>) -> Option<Tensor> {
     let given = node.attr("value").and_then(|value| value.get::<&Tensor>());
     given.map_or(Some(Tensor::scalar(0.0_f32)), |tensor| tensor.reshaped(TensorShape::scalar()).ok())
 }
@@ -139,27 +140,5 @@ fn remove_neutral(found: &Match<'_>) -> Option<Pattern> {
             true => broadcast_alone(found, x),
             false => None,
         }
-    })
-}
-
-/// Gives an operator what an operand was expanded from, if its other operands have the sizes that were added.
-fn broadcast_implicitly(found: &Match<'_>) -> Option<Pattern> {
-    let (root, result) = (found.root(), found.result_sizes()?);
-    root.operands().enumerate().find_map(|(index, operand)| {
-        let node = operand?.producer()?;
-        let (source, sizes) = match operator(node) {
-            "Expand" => (node.operand(0)?.into(), found.sizes_of(node.operand(0)?)?),
-            "ConstantOfShape" => (constant(repeated(node)?), &[][..]),
-            _ => return None,
-        };
-        let others = root.operands().enumerate().filter(|&(at, _)| at != index);
-        let mut all: Vec<&[Dim]> = others.map(|(_, other)| found.sizes_of(other?)).collect::<Option<_>>()?;
-        all.push(sizes);
-        let is_given = |(back, size): (usize, &Dim)| {
-            all.iter().filter_map(|own| own.iter().nth_back(back)).any(|own| found.equal(own, size))
-        };
-        // Max and Min broadcast only from opset 8.
-        let broadcasts = opset(root) >= 8;
-        (broadcasts && result.iter().rev().enumerate().all(is_given)).then(|| with_operand(root, index, source))
     })
 }

@@ -5,6 +5,7 @@
 
 mod activations;
 mod affine;
+mod broadcasting;
 mod control;
 mod cuts;
 mod elementwise;
@@ -45,6 +46,7 @@ pub fn simplify() -> RuleSet {
         padding::rules,
         products::rules,
         rows::rules,
+        broadcasting::rules,
         recurrent::rules,
     ];
     let rules = families.into_iter().flat_map(|family| family()).map(|rule| rule.expect("the rules fit the dialect"));

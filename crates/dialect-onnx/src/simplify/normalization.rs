@@ -3,6 +3,7 @@
 use ir_core::{DType, Dim, Node, Tensor, Value};
 use ir_rewrite::{Match, Pattern, any, any_run, constant, one_of, var};
 
+use super::elementwise::filling;
 use super::facts::{Facts, fusible, int, operator, opset, parameter, position, scalar, with_operand};
 use super::{Rules, fusion, onnx};
 
@@ -21,6 +22,7 @@ pub(super) fn rules() -> Rules {
         |normalised: Pattern| one_of([onnx("Mul", [normalised.clone().used_once(), var("scale")]), normalised]);
     let centred = onnx("Sub", [var("x"), mean(var("x"), "first")]).named("centred");
     let shifted = onnx("Add", [onnx("LayerNormalization", [any(), any()]).named("norm"), var("bias")]);
+    let unscaled = |name| onnx("Mul", [onnx(name, [any(), var("ones")]).named("norm"), var("scale")]);
     vec![
         fusion("fuse-layer-norm", scaled(normalised(centred, "centred")), fuse_layer_norm),
         fusion("fuse-layer-norm", shifted, |found| {
@@ -28,10 +30,18 @@ pub(super) fn rules() -> Rules {
             let is_like_scale = found.all_equal(found.sizes_of(bias)?, found.sizes_of(norm.operand(1)?)?);
             is_like_scale.then(|| with_operand(norm, 2, bias.into()))
         }),
+        fusion("fuse-layer-norm", unscaled("LayerNormalization"), take_scale),
+        fusion("fuse-rms-norm", unscaled("RMSNormalization"), take_scale),
         fusion("fuse-rms-norm", scaled(normalised(var("x"), "x")), |found| {
             (opset(found.root()) >= 23).then(|| fuse(found, "RMSNormalization"))?
         }),
     ]
+}
+
+fn take_scale(found: &Match<'_>) -> Option<Pattern> {
+    let (norm, ones, scale) = (fusible(found.value("norm")?)?, found.value("ones")?, found.value("scale")?);
+    let is_unscaled = filling(ones)? == 1.0 && found.dtype_of(ones)? == found.dtype_of(scale)?;
+    (is_unscaled && spans(found, scale, found.sizes_of(ones)?)).then(|| with_operand(norm, 1, scale.into()))
 }
 
 /// The first axis that a mean runs over, if it runs over all from there on and keeps them.

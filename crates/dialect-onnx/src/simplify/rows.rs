@@ -3,14 +3,14 @@
 //! A product with a bias becomes a Gemm beside a view that it already has. The view after it then moves down past
 //! operations that treat each row alone, until it meets the view before the next product and both go.
 
-use ir_core::{Dim, Value};
+use ir_core::{Dim, Node, Value};
 use ir_rewrite::{Match, Pattern, absent, any, copy_of, var};
 
 use super::elementwise::UNARY;
 use super::facts::{Facts, fusible, int, is_used_once, operator};
 use super::products::suits_gemm;
 use super::views::{RESHAPING, source, view, view_of};
-use super::{Rules, any_of, fusion, onnx};
+use super::{Rules, any_of, fusion, is_quantised, onnx};
 
 const ARITHMETIC: &[&str] = &["Add", "Sub", "Mul", "Div", "Pow"];
 
@@ -48,12 +48,17 @@ fn fuse_gemm(found: &Match<'_>) -> Option<Pattern> {
     }
     let matrix = as_matrix(found.sizes_of(x)?)?;
     // Three nodes take the place of two, so one of the views must merge with another.
-    let is_reshaped_next = is_used_once(result) && result.uses().any(|used| RESHAPING.contains(&operator(used.node())));
+    let is_fixed = |sizes: &[Dim]| sizes.iter().all(|size| size.as_constant() > Some(0));
+    let is_fixed_view = |user: Node<'_>| {
+        let sizes = user.result(0).and_then(|result| found.sizes_of(result));
+        RESHAPING.contains(&operator(user)) && sizes.is_some_and(is_fixed) && !is_quantised(user)
+    };
+    let is_reshaped_next = is_used_once(result) && result.uses().any(|used| is_fixed_view(used.node()));
     let is_reshaped_before = source(found, x).is_some() && is_used_once(x);
     let rows = match viewed_matrix(found, x, &matrix) {
         Some(rows) => rows.into(),
         None if is_reshaped_before => view(found, source(found, x)?, &matrix)?,
-        None if is_reshaped_next && to.iter().all(|size| !size.is_symbolic()) => view(found, x, &matrix)?,
+        None if is_reshaped_next && is_fixed(to) => view(found, x, &matrix)?,
         None => return None,
     };
     view_of(found, onnx("Gemm", [rows, weights.into(), bias.into()]), &as_matrix(to)?, to)

@@ -12,6 +12,7 @@ mod opsets;
 mod read;
 mod sequence;
 mod signatures;
+mod simplify;
 mod tensor;
 mod write;
 

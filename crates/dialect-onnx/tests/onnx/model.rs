@@ -116,7 +116,7 @@ fn names(list: &str) -> Vec<&str> {
     if list.is_empty() { Vec::new() } else { list.split(',').map(str::trim).collect() }
 }
 
-fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
+pub(crate) fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
     let (mut depth, mut is_quoted) = (0, false);
     let separates = |next: char| {
         is_quoted ^= next == '"';

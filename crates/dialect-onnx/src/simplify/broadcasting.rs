@@ -1,0 +1,69 @@
+//! Operands that are expanded, or given leading axes, where their user would broadcast them anyway.
+
+use ir_core::{Dim, Value};
+use ir_rewrite::{Match, Pattern, any, constant};
+
+use super::elementwise::{BROADCASTING, repeated};
+use super::facts::{Facts, operator, opset, with_operand};
+use super::views::source;
+use super::{Rules, any_of, fusion, onnx};
+
+pub(super) fn rules() -> Rules {
+    vec![
+        fusion("broadcast-implicitly", any_of(BROADCASTING), broadcast_elements),
+        fusion("broadcast-implicitly", onnx("MatMul", [any(), any()]), broadcast_matrices),
+    ]
+}
+
+fn without_leading_ones(sizes: &[Dim]) -> &[Dim] {
+    &sizes[sizes.iter().take_while(|size| **size == 1).count()..]
+}
+
+/// What `value` repeats, with its sizes.
+fn unexpanded<'g>(found: &Match<'g>, value: Value<'g>) -> Option<(Pattern, &'g [Dim])> {
+    let node = value.producer()?;
+    let x = match operator(node) {
+        "ConstantOfShape" => return Some((constant(repeated(node)?), &[])),
+        "Expand" => node.operand(0)?,
+        _ => {
+            let x = source(found, value)?;
+            let (own, viewed) = (found.sizes_of(x)?, found.sizes_of(value)?);
+            found.all_equal(without_leading_ones(own), without_leading_ones(viewed)).then_some(x)?
+        }
+    };
+    Some((x.into(), found.sizes_of(x)?))
+}
+
+/// Whether operands of these sizes, which broadcast to no more than `result`, give all of it.
+fn give(found: &Match<'_>, operands: &[&[Dim]], result: &[Dim]) -> bool {
+    let is_given = |(back, size): (usize, &Dim)| {
+        operands.iter().filter_map(|own| own.iter().nth_back(back)).any(|own| found.equal(own, size))
+    };
+    operands.iter().all(|own| own.len() <= result.len()) && result.iter().rev().enumerate().all(is_given)
+}
+
+fn broadcast_elements(found: &Match<'_>) -> Option<Pattern> {
+    // Max and Min broadcast only from opset 8.
+    let root = Some(found.root()).filter(|&root| opset(root) >= 8)?;
+    root.operands().enumerate().find_map(|(index, operand)| {
+        let (x, sizes) = unexpanded(found, operand?)?;
+        let mut all: Vec<&[Dim]> = root.operands().map(|other| found.sizes_of(other?)).collect::<Option<_>>()?;
+        all[index] = sizes;
+        give(found, &all, found.result_sizes()?).then(|| with_operand(root, index, x))
+    })
+}
+
+fn broadcast_matrices(found: &Match<'_>) -> Option<Pattern> {
+    let root = found.root();
+    (0..2).find_map(|index| {
+        let operand = root.operand(index)?;
+        let (x, sizes) = unexpanded(found, operand)?;
+        let (batch, matrix) = sizes.split_last_chunk::<2>()?;
+        let (other, _) = found.sizes_of(root.operand(1 - index)?)?.split_last_chunk::<2>()?;
+        let (result, _) = found.result_sizes()?.split_last_chunk::<2>()?;
+        let is_same_matrix = found.all_equal(matrix, found.sizes_of(operand)?.last_chunk::<2>()?);
+        // onnxruntime refuses to broadcast a batch axis of 1 against an empty one.
+        let is_filled = result.iter().all(|size| found.at_least(size, 1)) || batch.is_empty() && index == 1;
+        (is_same_matrix && is_filled && give(found, &[batch, other], result)).then(|| with_operand(root, index, x))
+    })
+}
