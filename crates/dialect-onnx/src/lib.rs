@@ -37,4 +37,4 @@ pub use read::{Model, ReadOptions, read, read_shared};
 pub use rules::rules;
 pub use simplify::simplify;
 pub use source_line::source_line;
-pub use write::{DataLayout, EncodedModel, WriteError, encode, write};
+pub use write::{DataLayout, EncodedModel, WriteError, WriteOptions, encode, encode_with, write};

@@ -206,7 +206,8 @@ impl<'g> Writer<'_, 'g> {
             declared.insert(entry.name);
             fields.put(GraphProto::VALUE_INFO, value_info(Some(entry), entry.name, &ty)?);
         }
-        for &value in body.defined.iter().filter(|_| is_main) {
+        let was_bare = old.value_infos.is_empty() && !self.original.graphs.is_empty();
+        for &value in body.defined.iter().filter(|_| is_main && !(was_bare && self.options.keeps_bare_files_bare)) {
             let (name, ty) = (self.names.get(value.id()), self.declarations.result(value));
             if !name.is_empty() && ty != Type::Unknown && !declared.contains(name) {
                 fields.put(GraphProto::VALUE_INFO, value_info(None, name, &ty)?);

@@ -50,6 +50,30 @@ pub fn encode<'g>(
     rules: &dyn ShapeRule,
     layout: &DataLayout<'g>,
 ) -> Result<EncodedModel<'g>, WriteError> {
+    encode_with(shapes, rules, layout, &WriteOptions::default())
+}
+
+/// How a model is written.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct WriteOptions {
+    keeps_bare_files_bare: bool,
+}
+
+impl WriteOptions {
+    /// Adds no `value_info` to a file that had none. Runtimes choose kernels by it, and not always faster ones.
+    pub fn with_bare_files_kept_bare(self, keeps_bare_files_bare: bool) -> Self {
+        Self { keeps_bare_files_bare }
+    }
+}
+
+/// Like [`encode`], with options.
+pub fn encode_with<'g>(
+    shapes: &Shapes<'g>,
+    rules: &dyn ShapeRule,
+    layout: &DataLayout<'g>,
+    options: &WriteOptions,
+) -> Result<EncodedModel<'g>, WriteError> {
     let graph = shapes.graph();
     if let Some(function) = graph.functions().next() {
         return Err(WriteError::Inexpressible(format!("the function `{}`", function.name())));
@@ -63,6 +87,7 @@ pub fn encode<'g>(
         graph,
         original: &original,
         layout,
+        options,
         declarations,
         names,
         domains: BTreeSet::new(),
@@ -104,6 +129,7 @@ struct Writer<'a, 'g> {
     /// Empty for a graph that was not read from ONNX.
     original: &'a ModelProto<'g>,
     layout: &'a DataLayout<'g>,
+    options: &'a WriteOptions,
     declarations: Declarations<'a, 'g>,
     names: Names<'g>,
     /// The dialects of the nodes written so far, with their versions.

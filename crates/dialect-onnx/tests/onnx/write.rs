@@ -37,6 +37,19 @@ fn check(before: Message, after: Message) {
 }
 
 #[test]
+fn a_file_without_declarations_can_be_kept_so() {
+    let options = dialect_onnx::WriteOptions::default().with_bare_files_kept_bare(true);
+    for (declarations, expected) in [("", "nothing"), ("declare a: f32[n];", "f32[n]")] {
+        let text = format!("x: f32[n]; {declarations} a = Abs(x); b = Neg(a); y = Relu(b)");
+        let graph = crate::read_valid(&model(17, &text)).graph;
+        let (shapes, layout) = (shape_infer::infer(&graph, &rules()), dialect_onnx::DataLayout::for_stream(&graph));
+        let encoded = dialect_onnx::encode_with(&shapes, &rules(), &layout.unwrap(), &options).unwrap();
+        let written = Vec::from_iter(encoded.pieces().flatten().copied());
+        assert_eq!(declared(&crate::read_valid(&written).graph, "b"), expected);
+    }
+}
+
+#[test]
 fn each_result_is_declared() {
     let text = "x: f32[n, 3]; w = f32[3] {1.0, 2.0, 3.0}; a = Add(x, w); b = Concat(a, a) axis=0; \
         s = SequenceConstruct(x); u = custom.Op(x); return";

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dialect_onnx::{DataLayout, Domain, ReadOptions};
+use dialect_onnx::{DataLayout, Domain, ReadOptions, WriteOptions};
 use ir_core::Diagnostic;
 use ir_syntax::Source;
 use shape_infer::Shapes;
@@ -33,7 +33,8 @@ fn write(model: &Model, shapes: &Shapes<'_>, target: Target<'_>) -> Result<Vec<D
         Some(path) => with_free_name(DataLayout::for_file(shapes.graph(), path)?, path),
         None => DataLayout::for_stream(shapes.graph())?,
     };
-    let encoded = dialect_onnx::encode(shapes, model.rules(), &layout)?;
+    let options = WriteOptions::default().with_bare_files_kept_bare(model.is_edited);
+    let encoded = dialect_onnx::encode_with(shapes, model.rules(), &layout, &options)?;
     let data = (!layout.data().is_empty()).then(|| (Path::new(layout.location()), layout.data()));
     target.put(encoded.pieces(), data.as_slice())?;
     Ok(layout.warnings().to_vec())
