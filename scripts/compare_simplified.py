@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,9 @@ import onnxruntime  # type: ignore[import-untyped]
 from random_onnx import random_model
 
 Array = np.ndarray[Any, Any]
+Feed = dict[str, Array]
+# The outputs of a run, or why it failed.
+Outcome = list[Array] | str
 
 SIZES = [*itertools.product((0, 1, 3), (0, 1, 5)), (4, 4), (7, 2)]
 # The greatest error, as a share of an output's largest magnitude or of 1.
@@ -33,33 +37,46 @@ class DifferenceError(Exception):
     """The simplified model is not what it should be."""
 
 
-def session(file: Path) -> Any:
+def execute(file: Path, feeds: list[Feed]) -> list[Outcome]:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads, options.log_severity_level = 1, 4
-    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-
-
-def runs(model: onnx.ModelProto, file: Path, seed: int) -> list[tuple[dict[str, Array], list[Array]]]:
-    """The inputs and outputs of each run of the original that succeeds with finite results."""
     try:
-        original = session(file)
-    except Exception:
-        return []
-    numbers, found = np.random.default_rng(seed), []
+        session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+    except Exception as error:
+        return [str(error)] * len(feeds)
+    outcomes: list[Outcome] = []
+    for feed in feeds:
+        try:
+            outcomes.append(session.run(None, feed))
+        except Exception as error:
+            outcomes.append(str(error))
+    return outcomes
+
+
+class Runtime:
+    """Runs models in another process, because onnxruntime aborts on a few empty tensors."""
+
+    def __init__(self) -> None:
+        self.worker = ProcessPoolExecutor(1)
+
+    def run(self, file: Path, feeds: list[Feed]) -> list[Outcome]:
+        try:
+            return self.worker.submit(execute, file, feeds).result()
+        except BrokenProcessPool:
+            self.worker = ProcessPoolExecutor(1)
+            return [self.run(file, [feed])[0] for feed in feeds] if len(feeds) > 1 else ["onnxruntime aborts"]
+
+
+def feeds_of(model: onnx.ModelProto, seed: int) -> list[Feed]:
+    numbers, names = np.random.default_rng(seed), [value.name for value in model.graph.input]
     declared = [value.type.tensor_type.shape.dim for value in model.graph.input]
     bound = ({"n": n, "m": m} for n, m in SIZES)
     shapes = (tuple(tuple(bind.get(d.dim_param, d.dim_value) for d in dims) for dims in declared) for bind in bound)
-    for sizes in dict.fromkeys(shapes):
-        given = zip(model.graph.input, sizes, strict=True)
-        feed = {value.name: numbers.standard_normal(shape, np.float32) for value, shape in given}
-        try:
-            outputs = original.run(None, feed)
-        except Exception:
-            continue
-        if all(np.isfinite(output).all() for output in outputs):
-            found.append((feed, outputs))
-    return found
+    return [
+        {name: numbers.standard_normal(shape, np.float32) for name, shape in zip(names, sizes, strict=True)}
+        for sizes in dict.fromkeys(shapes)
+    ]
 
 
 def simplify(tool: str, source: Path, target: Path) -> Counter[str]:
@@ -83,24 +100,24 @@ def agree(got: Array, true: Array) -> bool:
     return bool(np.abs(got - true).max(initial=0) <= TOLERANCE * np.abs(true).max(initial=1))
 
 
-def compare(tool: str, seed: int, folder: Path, fired: Counter[str]) -> int:
+def compare(tool: str, runtime: Runtime, seed: int, folder: Path, fired: Counter[str]) -> int:
     """Checks one graph, and gives the number of runs. A graph that never runs is not simplified."""
     source, once, twice = (folder / f"{name}.onnx" for name in ("original", "once", "twice"))
     model = random_model(seed)
     onnx.save(model, source)
-    if not (expected := runs(model, source, seed)):
+    feeds = feeds_of(model, seed)
+    expected = [
+        (feed, true)
+        for feed, true in zip(feeds, runtime.run(source, feeds), strict=True)
+        if not isinstance(true, str) and all(np.isfinite(output).all() for output in true)
+    ]
+    if not expected:
         return 0
     fired += simplify(tool, source, once)
-    try:
-        simplified = session(once)
-    except Exception as error:
-        raise DifferenceError(f"it does not load: {error}") from None
-    for feed, true in expected:
+    for (feed, true), got in zip(expected, runtime.run(once, [feed for feed, _ in expected]), strict=True):
         shapes = {name: array.shape for name, array in feed.items()}
-        try:
-            got = simplified.run(None, feed)
-        except Exception as error:
-            raise DifferenceError(f"it does not run at {shapes}: {error}") from None
+        if isinstance(got, str):
+            raise DifferenceError(f"it does not run at {shapes}: {got}")
         if not all(itertools.starmap(agree, zip(got, true, strict=True))):
             raise DifferenceError(f"it gives other outputs at {shapes}")
     if node_count(onnx.load(once).graph) > node_count(model.graph):
@@ -119,10 +136,11 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the files of the last graph")
     args = parser.parse_args()
     fired, compared, run_count, faults = Counter[str](), 0, 0, 0
+    runtime = Runtime()
     with tempfile.TemporaryDirectory() as scratch:
         for seed in itertools.count(args.seed):
             try:
-                count = compare(args.tool, seed, args.keep or Path(scratch), fired)
+                count = compare(args.tool, runtime, seed, args.keep or Path(scratch), fired)
             except DifferenceError as error:
                 print(f"seed {seed}: {' '.join(str(error).split())[:400]}", flush=True)
                 count, faults = 1, faults + 1
