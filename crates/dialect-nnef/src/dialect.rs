@@ -1,7 +1,7 @@
 //! The built-in dialects, as a graph and the engine see them.
 
-use ir_core::{Dialect, OpTable};
-use shape_infer::{MultiDialectRule, NodeContext, ShapeError, ShapeRule};
+use ir_core::{Dialect, Dim, OpTable};
+use shape_infer::{CostContext, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
 
 use crate::catalog::Catalog;
 
@@ -60,7 +60,7 @@ impl Tract {
 }
 
 macro_rules! backed_by_its_catalog {
-    ($dialect:ty) => {
+    ($dialect:ty, $registry:expr) => {
         impl Dialect for $dialect {
             fn name(&self) -> &str {
                 self.dialect_name()
@@ -80,6 +80,11 @@ macro_rules! backed_by_its_catalog {
                 self.catalog().table.infer(cx)
             }
 
+            fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+                cx.node().op().position_in(&self.operations())?;
+                crate::cost::cost($registry(*self), cx)
+            }
+
             fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
                 Some(std::sync::Arc::new(*self))
             }
@@ -87,8 +92,8 @@ macro_rules! backed_by_its_catalog {
     };
 }
 
-backed_by_its_catalog!(Nnef);
-backed_by_its_catalog!(Tract);
+backed_by_its_catalog!(Nnef, |_| None);
+backed_by_its_catalog!(Tract, Some);
 
 /// The rules of [`Nnef`] and of each [`Tract`] registry. Bind your own beside them.
 pub fn rules() -> MultiDialectRule {

@@ -22,6 +22,7 @@ mod catalog;
 mod check;
 mod constants;
 mod container;
+mod cost;
 mod declare;
 mod dialect;
 mod expand;

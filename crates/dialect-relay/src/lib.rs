@@ -18,6 +18,7 @@
 //! Text goes through `syntax` to a tree and through `lower` to a graph. `language` types the constructs of that
 //! graph, `ops` its operators, and `print` writes it back.
 
+mod cost;
 mod dtype;
 mod language;
 mod lower;
@@ -32,12 +33,12 @@ mod types;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-use ir_core::{Dialect, Limits, OpTable, Type};
+use ir_core::{Dialect, Dim, Limits, OpTable, Type};
 use ir_syntax::Source;
 pub use language::untyped_parameters;
 pub use module::{Extras, Model};
 pub use print::{PrintError, print};
-use shape_infer::{MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRule};
+use shape_infer::{CostContext, MultiDialectRule, NodeContext, RuleTable, ShapeError, ShapeRule};
 
 const NAME: &str = "relay";
 
@@ -72,6 +73,11 @@ impl ShapeRule for Relay {
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         TABLE.infer(cx)
+    }
+
+    fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+        cx.node().op().position_in(&TABLE.operations())?;
+        cost::cost(cx)
     }
 
     /// The constructs of the language are not listed: a program cannot call them by name.

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ir_core::{Dialect, OpDecl, OpTable, Tensor};
+use ir_core::{Dialect, Dim, OpDecl, OpTable, Tensor};
 use rustc_hash::FxHashMap;
 
-use crate::{FoldContext, NodeContext, ShapeError};
+use crate::{CostContext, FoldContext, NodeContext, ShapeError};
 
 /// Infers the nodes of one or more dialects.
 ///
@@ -24,6 +24,16 @@ pub trait ShapeRule: Send + Sync {
     ///
     /// `None` is always a right answer, and the only one where a run would fail or its result is not defined.
     fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
+        let _ = cx;
+        None
+    }
+
+    /// The multiply-adds of a node's products and convolutions, biases aside. [`Shapes::costs`](crate::Shapes::costs)
+    /// calls it.
+    ///
+    /// An elementwise or layout operation gives 0. `None` is always a right answer: the node is listed as not counted.
+    /// A node with regions gives only its own work, and tells the context how it runs them.
+    fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
         let _ = cx;
         None
     }
@@ -140,6 +150,14 @@ impl ShapeRule for MultiDialectRule {
         self.rules_for(op.dialect()).find(|rule| rule.covers(op.dialect(), op.name()))?.fold(cx)
     }
 
+    fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+        // The last rule is asked even about what it does not list, such as the constructs of a language.
+        let op = cx.node().op();
+        let mut rules = self.rules_for(op.dialect());
+        let first = rules.next()?;
+        rules.next().filter(|_| !first.covers(op.dialect(), op.name())).unwrap_or(first).cost(cx)
+    }
+
     fn covers(&self, dialect: &str, op: &str) -> bool {
         self.rules_for(dialect).any(|rule| rule.covers(dialect, op))
     }
@@ -153,6 +171,7 @@ impl fmt::Debug for MultiDialectRule {
 
 type NodeRule = dyn Fn(&mut NodeContext<'_>) -> Result<(), ShapeError> + Send + Sync;
 type NodeFold = dyn Fn(&mut FoldContext<'_>) -> Option<Vec<Tensor>> + Send + Sync;
+type NodeMacs = dyn Fn(&mut CostContext<'_, '_>) -> Option<Dim> + Send + Sync;
 
 /// A dialect and its rule in one: each operation's declaration beside the function that infers it.
 ///
@@ -165,12 +184,20 @@ pub struct RuleTable {
     rules: Arc<Vec<Arc<NodeRule>>>,
     /// By the name of the operation.
     folds: Arc<FxHashMap<Box<str>, Arc<NodeFold>>>,
+    /// By the name of the operation.
+    costs: Arc<FxHashMap<Box<str>, Arc<NodeMacs>>>,
 }
 
 impl RuleTable {
     /// A dialect of this name with no operations.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), operations: OpTable::default(), rules: Arc::default(), folds: Arc::default() }
+        Self {
+            name: name.into(),
+            operations: OpTable::default(),
+            rules: Arc::default(),
+            folds: Arc::default(),
+            costs: Arc::default(),
+        }
     }
 
     /// Adds an operation and its rule.
@@ -185,7 +212,7 @@ impl RuleTable {
         self
     }
 
-    /// Adds an operation that is declared, inferred and folded as the operation `op` of another dialect is.
+    /// Adds an operation that is declared, inferred, folded and costed as the operation `op` of another dialect is.
     ///
     /// `version` is that dialect's, or `None` for its newest. To change the declaration, make it with
     /// [`OpDecl::modelled_on`] and call [`NodeContext::infer_as_model`].
@@ -198,8 +225,11 @@ impl RuleTable {
     ) -> Result<Self, BindError> {
         let missing = || BindError::NoSuchOperation(format!("{}.{op}", dialect.name()));
         let decl = OpDecl::modelled_on(name, dialect, op, version).ok_or_else(missing)?;
-        let [infers, folds] = [dialect.clone(), dialect.clone()];
-        Ok(self.op(decl, move |cx| cx.infer_as_model(&infers)).folding(name, move |cx| cx.fold_as_model(&folds)))
+        let [infers, folds, costs] = [dialect.clone(), dialect.clone(), dialect.clone()];
+        Ok(self
+            .op(decl, move |cx| cx.infer_as_model(&infers))
+            .folding(name, move |cx| cx.fold_as_model(&folds))
+            .costing(name, move |cx| cx.cost_as_model(&costs)))
     }
 
     /// Adds the [fold](ShapeRule::fold) of the operation named `op`.
@@ -210,6 +240,17 @@ impl RuleTable {
         fold: impl Fn(&mut FoldContext<'_>) -> Option<Vec<Tensor>> + Send + Sync + 'static,
     ) -> Self {
         Arc::make_mut(&mut self.folds).insert(op.into(), Arc::new(fold));
+        self
+    }
+
+    /// Adds the [cost](ShapeRule::cost) of the operation named `op`.
+    #[must_use]
+    pub fn costing(
+        mut self,
+        op: &str,
+        cost: impl Fn(&mut CostContext<'_, '_>) -> Option<Dim> + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.costs).insert(op.into(), Arc::new(cost));
         self
     }
 }
@@ -243,6 +284,12 @@ impl ShapeRule for RuleTable {
         let op = cx.node().op();
         op.position_in(&self.operations)?;
         self.folds.get(op.name())?(cx)
+    }
+
+    fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+        let op = cx.node().op();
+        op.position_in(&self.operations)?;
+        self.costs.get(op.name())?(cx)
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {

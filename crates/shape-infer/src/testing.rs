@@ -62,6 +62,33 @@ pub fn check_fold(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases
     check(cases, &|call| Ok(call.fold(dialect, rule, &mut FoldBudget::default())?.map_or("declined".into(), listed)));
 }
 
+/// Costs each call, and compares it with the outcome beside it: the multiply-adds, or why they are not counted.
+///
+/// A count may be written in any form that equals it, and an upper bound starts with `at most`.
+///
+/// # Panics
+/// If any call is malformed or has another outcome. The message lists them all.
+#[track_caller]
+pub fn check_cost(dialect: &(impl Dialect + ?Sized), rule: &dyn ShapeRule, cases: &[(&str, &str)]) {
+    const BOUND: &str = "at most ";
+    let normal = |outcome: &str| {
+        let count = outcome.trim_start_matches(BOUND);
+        count.parse::<Dim>().map_or(outcome.to_owned(), |normal| outcome.replace(count, &normal.to_string()))
+    };
+    let outcomes: Vec<String> = cases.iter().map(|(_, outcome)| normal(outcome)).collect();
+    let cases: Vec<_> = cases.iter().zip(&outcomes).map(|((call, _), outcome)| (*call, outcome.as_str())).collect();
+    check(&cases, &|call| {
+        let (graph, nodes) = build(dialect, &[call])?;
+        let shapes = infer(&graph, &WithGiven(rule));
+        let costs = shapes.costs(rule);
+        Ok(match costs.uncounted.iter().find(|(node, _)| *node == nodes[0]) {
+            _ if !shapes.is_valid() => outcome(&shapes, nodes[0]),
+            Some((_, reason)) => reason.to_string(),
+            None => format!("{}{}", if costs.upper_bounds.is_empty() { "" } else { BOUND }, costs.total.macs),
+        })
+    });
+}
+
 #[track_caller]
 fn check(cases: &[(&str, &str)], outcome: &dyn Fn(Call) -> Result<String, Malformed>) {
     let mut failures = Vec::new();

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod control;
+mod cost;
 mod element_types;
 mod microsoft;
 mod ml;
@@ -16,9 +17,9 @@ mod tensor;
 
 use std::sync::OnceLock;
 
-use ir_core::{Dialect, Tensor};
+use ir_core::{Dialect, Dim, Tensor};
 use rustc_hash::FxHashMap;
-use shape_infer::{FoldContext, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
+use shape_infer::{CostContext, FoldContext, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
 
 use crate::Domain;
 
@@ -73,6 +74,10 @@ impl ShapeRule for Domain {
 
     fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
         crate::fold::fold(*self, cx)
+    }
+
+    fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+        cost::cost(*self, cx)
     }
 
     fn is_fallback(&self) -> bool {

@@ -46,6 +46,7 @@
 //!
 //! The operations from tensors to a tensor [fold](shape_infer::fold()). Integers wrap, and divide toward zero.
 
+mod cost;
 mod domain;
 mod fold;
 mod layers;
@@ -56,8 +57,8 @@ mod tensors;
 use std::sync::LazyLock;
 
 pub use domain::{AxisMap, Domain};
-use ir_core::{Dialect, OpTable, Tensor};
-use shape_infer::{FoldContext, NodeContext, RuleTable, ShapeError, ShapeRule};
+use ir_core::{Dialect, Dim, OpTable, Tensor};
+use shape_infer::{CostContext, FoldContext, NodeContext, RuleTable, ShapeError, ShapeRule};
 pub use simplify::simplify;
 
 const NAME: &str = "canonical";
@@ -96,6 +97,11 @@ impl ShapeRule for Canonical {
 
     fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {
         fold::fold(cx).map(|result| vec![result])
+    }
+
+    fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+        cx.node().op().position_in(&TABLE.operations())?;
+        cost::cost(cx)
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {

@@ -12,14 +12,14 @@ use crate::{About, NodeContext, ShapeError};
 
 /// What a signature's type variables and size symbols stand for in one call.
 #[derive(Default)]
-struct Instance {
+pub(crate) struct Instance {
     types: FxHashMap<Arc<str>, Type>,
     sizes: FxHashMap<Symbol, Dim>,
 }
 
 impl Instance {
     /// The first argument that says anything about a variable or a symbol decides it.
-    fn learn(&mut self, parameter: &Type, argument: &Type) {
+    pub(crate) fn learn(&mut self, parameter: &Type, argument: &Type) {
         if let Type::Variable(name) = parameter
             && *argument != Type::Unknown
         {
@@ -37,8 +37,13 @@ impl Instance {
         self.with_types(&ty.map_dims(|dim| self.size(dim)))
     }
 
-    fn size(&self, own: &Dim) -> Dim {
+    pub(crate) fn size(&self, own: &Dim) -> Dim {
         own.substitute(|symbol| Some(self.sizes.get(symbol).cloned().unwrap_or(Dim::unknown())))
+    }
+
+    /// Like [`size`](Self::size), but a symbol that no argument decides stays.
+    pub(crate) fn size_in_scope(&self, own: &Dim) -> Dim {
+        own.substitute(|symbol| self.sizes.get(symbol).cloned())
     }
 
     fn with_types(&self, ty: &Type) -> Type {

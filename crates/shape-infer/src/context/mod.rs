@@ -6,6 +6,7 @@ mod sizes;
 
 use std::sync::Arc;
 
+pub(crate) use calls::Instance;
 use ir_core::{Attribute, DType, Dim, FromAttribute, Limit, Limits, Node, TensorShape, Type, Value};
 pub use regions::{LoopFacts, RegionFacts, Runs};
 

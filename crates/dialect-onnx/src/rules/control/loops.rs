@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use ir_core::{DType, Dim, Node, Tensor, TensorShape, Type, Value};
-use shape_infer::{About, Contents, Fact, LoopFacts, NodeContext, Runs, ShapeError};
+use shape_infer::{About, Contents, CostContext, Fact, LoopFacts, NodeContext, Runs, ShapeError};
 
 use super::counter::{Counted, count_trips};
 use super::sequence::length_of;
@@ -68,6 +68,15 @@ pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         Unrolled::Failed(parameters) => repeat.demand(cx, &parameters),
         Unrolled::Abandoned => repeat.state_widened(cx),
     }
+}
+
+/// The number of trips, if inference found it: the length of a scanned result, or the limit of a loop that reaches it.
+pub(in crate::rules) fn loop_trips(cx: &CostContext<'_, '_>) -> Option<Dim> {
+    let (body, carried) = (cx.node().nested(0)?, cx.node().operands().len().saturating_sub(CONTROLS));
+    let starts = !cx.has_operand(1) || cx.scalar(1) == Some(Dim::ONE);
+    let reaches_limit = starts && never_stops(body.results().next()?, body.parameters().nth(1)?);
+    let limit = cx.scalar(0).filter(|_| reaches_limit).map(|limit| limit.max(0));
+    limit.or_else(|| cx.result_dims(carried)?.first().cloned()).filter(|trips| !trips.has_fresh_symbol())
 }
 
 impl Loop<'_> {

@@ -9,6 +9,7 @@ mod sequence;
 mod split;
 
 use ir_core::{DType, Dim, Region, Type};
+pub(super) use loops::loop_trips;
 use shape_infer::{Fact, NodeContext, ShapeError, common};
 
 use super::Rule;

@@ -1,0 +1,68 @@
+//! The most bytes that are alive at once.
+//!
+//! Which step that is may depend on the sizes, and a `max` over all steps is too large for a size. So the bytes at
+//! each step are kept as a polynomial, and those that another provably dominates are dropped.
+
+use ir_core::NodeId;
+use rustc_hash::FxHashSet;
+
+use super::bytes::Sizes;
+use super::polynomial::{Polynomial, Polynomials};
+use super::{Liveness, Total};
+
+/// A step at which memory may peak.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PeakCandidate {
+    /// The node of that step, unless the graph has no steps.
+    pub node: Option<NodeId>,
+    /// The bytes that are alive then.
+    pub bytes: Total,
+}
+
+/// The candidates, those that are greatest at large sizes first.
+pub(super) fn candidates(
+    liveness: &Liveness,
+    sizes: &Sizes,
+    polynomials: &mut Polynomials<'_, '_>,
+) -> Option<Vec<PeakCandidate>> {
+    let mut summits = local_maxima(liveness, sizes, polynomials)?;
+    summits.sort_by_cached_key(|(_, bytes)| std::cmp::Reverse(polynomials.sample(bytes)));
+    let mut kept: Vec<(usize, Polynomial)> = Vec::new();
+    for (step, bytes) in summits {
+        let is_dominated = polynomials.has_budget() && kept.iter().any(|(_, by)| polynomials.dominates(by, &bytes));
+        kept.extend((!is_dominated).then_some((step, bytes)));
+    }
+    let candidate = |(step, bytes): &(usize, Polynomial)| {
+        Some(PeakCandidate { node: liveness.steps().get(*step).copied(), bytes: polynomials.total(bytes)? })
+    };
+    kept.iter().map(candidate).collect()
+}
+
+/// The distinct sums of live bytes at the steps after which a value dies, if one was born since the last such step.
+fn local_maxima(
+    liveness: &Liveness,
+    sizes: &Sizes,
+    polynomials: &mut Polynomials<'_, '_>,
+) -> Option<Vec<(usize, Polynomial)>> {
+    let last = liveness.steps().len().saturating_sub(1);
+    let (mut born, mut dying) = (vec![Vec::new(); last + 1], vec![Vec::new(); last + 1]);
+    for (value, range) in liveness.ranges().filter(|(value, _)| !sizes.of(*value).is_unknown()) {
+        let bytes = polynomials.of(sizes.of(value));
+        born[last.min(*range.start())].push(bytes.clone());
+        dying[last.min(*range.end())].push(bytes);
+    }
+    let (mut live, mut has_grown) = (Polynomial::default(), true);
+    let (mut summits, mut seen) = (Vec::new(), FxHashSet::default());
+    for (step, (born, dying)) in born.iter().zip(&dying).enumerate() {
+        born.iter().for_each(|bytes| live.add(1, bytes));
+        has_grown |= !born.is_empty();
+        polynomials.spend(live.len())?;
+        if has_grown && (step == last || !dying.is_empty()) {
+            summits.extend(seen.insert(live.clone()).then(|| (step, live.clone())));
+            has_grown = false;
+        }
+        dying.iter().for_each(|bytes| live.add(-1, bytes));
+    }
+    Some(summits)
+}

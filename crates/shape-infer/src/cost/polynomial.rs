@@ -1,0 +1,186 @@
+//! Sums of sizes as coefficients of numbered monomials, which are cheap to add and to compare.
+//!
+//! A monomial is a product of atoms, such as symbols and quotients. The solver is asked only about atoms, once each.
+
+use std::rc::Rc;
+
+use ir_core::{Constraint, Dim, Expression};
+use rustc_hash::FxHashMap;
+
+use super::Total;
+use crate::Shapes;
+
+/// The work that a graph may take, in terms visited: some to start with, and some for each node.
+const BUDGET: (usize, usize) = (1 << 16, 256);
+/// What a question to the solver counts as.
+const TERMS_A_PROOF: usize = 64;
+/// The size at which polynomials are ranked. The ranking only decides what is compared with what.
+const SAMPLE_SIZE: i64 = 512;
+
+/// The number and the coefficient of each monomial, sorted, with no coefficient 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Polynomial(Vec<(usize, i128)>);
+
+impl Polynomial {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Adds `other` times `sign`.
+    pub(super) fn add(&mut self, sign: i128, other: &Self) {
+        other.0.iter().for_each(|&(monomial, coefficient)| self.add_term(monomial, sign * coefficient));
+    }
+
+    fn add_term(&mut self, monomial: usize, coefficient: i128) {
+        match self.0.binary_search_by_key(&monomial, |term| term.0) {
+            Ok(at) if self.0[at].1 == -coefficient => _ = self.0.remove(at),
+            Ok(at) => self.0[at].1 += coefficient,
+            Err(_) if coefficient == 0 => {}
+            Err(at) => self.0.insert(at, (monomial, coefficient)),
+        }
+    }
+}
+
+struct Monomial {
+    atoms: Vec<Dim>,
+    /// The least value of each atom, if none can be negative.
+    least: Option<Vec<i64>>,
+    sample: i128,
+}
+
+/// The monomials of one graph, and what is known of their order.
+pub(super) struct Polynomials<'s, 'g> {
+    shapes: &'s Shapes<'g>,
+    monomials: Vec<Monomial>,
+    numbers: FxHashMap<Vec<Dim>, usize>,
+    by_size: FxHashMap<Dim, Rc<Polynomial>>,
+    ratios: FxHashMap<(usize, usize), i128>,
+    proofs: FxHashMap<(Dim, Dim), bool>,
+    budget: usize,
+}
+
+impl<'s, 'g> Polynomials<'s, 'g> {
+    pub(super) fn new(shapes: &'s Shapes<'g>) -> Self {
+        let (monomials, numbers, by_size, ratios, proofs) = Default::default();
+        let budget = BUDGET.0 + BUDGET.1 * shapes.graph().node_count();
+        Self { shapes, monomials, numbers, by_size, ratios, proofs, budget }
+    }
+
+    pub(super) fn has_budget(&self) -> bool {
+        self.budget > 0
+    }
+
+    pub(super) fn spend(&mut self, terms: usize) -> Option<()> {
+        self.budget = self.budget.saturating_sub(terms);
+        self.has_budget().then_some(())
+    }
+
+    /// A known size, term by term.
+    pub(super) fn of(&mut self, size: &Dim) -> Rc<Polynomial> {
+        if let Some(known) = self.by_size.get(size) {
+            return known.clone();
+        }
+        let mut sum = Polynomial::default();
+        for term in if let Expression::Sum(terms) = size.expression() { terms } else { vec![size.clone()] } {
+            let mut atoms = if let Expression::Product(factors) = term.expression() { factors } else { vec![term] };
+            let coefficient = atoms.pop_if(|last| !last.is_symbolic()).and_then(|number| number.as_constant());
+            sum.add_term(self.number(atoms), coefficient.unwrap_or(1).into());
+        }
+        self.by_size.entry(size.clone()).or_insert(sum.into()).clone()
+    }
+
+    pub(super) fn sum<'d>(&mut self, sizes: impl Iterator<Item = &'d Dim>) -> Polynomial {
+        let mut sum = Polynomial::default();
+        sizes.for_each(|size| sum.add(1, &self.of(size)));
+        sum
+    }
+
+    fn number(&mut self, atoms: Vec<Dim>) -> usize {
+        *self.numbers.entry(atoms).or_insert_with_key(|atoms| {
+            let least = atoms.iter().map(|atom| self.shapes.bounds(atom).min().filter(|&least| least >= 0)).collect();
+            let samples = atoms.iter().map(|atom| atom.evaluate(|_| Some(SAMPLE_SIZE)).unwrap_or(SAMPLE_SIZE));
+            let sample = samples.map(i128::from).fold(1, i128::saturating_mul);
+            self.monomials.push(Monomial { atoms: atoms.clone(), least, sample });
+            self.monomials.len() - 1
+        })
+    }
+
+    /// The value at one large size of every symbol.
+    pub(super) fn sample(&self, sum: &Polynomial) -> i128 {
+        let terms = sum.0.iter().map(|&(number, times)| self.monomials[number].sample.saturating_mul(times));
+        terms.fold(0, i128::saturating_add)
+    }
+
+    /// The sum as sizes again, unless a coefficient overflows.
+    pub(super) fn total(&self, sum: &Polynomial) -> Option<Total> {
+        let term = |&(number, times): &(usize, i128)| {
+            Some(self.monomials[number].atoms.iter().product::<Dim>() * i64::try_from(times).ok()?)
+        };
+        Some(Total::of(&sum.0.iter().map(term).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// Whether `left >= right` can be proved, by paying for each term that `left` lacks with terms that it has to spare.
+    pub(super) fn dominates(&mut self, left: &Polynomial, right: &Polynomial) -> bool {
+        let mut difference = left.clone();
+        difference.add(-1, right);
+        let mut terms = difference.0;
+        self.spend(left.len() + right.len());
+        if terms.iter().any(|&(number, _)| self.monomials[number].least.is_none()) {
+            return false;
+        }
+        // A debt of high degree has the fewest ways to be paid, so it goes first and takes the lowest that will do.
+        terms.sort_by_key(|&(number, _)| self.monomials[number].sample);
+        let (mut spare, debts): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.1 > 0);
+        debts.into_iter().rev().all(|(owed_in, mut balance)| {
+            for (number, available) in spare.iter_mut().filter(|term| term.1 > 0) {
+                if let ratio @ 1.. = self.ratio(*number, owed_in) {
+                    let taken = (*available).min((ratio - 1 - balance) / ratio);
+                    (*available, balance) = (*available - taken, balance + taken * ratio);
+                }
+                if balance >= 0 {
+                    break;
+                }
+            }
+            balance >= 0
+        })
+    }
+
+    /// A number `r` for which `greater >= r * lesser` is proved. It is 0 if there is no better one.
+    fn ratio(&mut self, greater: usize, lesser: usize) -> i128 {
+        if self.spend(1).is_none() || self.monomials[greater].atoms.len() < self.monomials[lesser].atoms.len() {
+            return 0;
+        }
+        if let Some(&known) = self.ratios.get(&(greater, lesser)) {
+            return known;
+        }
+        let ratio = self.match_atoms(greater, lesser).unwrap_or(0).into();
+        self.ratios.insert((greater, lesser), ratio);
+        ratio
+    }
+
+    /// Pairs each atom of `lesser` with one of `greater` that is no less, and multiplies the least values of the rest.
+    fn match_atoms(&mut self, greater: usize, lesser: usize) -> Option<i64> {
+        let Monomial { atoms, least, .. } = &self.monomials[greater];
+        let mut free: Vec<(Dim, i64)> = atoms.iter().cloned().zip(least.clone()?).collect();
+        let mut unmatched = self.monomials[lesser].atoms.clone();
+        unmatched.retain(|atom| free.iter().position(|(own, _)| own == atom).map(|at| free.remove(at)).is_none());
+        for atom in &unmatched {
+            let at = free.iter().position(|(own, _)| self.is_at_least(own, atom))?;
+            free.remove(at);
+        }
+        Some(free.iter().map(|(_, least)| *least).fold(1, i64::saturating_mul))
+    }
+
+    fn is_at_least(&mut self, greater: &Dim, lesser: &Dim) -> bool {
+        if greater.symbol_mask() & lesser.symbol_mask() == 0 {
+            return false;
+        }
+        let pair = (greater.clone(), lesser.clone());
+        if let Some(&known) = self.proofs.get(&pair) {
+            return known;
+        }
+        let is_proved = self.spend(TERMS_A_PROOF).is_some()
+            && self.shapes.proves(&Constraint::at_least(greater, lesser)) == Some(true);
+        *self.proofs.entry(pair).or_insert(is_proved)
+    }
+}
