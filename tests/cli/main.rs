@@ -1,5 +1,6 @@
 //! The command line, as a user meets it.
 
+mod cost;
 mod declared;
 mod inputs;
 mod sizes;

@@ -1,6 +1,7 @@
 //! Tests of the NNEF reader, rules and writer, through the public API.
 
 mod container;
+mod cost;
 mod faults;
 mod language;
 mod limits;

@@ -1,6 +1,7 @@
 //! Tests of reading, inferring and writing ONNX models. Each model is a line of text: see [`model`].
 
 mod control;
+mod cost;
 mod fold;
 mod idioms;
 mod limits;

@@ -1,5 +1,6 @@
 //! Each operator's type relation, in the notation of [`shape_infer::testing`].
 
+mod cost;
 mod dynamic;
 mod extremes;
 mod layers;

@@ -10,6 +10,9 @@ use super::bytes::Sizes;
 use super::polynomial::{Polynomial, Polynomials};
 use super::{Liveness, Total};
 
+/// Candidates with more terms than this in all, beyond one a step, are of no use to a reader.
+const MOST_TERMS: usize = 4096;
+
 /// A step at which memory may peak.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,10 +36,25 @@ pub(super) fn candidates(
         let is_dominated = polynomials.has_budget() && kept.iter().any(|(_, by)| polynomials.dominates(by, &bytes));
         kept.extend((!is_dominated).then_some((step, bytes)));
     }
+    if kept.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() > MOST_TERMS + liveness.steps().len() {
+        return None;
+    }
     let candidate = |(step, bytes): &(usize, Polynomial)| {
         Some(PeakCandidate { node: liveness.steps().get(*step).copied(), bytes: polynomials.total(bytes)? })
     };
-    kept.iter().map(candidate).collect()
+    let corners = (0..kept.len()).filter(|&at| !lies_between_others(&kept, at));
+    corners.map(|at| candidate(&kept[at])).collect()
+}
+
+/// Whether a candidate is a weighted mean of two others, and so never the only greatest.
+///
+/// Where each layer frees one value and keeps another, that leaves only the first and the last layer.
+fn lies_between_others(candidates: &[(usize, Polynomial)], at: usize) -> bool {
+    const NEIGHBOURS: usize = 12;
+    let own = &candidates[at].1;
+    let inward: FxHashSet<_> =
+        candidates[..at].iter().rev().take(NEIGHBOURS).map(|it| it.1.direction_to(own)).collect();
+    candidates[at + 1..].iter().take(NEIGHBOURS).any(|it| inward.contains(&own.direction_to(&it.1)))
 }
 
 /// The distinct sums of live bytes at the steps after which a value dies, if one was born since the last such step.

@@ -31,6 +31,18 @@ impl Polynomial {
         other.0.iter().for_each(|&(monomial, coefficient)| self.add_term(monomial, sign * coefficient));
     }
 
+    /// `other - self`, with the common factor of its coefficients taken out.
+    pub(super) fn direction_to(&self, other: &Self) -> Self {
+        fn gcd(a: i128, b: i128) -> i128 {
+            if b == 0 { a } else { gcd(b, a % b) }
+        }
+        let mut difference = other.clone();
+        difference.add(-1, self);
+        let factor = difference.0.iter().map(|term| term.1.abs()).fold(0, gcd);
+        difference.0.iter_mut().for_each(|term| term.1 /= factor);
+        difference
+    }
+
     fn add_term(&mut self, monomial: usize, coefficient: i128) {
         match self.0.binary_search_by_key(&monomial, |term| term.0) {
             Ok(at) if self.0[at].1 == -coefficient => _ = self.0.remove(at),
@@ -55,7 +67,7 @@ pub(super) struct Polynomials<'s, 'g> {
     numbers: FxHashMap<Vec<Dim>, usize>,
     by_size: FxHashMap<Dim, Rc<Polynomial>>,
     ratios: FxHashMap<(usize, usize), i128>,
-    proofs: FxHashMap<(Dim, Dim), bool>,
+    proofs: FxHashMap<(Dim, Dim), Option<i64>>,
     budget: usize,
 }
 
@@ -98,8 +110,7 @@ impl<'s, 'g> Polynomials<'s, 'g> {
     fn number(&mut self, atoms: Vec<Dim>) -> usize {
         *self.numbers.entry(atoms).or_insert_with_key(|atoms| {
             let least = atoms.iter().map(|atom| self.shapes.bounds(atom).min().filter(|&least| least >= 0)).collect();
-            let samples = atoms.iter().map(|atom| atom.evaluate(|_| Some(SAMPLE_SIZE)).unwrap_or(SAMPLE_SIZE));
-            let sample = samples.map(i128::from).fold(1, i128::saturating_mul);
+            let sample = atoms.iter().map(sample_of).map(i128::from).fold(1, i128::saturating_mul);
             self.monomials.push(Monomial { atoms: atoms.clone(), least, sample });
             self.monomials.len() - 1
         })
@@ -164,23 +175,34 @@ impl<'s, 'g> Polynomials<'s, 'g> {
         let mut free: Vec<(Dim, i64)> = atoms.iter().cloned().zip(least.clone()?).collect();
         let mut unmatched = self.monomials[lesser].atoms.clone();
         unmatched.retain(|atom| free.iter().position(|(own, _)| own == atom).map(|at| free.remove(at)).is_none());
+        let mut ratio = 1_i64;
         for atom in &unmatched {
-            let at = free.iter().position(|(own, _)| self.is_at_least(own, atom))?;
+            let (at, times) =
+                free.iter().enumerate().find_map(|(at, (own, _))| Some((at, self.atom_ratio(own, atom)?)))?;
+            ratio = ratio.saturating_mul(times);
             free.remove(at);
         }
-        Some(free.iter().map(|(_, least)| *least).fold(1, i64::saturating_mul))
+        Some(free.iter().map(|(_, least)| *least).fold(ratio, i64::saturating_mul))
     }
 
-    fn is_at_least(&mut self, greater: &Dim, lesser: &Dim) -> bool {
+    /// Like [`ratio`](Self::ratio), for atoms. It tries their ratio at the sample size, as 2 for `h` and `h // 2`, then 1.
+    fn atom_ratio(&mut self, greater: &Dim, lesser: &Dim) -> Option<i64> {
         if greater.symbol_mask() & lesser.symbol_mask() == 0 {
-            return false;
+            return None;
         }
         let pair = (greater.clone(), lesser.clone());
         if let Some(&known) = self.proofs.get(&pair) {
             return known;
         }
-        let is_proved = self.spend(TERMS_A_PROOF).is_some()
-            && self.shapes.proves(&Constraint::at_least(greater, lesser)) == Some(true);
-        *self.proofs.entry(pair).or_insert(is_proved)
+        let likely = sample_of(greater).checked_div(sample_of(lesser)).filter(|&ratio| ratio > 1);
+        let proved = likely.into_iter().chain([1]).find(|&ratio| {
+            self.spend(TERMS_A_PROOF).is_some()
+                && self.shapes.proves(&Constraint::at_least(greater, ratio * lesser)) == Some(true)
+        });
+        *self.proofs.entry(pair).or_insert(proved)
     }
+}
+
+fn sample_of(atom: &Dim) -> i64 {
+    atom.evaluate(|_| Some(SAMPLE_SIZE)).unwrap_or(SAMPLE_SIZE)
 }

@@ -16,7 +16,7 @@ pub struct Total {
 }
 
 impl Total {
-    /// Adds up sizes, in time linear in their number.
+    /// Adds up sizes, in time about linear in their number.
     pub fn of<'d>(sizes: impl IntoIterator<Item = &'d Dim>) -> Self {
         // Layers repeat, so equal sizes are counted first and added once.
         let (mut distinct, mut places) = (Vec::<(&Dim, i64)>::new(), FxHashMap::default());
@@ -27,21 +27,14 @@ impl Total {
                 None => distinct.push((size, 1)),
             }
         }
-        let mut total = Self { parts: vec![Dim::ZERO] };
+        let mut terms = Vec::with_capacity(distinct.len());
         for (size, count) in distinct {
             match size * count {
-                all if all.is_unknown() => (0..count).for_each(|_| total.add(size.clone())),
-                all => total.add(all),
+                all if all.is_unknown() => terms.extend((0..count).map(|_| size.clone())),
+                all => terms.push(all),
             }
         }
-        total
-    }
-
-    fn add(&mut self, size: Dim) {
-        match self.parts.last_mut().map(|last| (&*last + &size, last)) {
-            Some((sum, last)) if !sum.is_unknown() => *last = sum,
-            _ => self.parts.push(size),
-        }
+        Self { parts: merged(&terms) }
     }
 
     /// The sizes that add up to the total. Nearly always there is one.
@@ -69,6 +62,22 @@ impl Total {
     pub fn map_sizes(&self, map: impl FnMut(&Dim) -> Dim) -> Self {
         Self { parts: self.parts.iter().map(map).collect() }
     }
+}
+
+/// Adds the sizes as far as they fit in one. It goes by halves, since each addition copies both of its sides.
+fn merged(sizes: &[Dim]) -> Vec<Dim> {
+    if sizes.len() <= 1 {
+        return vec![sizes.first().cloned().unwrap_or(Dim::ZERO)];
+    }
+    let (left, right) = sizes.split_at(sizes.len() / 2);
+    let mut parts = merged(left);
+    for part in merged(right) {
+        match parts.last_mut().map(|last| (&*last + &part, last)) {
+            Some((sum, last)) if !sum.is_unknown() => *last = sum,
+            _ => parts.push(part),
+        }
+    }
+    parts
 }
 
 impl From<Dim> for Total {

@@ -151,7 +151,7 @@ impl Report<'_> {
 
     fn peak_in_words(&self, costs: &Costs) -> Vec<String> {
         if costs.peak.is_empty() {
-            return vec!["too large to count".to_owned()];
+            return vec!["too large to follow; fix some sizes".to_owned()];
         }
         shortened(costs.peak.iter().map(|candidate| {
             let place = candidate.node.map(|node| format!(", at {}", self.node_in_words(node)));
