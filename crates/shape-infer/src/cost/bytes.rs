@@ -1,6 +1,6 @@
 //! The bytes of types, and of a graph's weights and activations.
 
-use ir_core::{Attribute, DType, Dim, Node, NodeId, Role, Type, Value, ValueId};
+use ir_core::{Attribute, DType, Dim, Node, NodeId, Role, TensorType, Type, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Liveness, NodeCost};
@@ -67,7 +67,7 @@ impl Sizes {
         let graph = shapes.graph();
         let mut sizes = Self { bytes: vec![Dim::ZERO; graph.value_bound()], unsized_values: Vec::new() };
         let countable = |bytes: Dim| if shapes.is_countable(&bytes) { bytes } else { Dim::unknown() };
-        let mut by_type = FxHashMap::<&Type, Dim>::default();
+        let mut by_type = FxHashMap::<&TensorType, Dim>::default();
         for value in graph.values() {
             let (id, producer) = (value.id(), value.producer());
             let is_stored = |node: Node<'_>| shapes.can_run(node) && !views.contains(&node.id()) && !is_omitted(value);
@@ -83,7 +83,10 @@ impl Sizes {
                 (_, Type::Unknown, _) => {
                     countable(value.as_constant().map_or(Dim::unknown(), |it| byte_size(&it.ty())))
                 }
-                (_, ty, _) => by_type.entry(ty).or_insert_with(|| countable(byte_size(ty))).clone(),
+                (_, ty @ Type::Tensor(tensor), _) => {
+                    by_type.entry(tensor).or_insert_with(|| countable(byte_size(ty))).clone()
+                }
+                (_, ty, _) => countable(byte_size(ty)),
             };
             sizes.unsized_values.extend(bytes.is_unknown().then_some(id));
             sizes.bytes[id.index()] = bytes;

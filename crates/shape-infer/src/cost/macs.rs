@@ -70,6 +70,7 @@ impl<'g> Counter<'_, '_, 'g> {
         let mut cx = CostContext::new(node, self.shapes, &mut remarks);
         let Some(own) = self.rules.recognizes(node.op().dialect()).then(|| self.rules.cost(&mut cx)).flatten() else {
             let reason = if remarks.met_open_shape.get() { Uncounted::OpenShape } else { Uncounted::NoRule };
+            self.counted.macs.extend(node.descendants().map(|inner| (inner.id(), Dim::unknown())));
             return self.leave_out(node.id(), reason);
         };
         self.add(tally, node.id(), own);

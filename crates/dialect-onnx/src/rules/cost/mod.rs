@@ -42,10 +42,11 @@ const DEFAULT: Costs = &[
         GlobalAveragePool GlobalLpPool GlobalMaxPool GridSample GroupNormalization HammingWindow HannWindow Hardmax
         ImageDecoder ImageScaler InstanceNormalization LRN LayerNormalization LogSoftmax LpNormalization LpPool MaxPool
         MaxRoiPool MaxUnpool MeanVarianceNormalization MelWeightMatrix MemcpyFromHost MemcpyToHost
-        MultilevelCropAndResize_TRT Multinomial NegativeLogLikelihoodLoss NonMaxSuppression ParametricSoftplus
+        MultilevelCropAndResize_TRT Multinomial NegativeLogLikelihoodLoss NonMaxSuppression Pack ParametricSoftplus
         PyramidROIAlign_TRT QuantizeLinear RMSNormalization RandomNormal RandomNormalLike RandomUniform
         RandomUniformLike RegexFullMatch Resize RoiAlign RotaryEmbedding Scale ScaledTanh SimplifiedLayerNormalization
-        Softmax SoftmaxCrossEntropyLoss StringConcat StringNormalizer StringSplit SwiGLU TfIdfVectorizer Upsample",
+        Softmax SoftmaxCrossEntropyLoss StringConcat StringNormalizer StringSplit SwiGLU TfIdfVectorizer Unpack
+        Upsample",
         NONE,
     ),
 ];
