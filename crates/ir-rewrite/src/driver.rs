@@ -56,7 +56,10 @@ struct Driver<'r> {
     by_root: FxHashMap<OpId, Vec<usize>>,
     /// How many levels of users an edit can make match.
     reach: usize,
+    /// What this pass has declined. The next one has fresh shapes, under which it may be accepted.
     declined: FxHashSet<(NodeId, Maker)>,
+    /// What any pass has declined, so that the report counts it once.
+    ever_declined: FxHashSet<(NodeId, Maker)>,
     fold_budget: FoldBudget,
     /// For each node, how many rewrites in a row led to it that took in nothing fresher. Rules that move through
     /// the graph keep this low; rules that undo each other raise it with every step.
@@ -74,6 +77,7 @@ impl<'r> Driver<'r> {
             by_root: FxHashMap::default(),
             reach: set.rules.iter().map(|rule| rule.pattern().depth()).max().unwrap_or(0),
             declined: FxHashSet::default(),
+            ever_declined: FxHashSet::default(),
             fold_budget: set.fold_budget.clone(),
             generations: vec![0; graph.node_bound()],
             latest: vec![0; set.rules.len()],
@@ -83,6 +87,7 @@ impl<'r> Driver<'r> {
     }
 
     fn run(&mut self, rewriter: &mut Rewriter<'_>) -> Result<(), RewriteError> {
+        self.declined.clear();
         rewriter.sweep()?;
         loop {
             if self.set.merges() {
@@ -118,7 +123,9 @@ impl<'r> Driver<'r> {
             match self.check_progress(rewriter.graph, generation).and_then(|()| rewriter.stage(&patch)) {
                 Ok(one) => staged.push(one),
                 Err(error) if self.is_declined(&error, &patch) => {
-                    *rewriter.report.declined.entry(patch.name).or_default() += 1;
+                    if self.ever_declined.insert((root, maker)) {
+                        *rewriter.report.declined.entry(patch.name).or_default() += 1;
+                    }
                     self.declined.insert((root, maker));
                     next.push(root);
                 }
