@@ -23,12 +23,8 @@ const MODEL: &str = "version 1.0;
 fn fusion(npu: &RuleTable) -> Result<Rule, RuleError> {
     let conv = op(&Canonical, "conv2d", [var("x"), var("filter")]).node("conv").used_once();
     let biased = op(&Canonical, "feature_bias_add", [conv, var("bias")]).used_once();
-    Rule::matching("fuse-conv", op(&Canonical, "relu", [biased])).to(op(
-        npu,
-        "conv_bias_relu",
-        [var("x"), var("filter"), var("bias")],
-    )
-    .attrs_of("conv"))
+    let fused = op(npu, "conv_bias_relu", [var("x"), var("filter"), var("bias")]).attrs_of("conv");
+    Rule::matching("fuse-conv", op(&Canonical, "relu", [biased])).to(fused)
 }
 
 /// Our dialect, with its one operation.

@@ -59,7 +59,7 @@ fn fusion(npu: &RuleTable) -> Result<Rule, RuleError> {
     let operands = [var("a"), var("b"), var("scale"), var("shift")];
     let fused = op(npu, "add_layer_norm", operands).attr_var("epsilon", "epsilon").results(2);
     Rule::matching("fuse-add-layer-norm", norm.attr_var("epsilon", "epsilon"))
-        .when(|found| is_along_last_axis(found))
+        .when(is_along_last_axis)
         .replacing("sum", fused.clone().result(1))
         .to(fused.result(0))
 }

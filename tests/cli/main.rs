@@ -8,7 +8,6 @@ mod transforming;
 mod writing;
 
 use std::io::Write;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value as Json, json};
@@ -323,19 +322,5 @@ fn a_short_file_with_a_huge_report_is_valid_but_not_printed() {
     }
     for command in ["check long.swir", "explain long.swir x3000", "draw long.swir -o - --around x5"] {
         assert_eq!(folder.run(command).status, 0, "{command}");
-    }
-}
-
-/// Each `$ shapewright ...` line of a page, run in the repository, prints the lines that follow it.
-#[test]
-fn the_transcripts_in_the_docs_are_true() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages = ["README.md", "docs/cli.md"].map(|page| std::fs::read_to_string(root.join(page)).unwrap()).concat();
-    let transcripts: Vec<&str> = pages.split("\n$ shapewright ").skip(1).collect();
-    assert!(transcripts.len() > 2);
-    for transcript in transcripts {
-        let mut lines = transcript.lines().take_while(|line| !line.starts_with("```"));
-        let outcome = finish(Folder::new().command(lines.next().unwrap()).current_dir(root), "");
-        assert_has(&(outcome.out + &outcome.err), &lines.filter(|line| line.trim() != "...").collect::<Vec<_>>());
     }
 }

@@ -76,6 +76,7 @@ fn a_check_names_a_size_that_a_range_has_and_the_model_refuses() {
     let cases = [
         ("--accept seq=1..512", ""),
         ("--accept seq=1..100 --accept past=0..500", ""),
+        ("--accept seq=1..512 --accept past=0..0", ""),
         ("--accept seq=500..520", "seq = 513 is not accepted"),
         ("--accept seq=1..512 --accept past=0..100", "seq = 512 with past = 100 is not accepted"),
     ];
@@ -137,4 +138,52 @@ fn errors_and_explanations_show_known_elements() {
     assert_has(&folder.run("check m.swir").err, &["operand `b` is f32[1, 5]"]);
     let folder = with_model(&format!("{SKIP}; %s = onnx.Shape(%low)"));
     assert_has(&folder.run("explain m.swir s").out, &["holds [1, 1, h // 4]", "onnx.MaxPool `low` assumes h >= 4"]);
+}
+
+#[test]
+fn an_empty_size_is_checked_beside_the_other_ranges() {
+    let folder = with_model("require seq + past >= 2; input %x: f32[seq, past]; output %x");
+    assert_eq!(folder.run("check m.swir --accept seq=1..4 --accept past=1..4").status, 0);
+    assert_has(
+        &folder.run("check m.swir --accept seq=1..4 --accept past=0..4").err,
+        &["past = 0 with seq = 1 is not accepted"],
+    );
+    assert_eq!(folder.run("check m.swir net.nnef --accept seq=1..4 --dim seq=2").status, 2);
+}
+
+#[test]
+fn a_nearest_size_leaves_room_for_the_other_symbols() {
+    let nearest = |required: &str, near: &str| {
+        let folder = with_model(&format!("require {required}; input %x: f32[a, b]; output %x"));
+        serde_json::from_str::<Json>(&folder.run(&format!("sizes m.swir --json --near b={near}")).out).unwrap()["nearest"]["b"].clone()
+    };
+    assert_eq!(nearest("a + b <= 512", "600"), 511);
+    assert_eq!(nearest("a % 4 == 0; require a == b", "5"), 4);
+}
+
+#[test]
+fn only_the_model_itself_can_freeze_a_symbol() {
+    let joined = with_model("input %x: f32[1, a]; input %z: f32[1, b]; %y = onnx.Concat(%x, %z, axis = 0); output %y");
+    assert_eq!(
+        ["--dim a=8", "--assume a=8"].map(|fixed| joined.run(&format!("check m.swir --strict {fixed}")).status),
+        [0, 0]
+    );
+    let frozen = with_model("input %x: f32[n, k]; input %z: f32[k, 2, 3]; %y = onnx.MatMul(%z, %x); output %y");
+    assert_has(&frozen.run("check m.swir --dim k=5").err, &["`n` is declared free, but only 3 works"]);
+}
+
+#[test]
+fn an_output_that_is_wrong_only_at_large_sizes_is_warned_of() {
+    let folder = with_model(
+        "input %x: f32[seq]; %zero = onnx.Constant(value_ints = [0]); %end = onnx.Constant(value_ints = [512]); \
+         %y: f32[seq] = onnx.Slice(%x, %zero, %end); output %y",
+    );
+    assert_has(&folder.run("check m.swir").err, &["declared as f32[seq], but it is f32[min(seq, 512)]"]);
+}
+
+#[test]
+fn a_part_keeps_what_was_stated_of_its_data() {
+    let folder = with_model("input %x: f32[n]; %found = onnx.NonZero(%x); output %found");
+    assert_eq!(folder.run("extract m.swir --assume '?found.1'<=100 -o part.onnx").status, 0);
+    assert_has(&folder.run("infer part.onnx").out, &["'?found.1' <= 100  (a precondition)"]);
 }

@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use ir_core::{Dialect, Op, OpTable};
 
-use crate::signature::{Signature, parse_table};
+use crate::rules::{Rule, rule_for};
+use crate::signature::{self, Signature};
 
 /// An operator domain of ONNX or of onnxruntime. A graph records its opset as the dialect's version.
 ///
@@ -37,12 +38,23 @@ pub enum Domain {
     Microsoft,
 }
 
-/// A domain's table, in the forms that the graph and the rules need.
+/// One entry of a domain's table. A model uses few of them, so each is read when it is first needed.
+struct Entry {
+    name: &'static str,
+    text: &'static str,
+    operator: OnceLock<Box<Operator>>,
+}
+
+/// An operator, over a run of opsets.
+pub(crate) struct Operator {
+    pub(crate) signature: Signature,
+    pub(crate) rule: Option<Rule>,
+}
+
+/// A domain's entries, and the declarations at the same positions.
 struct Operators {
-    signatures: Vec<Signature>,
+    entries: Vec<Entry>,
     declarations: OpTable,
-    /// For each declaration, the index of its signature.
-    signature_of: Vec<usize>,
 }
 
 impl Domain {
@@ -63,19 +75,27 @@ impl Domain {
         Self::ALL.iter().copied().find(|domain| domain.name() == name)
     }
 
-    /// Every signature, in the order that [`Domain::signature_index`] refers to.
-    pub(crate) fn signatures(self) -> &'static [Signature] {
-        &self.operators().signatures
+    /// The built-in operator that a node's operation is.
+    #[inline]
+    pub(crate) fn operator(self, op: Op<'_>) -> Option<&'static Operator> {
+        let declarations = &self.operators().declarations;
+        // An operator that a user has declared in another way is not ours to infer.
+        let is_ours = self != Self::Microsoft || declarations.find(op.name(), op.version()) == Some(op.decl());
+        op.position_in(declarations).filter(|_| is_ours).map(|position| self.operator_at(position))
+    }
+
+    pub(crate) fn has_operator(self, name: &str) -> bool {
+        self.operators().declarations.find(name, None).is_some()
     }
 
     #[inline]
-    pub(crate) fn signature_index(self, op: Op<'_>) -> Option<usize> {
-        let operators = self.operators();
-        let position = op.position_in(&operators.declarations)?;
-        // An operator that a user has declared in another way is not ours to infer.
-        let is_ours =
-            self != Self::Microsoft || operators.declarations.find(op.name(), op.version()) == Some(op.decl());
-        operators.signature_of.get(position).copied().filter(|_| is_ours)
+    fn operator_at(self, position: usize) -> &'static Operator {
+        let Entry { name, text, operator } = &self.operators().entries[position];
+        operator.get_or_init(|| {
+            let signature =
+                signature::parse(text).unwrap_or_else(|| panic!("a built-in signature is malformed:\n{text}"));
+            Box::new(Operator { signature, rule: rule_for(self, name) })
+        })
     }
 
     /// A table is read when it is first needed, and never changes.
@@ -83,30 +103,31 @@ impl Domain {
     fn operators(self) -> &'static Operators {
         static TABLES: [OnceLock<Operators>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
         TABLES[self as usize].get_or_init(|| {
-            Operators::new(match self {
-                Self::Default => {
-                    concat!(include_str!("signature/onnxruntime.txt"), include_str!("signature/ai.onnx.txt"))
-                }
-                Self::Ml => include_str!("signature/ai.onnx.ml.txt"),
-                Self::Preview => include_str!("signature/ai.onnx.preview.txt"),
-                Self::Training => include_str!("signature/ai.onnx.preview.training.txt"),
-                Self::Microsoft => include_str!("signature/com.microsoft.txt"),
-            })
+            Operators::new(
+                self,
+                match self {
+                    Self::Default => {
+                        concat!(include_str!("signature/onnxruntime.txt"), include_str!("signature/ai.onnx.txt"))
+                    }
+                    Self::Ml => include_str!("signature/ai.onnx.ml.txt"),
+                    Self::Preview => include_str!("signature/ai.onnx.preview.txt"),
+                    Self::Training => include_str!("signature/ai.onnx.preview.training.txt"),
+                    Self::Microsoft => include_str!("signature/com.microsoft.txt"),
+                },
+            )
         })
     }
 }
 
 impl Operators {
-    fn new(table: &'static str) -> Self {
-        let signatures = parse_table(table).expect("the built-in signatures are well formed");
-        let (mut declarations, mut signature_of) = (OpTable::default(), Vec::new());
-        for (index, signature) in signatures.iter().enumerate() {
-            for decl in signature.declarations() {
-                declarations.push(decl);
-                signature_of.push(index);
-            }
-        }
-        Self { signatures, declarations, signature_of }
+    fn new(domain: Domain, table: &'static str) -> Self {
+        let entries = Vec::from_iter(signature::entries(table).map(|(name, text)| Entry {
+            name,
+            text,
+            operator: OnceLock::new(),
+        }));
+        let declare = move |position| domain.operator_at(position).signature.declarations().collect();
+        Self { declarations: OpTable::lazy(entries.iter().map(|entry| entry.name), declare), entries }
     }
 }
 

@@ -6,11 +6,10 @@ use std::fmt;
 use std::ops::{Bound, RangeBounds, RangeFrom, RangeInclusive};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::{AttrKind, Attribute, Node, SizeArithmetic, Tensor};
+use crate::{AttrKind, Attribute, Node, OpTable, SizeArithmetic, Tensor};
 
 /// A named set of operations. Two dialects are the same if their names are.
 pub trait Dialect {
@@ -373,54 +372,6 @@ impl OpDecl {
     /// Whether this declaration holds in a version of its dialect.
     pub fn exists_in(&self, version: u32) -> bool {
         self.versions.contains(&version)
-    }
-}
-
-/// The operations of a dialect, indexed by name. Clones share one table.
-#[derive(Clone, Debug, Default)]
-pub struct OpTable(Arc<Operations>);
-
-#[derive(Clone, Debug, Default)]
-struct Operations {
-    decls: Vec<Arc<OpDecl>>,
-    by_name: FxHashMap<SmolStr, SmallVec<[u32; 4]>>,
-    /// The names of the operations that are constants.
-    constants: Vec<SmolStr>,
-}
-
-impl OpTable {
-    /// Adds an operation, or another version of one. Where versions overlap, the later declaration wins.
-    pub fn push(&mut self, decl: OpDecl) {
-        let table = Arc::make_mut(&mut self.0);
-        table.by_name.entry(decl.name.clone()).or_default().push(table.decls.len() as u32);
-        if decl.is_constant() && !table.constants.contains(&decl.name) {
-            table.constants.push(decl.name.clone());
-        }
-        table.decls.push(Arc::new(decl));
-    }
-
-    /// The declarations, in the order in which they were added.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &OpDecl> {
-        self.0.decls.iter().map(|decl| &**decl)
-    }
-
-    /// The declaration of `name` in a version of the dialect, or with `None` the last one added.
-    pub fn find(&self, name: &str, version: Option<u32>) -> Option<&OpDecl> {
-        self.position(name, version).map(|index| &*self.0.decls[index])
-    }
-
-    pub(crate) fn position(&self, name: &str, version: Option<u32>) -> Option<usize> {
-        let mut indices = self.0.by_name.get(name)?.iter().map(|&index| index as usize);
-        indices.rfind(|&index| version.is_none_or(|version| self.0.decls[index].exists_in(version)))
-    }
-
-    pub(crate) fn constants(&self) -> &[SmolStr] {
-        &self.0.constants
-    }
-
-    #[inline]
-    pub(crate) fn shared(&self, index: usize) -> Option<&Arc<OpDecl>> {
-        self.0.decls.get(index)
     }
 }
 

@@ -35,6 +35,7 @@ mod dtype;
 mod graph;
 mod limits;
 mod name_hash;
+mod op_table;
 mod size_arithmetic;
 mod tensor;
 mod text;
@@ -45,8 +46,8 @@ pub use attribute::{AttrKind, Attribute, FromAttribute};
 pub use bytes::Bytes;
 pub use constraint::Constraint;
 pub use diagnostic::{Diagnostic, Note, Severity, Span, closest_name};
-pub use dialect::{Arity, AttrDecl, ConstantForm, Dialect, OpDecl, OpTable, Overlay};
-pub use dim::{Dim, Expression, Interval, Symbol};
+pub use dialect::{Arity, AttrDecl, ConstantForm, Dialect, OpDecl, Overlay};
+pub use dim::{Dim, Expression, Interval, Ranges, Symbol};
 pub use dtype::DType;
 pub use graph::{
     CallSiteId, Copier, DialectId, Encoding, Function, Graph, GraphError, Node, NodeBuilder, NodeId, Op, OpId, Region,
@@ -55,6 +56,7 @@ pub use graph::{
 pub use half::{bf16, f16};
 pub use limits::{Limit, LimitExceeded, Limits};
 pub use name_hash::NameHasher;
+pub use op_table::OpTable;
 pub use size_arithmetic::{SizeArithmetic, SizeOperator};
 pub use tensor::{
     DataError, DataFile, DataFolder, Element, FileRange, Tensor, TensorSource, View, is_lfs_pointer, map_file,
@@ -66,7 +68,7 @@ pub use verify::{Fault, FaultKind, verify};
 /// What Shapewright's other crates need and users do not. Like every hidden item, it may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::dim::{Loss, Ranges};
+    pub use crate::dim::Loss;
     pub use crate::graph::{Edit, Revision};
     pub use crate::text::Scanner;
     pub use crate::verify::verify_node;

@@ -262,7 +262,6 @@ impl Type {
 
     /// The same sizes as [`dims`](Self::dims), for changing in place. They are copied first if they are shared.
     #[inline]
-    #[doc(hidden)]
     pub fn dims_mut(&mut self) -> Option<&mut [Dim]> {
         match self {
             Self::Tensor(tensor) => tensor.shape.0.as_mut().map(Arc::make_mut),

@@ -76,6 +76,7 @@ impl Patch {
     /// Makes whatever reads a value of the host read one of the patch instead. The two must have one type.
     ///
     /// A node whose results are all replaced is removed, and its name and metadata go to the node that replaces it.
+    /// The patch may not also [link](Self::link) that value: to add a node after one, [copy](Self::copy) its producer.
     pub fn replace(&mut self, host: impl Into<ValueId>, own: ValueId) -> &mut Self {
         self.replacements.push((host.into(), own));
         self

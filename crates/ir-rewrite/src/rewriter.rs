@@ -117,6 +117,11 @@ impl<'g> Rewriter<'g> {
         answer
     }
 
+    /// Brings the shapes up to date with the graph.
+    pub(crate) fn refresh(&mut self) {
+        self.read(|_| ());
+    }
+
     /// The shapes without the staged nodes, which no update must see before they are committed.
     pub(crate) fn shapes_as_they_are(&mut self) -> (&Graph, &mut SuspendedShapes) {
         (self.graph, self.shapes.get_or_insert_with(|| infer_with(self.graph, self.rules, &self.options).suspend()))
@@ -140,7 +145,7 @@ impl<'g> Rewriter<'g> {
     /// Runs a pass, which is any function over the rewriter, and reports all that it did.
     ///
     /// Its commits each cost about as much as their own nodes, whatever they remove. If it fails, those that it made
-    /// before stay.
+    /// before stay, unless together they have left the graph with an error. Then it is as the pass found it.
     pub fn run<E: From<RewriteError>>(
         &mut self,
         pass: impl FnOnce(&mut Self) -> Result<(), E>,
@@ -161,7 +166,7 @@ impl<'g> Rewriter<'g> {
     /// Checks a patch and applies it, and removes the nodes that only what it replaces needed. A failure changes nothing.
     pub fn commit(&mut self, patch: Patch) -> Result<RewriteReport, RewriteError> {
         self.alone(|this| {
-            this.read(|_| ());
+            this.refresh();
             let staged = this.stage(&patch)?;
             this.commit_staged(&[staged], Vec::new())?;
             this.report.add_firing(&patch.name);

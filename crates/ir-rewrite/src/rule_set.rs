@@ -85,8 +85,8 @@ impl RuleSet {
     }
 
     /// Sets how often rules may rewrite nothing but their own output before they count as endless. It is 1000 at first.
-    pub fn with_patience(self, patience: u32) -> Self {
-        Self { most_generations: patience, ..self }
+    pub fn with_patience(self, generations: u32) -> Self {
+        Self { most_generations: generations, ..self }
     }
 
     /// These rules and then the `other`'s, with whatever either set turns on.

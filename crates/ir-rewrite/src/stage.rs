@@ -146,7 +146,7 @@ impl Rewriter<'_> {
     fn try_out(&mut self, staged: &Staged, matched: &[NodeId]) -> Result<(), RewriteError> {
         if !staged.functions.is_empty() {
             // A call is inferred from its function's signature, which only a whole run finds.
-            self.read(|_| ());
+            self.refresh();
         }
         let rules = self.rules;
         let (graph, shapes) = self.shapes_as_they_are();

@@ -266,7 +266,6 @@ impl<'g> Shapes<'g> {
     }
 
     /// The number of times that a rule ran, in the last run or update.
-    #[doc(hidden)]
     pub fn visits(&self) -> usize {
         self.state.visits
     }
@@ -274,11 +273,23 @@ impl<'g> Shapes<'g> {
     /// What the inputs' sizes satisfy in every successful run: simplified, without duplicates, in the order found.
     pub fn constraints(&self) -> Vec<Demand> {
         let says_more_than_types = |record: &Record| {
-            record.kind == Kind::Requirement || record.constraint.symbols().iter().all(|symbol| symbol.name().is_some())
+            record.kind == Kind::Requirement || record.constraint.symbols().iter().all(|symbol| !symbol.is_fresh())
         };
         let demand = |Record { constraint, node, .. }| Demand { constraint: constraint.without_broadcast(), node };
         let demands = self.input_records().filter(says_more_than_types).map(demand).collect();
         strongest(demands, |by: &Demand, demand| by.constraint.implies(&demand.constraint))
+    }
+
+    /// The graph's preconditions on sizes that depend on data, which the [constraints](Self::constraints) leave out.
+    pub fn preconditions_on_data(&self) -> Vec<Demand> {
+        let is_on_data =
+            |stated: &&Constraint| stated.symbols().iter().any(|symbol| !self.state.solver.is_input(symbol));
+        self.graph
+            .preconditions()
+            .iter()
+            .filter(is_on_data)
+            .map(|stated| Demand { constraint: stated.clone(), node: None })
+            .collect()
     }
 
     /// What is known of any symbols that pass `test`, those that depend on data too. Assumptions are not among it.

@@ -31,7 +31,7 @@
 //! | In an outcome, in this order | Means |
 //! | --- | --- |
 //! | `f32[n, ?], i64[1] {n}` | the results, with their integer elements; a size that is open is `?` |
-//! | `with operand 0: f32[3]` | what the rule taught an operand that was not fully known |
+//! | `with operand 0: f32[3]` | what the rule found of an operand that was not fully known |
 //! | `if n >= 2 and m == 3` | the constraints |
 //! | `assuming n >= 1` | the assumptions |
 //! | `error: TEXT`, alone | the node is refused with a message that contains the text |
@@ -120,17 +120,16 @@ fn outcome(shapes: &Shapes<'_>, node: NodeId) -> String {
         Some(Contents::Ints(elements)) => format!("{} {}", type_of(value), braced(elements.iter().map(spelt))),
         _ => type_of(value).to_string(),
     };
-    let taught = node.operands().enumerate().filter_map(|(at, operand)| {
+    let refined = node.operands().enumerate().filter_map(|(at, operand)| {
         let input = operand.filter(|operand| operand.producer().is_some_and(|node| node.role() == Role::Pull))?;
         let (declared, inferred) = (input.declared_type().unwrap_or(&Type::Unknown), type_of(input));
         (!declared.is_exact() && inferred != *declared).then(|| format!("operand {at}: {inferred}"))
     });
     let constraints = shapes.constraints().into_iter().map(|demand| demand.constraint);
-    let constraints =
-        constraints.filter(|constraint| constraint.symbols().iter().all(|symbol| symbol.name().is_some()));
+    let constraints = constraints.filter(|constraint| constraint.symbols().iter().all(|symbol| !symbol.is_fresh()));
     let parts: [(&str, Vec<String>, &str); 4] = [
         ("", node.results().map(result).collect(), ", "),
-        (" with ", taught.collect(), ", "),
+        (" with ", refined.collect(), ", "),
         (" if ", constraints.map(|constraint| constraint.to_string()).collect(), " and "),
         (" assuming ", shapes.assumptions().iter().map(|it| format!("{} >= 1", spelt(&it.size))).collect(), " and "),
     ];

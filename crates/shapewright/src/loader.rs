@@ -45,6 +45,7 @@ pub struct Loader {
     pub(crate) sizes: BTreeMap<String, usize>,
     constraints: Vec<Constraint>,
     pub(crate) ignores_missing_symbols: bool,
+    copies_file: bool,
     trusts_declared_sizes: bool,
     format: Option<Format>,
 }
@@ -66,6 +67,7 @@ impl Loader {
             sizes: BTreeMap::new(),
             constraints: Vec::new(),
             ignores_missing_symbols: false,
+            copies_file: false,
             trusts_declared_sizes: false,
             format: None,
         };
@@ -107,6 +109,14 @@ impl Loader {
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Reads the model's own file into memory, for a model that must outlive a change to it.
+    ///
+    /// A file is otherwise mapped, as files of weights always are, and must not be overwritten in place while in use.
+    #[must_use]
+    pub fn with_file_copied(self) -> Self {
+        Self { copies_file: true, ..self }
     }
 
     /// Sets the format, in place of what a path's extension says.
@@ -191,7 +201,11 @@ impl Loader {
         let name = path.display().to_string();
         let is_folder_of_format =
             path.is_dir() && self.format.is_none_or(|format| Format::of_path(path) == Some(format));
-        let bytes = if is_folder_of_format { Ok(Bytes::new()) } else { map_file(path) };
+        let bytes = match (is_folder_of_format, self.copies_file) {
+            (true, _) => Ok(Bytes::new()),
+            (false, true) => std::fs::read(path).map(Bytes::from),
+            (false, false) => map_file(path),
+        };
         let bytes = bytes.map_err(|source| Error::Read { name: name.clone(), source })?;
         self.read(Input { name: &name, path: Some(path), bytes })
     }

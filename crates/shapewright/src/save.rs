@@ -22,6 +22,17 @@ impl Model {
         let has_own_extension = path.extension().is_some() && path.extension() == self.path().and_then(Path::extension);
         let keeps_format = !self.is_edited || has_own_extension || self.was_read_from(path);
         let format = Format::of_name(path).unwrap_or(if keeps_format { self.format } else { Format::Swir });
+        self.save_as(shapes, path, format)
+    }
+
+    /// Like [`save`](Self::save), in this format whatever the extension.
+    pub fn save_as(
+        &self,
+        shapes: &Shapes<'_>,
+        path: impl AsRef<Path>,
+        format: Format,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let path = path.as_ref();
         self.check_read_whole()?;
         let save = || {
             if format.is_archive(path) {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use ir_core::{Dim, Limit, Span};
 
 use super::operators::convert;
-use super::value::{List, Value, steps_to_build};
+use super::value::{List, Value};
 use super::{BYTES_A_STEP, Expander};
 use crate::ast::{BinaryOp, Builtin, Comprehension, Expr, ExprKind, INFINITY, IfElse, Precedence, UnaryOp};
 use crate::fault::{Fault, Outcome};
@@ -144,7 +144,7 @@ impl<'s> Expander<'_, 's> {
             None => {
                 self.spend(operator.cost(&left, &right), span)?;
                 let result = operator.apply(&left, &right).map_err(|error| Fault::at(span, error))?;
-                self.spend(result.dim().as_ref().map_or(0, steps_to_build), span).map(|()| result)
+                self.spend(result.dim().as_ref().map_or(0, Dim::effort), span).map(|()| result)
             }
         }
     }

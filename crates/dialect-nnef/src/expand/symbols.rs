@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::Expander;
-use super::value::{Value, steps_to_build};
+use super::value::Value;
 use crate::ast::Extension;
 use crate::fault::Outcome;
 use crate::library::Invocation;
@@ -92,7 +92,7 @@ impl<'s> Expander<'_, 's> {
         let operands = operands.collect::<Outcome<Vec<_>>>()?;
         match operands.iter().map(Value::dim).collect::<Vec<_>>().as_slice() {
             [Some(left), Some(right)] if left.is_symbolic() || right.is_symbolic() => {
-                self.spend(steps_to_build(left) + steps_to_build(right), invocation.span())?;
+                self.spend(left.effort() + right.effort(), invocation.span())?;
                 Ok(if name == "min" { left.min(right) } else { left.max(right) }.into())
             }
             _ => self.apply_operation(name, &operands, invocation.span()),

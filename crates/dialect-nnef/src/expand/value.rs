@@ -75,7 +75,7 @@ impl Value {
         match self {
             Self::Array(list) | Self::Tuple(list) => list.size,
             Self::String(text) => 1 + text.len(),
-            Self::Symbolic(size) => 1 + steps_to_build(size),
+            Self::Symbolic(size) => 1 + size.effort(),
             _ => 1,
         }
     }
@@ -124,11 +124,4 @@ impl From<Dim> for Value {
     fn from(dim: Dim) -> Self {
         dim.as_constant().map_or(Self::Symbolic(dim), Self::Integer)
     }
-}
-
-/// Arithmetic on a size compares its parts with each other, which costs nothing to speak of while they are few.
-pub(super) fn steps_to_build(size: &Dim) -> usize {
-    const FREE_PARTS: usize = 8;
-    const STEPS_A_PART: usize = 24;
-    size.complexity().saturating_sub(FREE_PARTS) * STEPS_A_PART
 }

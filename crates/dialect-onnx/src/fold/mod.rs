@@ -54,7 +54,7 @@ pub(crate) fn fold(domain: Domain, cx: &FoldContext<'_>) -> Option<Vec<Tensor>> 
     let op = Some(cx.node().op()).filter(|_| domain == Domain::Default)?;
     // An opset that we do not know may have changed what an operator computes.
     let opset = Some(operands::opset(cx)).filter(|&opset| opset <= domain.newest_opset())?;
-    let signature = &domain.signatures()[domain.signature_index(op)?];
+    let signature = &domain.operator(op)?.signature;
     if !is_well_typed(cx, signature, opset, &[]) {
         return None;
     }

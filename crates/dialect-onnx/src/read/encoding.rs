@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use ir_core::{Bytes, Constraint, Graph, NodeId, RegionId, SourceId};
+use ir_core::{Bytes, Constraint, Dim, Graph, NodeId, RegionId, SourceId, Type};
+use rustc_hash::FxHashMap;
 
 use super::{Reader, Step, Stop};
 use crate::proto::{FunctionProto, ModelProto, NodeProto, key_and_value};
@@ -75,13 +76,34 @@ impl<'a> Reader<'a> {
         Vec::from_iter(added).into_iter().try_for_each(|node| self.record(node, self.sources.calls, message))
     }
 
+    /// Puts back the formulas that the writer had to declare as names, by its `'2*n' == 2*n`. Gives the other preconditions.
+    fn restore_formulas(&mut self, mut preconditions: Vec<Constraint>) -> Step<Vec<Constraint>> {
+        let mut formulas = FxHashMap::default();
+        for name in self.graph.input_symbols() {
+            let Some(formula) = name.name().and_then(|text| text.parse::<Dim>().ok()) else { continue };
+            let definition = Constraint::equal(name.clone(), &formula).to_string();
+            if let Some(at) = preconditions.iter().position(|stated| stated.to_string() == definition) {
+                preconditions.remove(at);
+                formulas.insert(name, formula);
+            }
+        }
+        let restored = |ty: &Type| {
+            Some(ty.map_dims(|size| size.substitute(|name| formulas.get(name).cloned()))).filter(|new| new != ty)
+        };
+        let types =
+            Vec::from_iter(self.graph.declared_types().filter_map(|(value, ty)| Some((value.id(), restored(ty)?))));
+        types.into_iter().try_for_each(|(value, ty)| self.graph.declare_type(value, ty))?;
+        Ok(preconditions)
+    }
+
     /// Takes the preconditions from the model's metadata, and hands the graph over.
     pub(super) fn finish(&mut self, model: &ModelProto<'_>) -> Step<()> {
         for entry in &model.metadata {
             let Ok((PRECONDITION, lines)) = key_and_value(entry) else { continue };
             let parsed: Result<Vec<Constraint>, _> = lines.lines().map(str::parse).collect();
             let refusal = |error| Stop::invalid(error).at(format_args!("metadata `{PRECONDITION}`"));
-            self.graph.add_written_preconditions(&parsed.map_err(refusal)?);
+            let others = self.restore_formulas(parsed.map_err(refusal)?)?;
+            self.graph.add_written_preconditions(&others);
         }
         self.graph.set_region_encoding(RegionId::MAIN, self.sources.model, 0..self.file.len())?;
         self.graph.mark_as_read();

@@ -28,7 +28,7 @@ pub(super) fn infer(cx: &mut NodeContext<'_>, signature: &Signature, opset: Opti
         }
     }
     if is_any_untyped {
-        teach_operands(cx, signature, &mut bound, opset)?;
+        refine_operands(cx, signature, &mut bound, opset)?;
     }
 
     let mut is_any_open = false;
@@ -53,7 +53,7 @@ pub(super) fn check_results(cx: &NodeContext<'_>, signature: &Signature, opset: 
 }
 
 /// Gives each untyped operand the element type that the signature, another operand or a result implies.
-fn teach_operands(
+fn refine_operands(
     cx: &mut NodeContext<'_>,
     signature: &Signature,
     bound: &mut [Option<DType>],

@@ -15,16 +15,14 @@ mod onnxruntime;
 mod operands;
 mod tensor;
 
-use std::sync::OnceLock;
-
 use ir_core::{Dialect, Dim, Tensor};
-use rustc_hash::FxHashMap;
 use shape_infer::{CostContext, FoldContext, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
 
 use crate::Domain;
+use crate::domain::Operator;
 
 /// Infers one node of one operator, in any opset.
-type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
+pub(crate) type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
 
 /// A domain's rules, by family and operator. Two domains may each have an operator of the same name.
 fn families(domain: Domain) -> &'static [&'static [(&'static str, Rule)]] {
@@ -58,9 +56,9 @@ impl ShapeRule for Domain {
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         let (domain, op) = (*self, cx.node().op());
-        let Some(index) = domain.signature_index(op) else { return Err(ShapeError::NoRule) };
-        let Some(rule) = rules_of(domain)[index] else { return Err(ShapeError::NoRule) };
-        let signature = &domain.signatures()[index];
+        let Some(Operator { signature, rule: Some(rule) }) = domain.operator(op) else {
+            return Err(ShapeError::NoRule);
+        };
         // A newer opset may allow types that we have not heard of.
         let known_opset = Some(op.version().unwrap_or(domain.newest_opset())).filter(|&at| at <= domain.newest_opset());
 
@@ -85,19 +83,12 @@ impl ShapeRule for Domain {
     }
 
     fn covers(&self, dialect: &str, op: &str) -> bool {
-        let mut rules = self.signatures().iter().zip(rules_of(*self));
-        self.recognizes(dialect) && rules.any(|(signature, rule)| signature.name == op && rule.is_some())
+        self.recognizes(dialect) && self.has_operator(op) && rule_for(*self, op).is_some()
     }
 }
 
-/// The rule for each of a domain's signatures.
-#[inline]
-fn rules_of(domain: Domain) -> &'static [Option<Rule>] {
-    static TABLES: [OnceLock<Vec<Option<Rule>>>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
-    TABLES[domain as usize].get_or_init(|| {
-        let by_name: FxHashMap<_, _> = families(domain).iter().copied().flatten().copied().collect();
-        domain.signatures().iter().map(|signature| by_name.get(signature.name).copied()).collect()
-    })
+pub(crate) fn rule_for(domain: Domain, name: &str) -> Option<Rule> {
+    families(domain).iter().find_map(|family| family.iter().find(|(own, _)| *own == name)).map(|&(_, rule)| rule)
 }
 
 /// The opset of the node's domain.

@@ -27,7 +27,7 @@ use std::ops::RangeInclusive;
 use ir_core::{Arity, AttrKind, Attribute, DType, OpDecl};
 use smallvec::SmallVec;
 
-pub(crate) use parse::parse_table;
+pub(crate) use parse::{entries, parse};
 
 type Versions = RangeInclusive<u32>;
 

@@ -24,19 +24,25 @@ fn dtypes(word: &str) -> Option<DTypeSet> {
     Some(group.iter().copied().map(DTypeSet::from).collect())
 }
 
-/// The signatures of a table, or the first line that is not understood.
-pub(crate) fn parse_table(table: &'static str) -> Result<Vec<Signature>, &'static str> {
-    let mut signatures: Vec<Signature> = Vec::with_capacity(table.len() / 128);
-    for line in table.lines() {
-        match line.strip_prefix("  ") {
-            None => signatures.push(heading(line).ok_or(line)?),
-            Some(detail) => signatures.last_mut().and_then(|signature| add_detail(signature, detail)).ok_or(line)?,
-        }
-    }
-    Ok(signatures)
+/// Cuts a table into its entries, each with its operator's name. An entry goes on while its lines are indented.
+pub(crate) fn entries(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let is_start = |&at: &usize| table.as_bytes().get(at) != Some(&b' ');
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', table.as_bytes()).map(|at| at + 1).filter(is_start).map(move |end| {
+        let entry = &table[std::mem::replace(&mut start, end)..end];
+        (&entry[..memchr::memchr2(b'@', b' ', entry.as_bytes()).unwrap_or(0)], entry)
+    })
 }
 
-/// `str::split_once`, without the set-up that makes it slow on a few bytes. Each run of the command reads a table.
+/// The signature that an entry spells, unless some line is not understood.
+pub(crate) fn parse(entry: &'static str) -> Option<Signature> {
+    let mut lines = entry.lines();
+    let mut signature = heading(lines.next()?)?;
+    lines.try_for_each(|line| add_detail(&mut signature, line.strip_prefix("  ")?))?;
+    Some(signature)
+}
+
+/// `str::split_once`, without the set-up that makes it slow on a few bytes.
 fn cut(text: &str, mark: u8) -> Option<(&str, &str)> {
     let at = text.bytes().position(|byte| byte == mark)?;
     Some((&text[..at], &text[at + 1..]))

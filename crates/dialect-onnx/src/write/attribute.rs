@@ -119,8 +119,8 @@ fn kind_of(node: Node<'_>, name: &str, items: &[Attribute], old: Option<&Attribu
         single => single,
     });
     let is_graph = || {
-        let signature = Domain::of_dialect(node.op().dialect())
-            .and_then(|domain| domain.signatures().get(domain.signature_index(node.op())?));
+        let signature =
+            Domain::of_dialect(node.op().dialect()).and_then(|domain| Some(&domain.operator(node.op())?.signature));
         signature.is_some_and(|signature| signature.is_graph(name))
     };
     let is_sparse = |item: &Attribute| item.get().is_some_and(super::tensor::is_sparse);

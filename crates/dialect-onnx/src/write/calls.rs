@@ -30,7 +30,7 @@ impl<'g> Writer<'_, 'g> {
         let outer = all()
             .flat_map(Node::operands)
             .flatten()
-            .filter(|it| !it.producer().or(it.region().owner()).is_some_and(|node| is_part(node)));
+            .filter(|it| !it.producer().or(it.region().owner()).is_some_and(&is_part));
         let read: FxHashSet<&[u8]> = outer.map(|value| self.names.get(value.id()).as_bytes()).collect();
         let passed: FxHashSet<&[u8]> = call.inputs.iter().copied().filter(|name| !name.is_empty()).collect();
         let given = call.outputs.iter().copied().filter(|name| !name.is_empty());

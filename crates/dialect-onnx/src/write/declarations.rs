@@ -109,7 +109,9 @@ impl<'a, 'g> Declarations<'a, 'g> {
 
     /// An output of the model keeps what it says, the names of its sizes above all, unless that is wrong.
     pub(super) fn output(&self, value: Value<'g>, old: Option<&ValueInfoProto<'_>>) -> Type {
-        let hint = old.map(type_in).filter(can_be_declared).or(value.declared_type().cloned()).unwrap_or_default();
+        let hint =
+            old.map(type_in).filter(can_be_declared).filter(|ty| ty.as_tensor().is_none() || ty.dims().is_some());
+        let hint = hint.or(value.declared_type().cloned()).unwrap_or_default();
         let (hint, likely) = (self.with_fixed_sizes(&hint), self.likely.type_of(value.id()));
         let is_withheld = self.withheld.contains(&value.id());
         let known = if is_withheld { self.known(value).without_sizes() } else { self.known(value) };

@@ -7,8 +7,8 @@ use shape_infer::{About, Fact, NodeContext, ShapeError};
 use super::Pattern;
 use super::effort::{Effort, pay_for};
 use super::fitting::{Fitting, joined};
-use super::merging::{constants_of, merged, static_part, taught, viewed_as};
-use super::stating::{mismatch, require, state, teach};
+use super::merging::{constants_of, merged, refined, static_part, viewed_as};
+use super::stating::{mismatch, refine_operand, require, state};
 use crate::types::{FunctionType, has_holes, of_one_value, shown};
 
 pub(super) fn if_else(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -25,7 +25,7 @@ pub(super) fn match_arms(cx: &mut NodeContext) -> Result<(), ShapeError> {
         let subject = cx.operand(0).clone();
         let matched = bind(cx, pattern, &subject, &mut variables).about(format!("pattern {arm}"))?;
         if has_holes(&subject) {
-            teach(cx, 0, &matched)?;
+            refine_operand(cx, 0, &matched)?;
         }
         arms.push(variables);
     }
@@ -92,10 +92,10 @@ fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeE
         let differ = || ShapeError::invalid(format!("the branches differ: {} and {}", shown(&common), shown(result)));
         common = both.ok_or_else(differ)?;
     }
-    let lesson = constants_of(&taught(&common, &static_part(cx.result(0))));
+    let demanded = constants_of(&refined(&common, &static_part(cx.result(0))));
     for (region, result) in results.iter().enumerate().filter(|(_, result)| has_holes(result)) {
         let sizeless = result.map_dims(|_| Dim::unknown());
-        let demand = taught(&sizeless, &lesson);
+        let demand = refined(&sizeless, &demanded);
         if demand != sizeless {
             pay_for(cx, &demand)?;
             cx.check_region(region, &parameters[region], &[demand])?;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use shape_infer::{NodeContext, ShapeError};
 
 use super::effort::Effort;
-use super::merging::{are_alike, merged, static_part, taught};
+use super::merging::{are_alike, merged, refined, static_part};
 use crate::types::{FunctionType, any_size, has_holes, is_placeholder};
 
 /// What holds of a value of either type, if they fit.
@@ -152,9 +152,9 @@ impl<'e> Fitting<'e> {
     pub(super) fn learn_from_result(&mut self, function: FunctionType, known: &Type) {
         let mut backwards = Self::of_call(function, self.effort);
         if backwards.fit(function.result, &static_part(known), false) {
-            for (name, lesson) in backwards.variables {
+            for (name, demanded) in backwards.variables {
                 let bound = self.variables.entry(name).or_default().get_or_insert_default();
-                *bound = taught(bound, &lesson.unwrap_or_default());
+                *bound = refined(bound, &demanded.unwrap_or_default());
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The rules of functions and calls.
 //!
 //! A global is inferred once, by the engine, and each call takes an instance of its signature. A closure is
-//! inferred where it stands, and again whenever a call teaches it the type of a parameter.
+//! inferred where it stands, and again whenever a call gives it the type of a parameter.
 
 use ir_core::{Attribute, Dim, Graph, Region, Role, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use super::effort::{Effort, pay_for};
 use super::fitting::Fitting;
 use super::merging::{constants_of, filled, merged, static_part};
 use super::op;
-use super::stating::{is_open, mismatch, state, teach};
+use super::stating::{is_open, mismatch, refine_operand, state};
 use crate::types::{
     FunctionType, any_size, counted, is_placeholder, map_own_sizes, of_one_value, shown, size_parameter,
 };
@@ -103,9 +103,7 @@ impl SizeParameters {
             _ => declared.clone(),
         });
         map_own_sizes(&seen, &mut |size| match size.as_symbol().filter(|symbol| !is_placeholder(symbol)) {
-            Some(symbol) if symbol.name().is_some() && self.numbered.contains_key(symbol) => {
-                self.numbered[symbol].clone()
-            }
+            Some(symbol) if !symbol.is_fresh() && self.numbered.contains_key(symbol) => self.numbered[symbol].clone(),
             Some(symbol) => {
                 self.count += 1;
                 self.numbered.entry(symbol.clone()).or_insert_with(|| size_parameter(self.count));
@@ -159,7 +157,7 @@ pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
     [&cx.operand(0).clone(), &known].into_iter().chain(&arguments).try_for_each(|ty| pay_for(cx, ty))?;
     if is_open(cx.operand(0)) {
         let parameters = arguments.iter().map(|argument| as_parameter(cx.node().graph(), argument));
-        teach(cx, 0, &FunctionType::build(Attribute::None, parameters, static_part(&known)))?;
+        refine_operand(cx, 0, &FunctionType::build(Attribute::None, parameters, static_part(&known)))?;
     }
 
     let callee = cx.operand(0).clone();
@@ -183,7 +181,7 @@ pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
     effort.pay(cx)?;
     for (operand, parameter) in (1..).zip(function.parameters()) {
         if is_open(cx.operand(operand)) {
-            teach(cx, operand, &fitting.instance(parameter))?;
+            refine_operand(cx, operand, &fitting.instance(parameter))?;
         }
     }
     let result = fitting.instance(function.result);

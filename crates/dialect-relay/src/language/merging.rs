@@ -59,15 +59,15 @@ pub(super) fn filled(a: &Type, b: &Type) -> Type {
     merged(a, b, true, &|a, b, _| known_first(a, b))
 }
 
-/// `known` with its holes filled from `lesson`. A function also learns the sizes of its untyped parameters.
-pub(super) fn taught(known: &Type, lesson: &Type) -> Type {
-    match FunctionType::of(known).zip(FunctionType::of(lesson)).filter(|_| are_alike(known, lesson)) {
+/// `known` with its holes filled from `demanded`. A function also learns the sizes of its untyped parameters.
+pub(super) fn refined(known: &Type, demanded: &Type) -> Type {
+    match FunctionType::of(known).zip(FunctionType::of(demanded)).filter(|_| are_alike(known, demanded)) {
         Some((function, _)) if function.is_polymorphic() => known.clone(),
-        Some((function, lesson)) => {
-            let parameters = function.parameters().zip(lesson.parameters()).map(|(own, given)| filled(own, given));
-            FunctionType::build(function.type_parameters.clone(), parameters, taught(function.result, lesson.result))
+        Some((function, demanded)) => {
+            let parameters = function.parameters().zip(demanded.parameters()).map(|(own, given)| filled(own, given));
+            FunctionType::build(function.type_parameters.clone(), parameters, refined(function.result, demanded.result))
         }
-        None => merged(known, lesson, true, &|known, _, _| known.clone()),
+        None => merged(known, demanded, true, &|known, _, _| known.clone()),
     }
 }
 

@@ -5,7 +5,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 
 use super::effort::{Effort, pay_for};
 use super::fitting::{Fitting, fits};
-use super::merging::{known_first, merged, taught};
+use super::merging::{known_first, merged, refined};
 use crate::types::{has_holes, of_one_value, shown};
 
 pub(super) fn mismatch(cx: &NodeContext, expected: &Type, found: &Type) -> ShapeError {
@@ -25,7 +25,7 @@ pub(super) fn require(cx: &mut NodeContext, operand: usize, expected: &Type) -> 
         return Err(mismatch(cx, expected, cx.operand(operand)));
     }
     fitting.require_sizes(cx)?;
-    teach(cx, operand, expected)
+    refine_operand(cx, operand, expected)
 }
 
 /// Whether a type has anything left to learn.
@@ -34,14 +34,14 @@ pub(super) fn is_open(ty: &Type) -> bool {
 }
 
 /// Fills the holes of an operand from a type that it fits.
-pub(super) fn teach(cx: &mut NodeContext, operand: usize, lesson: &Type) -> Result<(), ShapeError> {
+pub(super) fn refine_operand(cx: &mut NodeContext, operand: usize, demanded: &Type) -> Result<(), ShapeError> {
     let known = cx.operand(operand).clone();
     pay_for(cx, &known)?;
     if !is_open(&known) {
         return Ok(());
     }
-    pay_for(cx, lesson)?;
-    cx.require_type(operand, &taught(&known, &of_one_value(lesson)))
+    pay_for(cx, demanded)?;
+    cx.require_type(operand, &refined(&known, &of_one_value(demanded)))
 }
 
 /// States the node's result. Inside a function, cell or data type, a size that is known stays as it is.

@@ -4,7 +4,7 @@ use ir_core::{Tensor, Type};
 use shape_infer::{Contents, Fact, NodeContext, ShapeError};
 
 use super::merging::{static_part, viewed_as};
-use super::stating::{require, state, teach};
+use super::stating::{refine_operand, require, state};
 use crate::types::{has_holes, of_one_value, reference, referent, shown};
 
 pub(super) fn constant(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -24,7 +24,7 @@ pub(super) fn annotation(cx: &mut NodeContext) -> Result<(), ShapeError> {
 }
 
 fn learn_from_result(cx: &mut NodeContext, operand: usize, known: &Type) -> Result<(), ShapeError> {
-    if *known == Type::Unknown || known == cx.operand(operand) { Ok(()) } else { teach(cx, operand, known) }
+    if *known == Type::Unknown || known == cx.operand(operand) { Ok(()) } else { refine_operand(cx, operand, known) }
 }
 
 pub(super) fn tuple(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -54,8 +54,8 @@ pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
         cx.set_contents(0, items.get(index).and_then(|item| item.contents.clone()));
     }
     if has_holes(field) && cx.result(0) != field {
-        let lesson = (0..fields.len()).map(|at| if at == index { cx.result(0).clone() } else { Type::Unknown });
-        teach(cx, 0, &Type::tuple(lesson))?;
+        let demanded = (0..fields.len()).map(|at| if at == index { cx.result(0).clone() } else { Type::Unknown });
+        refine_operand(cx, 0, &Type::tuple(demanded))?;
     }
     Ok(())
 }
@@ -79,7 +79,7 @@ pub(super) fn write_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
 
 /// What the first operand holds, given one value that it holds.
 fn held(cx: &mut NodeContext, example: &Type) -> Result<Type, ShapeError> {
-    teach(cx, 0, &reference(static_part(example)))?;
+    refine_operand(cx, 0, &reference(static_part(example)))?;
     let no_reference = || ShapeError::invalid(format!("expected a reference, found {}", shown(cx.operand(0))));
     referent(cx.operand(0)).map(static_part).ok_or_else(no_reference)
 }

@@ -63,6 +63,18 @@ impl Constraint {
         Self::compare(right, Relation::AtLeast, left)
     }
 
+    /// Reads what a person states of sizes: one constraint, or a range such as `seq=1..512` with both its ends.
+    pub fn parse_stated(text: &str) -> Result<Vec<Self>, crate::ParseError> {
+        let Some((name, range)) = text.rsplit_once('=').filter(|(name, _)| !name.contains(['<', '>', '=', '!'])) else {
+            return Ok(vec![text.parse()?]);
+        };
+        let (symbol, (least, most)) = (Dim::named(name.trim()), range.split_once("..").unwrap_or((range, range)));
+        Ok(vec![
+            Self::at_least(&symbol, least.trim().parse::<Dim>()?),
+            Self::at_most(&symbol, most.trim().parse::<Dim>()?),
+        ])
+    }
+
     /// The constraint that holds when either does.
     #[must_use]
     pub fn or(mut self, other: Constraint) -> Self {
@@ -102,13 +114,11 @@ impl Constraint {
     }
 
     /// The base expression and its range, if that is all that this simplified constraint says.
-    #[doc(hidden)]
     pub fn as_range(&self) -> Option<(Dim, Interval)> {
         if let [only] = &self.any_of[..] { only.as_range() } else { None }
     }
 
     /// Solves a simplified equation for `symbol`: gives `(k, e)` with `k * symbol == e`, `k > 0` and `e` free of it.
-    #[doc(hidden)]
     pub fn solve_for(&self, symbol: &Symbol) -> Option<(i64, Dim)> {
         let [Comparison { excess, relation: Relation::Equal }] = &self.any_of[..] else { return None };
         let atom = excess.atoms().find(|atom| atom.as_symbol() == Some(symbol))?;

@@ -18,7 +18,6 @@ const MOST_STEPS: u32 = 32;
 
 impl Constraint {
     /// Whether this holds, if either answer can be proved.
-    #[doc(hidden)]
     pub fn decide(&self, ranges: &Ranges) -> Option<bool> {
         let mut verdict = Some(false);
         for comparison in &self.any_of {
@@ -32,7 +31,6 @@ impl Constraint {
     }
 
     /// Simpler constraints that together say the same, or `None` if this cannot hold.
-    #[doc(hidden)]
     pub fn simplify(&self, ranges: &Ranges) -> Option<Vec<Constraint>> {
         if self.sizes().any(Dim::is_unknown) {
             return Some(Vec::new());
@@ -48,14 +46,12 @@ impl Constraint {
     }
 
     /// Whether this plainly says all that `other` does.
-    #[doc(hidden)]
     pub fn implies(&self, other: &Constraint) -> bool {
         let ranges = Ranges::default();
         self.any_of.iter().all(|case| other.any_of.iter().any(|wider| case == wider || case.implies(wider, &ranges)))
     }
 
     /// `broadcast(a, b) == a` as `b == 1 or b == a`, which reads better but proves less. Any other stays as it is.
-    #[doc(hidden)]
     #[must_use]
     pub fn without_broadcast(self) -> Constraint {
         let [Comparison { excess, relation: Relation::Equal }] = &self.any_of[..] else { return self };

@@ -29,7 +29,6 @@ impl Dim {
     }
 
     /// Floor division for a divisor that is known not to be 0, which lets common factors cancel.
-    #[doc(hidden)]
     pub fn div_cancelling(&self, divisor: &Dim) -> Dim {
         self.cancel(divisor).unwrap_or_else(|| {
             let (dividend, divisor) = self.without_common_factors(divisor);
@@ -38,7 +37,6 @@ impl Dim {
     }
 
     /// The two sizes, each divided by the symbolic factors of `divisor` that they share.
-    #[doc(hidden)]
     pub fn without_common_factors(&self, divisor: &Dim) -> (Dim, Dim) {
         let atoms = divisor.terms().first().into_iter().flat_map(|term| &term.factors).cloned().map(Dim::from);
         let mut pair = (self.clone(), divisor.clone());

@@ -77,7 +77,6 @@ impl Dim {
     }
 
     /// The sizes that were broadcast to give this one: just itself, if it is no broadcast.
-    #[doc(hidden)]
     pub fn broadcast_arguments(&self) -> &[Dim] {
         match self.as_atom().map(Atom::kind) {
             Some(AtomKind::Broadcast(arguments)) => arguments,

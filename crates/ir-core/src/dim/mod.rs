@@ -197,7 +197,6 @@ impl Dim {
     }
 
     /// Roughly the bytes that this size prints as, given the length of each fresh symbol's name.
-    #[doc(hidden)]
     #[inline]
     pub fn printed_length(&self, of_fresh: impl Fn(&Symbol) -> usize) -> usize {
         const BYTES_A_PART: usize = 4;
@@ -210,7 +209,6 @@ impl Dim {
     }
 
     /// Roughly what it costs to build this size, in steps of the expansion limit. A small one costs none.
-    #[doc(hidden)]
     #[inline]
     pub fn effort(&self) -> usize {
         const SMALL: usize = 8;

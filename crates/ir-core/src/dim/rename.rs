@@ -9,7 +9,6 @@ impl Dim {
     /// The same expression with each symbol replaced by its `name`, or `None` if one has none.
     ///
     /// This is for showing a size: the result need not be in the form that building it anew would give.
-    #[doc(hidden)]
     pub fn renamed(&self, name: Namer<'_>) -> Option<Dim> {
         if !self.is_symbolic() {
             return Some(self.clone());

@@ -61,12 +61,11 @@ impl Symbol {
     }
 
     /// The symbol for one axis of a value, or of a field of it if it is a tuple.
-    #[doc(hidden)]
     pub fn fresh(value: ValueId, field: Option<u32>, axis: u32) -> Self {
         Self(Repr::Fresh { value, field, axis })
     }
 
-    #[doc(hidden)]
+    /// The value, field and axis that a [fresh](Self::fresh) symbol was made for.
     pub fn place(&self) -> Option<(ValueId, Option<u32>, u32)> {
         match self.0 {
             Repr::Named(_) => None,

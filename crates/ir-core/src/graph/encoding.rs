@@ -48,9 +48,10 @@ pub struct Encoding {
 }
 
 impl Encodings {
+    #[inline]
     fn excerpt(&self, source: SourceId, Range { start, end }: Range<usize>) -> Result<Excerpt, GraphError> {
         let is_inside = self.sources.get(source.index()).is_some_and(|known| known.file.get(start..end).is_some());
-        is_inside.then_some(Excerpt { source, start, end }).ok_or(GraphError::ForeignId)
+        if is_inside { Ok(Excerpt { source, start, end }) } else { Err(GraphError::ForeignId) }
     }
 
     fn bytes(&self, excerpt: Option<&Option<Excerpt>>, kind: &str) -> Option<&[u8]> {
@@ -66,10 +67,13 @@ impl Encodings {
 
 #[inline]
 fn put(table: &mut Vec<Option<Excerpt>>, index: usize, excerpt: Excerpt) {
-    if table.len() <= index {
-        table.resize(index + 1, None);
+    if table.len() < index {
+        table.resize(index, None);
     }
-    table[index] = Some(excerpt);
+    match table.get_mut(index) {
+        Some(known) => *known = Some(excerpt),
+        None => table.push(Some(excerpt)),
+    }
 }
 
 impl Graph {
@@ -86,7 +90,8 @@ impl Graph {
     /// Records that a node was read from these bytes of a source.
     #[inline]
     pub fn set_encoding(&mut self, node: NodeId, source: SourceId, range: Range<usize>) -> Result<(), GraphError> {
-        let excerpt = self.node(node).and(self.encodings.excerpt(source, range))?;
+        self.node(node)?;
+        let excerpt = self.encodings.excerpt(source, range)?;
         put(&mut self.encodings.nodes, node.index(), excerpt);
         Ok(())
     }

@@ -279,7 +279,8 @@ impl Graph {
     #[inline]
     pub fn node(&self, id: NodeId) -> Result<Node<'_>, GraphError> {
         let data = self.nodes.get(id.index()).filter(|data| !data.is_erased && id.may_be_of(self.owner));
-        data.map(|data| Node { graph: self, id, data }).ok_or(GraphError::StaleNode(id))
+        let Some(data) = data else { return Err(GraphError::StaleNode(id)) };
+        Ok(Node { graph: self, id, data })
     }
 
     /// The value with this id.
@@ -297,7 +298,7 @@ impl Graph {
     #[inline]
     pub fn region(&self, id: RegionId) -> Result<Region<'_>, GraphError> {
         let data = self.regions.get(id.index()).filter(|data| !data.is_erased && id.may_be_of(self.owner));
-        data.map(|_| Region { graph: self, id }).ok_or(GraphError::StaleRegion(id))
+        if data.is_some() { Ok(Region { graph: self, id }) } else { Err(GraphError::StaleRegion(id)) }
     }
 
     /// The outermost region, which holds the inputs and outputs.

@@ -194,7 +194,7 @@ impl Graph {
     /// operands and attributes. Readers use this to keep what they do not know.
     #[inline]
     pub fn op_id_or_opaque(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
-        let entry = self.operations.dialects.get(dialect.index()).ok_or(GraphError::ForeignId)?;
+        let Some(entry) = self.operations.dialects.get(dialect.index()) else { return Err(GraphError::ForeignId) };
         entry.used.get(name).copied().map_or_else(|| self.add_operation(dialect, name), Ok)
     }
 
@@ -203,9 +203,8 @@ impl Graph {
         if let Standing::Clashing(ours) = entry.standing {
             return Err(GraphError::VersionClash { dialect: entry.name.to_string(), ours, theirs: entry.version });
         }
-        let position = entry.table.position(name, entry.version);
-        let declared = position.and_then(|position| entry.table.shared(position)).cloned();
-        let decl = declared.unwrap_or_else(|| Arc::new(OpDecl::opaque(name)));
+        let (position, declared) = entry.table.locate(name, entry.version).unzip();
+        let decl = declared.cloned().unwrap_or_else(|| Arc::new(OpDecl::opaque(name)));
         let model = decl.model().map(|model| {
             let dialects = &mut self.operations.dialects;
             dialects.push(DialectEntry::new(&model.dialect, model.version, model.table.clone(), Standing::Unlisted));
@@ -288,9 +287,11 @@ impl<'g> Op<'g> {
     /// was built from, this takes no lookup.
     #[inline]
     pub fn position_in(self, table: &OpTable) -> Option<usize> {
-        let is_ours =
-            |&position: &usize| table.shared(position).is_some_and(|decl| Arc::ptr_eq(decl, &self.entry.decl));
-        self.entry.position.filter(is_ours).or_else(|| table.position(self.name(), self.version()))
+        if self.dialect.table.is(table) {
+            self.entry.position
+        } else {
+            table.locate(self.name(), self.version()).map(|(position, _)| position)
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The normal form, the bounds and the simplifier agree with plain `i128` arithmetic.
 
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim, Symbol};
+use ir_core::{Constraint, Dim, Ranges, Symbol};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

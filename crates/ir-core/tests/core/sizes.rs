@@ -1,7 +1,6 @@
 //! The forms that sizes and constraints take.
 
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim};
+use ir_core::{Constraint, Dim, Ranges};
 
 fn dim(text: &str) -> Dim {
     text.parse().unwrap()

@@ -239,7 +239,7 @@ impl<'c> Converter<'c> {
                 };
             let (source, is_constant) = (source.id(), patch.links.is_empty());
             patch.replace(result, own);
-            rewriter.read(|_| ());
+            rewriter.refresh();
             let staged = rewriter.stage(&patch)?;
             firsts.extend(staged.pairs.first().filter(|_| is_constant).map(|&(_, constant)| (source, constant)));
             rewriter.commit_staged(&[staged], Vec::new())?;
@@ -248,9 +248,7 @@ impl<'c> Converter<'c> {
     }
 
     fn verdict(&self, node: Node<'_>, shapes: &Shapes<'_>) -> Option<Illegal> {
-        // A constant that is only cast is as good as converted.
-        let is_cast = |value: Value<'_>| value.uses().all(|used| self.casts.contains(&used.node().id()));
-        if !self.is_illegal(node, shapes) || (node.op().decl().is_constant() && node.results().all(is_cast)) {
+        if !self.is_illegal(node, shapes) {
             return None;
         }
         let target = &self.conversion.target;

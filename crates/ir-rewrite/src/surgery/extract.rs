@@ -38,11 +38,20 @@ pub fn extract(shapes: &Shapes<'_>, from: &[(&str, ValueId)], to: &[(&str, Value
     let is_dropped = |node: &Node<'_>| !needed.contains(&node.id());
     source.main().scheduled().rev().filter(is_dropped).try_for_each(|node| part.erase(node.id()))?;
     for &(name, value) in to {
+        // The rank may follow from elements that the part no longer knows, and a format may demand it.
+        if is_undeclared(source.value(value)?) && !inputs.is_empty() && !inputs.contains_key(&value) {
+            part.declare_type(value, shapes.type_of(value).without_sizes())?;
+        }
         part.output(name, inputs.get(&value).copied().unwrap_or(value))?;
     }
     carry_constraints(shapes, &mut part)?;
     super::remove_unused_functions(&mut part);
     Ok(part)
+}
+
+fn is_undeclared(value: Value<'_>) -> bool {
+    value.producer().is_some_and(|node| node.role() == Role::Operation)
+        && value.declared_type().is_none_or(|ty| ty.dims().is_none() && ty.parts().next().is_none())
 }
 
 /// The nodes that `values` are computed by, as far back as the `cuts`.
@@ -93,6 +102,15 @@ fn carry_constraints(shapes: &Shapes<'_>, part: &mut Graph) -> Result<(), GraphE
         let unnamed = shapes.type_of(input.id()).symbols().into_iter().filter(|symbol| is_unnamed_axis(symbol));
         constraints.extend(unnamed.filter_map(|symbol| Some(Constraint::equal(own_name(&symbol)?, symbol))));
     }
+    // What was stated of a size that depends on data stays with the node that gives that size.
+    let is_computed =
+        |symbol: &Symbol| symbol.value().is_some_and(|value| part.value(value).is_ok()) && !is_unnamed_axis(symbol);
+    let stays = |stated: &&Constraint| {
+        let symbols = stated.symbols();
+        symbols.iter().any(is_computed)
+            && symbols.iter().all(|it| is_computed(it) || is_unnamed_axis(it) || named.contains(it))
+    };
+    constraints.extend(part.preconditions().iter().filter(stays).cloned());
     part.take_preconditions();
     constraints.into_iter().for_each(|constraint| part.add_precondition(constraint));
     Ok(())

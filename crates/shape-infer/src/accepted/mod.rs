@@ -8,8 +8,7 @@ mod warnings;
 
 use std::ops::RangeInclusive;
 
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim, Graph, Interval, NodeId, Symbol};
+use ir_core::{Constraint, Dim, Graph, Interval, NodeId, Ranges, Symbol};
 pub use size_set::SizeSet;
 
 use crate::{Assumption, Demand, ShapeRule, Shapes};
@@ -123,7 +122,16 @@ impl AcceptedSizes {
     /// The accepted sizes of a symbol next to `size`: the greatest up to it, and the least from it.
     pub fn around(&self, symbol: &Symbol, size: i64) -> [Option<i64>; 2] {
         const MOST_TRIED: usize = 1 << 16;
-        let is_admitted = |&size: &i64| self.admits(|other| (other == symbol).then_some(size));
+        let mut others = Ranges::default();
+        for SymbolSizes { symbol, sizes, .. } in &self.symbols {
+            let range = Interval::new(sizes.up_from(1).next(), sizes.max.and(sizes.down_from(i64::MAX).next()));
+            others.replace(&symbol.clone().into(), Some(range));
+        }
+        let is_admitted = |&size: &i64| {
+            let at_size =
+                |demand: &Demand| demand.constraint.substitute(|other| (other == symbol).then(|| size.into()));
+            self.joint.iter().all(|demand| at_size(demand).decide(&others) != Some(false))
+        };
         let Some(sizes) = self.of(symbol) else { return [None; 2] };
         [
             sizes.down_from(size).take(MOST_TRIED).find(is_admitted),

@@ -3,8 +3,7 @@
 //! A constraint that divides only by constants repeats with a period. Writing the symbol as `period * k + residue`
 //! makes its divisions exact, and what is left is decided on ranges of `k`, halved until each has one answer.
 
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim, Expression, Interval, Symbol};
+use ir_core::{Constraint, Dim, Expression, Interval, Ranges, Symbol};
 
 /// A constraint with a longer period is listed as it is.
 const LONGEST_PERIOD: i64 = 1 << 14;
@@ -122,44 +121,23 @@ pub(super) fn verdict(constraint: &Constraint, ranges: &Ranges) -> Option<bool> 
     })
 }
 
-/// `size` without the positive symbols that both sides of a division have as a factor: `4*n*k // (8*k)` is `n // 2`.
+/// `size` without what both sides of a division have as a factor: `4*n*k // (8*k)` is `n // 2`.
 fn cancelled(size: &Dim, ranges: &Ranges) -> Dim {
-    let reduced = |dividend: Dim, divisor: Dim| {
-        let (mut sides, mut common) = ([dividend, divisor], Dim::ONE);
-        for factor in sides[1].symbols().into_iter().map(Dim::from).filter(|it| ranges.is_non_negative(&(it - 1))) {
-            if let [Some(dividend), Some(divisor)] = sides.each_ref().map(|side| without_factor(side, &factor)) {
-                (sides, common) = ([dividend, divisor], common * factor);
-            }
-        }
-        (sides, common)
-    };
+    let is_positive = |size: &Dim| ranges.is_non_negative(&(size - 1));
     let is_below = |low: &Dim, high: &Dim| ranges.is_non_negative(low) && ranges.is_non_negative(&(high - low - 1));
     match size.expression() {
         Expression::Sum(terms) => terms.iter().map(|term| cancelled(term, ranges)).sum(),
         Expression::Product(factors) => factors.iter().map(|factor| cancelled(factor, ranges)).product(),
         Expression::Quotient(dividend, divisor) if is_below(&dividend, &divisor) => Dim::ZERO,
         Expression::Remainder(dividend, divisor) if is_below(&dividend, &divisor) => dividend,
-        Expression::Quotient(dividend, divisor) => {
-            let ([dividend, divisor], _) = reduced(cancelled(&dividend, ranges), divisor);
-            dividend / divisor
+        Expression::Quotient(dividend, divisor) if is_positive(&divisor) => {
+            cancelled(&dividend, ranges).div_cancelling(&divisor)
         }
-        Expression::Remainder(dividend, divisor) => {
-            let ([dividend, divisor], common) = reduced(cancelled(&dividend, ranges), divisor);
-            dividend % divisor * common
+        Expression::Remainder(dividend, divisor) if is_positive(&divisor) => {
+            let dividend = cancelled(&dividend, ranges);
+            &dividend - dividend.div_cancelling(&divisor) * divisor
         }
         _ => size.clone(),
-    }
-}
-
-/// `size` divided by a symbol that each of its terms has.
-fn without_factor(size: &Dim, symbol: &Dim) -> Option<Dim> {
-    match size.expression() {
-        Expression::Sum(terms) => terms.iter().map(|term| without_factor(term, symbol)).sum(),
-        Expression::Product(mut factors) => {
-            factors.remove(factors.iter().position(|factor| factor == symbol)?);
-            Some(factors.into_iter().product())
-        }
-        _ => (size == symbol).then_some(Dim::ONE),
     }
 }
 

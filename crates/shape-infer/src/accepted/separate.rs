@@ -1,7 +1,6 @@
 //! Sorts constraints into what they say of each symbol alone, and what ties several together.
 
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
+use ir_core::{Constraint, Dim, Interval, NodeId, Ranges, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::progressions::{Progression, Progressions, verdict};
@@ -14,8 +13,8 @@ const MOST_COMBINATIONS: usize = 1 << 13;
 /// What is known of one symbol so far.
 struct Tracked {
     sizes: Progressions,
-    /// The constraints on it alone.
-    own: Vec<Demand>,
+    /// What has narrowed its sizes.
+    demands: Vec<Demand>,
     min_by: Option<NodeId>,
     max_by: Option<NodeId>,
     period_by: Option<NodeId>,
@@ -44,7 +43,7 @@ pub(super) fn positive(symbols: &[Symbol]) -> Ranges {
 /// The sizes of at least 1 that meet the demands.
 pub(super) fn separate(symbols: &[Symbol], demands: Vec<Demand>) -> AcceptedSizes {
     let untouched =
-        || Tracked { sizes: Progressions::all(), own: Vec::new(), min_by: None, max_by: None, period_by: None };
+        || Tracked { sizes: Progressions::all(), demands: Vec::new(), min_by: None, max_by: None, period_by: None };
     let mut tracked: FxHashMap<Symbol, Tracked> = symbols.iter().map(|symbol| (symbol.clone(), untouched())).collect();
     let ranges = positive(symbols);
     let simplest = |Demand { constraint, node }: Demand| {
@@ -58,16 +57,36 @@ pub(super) fn separate(symbols: &[Symbol], demands: Vec<Demand>) -> AcceptedSize
         (it.constraint.symbols().len(), it.constraint.sizes().map(Dim::complexity).sum::<usize>())
     });
     let mut joint: Vec<Demand> = pending.into_iter().filter(|demand| !absorb(demand, &mut tracked)).collect();
+    for Demand { constraint, .. } in &joint {
+        share_if_equal(constraint, &mut tracked);
+    }
+    // What a later one has ruled out may settle an earlier one.
     if joint.len() > 1 {
         joint.retain(|demand| !absorb(demand, &mut tracked));
     }
 
     let mut describe = |symbol: &Symbol| {
-        let Tracked { sizes, own, min_by, max_by, period_by } = tracked.remove(symbol)?;
-        let sizes = SizeSet::describing(&sizes).inspect_err(|_| joint.extend(own)).unwrap_or_else(|wider| wider);
+        let Tracked { sizes, demands, min_by, max_by, period_by } = tracked.remove(symbol)?;
+        let sizes = SizeSet::describing(&sizes).inspect_err(|_| joint.extend(demands)).unwrap_or_else(|wider| wider);
         Some(SymbolSizes { symbol: symbol.clone(), sizes, min_by, max_by, period_by })
     };
     AcceptedSizes { symbols: symbols.iter().filter_map(&mut describe).collect(), joint, assumptions: Vec::new() }
+}
+
+/// If a constraint says that two symbols are equal, holds each to what is demanded of the other.
+fn share_if_equal(constraint: &Constraint, tracked: &mut FxHashMap<Symbol, Tracked>) {
+    let [left, right] = &constraint.symbols()[..] else { return };
+    if constraint.solve_for(left) != Some((1, right.clone().into())) {
+        return;
+    }
+    for (from, to) in [(left, right), (right, left)] {
+        for Demand { constraint, node } in tracked.get(from).map(|it| it.demands.clone()).unwrap_or_default() {
+            absorb(
+                &Demand { constraint: constraint.substitute(|it| (it == from).then(|| to.clone().into())), node },
+                tracked,
+            );
+        }
+    }
 }
 
 /// Narrows the symbols' sizes by a demand, and says whether they now tell all that it does.
@@ -85,7 +104,7 @@ fn absorb(demand: &Demand, tracked: &mut FxHashMap<Symbol, Tracked>) -> bool {
         let Some(own) = tracked.get_mut(symbol) else { return false };
         let Some(sizes) = own.sizes.meeting(&constraint, symbol) else { return false };
         own.narrow(sizes, demand.node);
-        own.own.push(Demand { constraint, node: demand.node });
+        own.demands.push(Demand { constraint, node: demand.node });
         return true;
     }
     let in_step = |symbol: &Symbol| Some((symbol.clone(), tracked[symbol].sizes.in_step_with(&constraint, symbol)?));
@@ -98,7 +117,7 @@ fn absorb(demand: &Demand, tracked: &mut FxHashMap<Symbol, Tracked>) -> bool {
         sizes.each.retain(|&run| search.along(&constraint, &symbol, (&before, run), &sets) != Some(false));
         if let Some(own) = tracked.get_mut(&symbol).filter(|_| sizes != before) {
             own.narrow(sizes.clone(), demand.node);
-            own.own.push(demand.clone());
+            own.demands.push(demand.clone());
         }
         sets.push((symbol, sizes));
         search.known.clear();

@@ -13,6 +13,8 @@ use crate::{Assumption, Demand, InferOptions, ShapeRule, Shapes, infer_with};
 
 /// Up to this many sizes below an assumption are each inferred.
 const MOST_SMALL_SIZES: i64 = 256;
+/// An assumption with this much to spare at the smallest inputs is about the precision of a float, or about overflow.
+const LARGE: i64 = 256;
 
 /// Some sizes that an assumption leaves out, and at which the model may run.
 struct Exception<'g> {
@@ -21,8 +23,9 @@ struct Exception<'g> {
 }
 
 impl Exception<'_> {
-    fn upholds(&self, constraint: &Constraint, symbols: &[Symbol]) -> bool {
-        // The run has assumptions of its own. Each symbol's are looked into alone, but not those of several at once.
+    fn proves(&self, constraint: &Constraint, symbols: &[Symbol]) -> bool {
+        // That run assumes things too. Each small size is tried with the other symbols free, so a constraint on several
+        // symbols is not checked where two are small at once.
         let is_covered = constraint.symbols().len() == 1 || strong_assumptions(&self.shapes, symbols).is_empty();
         is_covered && self.shapes.proves(constraint) == Some(true)
     }
@@ -47,8 +50,8 @@ pub(super) fn demands(
         exceptions.extend(may_run(&shapes, rules, symbols).then_some(Exception { condition, shapes }));
     };
     for assumed in strong_assumptions(shapes, symbols) {
-        let is_against_overflow = assumed.size.evaluate(|_| Some(1)) >= Some(MOST_SMALL_SIZES);
-        if is_against_overflow || assumed.size.mentions(|symbol| !symbols.contains(symbol)) {
+        let excludes_only_large_sizes = assumed.size.evaluate(|_| Some(1)) >= Some(LARGE);
+        if excludes_only_large_sizes || assumed.size.mentions(|symbol| !symbols.contains(symbol)) {
             kept.push(assumed);
             continue;
         }
@@ -67,7 +70,7 @@ pub(super) fn demands(
         }
     }
     for demand in &mut demands {
-        let broken = exceptions.iter().filter(|exception| !exception.upholds(&demand.constraint, symbols));
+        let broken = exceptions.iter().filter(|exception| !exception.proves(&demand.constraint, symbols));
         demand.constraint = broken.fold(demand.constraint.clone(), |so_far, it| so_far.or(it.condition.clone()));
     }
     (demands, kept)

@@ -2,8 +2,8 @@
 
 use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
-use super::{AcceptedSizes, SymbolSizes, separate};
-use crate::{Contents, ShapeRule, Shapes};
+use super::{AcceptedSizes, SizeSet, SymbolSizes, separate};
+use crate::{Contents, InferOptions, ShapeRule, Shapes, infer_with};
 
 impl<'g> Shapes<'g> {
     /// Warnings that the graph is not what its inputs and outputs declare, each with the node at fault.
@@ -13,16 +13,26 @@ impl<'g> Shapes<'g> {
         if !self.is_valid() {
             return Vec::new();
         }
-        let doubted: Vec<Value<'g>> =
+        let suspects: Vec<Value<'g>> =
             self.graph().outputs().map(|(_, it)| it).filter(|&it| self.differing_axes(it).next().is_some()).collect();
-        if doubted.is_empty() && !self.may_freeze_a_symbol() {
+        let accepted = (!suspects.is_empty()).then(|| self.accepted_sizes(rules));
+        let misdeclared = suspects.into_iter().filter_map(|output| self.misdeclared(output, accepted.as_ref()?));
+        self.frozen_symbols(rules).into_iter().chain(misdeclared).collect()
+    }
+
+    /// A size may rightly follow from one that the user has chosen, so the graph is judged with no size fixed.
+    fn frozen_symbols(&self, rules: &dyn ShapeRule) -> Vec<(Node<'g>, Diagnostic)> {
+        if !self.may_freeze_a_symbol() {
             return Vec::new();
         }
-        let accepted = self.accepted_sizes(rules);
-        // With a size fixed, another may rightly follow from it.
-        let frozen =
-            accepted.symbols.iter().filter(|_| self.fixed_sizes().next().is_none()).filter_map(|it| self.frozen(it));
-        frozen.chain(doubted.into_iter().filter_map(|output| self.misdeclared(output, &accepted))).collect()
+        let unfixed = InferOptions { sizes: Default::default(), ..self.options().clone() };
+        let unfixed = self.fixed_sizes().next().map(|_| infer_with(self.graph(), rules, &unfixed));
+        let shapes = unfixed.as_ref().unwrap_or(self);
+        let symbols = shapes.accepted_sizes(rules).symbols;
+        let is_chosen = |own: &SymbolSizes| own.sizes.only().is_some() && own.max_by.is_none();
+        let is_free = |own: &&SymbolSizes| own.symbol.name().and_then(|name| self.fixed_size(name)).is_none();
+        let is_judged = shapes.is_valid() && !symbols.iter().any(is_chosen);
+        symbols.iter().filter(|own| is_judged && is_free(own)).filter_map(|own| shapes.frozen(own)).collect()
     }
 
     fn may_freeze_a_symbol(&self) -> bool {
@@ -111,16 +121,19 @@ impl<'g> Shapes<'g> {
     }
 }
 
-/// Combinations of the first few sizes of some symbols, and of those that a joint constraint ties to them.
+/// Combinations of the first few sizes and a large one, of some symbols, and of those that a joint constraint ties to them.
 fn samples(accepted: &AcceptedSizes, wanted: &[Symbol]) -> impl Iterator<Item = Vec<(Symbol, i64)>> + use<> {
     const MOST_SAMPLES: usize = 4096;
+    const LARGE: i64 = (1 << 20) + 1;
     let tied: Vec<Symbol> = accepted.joint.iter().flat_map(|demand| demand.constraint.symbols()).collect();
     let mut varied: Vec<&SymbolSizes> =
         accepted.symbols.iter().filter(|it| wanted.contains(&it.symbol) || tied.contains(&it.symbol)).collect();
     varied.sort_by_key(|it| !wanted.contains(&it.symbol));
-    let each = (MOST_SAMPLES as f64).powf(1.0 / varied.len().max(2) as f64).max(2.0) as usize;
-    let choices: Vec<(Symbol, Vec<i64>)> =
-        varied.iter().map(|it| (it.symbol.clone(), it.sizes.up_from(1).take(each).collect())).collect();
+    let each = (MOST_SAMPLES as f64).powf(1.0 / varied.len().max(2) as f64).max(3.0) as usize;
+    // A slice that clamps shows only past its end.
+    let some_of =
+        |sizes: &SizeSet| Vec::from_iter(sizes.up_from(1).take(each - 1).chain(sizes.down_from(LARGE).next()));
+    let choices: Vec<(Symbol, Vec<i64>)> = varied.iter().map(|it| (it.symbol.clone(), some_of(&it.sizes))).collect();
     let count = choices.iter().fold(1, |count: usize, (_, sizes)| count.saturating_mul(sizes.len()));
     (0..count.min(MOST_SAMPLES)).map(move |mut number| {
         let pick = |(symbol, sizes): &(Symbol, Vec<i64>)| {

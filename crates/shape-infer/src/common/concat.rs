@@ -24,7 +24,7 @@ pub fn concat<S: AsRef<[Dim]>>(cx: &mut NodeContext<'_>, shapes: &[S], axis: i64
     Ok(dims)
 }
 
-/// The shape of these operands joined along `axis`. The rank of any one of them, or of result 0, is taught to all.
+/// The shape of these operands joined along `axis`. The rank of any one of them, or of result 0, is required of all.
 pub fn concat_operands(
     cx: &mut NodeContext<'_>,
     operands: impl IntoIterator<Item = usize, IntoIter: Clone>,

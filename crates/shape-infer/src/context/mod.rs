@@ -18,7 +18,7 @@ use crate::{Contents, Fact, ShapeError, ShapeRule, Signature};
 /// Operands and results are addressed by position. An absent operand reads as unknown, and whatever is
 /// stated about an absent operand or result is ignored, so optional ones need no special care.
 ///
-/// Everything stated is an equality, so it flows both ways: requiring a type of an unknown operand teaches
+/// Everything stated is an equality, so it flows both ways: requiring a type of an unknown operand refines
 /// it that type, and a result that a later node constrains brings this rule back for another look.
 pub struct NodeContext<'a> {
     pub(crate) engine: Engine<'a>,

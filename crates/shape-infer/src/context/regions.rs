@@ -20,7 +20,7 @@ pub enum Runs {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RegionFacts {
-    /// The parameters, with whatever the body taught them.
+    /// The parameters, with whatever the body required of them.
     pub parameters: Vec<Fact>,
     /// The results.
     pub results: Vec<Fact>,

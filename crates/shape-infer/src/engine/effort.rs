@@ -39,7 +39,7 @@ impl Engine<'_> {
         self.charge(SETTING_UP + nodes / NODES_A_STEP);
     }
 
-    /// What the solver learns may let a rule teach it more, and each such round sweeps over the whole region.
+    /// What the solver learns may let a rule tell it more, and each such round sweeps over the whole region.
     pub(super) fn charge_sweep(&mut self, values: usize) {
         const VALUES_A_STEP: usize = 4;
         self.charge(values / VALUES_A_STEP);

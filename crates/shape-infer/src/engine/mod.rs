@@ -45,10 +45,10 @@ pub(crate) struct Slot {
     changed_at: u32,
     /// The visit in which the producer last stated a shape.
     stated_in: u32,
-    /// The type holds something that its producer did not compute: a fresh symbol, or what a user taught it.
+    /// The type holds something that its producer did not compute: a fresh symbol, or what a user required of it.
     is_open: bool,
-    /// A user of the value taught it something.
-    is_taught: bool,
+    /// A user of the value refined its type.
+    is_refined_by_user: bool,
     /// The fact changed after its producer's first visit.
     is_sharpened: bool,
 }
@@ -82,7 +82,7 @@ pub(crate) struct State {
     policy: Policy,
     history: History,
     /// The main region's nodes that changed more than their own results, with the visit in which they first did.
-    loud: FxHashMap<NodeId, u32>,
+    side_effects: FxHashMap<NodeId, u32>,
     revision: Revision,
     pub changes: Changes,
     /// The rules that found all this, if they can be shared.
@@ -91,8 +91,8 @@ pub(crate) struct State {
     levels: Vec<u32>,
     /// The verifier found fault with the graph.
     has_faults: bool,
-    /// Some value was taught by a user.
-    has_taught: bool,
+    /// Some value was refined by a user.
+    has_backward_flow: bool,
     /// The earlier states of slots, for undoing a failed visit or leaving a region.
     trail: Vec<(ValueId, Slot)>,
     /// The trail's length at the latest mark. Nothing goes back to a state between that and now.
@@ -151,13 +151,13 @@ impl State {
             visits: 0,
             policy,
             history: History::default(),
-            loud: FxHashMap::default(),
+            side_effects: FxHashMap::default(),
             revision: graph.revision(),
             changes: Changes::default(),
             rules: None,
             levels: vec![0; graph.node_bound()],
             has_faults: false,
-            has_taught: false,
+            has_backward_flow: false,
             trail: Vec::new(),
             marked: 0,
             loop_invariants: FxHashMap::default(),
@@ -177,8 +177,8 @@ impl State {
         self.visits > self.visit_limit || self.solver.is_spent()
     }
 
-    pub(crate) fn is_loud(&self, node: NodeId) -> bool {
-        self.loud.contains_key(&node)
+    pub(crate) fn has_side_effects(&self, node: NodeId) -> bool {
+        self.side_effects.contains_key(&node)
     }
 }
 

@@ -219,9 +219,9 @@ impl Engine<'_> {
             let slot = self.change(value);
             slot.fact.ty = ty;
             slot.resolved_at = visit.epoch;
-            slot.is_taught |= source == Source::User;
+            slot.is_refined_by_user |= source == Source::User;
             slot.is_open |= made_symbols || source == Source::User;
-            self.state.has_taught |= source == Source::User;
+            self.state.has_backward_flow |= source == Source::User;
         }
         Ok(())
     }
@@ -247,13 +247,17 @@ impl Engine<'_> {
     ) -> Result<bool, ShapeError> {
         let ranges = self.state.solver.ranges();
         let is_passed_on = |dim: &Dim| dim.origin() != 0 && dim.origin() & Dim::DERIVED == 0;
-        let is_settled = |dim: &Dim| is_passed_on(dim) && ranges.interval(dim).min() >= Some(0);
+        // Most sizes are numbers or plain symbols, and the solver has nothing to say of their sign.
+        let is_natural = |dim: &Dim| dim.as_constant().map_or(dim.as_symbol().is_some(), |number| number >= 0);
+        let is_settled = |dim: &Dim| is_passed_on(dim) && (is_natural(dim) || ranges.interval(dim).min() >= Some(0));
         if ty.dims().unwrap_or_default().iter().all(is_settled) {
             return Ok(false);
         }
         let mut made_symbols = false;
         for (axis, dim) in ty.dims_mut().unwrap_or_default().iter_mut().enumerate() {
-            if !is_passed_on(dim) {
+            if !is_passed_on(dim) && dim.as_constant().is_some() {
+                *dim = self.state.origins.stamp(dim.clone(), value.id(), field, Some(axis));
+            } else if !is_passed_on(dim) {
                 let mut size = self.state.solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone());
                 self.state.solver.charge(size.effort());
                 if self.is_open(&size, visit) {
@@ -262,7 +266,8 @@ impl Engine<'_> {
                 }
                 *dim = self.state.origins.stamp(size, value.id(), field, Some(axis));
             }
-            if !self.state.solver.ranges().is_non_negative(dim)
+            if !is_natural(dim)
+                && !self.state.solver.ranges().is_non_negative(dim)
                 && !self.require(Constraint::at_least(&*dim, 0), visit.node)
             {
                 return Err(ShapeError::NegativeSize { axis, size: dim.clone() });
@@ -288,7 +293,7 @@ impl Engine<'_> {
     pub(crate) fn fresh_size(&mut self, value: Value<'_>, field: Option<u32>, axis: usize) -> Dim {
         let symbol = Symbol::fresh(value.id(), field, axis as u32);
         if value.producer().is_some_and(|producer| producer.role() == Role::Pull) {
-            // An axis that users taught may as well have been taught as 0, had they been visited in another order.
+            // An axis that users filled in may as well have been filled in as 0, had they been visited in another order.
             let declared =
                 value.declared_type().and_then(|ty| field.map_or(Some(ty), |at| ty.parts().nth(at as usize)));
             self.state.solver.declare_input(symbol.clone(), declared.and_then(Type::dims).is_some());

@@ -31,10 +31,10 @@ pub(crate) fn without_locals(solver: &Solver, fact: &Fact) -> Fact {
     fact.map_dims(|dim| if solver.is_local(dim) { Dim::unknown() } else { dim.clone() })
 }
 
-/// `taught` with no sizes in those parts, at any depth, of which `known` has the rank.
-fn without_known_sizes(taught: &Type, known: &Type) -> Type {
+/// `required` with no sizes in those parts, at any depth, of which `known` has the rank.
+fn without_known_sizes(required: &Type, known: &Type) -> Type {
     let mut known_parts = known.parts();
-    let mut ty = taught.map_parts(|part| without_known_sizes(part, known_parts.next().unwrap_or(&Type::Unknown)));
+    let mut ty = required.map_parts(|part| without_known_sizes(part, known_parts.next().unwrap_or(&Type::Unknown)));
     if let (Some(_), Some(dims)) = (known.dims(), ty.dims_mut()) {
         dims.fill(Dim::unknown());
     }
@@ -160,7 +160,7 @@ impl<'a> Engine<'a> {
         let outer = |id: ValueId| graph.value(id).ok().filter(|value| value.region().id() != region.id());
         let mut lessons: Vec<(Value<'a>, Type)> = Vec::new();
         for value in changes.iter().filter_map(|(id, _)| outer(*id)) {
-            if entry != Entry::Maybe && self.state.slots[value.id().index()].is_taught {
+            if entry != Entry::Maybe && self.state.slots[value.id().index()].is_refined_by_user {
                 let resolved = self.fact(value).ty.map_dims(|dim| self.state.solver.resolve(dim));
                 lessons.push((value, without_locals(&self.state.solver, &resolved.into()).ty));
             }

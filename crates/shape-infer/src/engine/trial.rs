@@ -1,6 +1,6 @@
 //! Tries a replacement against the shapes as they are, and takes everything back.
 //!
-//! This costs a visit for each new node, where an update with a loud one among them would cost a full run.
+//! This costs a visit for each new node, where an update would, if one had side effects, cost a full run.
 
 use ir_core::internal::verify_node;
 use ir_core::{Diagnostic, Graph, Node, NodeId, RegionId, Symbol, Type, Value, ValueId};
@@ -107,7 +107,7 @@ impl<'a> Engine<'a> {
         self.state.solver.records_since(mark.solver).any(|record| !record.constraint.symbols().iter().any(is_own))
             || self.state.trail[mark.trail..].iter().any(|(value, old)| {
                 let slot = &self.state.slots[value.index()];
-                !own.contains(value) && slot.is_taught && slot.fact != old.fact
+                !own.contains(value) && slot.is_refined_by_user && slot.fact != old.fact
             })
     }
 }

@@ -1,9 +1,8 @@
 //! Catches up with a graph's edits.
 //!
-//! Most visits are *quiet*: they change nothing but their own results. Redoing quiet visits in the
-//! forward cone of an edit gives what a run from scratch would. A *loud* visit (it taught an operand,
-//! recorded a constraint or failed) cannot be taken back, so if one might now go differently, this starts
-//! from scratch.
+//! Most visits change nothing but their own results. Redoing those in the forward cone of an edit gives what a run
+//! from scratch would. A visit with *side effects* (it refined an operand, recorded a constraint or failed) cannot be
+//! taken back, so if one might now go differently, this starts from scratch.
 //!
 //! Equal facts are not enough to show that it would not. A node that found `n == 4` makes `[n]` look like
 //! the `[4]` that it was compared with, so its operands must also owe nothing to its own visit.
@@ -106,7 +105,7 @@ impl<'a> Update<'a> {
                 origins.hand_over(&slots[old.index()].fact.ty, &slots[new.index()].fact.ty);
             }
         }
-        require(edits.iter().all(|&edit| self.leaves_loud_visits_alone(edit)))
+        require(edits.iter().all(|&edit| self.keeps_side_effects(edit)))
     }
 
     fn slot(&self, value: ValueId) -> &Slot {
@@ -118,26 +117,26 @@ impl<'a> Update<'a> {
         let (graph, state) = (self.engine.graph, &*self.engine.state);
         let node = match edit {
             Edit::Global => return Err(NeedsFullRun),
-            Edit::Rewired { node, .. } if state.is_loud(node) => None,
+            Edit::Rewired { node, .. } if state.has_side_effects(node) => None,
             Edit::Changed(node) | Edit::Rewired { node, .. } => graph.node(node).ok(),
             Edit::Erased { node, owner } => {
-                require(!state.is_loud(node) && state.progress[node.index()] != Progress::Refused)?;
+                require(!state.has_side_effects(node) && state.progress[node.index()] != Progress::Refused)?;
                 owner.and_then(|owner| graph.node(owner).ok())
             }
         };
         // The order of the inputs' symbols decides which of them an equation is solved for.
-        let has_solved = !state.loud.is_empty() || !graph.preconditions().is_empty();
+        let has_solved = !state.side_effects.is_empty() || !graph.preconditions().is_empty();
         require(!(has_solved && node.is_some_and(|node| node.role() == Role::Pull)))?;
         Ok(node)
     }
 
-    /// Whether a loud node that `edit` rewired would have done just the same with its new operand.
-    fn leaves_loud_visits_alone(&self, edit: Edit) -> bool {
+    /// Whether a node with side effects that `edit` rewired would have done just the same with its new operand.
+    fn keeps_side_effects(&self, edit: Edit) -> bool {
         let Edit::Rewired { node, old, new } = edit else { return true };
-        let Some(&visit) = self.engine.state.loud.get(&node) else { return true };
+        let Some(&visit) = self.engine.state.side_effects.get(&node) else { return true };
         let Some((old, new)) = old.zip(new) else { return false };
         let is_outer = self.engine.graph.value(new).is_ok_and(|value| value.region().id() == RegionId::MAIN);
-        let is_earlier = |slot: &Slot| slot.changed_at < visit && !slot.is_taught;
+        let is_earlier = |slot: &Slot| slot.changed_at < visit && !slot.is_refined_by_user;
         let (before, after) = (self.slot(old), self.slot(new));
         let is_same = (&before.fact, before.status) == (&after.fact, after.status) && !self.changed.contains(&old);
         is_outer && is_same && is_earlier(before) && is_earlier(after)
@@ -149,7 +148,7 @@ impl<'a> Update<'a> {
             let mut waiting: FxHashSet<NodeId> = wave.iter().map(|node| node.id()).collect();
             for (at, &node) in wave.iter().enumerate() {
                 waiting.remove(&node.id());
-                // Its other operands may still be out of date, so a loud visit proves nothing yet.
+                // Its other operands may still be out of date, so a side effect proves nothing yet.
                 let Ok(change) = self.revisit(node) else { return self.revisit_cone([&dirty, &wave[at..]].concat()) };
                 dirty.extend(self.woken_by(node, change)?.into_iter().filter(|user| !waiting.contains(&user.id())));
             }
@@ -177,7 +176,7 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// The quiet users that must follow a change of `node`. No loud one may notice it.
+    /// The users that must follow a change of `node`. None with side effects may notice it.
     fn woken_by(&self, node: Node<'a>, change: Change) -> Result<Vec<Node<'a>>, NeedsFullRun> {
         let mut woken = Vec::new();
         if change == Change::Nothing {
@@ -185,7 +184,7 @@ impl<'a> Update<'a> {
         }
         let known_by = node.results().map(|result| self.slot(result.id()).changed_at).max();
         for user in users_of(node) {
-            match self.engine.state.loud.get(&user.id()) {
+            match self.engine.state.side_effects.get(&user.id()) {
                 Some(&visit) => require(change == Change::Timing && known_by < Some(visit))?,
                 None => woken.push(user),
             }
@@ -193,26 +192,26 @@ impl<'a> Update<'a> {
         Ok(woken)
     }
 
-    /// Visits a node as if for the first time. If that is loud, its results are left as they were.
+    /// Visits a node as if for the first time. If that has side effects, its results are left as they were.
     fn revisit(&mut self, node: Node<'a>) -> Result<Change, NeedsFullRun> {
         let old: Vec<Slot> = node.results().map(|result| self.slot(result.id()).clone()).collect();
         let progress = self.engine.state.progress[node.id().index()];
-        let leans_on_users = old.iter().any(|slot| slot.is_taught || (slot.is_open && slot.is_sharpened));
-        require(!leans_on_users && !self.engine.state.is_loud(node.id()) && progress != Progress::Refused)?;
-        // A run from scratch would reach the node before its operand was filled in, and it might do the teaching.
+        let leans_on_users = old.iter().any(|slot| slot.is_refined_by_user || (slot.is_open && slot.is_sharpened));
+        require(!leans_on_users && !self.engine.state.has_side_effects(node.id()) && progress != Progress::Refused)?;
+        // A run from scratch would reach the node before its operand was filled in, and it might be the one to fill it in.
         let came_late = |operand: Value<'_>| {
             let slot = self.slot(operand.id());
-            slot.is_taught || (slot.is_sharpened && self.engine.state.has_taught)
+            slot.is_refined_by_user || (slot.is_sharpened && self.engine.state.has_backward_flow)
         };
         require(!outer_operands(node).any(came_late))?;
-        let unaided = (!self.engine.state.loud.is_empty()).then(|| self.facts_without_constraints(node));
+        let unaided = (!self.engine.state.side_effects.is_empty()).then(|| self.facts_without_constraints(node));
         let mark = self.engine.mark();
         self.engine.visit_afresh(node);
         let has_failed = |node: Node<'_>| {
             matches!(self.engine.state.progress[node.id().index()], Progress::Failed | Progress::Refused)
         };
         let has_errors = has_failed(node) || node.descendants().any(has_failed);
-        if self.engine.is_loud(node, mark) || has_errors || self.engine.is_exhausted() {
+        if self.engine.has_side_effects(node, mark) || has_errors || self.engine.is_exhausted() {
             self.engine.roll_back(mark);
             let state = &mut *self.engine.state;
             state.progress[node.id().index()] = progress;
@@ -225,12 +224,12 @@ impl<'a> Update<'a> {
             Some(_) => outer_operands(node).map(|operand| self.slot(operand.id()).changed_at).max().unwrap_or(0),
         };
         self.engine.finish(node);
-        let (mut change, has_loud) = (Change::Nothing, !self.engine.state.loud.is_empty());
+        let (mut change, any_side_effects) = (Change::Nothing, !self.engine.state.side_effects.is_empty());
         for (result, old) in node.results().zip(old) {
             let slot = &mut self.engine.state.slots[result.id().index()];
             slot.changed_at = known_by;
             // A user that saw a fact before it was sharpened may be what sharpened it.
-            if (&slot.fact, slot.status) != (&old.fact, old.status) || (old.is_sharpened && has_loud) {
+            if (&slot.fact, slot.status) != (&old.fact, old.status) || (old.is_sharpened && any_side_effects) {
                 self.changed.insert(result.id());
                 self.engine.state.changes.opened.extend(old.fact.ty.is_exact().then_some(result.id()));
                 change = Change::Facts;

@@ -59,22 +59,22 @@ impl<'a> Engine<'a> {
         if !(is_first && node.results().len() <= 2 && changes.iter().all(is_own)) {
             self.wake(node.region(), mark, Some((node.id(), is_first)), queue);
         }
-        if !self.state.solver.is_in_region() && self.is_loud(node, mark) {
-            self.state.loud.entry(node.id()).or_insert(number);
+        if !self.state.solver.is_in_region() && self.has_side_effects(node, mark) {
+            self.state.side_effects.entry(node.id()).or_insert(number);
         }
         self.commit();
     }
 
     /// Whether the visit since `mark` changed more than the node's own results.
     #[inline]
-    pub(super) fn is_loud(&self, node: Node<'_>, mark: Mark) -> bool {
-        let was_taught = |(value, old): &(ValueId, Slot)| {
+    pub(super) fn has_side_effects(&self, node: Node<'_>, mark: Mark) -> bool {
+        let was_refined = |(value, old): &(ValueId, Slot)| {
             let slot = &self.state.slots[value.index()];
-            slot.is_taught && slot.fact != old.fact
+            slot.is_refined_by_user && slot.fact != old.fact
         };
         self.state.solver.has_learned_since(mark.solver)
             || self.state.progress[node.id().index()] == Progress::Failed
-            || self.state.trail[mark.trail..].iter().any(was_taught)
+            || self.state.trail[mark.trail..].iter().any(was_refined)
     }
 
     /// Queues the visited nodes of `region` that touch a value changed since `mark`, except the one that changed it.

@@ -1,7 +1,7 @@
 //! Makes up valid nodes and graphs.
 //!
 //! Random operands rarely fit together, so the rule is asked. A node starts with unknown operands, and each in
-//! turn is made up from what inference has taught it so far.
+//! turn is made up from what inference has found of it so far.
 
 use ir_core::{Arity, AttrDecl, Attribute, OpDecl, Type};
 
@@ -92,11 +92,11 @@ impl<'l> Generator<'l> {
             if calls[0].operands[at] != TO_BE_FILLED {
                 continue;
             }
-            let taught = outcome.as_ref().map_or(Type::Unknown, |found| found.nodes[0].operands[at].clone());
+            let inferred = outcome.as_ref().map_or(Type::Unknown, |found| found.nodes[0].operands[at].clone());
             let mut make_up = || {
                 let hint = self.dice.pick_any(&self.laws.operand_types);
-                let hint = hint.filter(|_| taught == Type::Unknown && self.dice.chance(50));
-                self.theme.operand(&mut self.dice, hint.unwrap_or(&taught))
+                let hint = hint.filter(|_| inferred == Type::Unknown && self.dice.chance(50));
+                self.theme.operand(&mut self.dice, hint.unwrap_or(&inferred))
             };
             // Refusing unknown operands may be the rule's fault, so such a node still gets one chance.
             if outcome.is_err() {

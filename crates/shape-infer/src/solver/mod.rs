@@ -9,8 +9,7 @@ mod require;
 mod resolve;
 
 use effort::Effort;
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
+use ir_core::{Constraint, Dim, Interval, NodeId, Ranges, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The requirement cannot hold, or holds only for empty inputs.
@@ -140,7 +139,7 @@ impl Solver {
     }
 
     pub(crate) fn is_input(&self, symbol: &Symbol) -> bool {
-        symbol.name().is_some() || self.inputs.contains_key(symbol)
+        !symbol.is_fresh() || self.inputs.contains_key(symbol)
     }
 
     /// Notes that a fresh symbol belongs to the innermost open region.

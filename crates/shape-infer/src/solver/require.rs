@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use ir_core::internal::Ranges;
-use ir_core::{Constraint, Dim, Interval, NodeId, Symbol};
+use ir_core::{Constraint, Dim, Interval, NodeId, Ranges, Symbol};
 
 use super::effort::STEPS_A_CONSTRAINT;
 use super::{Assumption, Contradiction, Entry, Kind, Reasons, Record, Solver, Undo};

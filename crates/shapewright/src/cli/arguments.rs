@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use crate::ir::{Constraint, Dim, Limit, Limits, TensorShape, closest_name};
+use crate::ir::{Constraint, Limit, Limits, ParseError, TensorShape, closest_name};
 use crate::{Checks, Format, Loader, Pass};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
@@ -295,15 +295,8 @@ fn named_range(text: &str) -> Result<(String, RangeInclusive<usize>), String> {
 #[derive(Clone, Debug)]
 struct Assumed(Vec<Constraint>);
 
-fn constraints(text: &str) -> Result<Assumed, String> {
-    if ["<", ">", "==", "!="].iter().any(|relation| text.contains(relation)) {
-        return text.parse().map(|constraint| Assumed(vec![constraint])).map_err(|error| format!("{error}"));
-    }
-    let (name, sizes) = named_range(text)?;
-    Ok(Assumed(vec![
-        Constraint::at_least(Dim::named(&name), *sizes.start()),
-        Constraint::at_most(Dim::named(&name), *sizes.end()),
-    ]))
+fn constraints(text: &str) -> Result<Assumed, ParseError> {
+    Constraint::parse_stated(text).map(Assumed)
 }
 
 fn named_shape(text: &str) -> Result<(String, TensorShape), String> {

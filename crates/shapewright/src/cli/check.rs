@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::Error;
 use crate::syntax::plain_text;
+use crate::{Error, Report};
 
 use super::arguments::{Checking, Reading};
 use super::{Verdict, complain, describe, load, parallel, print_text, style, verdict};
@@ -44,7 +44,8 @@ pub(super) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading:
             let place = matches!(error, Error::NoSuch { .. })
                 .then(|| format!(" --> {}\n", plain_text(&file.to_string_lossy())));
             let complaint = describe(&error) + &place.unwrap_or_default();
-            Outcome { verdict: Verdict::WrongCall, printed: String::new(), complaint, symbols: BTreeSet::new() }
+            let printed = Report::failure_to_json(&file.to_string_lossy(), &error) + "\n";
+            Outcome { verdict: Verdict::WrongCall, printed, complaint, symbols: BTreeSet::new() }
         })
     };
     let (mut worst, mut known, mut printing) = (Verdict::Valid, BTreeSet::new(), Ok(()));

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use ir_core::{Diagnostic, Severity};
-use shape_infer::infer_with;
+use ir_core::{Diagnostic, Severity, Symbol};
+use shape_infer::{Shapes, infer_with};
 
 use super::Report;
 use crate::Error;
@@ -67,24 +67,43 @@ impl Report<'_> {
     fn refused_size(&self, checks: &Checks) -> Result<Option<Diagnostic>, Error> {
         let (mut ranges, wide) = (Vec::new(), |size: &usize| i64::try_from(*size).unwrap_or(i64::MAX));
         for (name, sizes) in &checks.ranges {
-            let symbol = match self.find_symbol(name) {
-                Err(_) if self.model.loader.ignores_missing_symbols => continue,
-                found => found?,
-            };
-            // The accepted sizes start at 1.
-            let empty = || infer_with(self.graph(), self.model.rules(), &self.model.infer_options().with_size(name, 0));
-            if sizes.contains(&0) && !empty().is_valid() {
-                return Ok(Some(Diagnostic::error(format!("{name} = 0 is not accepted"))));
+            let is_missing = || !self.model.symbols().contains(name);
+            match self.find_symbol(name) {
+                Err(_) if self.model.loader.ignores_missing_symbols && is_missing() => {}
+                found => ranges.push((found?.clone(), wide(sizes.start())..=wide(sizes.end()))),
             }
-            ranges.push((symbol.clone(), wide(sizes.start())..=wide(sizes.end())));
         }
-        let Some(sizes) = (!ranges.is_empty()).then(|| self.accepted_sizes().refused_within(&ranges)).flatten() else {
-            return Ok(None);
-        };
+        let Some(sizes) = self.refused_within(&self.shapes, &ranges, 0) else { return Ok(None) };
         let named: Vec<String> =
             sizes.iter().map(|(symbol, size)| format!("{} = {size}", self.name_of(symbol))).collect();
         let notes = self.sizes_in_words(|own| sizes.iter().any(|(symbol, _)| *symbol == own.symbol), true);
         let error = Diagnostic::error(format!("{} is not accepted", named.join(" with ")));
         Ok(Some(notes.iter().fold(error, |error, note| error.note(None, note.trim()))))
+    }
+
+    /// Accepted sizes start at 1, so the model is inferred again for each way of making the ranges from `first` on empty.
+    fn refused_within(
+        &self,
+        shapes: &Shapes<'_>,
+        ranges: &[(Symbol, RangeInclusive<i64>)],
+        first: usize,
+    ) -> Option<Vec<(Symbol, i64)>> {
+        if !shapes.is_valid() {
+            return Some(Vec::new());
+        }
+        let all_filled = !ranges.is_empty() && ranges.iter().all(|(_, sizes)| *sizes.end() > 0);
+        let filled = all_filled.then(|| shapes.accepted_sizes(self.model.rules()).refused_within(ranges)).flatten();
+        filled.or_else(|| {
+            (first..ranges.len()).filter(|&at| ranges[at].1.contains(&0)).find_map(|at| {
+                let (mut others, symbol) = (ranges.to_vec(), ranges[at].0.clone());
+                others.remove(at);
+                let empty = infer_with(
+                    self.graph(),
+                    self.model.rules(),
+                    &shapes.options().clone().with_size(symbol.name()?, 0),
+                );
+                Some([(symbol, 0)].into_iter().chain(self.refused_within(&empty, &others, at)?).collect())
+            })
+        })
     }
 }

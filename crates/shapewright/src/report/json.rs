@@ -62,6 +62,13 @@ impl Report<'_> {
         )
     }
 
+    /// The same object for a file that could not be checked at all.
+    pub fn failure_to_json(file: &str, error: &Error) -> String {
+        let diagnostic =
+            json!({"severity": "error", "message": error.to_string(), "line": null, "column": null, "notes": []});
+        as_plain_text(json!({"version": 1, "file": file, "valid": false, "diagnostics": [diagnostic]}).to_string())
+    }
+
     /// The values, the inputs that go by other names than their values, and the functions whose names no value has.
     fn values_json(&self) -> String {
         let mut functions: FxHashMap<&str, Type> = self.function_results().collect();

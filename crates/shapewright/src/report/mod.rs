@@ -115,7 +115,8 @@ impl<'m> Report<'m> {
 
     /// The constraints and assumptions of a whole report, unless that is too long to print.
     fn printable_conditions(&self) -> Result<(Vec<Demand>, Vec<Assumption>), LimitExceeded> {
-        let (constraints, assumptions) = (self.shapes.constraints(), self.shapes.assumptions());
+        let (constraints, assumptions) =
+            ([self.shapes.constraints(), self.shapes.preconditions_on_data()].concat(), self.shapes.assumptions());
         let (mut size, graph) = (self.output_size(), self.graph());
         size.add_constraints(&constraints)?;
         assumptions.iter().try_for_each(|assumed| size.add_size(&assumed.size))?;

@@ -24,6 +24,9 @@ impl Report<'_> {
 
     /// The free symbol of the inputs that has this name.
     pub fn find_symbol(&self, name: &str) -> Result<&Symbol, Error> {
+        if self.shapes.fixed_size(name).is_some() {
+            return Err(Error::no_such("free symbol", name, []));
+        }
         let symbols = || self.accepted_sizes().symbols.iter().map(|it| &it.symbol);
         let names: Vec<String> = symbols().map(|symbol| self.name_of(symbol)).collect();
         let found = symbols().zip(&names).find(|(_, own)| *own == name);
@@ -112,7 +115,8 @@ pub(super) fn with_nearest_sizes(model: &Model, error: Diagnostic) -> Diagnostic
         let beside_others = accepted_with(
             others.fold(model.loader.infer_options(), |options, (it, &size)| options.with_size(it, size)),
         );
-        let size = i64::try_from(size).ok()?;
+        // The accepted sizes start at 1.
+        let size = i64::try_from(size).ok().filter(|&size| size > 0)?;
         let around = beside_others.as_ref().or_else(|| all_free.as_ref())?.around(&Symbol::named(name), size);
         let words: Vec<String> = around.iter().flatten().map(i64::to_string).collect();
         let is_refused = !words.is_empty() && !around.contains(&Some(size));

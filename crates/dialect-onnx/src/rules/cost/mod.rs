@@ -109,12 +109,12 @@ const MICROSOFT: Costs = &[
 ];
 
 pub(super) fn cost(domain: Domain, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
-    costs_of(domain)[domain.signature_index(cx.node().op())?]?(cx)
+    costs_of(domain).get(domain.operator(cx.node().op())?.signature.name)?(cx)
 }
 
-/// The cost of each of a domain's signatures.
-fn costs_of(domain: Domain) -> &'static [Option<Cost>] {
-    static TABLES: [OnceLock<Vec<Option<Cost>>>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
+/// The cost of each of a domain's operators.
+fn costs_of(domain: Domain) -> &'static FxHashMap<&'static str, Cost> {
+    static TABLES: [OnceLock<FxHashMap<&str, Cost>>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
     TABLES[domain as usize].get_or_init(|| {
         // These families compute element by element, or only move elements.
         let (light, costs): (&[_], _) = match domain {
@@ -126,8 +126,7 @@ fn costs_of(domain: Domain) -> &'static [Option<Cost>] {
         };
         let light = light.iter().copied().flatten().map(|&(name, _)| (name, NONE));
         let named = costs.iter().flat_map(|&(names, cost)| names.split_whitespace().map(move |name| (name, cost)));
-        let by_name: FxHashMap<_, _> = light.chain(named).collect();
-        domain.signatures().iter().map(|signature| by_name.get(signature.name).copied()).collect()
+        light.chain(named).collect()
     })
 }
 

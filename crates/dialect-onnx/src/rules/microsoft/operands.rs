@@ -9,7 +9,7 @@ use crate::rules::operands::dims_of_rank_at_least;
 /// Says which operand an error is about.
 #[cold]
 fn about(cx: &NodeContext<'_>, operand: usize, error: ShapeError) -> ShapeError {
-    let signature = Domain::Microsoft.signature_index(cx.node().op()).map(|at| &Domain::Microsoft.signatures()[at]);
+    let signature = Domain::Microsoft.operator(cx.node().op()).map(|operator| &operator.signature);
     match signature.and_then(|signature| signature.operands.get(operand)) {
         Some(parameter) => error.about(format!("`{}`", parameter.name)),
         None => error,

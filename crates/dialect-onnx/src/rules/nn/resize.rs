@@ -67,6 +67,8 @@ fn scaled(cx: &mut NodeContext<'_>, size: &Dim, scale: &Real) -> Result<Dim, Sha
         Some(size) => {
             Some(size as f32 * scale).filter(|&it| it < i64::MAX as f32).map_or(Dim::unknown(), |it| (it as i64).into())
         }
+        // Runtimes round a very long axis even so, which a report should say. An edit may follow the specification.
+        None if scale == 1.0 => Some(times(&Dim::ONE, 1)).filter(|same| !same.is_unknown()).unwrap_or(size.clone()),
         None => as_fraction(scale).map_or(Dim::unknown(), |(above, below)| times(&above.into(), below)),
     })
 }

@@ -147,7 +147,7 @@ pub(crate) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim
     let value = cx.simplify(value);
     let [symbol] = &value.symbols()[..] else { return false };
     let size = Dim::from(symbol.clone());
-    symbol.name().is_some()
+    !symbol.is_fresh()
         && value.substitute(|_| Some(&size + 1)).bounds().min() >= Some(0)
         && cx.assume_positive(&size).is_ok()
 }

@@ -60,8 +60,7 @@ pub fn unless_empty<'d>(
     for size in dims {
         let size = cx.simplify(size);
         // `seq <= 512` reads better than `seq <= 512 or batch == 0`.
-        if size.broadcast_arguments().iter().all(|size| size.as_symbol().is_some_and(|symbol| symbol.name().is_some()))
-        {
+        if size.broadcast_arguments().iter().all(|size| size.as_symbol().is_some_and(|symbol| !symbol.is_fresh())) {
             cx.assume_positive(&size)?;
         } else {
             constraint = constraint.or(Constraint::equal(size, 0));

@@ -1,0 +1,97 @@
+//! The declarations of a dialect's operations, by name and version.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use smol_str::SmolStr;
+
+use crate::OpDecl;
+
+/// The operations of a dialect, indexed by name. Clones share one table.
+#[derive(Clone, Default)]
+pub struct OpTable(Arc<Entries>);
+
+type Versions = SmallVec<[Arc<OpDecl>; 1]>;
+type Declare = dyn Fn(usize) -> Vec<OpDecl> + Send + Sync;
+
+#[derive(Clone, Default)]
+struct Entries {
+    /// By position. An empty one is filled by `declare` when it is first needed.
+    decls: Vec<OnceLock<Versions>>,
+    declare: Option<Arc<Declare>>,
+    by_name: FxHashMap<SmolStr, SmallVec<[u32; 4]>>,
+    /// The names of the operations that are constants.
+    constants: OnceLock<Vec<SmolStr>>,
+}
+
+impl OpTable {
+    /// A table that declares each operation only when it is first looked up, so that a large dialect costs little.
+    ///
+    /// `declare` takes a position in `names`, and gives the operation of that name in one or more versions.
+    pub fn lazy(
+        names: impl ExactSizeIterator<Item = &'static str>,
+        declare: impl Fn(usize) -> Vec<OpDecl> + Send + Sync + 'static,
+    ) -> Self {
+        let mut entries = Entries { declare: Some(Arc::new(declare)), ..Entries::default() };
+        entries.decls.resize_with(names.len(), OnceLock::new);
+        entries.by_name.reserve(names.len());
+        for (position, name) in (0..).zip(names) {
+            entries.by_name.entry(SmolStr::new_static(name)).or_default().push(position);
+        }
+        Self(Arc::new(entries))
+    }
+
+    /// Adds an operation, or another version of one. Where versions overlap, the later declaration wins.
+    pub fn push(&mut self, decl: OpDecl) {
+        let table = Arc::make_mut(&mut self.0);
+        table.by_name.entry(decl.name().into()).or_default().push(table.decls.len() as u32);
+        table.constants.take();
+        table.decls.push(OnceLock::from(smallvec![Arc::new(decl)]));
+    }
+
+    /// The declarations, in the order in which they were added.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &OpDecl> {
+        Vec::from_iter((0..self.0.decls.len()).flat_map(|position| self.at(position)).map(|decl| &**decl)).into_iter()
+    }
+
+    /// The declaration of `name` in a version of the dialect, or with `None` the last one added.
+    pub fn find(&self, name: &str, version: Option<u32>) -> Option<&OpDecl> {
+        self.locate(name, version).map(|(_, decl)| &**decl)
+    }
+
+    pub(crate) fn locate(&self, name: &str, version: Option<u32>) -> Option<(usize, &Arc<OpDecl>)> {
+        self.0.by_name.get(name)?.iter().rev().map(|&position| position as usize).find_map(|position| {
+            let decl = self.at(position).iter().rfind(|decl| version.is_none_or(|version| decl.exists_in(version)))?;
+            Some((position, decl))
+        })
+    }
+
+    pub(crate) fn constants(&self) -> &[SmolStr] {
+        self.0.constants.get_or_init(|| {
+            let mut seen = rustc_hash::FxHashSet::default();
+            self.iter()
+                .filter(|decl| decl.is_constant() && seen.insert(decl.name()))
+                .map(|decl| decl.name().into())
+                .collect()
+        })
+    }
+
+    /// Whether the two are one table, or clones of one.
+    #[inline]
+    pub(crate) fn is(&self, other: &OpTable) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    fn at(&self, position: usize) -> &[Arc<OpDecl>] {
+        self.0.decls[position]
+            .get_or_init(|| self.0.declare.iter().flat_map(|declare| declare(position)).map(Arc::new).collect())
+    }
+}
+
+impl fmt::Debug for OpTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
