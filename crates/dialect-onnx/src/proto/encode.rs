@@ -20,6 +20,8 @@ impl<'a> Message<'a> {
     /// Below this length, a copy costs less than a piece of its own.
     const SHORTEST_BORROWED: usize = 1024;
 
+    const LONGEST_HEADER: usize = 16;
+
     pub(crate) fn new() -> Self {
         Self::default()
     }
@@ -44,7 +46,7 @@ impl<'a> Message<'a> {
     pub(crate) fn append(&mut self, fields: impl Into<Message<'a>>) {
         let Message { pieces, tail, .. } = fields.into();
         pieces.into_iter().for_each(|piece| self.push(piece));
-        self.tail.extend(tail);
+        if self.tail.capacity() == 0 { self.tail = tail } else { self.tail.extend_from_slice(&tail) }
     }
 
     pub(crate) fn int(mut self, number: u32, value: i64) -> Self {
@@ -58,6 +60,7 @@ impl<'a> Message<'a> {
     }
 
     pub(crate) fn text(mut self, number: u32, text: impl AsRef<[u8]>) -> Self {
+        self.tail.reserve(Self::LONGEST_HEADER + text.as_ref().len());
         put_len_delimited_header(number, text.as_ref().len() as u64, &mut self.tail);
         self.tail.extend_from_slice(text.as_ref());
         self
@@ -66,8 +69,15 @@ impl<'a> Message<'a> {
     /// Appends a field that holds a message, or bytes that may be long.
     pub(crate) fn put(&mut self, number: u32, contents: impl Into<Message<'a>>) {
         let contents = contents.into();
+        self.tail.reserve(Self::LONGEST_HEADER + contents.tail.len());
         put_len_delimited_header(number, contents.len() as u64, &mut self.tail);
         self.append(contents);
+    }
+
+    /// Like [`put`](Self::put), for a message that is borrowed as it is.
+    pub(crate) fn put_encoded(&mut self, number: u32, contents: &'a [u8]) {
+        put_len_delimited_header(number, contents.len() as u64, &mut self.tail);
+        self.push(contents.into());
     }
 
     pub(crate) fn nested(mut self, number: u32, contents: impl Into<Message<'a>>) -> Self {

@@ -1,9 +1,11 @@
 //! Writes a region as a graph: its nodes, initializers, inputs and outputs.
 
+use std::collections::hash_map::Entry;
+
 use ir_core::{Attribute, Dialect, Node, Region, RegionId, Role, Tensor, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::types::value_info;
+use super::types::{type_proto, value_info};
 use super::{Writer, Written};
 use crate::Domain;
 use crate::constant::is_initializer;
@@ -207,10 +209,23 @@ impl<'g> Writer<'_, 'g> {
             fields.put(GraphProto::VALUE_INFO, value_info(Some(entry), entry.name, &ty)?);
         }
         let was_bare = old.value_infos.is_empty() && !self.original.graphs.is_empty();
+        // Most values share their type with many others.
+        #[allow(clippy::mutable_key_type, reason = "fetching a tensor in a type does not change its hash")]
+        let mut encoded: FxHashMap<Type, Vec<u8>> = FxHashMap::default();
         for &value in body.defined.iter().filter(|_| is_main && !(was_bare && self.options.keeps_bare_files_bare)) {
             let (name, ty) = (self.names.get(value.id()), self.declarations.result(value));
             if !name.is_empty() && ty != Type::Unknown && !declared.contains(name) {
-                fields.put(GraphProto::VALUE_INFO, value_info(None, name, &ty)?);
+                let ty = match encoded.entry(ty) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => {
+                        let bytes = Vec::from_iter(type_proto(&[], new.key())?.pieces()).concat();
+                        new.insert(bytes)
+                    }
+                };
+                fields.put(
+                    GraphProto::VALUE_INFO,
+                    Message::new().text(ValueInfoProto::NAME, name).text(ValueInfoProto::TYPE, ty),
+                );
             }
         }
         Ok(fields)

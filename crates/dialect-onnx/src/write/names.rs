@@ -11,20 +11,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{WriteError, Written};
 
 pub(super) struct Names<'g> {
+    graph: &'g Graph,
     /// By value. It is empty for an optional result that is not asked for.
     written: Vec<Option<Cow<'g, str>>>,
     /// The names of the regions around the one being named.
     visible: FxHashMap<Cow<'g, str>, Value<'g>>,
-    /// Every name of the graph, and those made up since.
-    taken: FxHashSet<Cow<'g, str>>,
+    /// Every name of the graph, and those made up since. It is `None` until the first is made up.
+    taken: Option<FxHashSet<Cow<'g, str>>>,
 }
 
 impl<'g> Names<'g> {
     pub(super) fn of(graph: &'g Graph) -> Written<Self> {
-        let outer = || graph.inputs().chain(graph.outputs());
-        let taken =
-            graph.values().filter_map(Value::name).chain(outer().map(|(name, _)| name)).map(Cow::from).collect();
-        let mut names = Self { written: vec![None; graph.value_bound()], visible: FxHashMap::default(), taken };
+        let visible = FxHashMap::with_capacity_and_hasher(graph.value_bound(), Default::default());
+        let mut names = Self { graph, written: vec![None; graph.value_bound()], visible, taken: None };
         // Of two outputs that are one value, the one that has the value's own name needs no Identity.
         let (own, others): (Vec<_>, Vec<_>) = graph.outputs().partition(|&(name, value)| value.name() == Some(name));
         for (name, value) in graph.inputs().chain(own).chain(others) {
@@ -46,8 +45,12 @@ impl<'g> Names<'g> {
 
     /// A name that nothing else has.
     pub(super) fn fresh(&mut self, stem: &str) -> String {
-        let mut candidates = (self.taken.len()..).map(|number| format!("{stem}_{number}"));
-        candidates.find(|name| self.taken.insert(name.clone().into())).expect("the numbers do not run out")
+        let (graph, outer) = (self.graph, self.graph.inputs().chain(self.graph.outputs()).map(|(name, _)| name));
+        let taken = self
+            .taken
+            .get_or_insert_with(|| graph.values().filter_map(Value::name).chain(outer).map(Cow::from).collect());
+        let mut candidates = (taken.len()..).map(|number| format!("{stem}_{number}"));
+        candidates.find(|name| taken.insert(name.clone().into())).expect("the numbers do not run out")
     }
 
     fn name_region(&mut self, region: Region<'g>) {
@@ -65,7 +68,7 @@ impl<'g> Names<'g> {
             hidden.push((name.clone(), self.visible.insert(name, value)));
         }
         region.nodes().flat_map(Node::regions).for_each(|nested| self.name_region(nested));
-        for (name, outer) in hidden {
+        for (name, outer) in hidden.into_iter().filter(|_| region.owner().is_some()) {
             match outer {
                 Some(outer) => self.visible.insert(name, outer),
                 None => self.visible.remove(&name),

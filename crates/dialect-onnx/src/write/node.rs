@@ -1,6 +1,6 @@
 //! Writes one node.
 
-use ir_core::{Node, Value};
+use ir_core::{Node, Tensor, Value};
 
 use super::graph::Body;
 use super::model::domain_name;
@@ -20,6 +20,11 @@ impl<'g> Writer<'_, 'g> {
         self.domains.insert((dialect, op.version()));
 
         let (mut old, mut edit) = (NodeProto::decode(message)?, Edit::of(message));
+        body.defined.extend(node.results());
+        if !message.is_empty() && self.is_unchanged(node, &old) {
+            body.nodes.put_encoded(GraphProto::NODE, message);
+            return Ok(());
+        }
         if (dialect_name(old.domain), old.op_type) != (dialect, op.name()) {
             // A node that replaces one of another operator keeps only what is said about it.
             edit.change_text(NodeProto::OP_TYPE, old.op_type, op.name());
@@ -35,8 +40,24 @@ impl<'g> Writer<'_, 'g> {
         edit.set(NodeProto::OUTPUT, self.value_names(NodeProto::OUTPUT, node.results().map(Some).chain(unnamed)));
         edit.set(NodeProto::ATTRIBUTE, self.attributes(node, &old.attributes)?);
         body.nodes.put(GraphProto::NODE, edit.finish()?);
-        body.defined.extend(node.results());
         Ok(())
+    }
+
+    /// Whether the node's message can be copied whole. Regions and weights may be written in another way.
+    fn is_unchanged(&self, node: Node<'g>, old: &NodeProto<'g>) -> bool {
+        let name = |value: Option<Value<'g>>| value.map_or("", |it| self.names.get(it.id()));
+        let mut has_weights = false;
+        for (_, value) in node.attrs() {
+            value.for_each_item(&mut |item| {
+                has_weights |= item.get::<&Tensor>().is_some_and(|it| it.is_stored() || !it.is_small())
+            });
+        }
+        self.graph.is_as_read()
+            && node.is_as_read()
+            && node.regions().len() == 0
+            && !has_weights
+            && node.operands().map(|it| name(it).as_bytes()).eq(old.inputs.iter().copied())
+            && node.results().map(|it| name(Some(it))).eq(old.outputs.iter().copied())
     }
 
     fn value_names(&self, number: u32, values: impl Iterator<Item = Option<Value<'g>>>) -> Message<'g> {

@@ -43,6 +43,8 @@ pub(crate) struct History {
     pub attempted: Vec<Assumption>,
     /// How many there were when a node of the main region first failed.
     pub before_failure: Option<usize>,
+    /// The run is one case of a split, and has failed. Nothing that it could still find would be used.
+    pub is_ruled_out: bool,
     /// The nodes whose strong assumptions some requirement contradicted, and the nodes that made those requirements.
     contradicted: BTreeSet<NodeId>,
     contradicting: BTreeSet<NodeId>,

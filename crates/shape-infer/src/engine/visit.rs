@@ -15,7 +15,7 @@ impl<'a> Engine<'a> {
     pub(super) fn visit(&mut self, node: Node<'a>, mark: Mark) {
         self.state.visits += 1;
         let index = node.id().index();
-        if self.state.progress[index] == Progress::Refused || self.is_exhausted() {
+        if self.state.progress[index] == Progress::Refused || self.state.history.is_ruled_out || self.is_exhausted() {
             return self.mark_errored(node);
         }
         if std::mem::replace(&mut self.state.progress[index], Progress::Done) != Progress::Unvisited {
@@ -76,6 +76,8 @@ impl<'a> Engine<'a> {
         if node.region().id() == RegionId::MAIN || self.state.solver.is_in_a_sure_region() {
             let history = &mut self.state.history;
             history.before_failure.get_or_insert(history.attempted.len());
+            let is_being_explored = self.state.policy.case.is_some() && !self.state.policy.assumes_nothing;
+            history.is_ruled_out |= is_being_explored && node.region().id() == RegionId::MAIN;
         }
         let is_static = matches!(error, ShapeError::Limit(LimitExceeded { .. }) | ShapeError::Reported);
         self.state.progress[node.id().index()] = if is_static { Progress::Refused } else { Progress::Failed };

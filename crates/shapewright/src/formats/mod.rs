@@ -157,6 +157,7 @@ pub(crate) struct Loaded {
     pub source: Source,
     pub diagnostics: Vec<Diagnostic>,
     /// What the format's own writer needs of the file, besides the graph.
+    #[cfg_attr(not(feature = "nnef"), allow(dead_code, reason = "which formats there are depends on the features"))]
     pub extras: Arc<dyn Any + Send + Sync>,
     /// The file that holds the graph.
     pub path: Option<PathBuf>,
