@@ -1,5 +1,7 @@
 //! The marks of a broken export: a symbol that can take only one size, and an output with a wrong declared shape.
 
+use std::cell::OnceCell;
+
 use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
 use super::{AcceptedSizes, SizeSet, SymbolSizes, separate};
@@ -13,9 +15,14 @@ impl<'g> Shapes<'g> {
         if !self.is_valid() {
             return Vec::new();
         }
-        let suspects: Vec<Value<'g>> =
-            self.graph().outputs().map(|(_, it)| it).filter(|&it| self.differing_axes(it).next().is_some()).collect();
-        let accepted = (!suspects.is_empty()).then(|| self.accepted_sizes(rules));
+        let inputs = OnceCell::new();
+        let is_named_by_inputs =
+            |size: &Dim| !size.mentions(|it| !inputs.get_or_init(|| self.graph().input_symbols()).contains(it));
+        let is_suspect =
+            |&output: &Value<'g>| self.differing_axes(output).any(|(_, declared, _)| is_named_by_inputs(declared));
+        let suspects: Vec<Value<'g>> = self.graph().outputs().map(|(_, it)| it).filter(is_suspect).collect();
+        // Only a size that meets the assumptions is an example, so there is no need to look below them.
+        let accepted = (!suspects.is_empty()).then(|| separate::separate(&self.free_symbols(), self.constraints()));
         let misdeclared = suspects.into_iter().filter_map(|output| self.misdeclared(output, accepted.as_ref()?));
         self.frozen_symbols(rules).into_iter().chain(misdeclared).collect()
     }
