@@ -55,3 +55,13 @@ fn rewriting_prints_a_table_and_skips_listed_rules() {
     assert!(folder.run("rules").out.lines().any(|rule| rule == "merge-duplicates"));
     assert_has(&words("rewrite m.swir --pass simplify --skip merge-duplicates -o out.onnx"), &["onnx.Sin 2 2"]);
 }
+
+#[test]
+fn a_graph_without_a_version_is_written_at_a_released_opset_if_it_can_be() {
+    let folder = Folder::new();
+    for (op, opset) in [("Relu", "dialect onnx 28"), ("Log1p", "dialect onnx 29")] {
+        folder.write("m.swir", &format!("swir 2\ninput %x: f32[n]\n%y = onnx.{op}(%x)\noutput %y"));
+        assert_eq!(folder.run("rewrite m.swir -o m.onnx").status, 0);
+        assert_has(&folder.run("rewrite m.onnx -o -").out, &[opset]);
+    }
+}

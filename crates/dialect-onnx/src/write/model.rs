@@ -16,6 +16,7 @@ const IR_VERSIONS: [(u32, i64); 7] = [(0, 8), (19, 9), (21, 10), (23, 11), (24, 
 
 /// The opset for a graph that names none, since a model must import one.
 const PLAIN_OPSET: u32 = 17;
+const RELEASED_OPSET: u32 = 28;
 
 impl<'g> Writer<'_, 'g> {
     pub(super) fn model(&mut self, original: &'g [u8]) -> Written<Message<'g>> {
@@ -45,7 +46,13 @@ impl<'g> Writer<'_, 'g> {
 
     pub(super) fn default_opset(&self) -> u32 {
         let known = self.graph.dialects().find(|(name, _)| *name == Domain::Default.name());
-        known.map_or(PLAIN_OPSET, |(_, version)| version.unwrap_or(Domain::Default.newest_opset()))
+        known.map_or(PLAIN_OPSET, |(_, version)| version.unwrap_or_else(|| self.opset_for_newest()))
+    }
+
+    /// Runtimes refuse the opset that is still in development, so a graph gets it only if some node needs it.
+    fn opset_for_newest(&self) -> u32 {
+        let mut ops = self.graph.nodes().map(|node| node.op()).filter(|op| op.dialect() == Domain::Default.name());
+        if ops.all(|op| op.decl().exists_in(RELEASED_OPSET)) { RELEASED_OPSET } else { Domain::Default.newest_opset() }
     }
 
     pub(super) fn imports_domain(&self, dialect: &str) -> bool {
