@@ -187,3 +187,10 @@ fn a_part_keeps_what_was_stated_of_its_data() {
     assert_eq!(folder.run("extract m.swir --assume '?found.1'<=100 -o part.onnx").status, 0);
     assert_has(&folder.run("infer part.onnx").out, &["'?found.1' <= 100  (a precondition)"]);
 }
+
+#[test]
+fn a_range_is_held_to_joint_constraints_together() {
+    let folder = with_model("require a + b == 10; require a == 1 or b == 1 or a == b; input %x: f32[a, b]; output %x");
+    assert_eq!(folder.run("check m.swir --accept a=5..5").status, 0);
+    assert_has(&folder.run("check m.swir --accept a=1..3").err, &["a = 3 is not accepted"]);
+}

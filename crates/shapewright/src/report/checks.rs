@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use ir_core::{Diagnostic, Severity, Symbol};
-use shape_infer::{Shapes, infer_with};
+use shape_infer::{InferOptions, Shapes, infer_with};
 
 use super::Report;
 use crate::Error;
@@ -81,6 +81,21 @@ impl Report<'_> {
         Ok(Some(notes.iter().fold(error, |error, note| error.note(None, note.trim()))))
     }
 
+    /// Several joint constraints may together refuse what none does alone, which inference at the ranges' ends can show.
+    fn refused_end(&self, shapes: &Shapes<'_>, ranges: &[(Symbol, RangeInclusive<i64>)]) -> Option<Vec<(Symbol, i64)>> {
+        let named = || ranges.iter().filter(|(symbol, _)| !symbol.is_fresh());
+        let least = named().map(|(symbol, sizes)| (symbol.clone(), *sizes.start().max(&1))).collect();
+        let most = named().map(|(symbol, sizes)| (symbol.clone(), *sizes.end())).collect();
+        [least, most].into_iter().find(|sizes: &Vec<(Symbol, i64)>| {
+            let fix = |options: InferOptions, (symbol, size): &(Symbol, i64)| {
+                options.with_size(symbol.name().unwrap_or_default(), *size as usize)
+            };
+            !sizes.is_empty()
+                && !infer_with(self.graph(), self.model.rules(), &sizes.iter().fold(shapes.options().clone(), fix))
+                    .is_valid()
+        })
+    }
+
     /// Accepted sizes start at 1, so the model is inferred again for each way of making the ranges from `first` on empty.
     fn refused_within(
         &self,
@@ -93,7 +108,7 @@ impl Report<'_> {
         }
         let all_filled = !ranges.is_empty() && ranges.iter().all(|(_, sizes)| *sizes.end() > 0);
         let filled = all_filled.then(|| shapes.accepted_sizes(self.model.rules()).refused_within(ranges)).flatten();
-        filled.or_else(|| {
+        filled.or_else(|| self.refused_end(shapes, ranges).filter(|_| all_filled)).or_else(|| {
             (first..ranges.len()).filter(|&at| ranges[at].1.contains(&0)).find_map(|at| {
                 let (mut others, symbol) = (ranges.to_vec(), ranges[at].0.clone());
                 others.remove(at);
