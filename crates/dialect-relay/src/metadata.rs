@@ -3,11 +3,11 @@
 //! Nodes name each other by index, and node 0 is null. Every index is checked when it is followed.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ir_core::{Bytes, TensorSource};
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 /// How much of the metadata is read for one step of the expansion limit.
@@ -47,7 +47,7 @@ pub(crate) struct Metadata<'s> {
     arrays: Vec<Text<'s>>,
     /// The node that lists the entries of each key.
     #[serde(skip)]
-    lists: FxHashMap<String, usize>,
+    lists: HashMap<String, usize>,
     /// The text that was parsed, and a copy of it that weights may keep.
     #[serde(skip)]
     json: (&'s str, Bytes),
@@ -58,7 +58,7 @@ pub(crate) struct Node<'s> {
     #[serde(borrow)]
     type_key: Text<'s>,
     #[serde(borrow, default)]
-    attrs: FxHashMap<&'s str, Text<'s>>,
+    attrs: BTreeMap<&'s str, Text<'s>>,
     #[serde(default)]
     keys: Vec<String>,
     /// The elements of an array or the values of a map.

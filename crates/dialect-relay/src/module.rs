@@ -1,7 +1,8 @@
 //! A Relay module: its graph, and what the text says besides.
 
+use std::collections::HashMap;
+
 use ir_core::{Dim, Graph, NodeId, RegionId, Type, ValueId};
-use rustc_hash::FxHashMap;
 
 /// The name of the function that the main graph stands for.
 pub(crate) const MAIN: &str = "@main";
@@ -11,13 +12,13 @@ pub(crate) const MAIN: &str = "@main";
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     pub(crate) data_types: Vec<DataType>,
-    pub(crate) headers: FxHashMap<RegionId, Header>,
+    pub(crate) headers: HashMap<RegionId, Header>,
     /// The `{virtual_device=...}` of parameters.
-    pub(crate) placements: FxHashMap<ValueId, String>,
+    pub(crate) placements: HashMap<ValueId, String>,
     /// The attributes, as written, of each call that takes some from the metadata.
-    pub(crate) attribute_texts: FxHashMap<NodeId, String>,
+    pub(crate) attribute_texts: HashMap<NodeId, String>,
     /// The `meta[KEY][N]` of each size that is no constant.
-    pub(crate) size_texts: FxHashMap<Dim, String>,
+    pub(crate) size_texts: HashMap<Dim, String>,
     /// The JSON after `#[metadata]`.
     pub(crate) metadata: Option<std::sync::Arc<str>>,
     /// Whether the text refers to metadata and has none.

@@ -3,8 +3,9 @@
 //! The patterns are rows of a matrix, which is split on its last column until a part has no rows, and so is not
 //! covered, or has a row of wildcards. The parts wait on a list, so a wide tuple costs no stack.
 
+use std::collections::HashMap;
+
 use ir_core::{LimitExceeded, Span};
-use rustc_hash::FxHashMap;
 
 use crate::syntax::ast::{Constructor, Pattern};
 
@@ -38,7 +39,7 @@ pub(super) fn unhandled<'p, 'c>(
             _ => vec![(None, 0)],
         };
         // Sorted by constructor, so that a case looks only at the rows that can match it.
-        let mut by_case: FxHashMap<Option<&str>, Vec<&Row>> = FxHashMap::default();
+        let mut by_case: HashMap<Option<&str>, Vec<&Row>> = HashMap::new();
         for row in &rows {
             let case = if let Some(Pattern::Constructor(name, _)) = row.last() { Some(spelling(*name)) } else { None };
             by_case.entry(case).or_default().push(row);

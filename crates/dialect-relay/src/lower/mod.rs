@@ -13,11 +13,12 @@ mod matches;
 mod sizes;
 mod types;
 
+use std::collections::HashMap;
+
 use ir_core::{
     Diagnostic, DialectId, Dim, Graph, GraphError, Limit, LimitExceeded, Limits, NodeBuilder, RegionId, Span, Tensor,
     Type, ValueId,
 };
-use rustc_hash::FxHashMap;
 
 use crate::Relay;
 use crate::metadata::Metadata;
@@ -79,14 +80,14 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         diagnostics,
         metadata: None,
         has_wide_sizes: ast.has_wide_sizes,
-        constants: FxHashMap::default(),
-        weights: FxHashMap::default(),
-        sizes: FxHashMap::default(),
-        size_names: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        data_types: FxHashMap::default(),
-        constructors: FxHashMap::default(),
-        type_variables: FxHashMap::default(),
+        constants: HashMap::new(),
+        weights: HashMap::new(),
+        sizes: HashMap::new(),
+        size_names: HashMap::new(),
+        globals: HashMap::new(),
+        data_types: HashMap::new(),
+        constructors: HashMap::new(),
+        type_variables: HashMap::new(),
         live: ast.liveness(),
         values: vec![None; ast.exprs.len()],
         lowered: Vec::new(),
@@ -120,19 +121,19 @@ struct Lowering<'a> {
     /// Whether TVM would hold some size in 64 bits.
     has_wide_sizes: bool,
     /// By index, the constants whose type a comment gives.
-    constants: FxHashMap<u32, Tensor>,
+    constants: HashMap<u32, Tensor>,
     /// The long constants by their node of the metadata, so that each is one tensor however often it is used.
-    weights: FxHashMap<usize, Tensor>,
+    weights: HashMap<usize, Tensor>,
     /// By metadata node, the sizes that have been worked out.
-    sizes: FxHashMap<usize, Dim>,
+    sizes: HashMap<usize, Dim>,
     /// The metadata node that each name of a size belongs to.
-    size_names: FxHashMap<String, usize>,
-    globals: FxHashMap<&'a str, &'a ast::Function>,
-    data_types: FxHashMap<&'a str, &'a ast::DataType>,
+    size_names: HashMap<String, usize>,
+    globals: HashMap<&'a str, &'a ast::Function>,
+    data_types: HashMap<&'a str, &'a ast::DataType>,
     /// Each constructor's data type, and its own type as a function.
-    constructors: FxHashMap<&'a str, (&'a ast::DataType, Type)>,
+    constructors: HashMap<&'a str, (&'a ast::DataType, Type)>,
     /// The type parameters in scope.
-    type_variables: FxHashMap<&'a str, Type>,
+    type_variables: HashMap<&'a str, Type>,
 
     live: Vec<bool>,
     /// The value of each expression, if it has one that `region` can read.

@@ -7,8 +7,9 @@ mod expressions;
 mod names;
 mod sizes;
 
+use std::collections::HashMap;
+
 use ir_core::{Dim, Region, Type, Value};
-use rustc_hash::FxHashMap;
 use shape_infer::Shapes;
 
 use crate::language::op;
@@ -67,7 +68,7 @@ pub fn print(shapes: &Shapes, extras: &Extras) -> Result<String, PrintError> {
 struct Printer<'a> {
     extras: &'a Extras,
     shapes: &'a Shapes<'a>,
-    size_texts: FxHashMap<Dim, String>,
+    size_texts: HashMap<Dim, String>,
     names: Names,
     out: String,
     indent: usize,

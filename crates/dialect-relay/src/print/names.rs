@@ -1,7 +1,9 @@
 //! The names that values are written under: their own where that is safe, else new ones.
 
+use std::collections::{HashMap, HashSet};
+
 use ir_core::{Graph, Value, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{PrintError, Printed};
 use crate::syntax::name_length;
@@ -10,9 +12,9 @@ pub(super) struct Names {
     bound: FxHashMap<ValueId, String>,
     /// The locals of the function at hand, each with the last suffix that was tried after it. None hides another,
     /// since a nested block may have been flattened.
-    locals: FxHashMap<String, usize>,
+    locals: HashMap<String, usize>,
     /// A number holds for the whole file.
-    numbers: FxHashSet<u32>,
+    numbers: HashSet<u32>,
     next_number: u64,
 }
 
@@ -41,11 +43,11 @@ impl Names {
     pub(super) fn new(graph: &Graph) -> Self {
         let last = graph.values().filter_map(|value| own_name(value)?.parse::<u32>().ok()).max();
         let next_number = last.map_or(0, |last| u64::from(last) + 1);
-        Self { bound: FxHashMap::default(), locals: FxHashMap::default(), numbers: FxHashSet::default(), next_number }
+        Self { bound: FxHashMap::default(), locals: HashMap::new(), numbers: HashSet::new(), next_number }
     }
 
     pub(super) fn start_function(&mut self) {
-        self.locals = FxHashMap::default();
+        self.locals = HashMap::new();
     }
 
     pub(super) fn of(&self, value: Value) -> Option<&str> {

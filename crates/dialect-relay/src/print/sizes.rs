@@ -1,9 +1,9 @@
 //! Relay can name a size only through its metadata, so each name that the inputs have gained gets an entry there.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use ir_core::{Dim, Graph};
-use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use crate::module::Extras;
@@ -11,10 +11,7 @@ use crate::module::Extras;
 const KEY: &str = "tir.SizeVar";
 
 /// How each size is spelled, and the metadata that gives those spellings their meaning.
-pub(super) fn with_named_inputs<'e>(
-    graph: &Graph,
-    extras: &'e Extras,
-) -> (FxHashMap<Dim, String>, Option<Cow<'e, str>>) {
+pub(super) fn with_named_inputs<'e>(graph: &Graph, extras: &'e Extras) -> (HashMap<Dim, String>, Option<Cow<'e, str>>) {
     let mut gained = Vec::new();
     for declared in graph.inputs().filter_map(|(_, input)| input.declared_type()) {
         let sizes = declared.dims().unwrap_or_default().iter().filter(|size| !extras.size_texts.contains_key(size));

@@ -1,9 +1,9 @@
 //! Writes a graph as `.swir`.
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use ir_core::{Attribute, Dim, Graph, Node, Region, Role, Tensor, Type, Value};
-use rustc_hash::FxHashMap;
 
 use super::token::{is_plain_value_name, is_word};
 use super::{VERSION, split_path};
@@ -13,7 +13,7 @@ type Comment<'c> = &'c dyn Fn(Value<'_>) -> Option<String>;
 
 pub(super) fn print(graph: &Graph, comment: Comment<'_>) -> String {
     let numbers = vec![None; graph.value_bound()];
-    let mut printer = Printer { graph, comment, out: String::new(), numbers, name_counts: FxHashMap::default() };
+    let mut printer = Printer { graph, comment, out: String::new(), numbers, name_counts: HashMap::new() };
     printer.file().expect("writing to a string cannot fail");
     // A symbol's name may still hold a character that a terminal would obey. In quotes, its escape reads the same.
     if printer.out.is_ascii() { printer.out } else { printer.out.lines().map(|line| plain_text(line) + "\n").collect() }
@@ -25,7 +25,7 @@ struct Printer<'g, 'c> {
     out: String,
     /// For each value met so far, how many values of its name (or of none) came before it.
     numbers: Vec<Option<usize>>,
-    name_counts: FxHashMap<Option<&'g str>, usize>,
+    name_counts: HashMap<Option<&'g str>, usize>,
 }
 
 /// What is left to print. Regions nest without limit here, so they wait on a stack.

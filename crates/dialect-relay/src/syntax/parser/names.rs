@@ -3,16 +3,17 @@
 //! `%x` is lexically scoped. `%3` holds for the rest of the file, because TVM prints a shared subexpression once,
 //! wherever it is first needed.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
-use ir_core::{Diagnostic, NameHasher, Span, closest_name};
-use rustc_hash::FxHashSet;
+use ir_core::{Diagnostic, Span, closest_name};
 
 use super::{Parsed, Parser};
 use crate::syntax::ast::{ExprId, ExprKind, Operands, TypeExpr};
 use crate::syntax::token::Kind;
 
-/// In file order, so that the part of a large table which is read at random stays small.
-type Bindings<'s> = IndexMap<&'s str, ExprId, NameHasher>;
+/// An `IndexMap` keeps its entries in file order, so a lookup of a recent name stays in the cache.
+type Bindings<'s> = IndexMap<&'s str, ExprId>;
 
 #[derive(Default)]
 pub(super) struct Names<'s> {
@@ -21,7 +22,7 @@ pub(super) struct Names<'s> {
     hidden: Vec<(&'s str, Option<ExprId>)>,
     graph: Bindings<'s>,
     /// Names, without their `%`, whose binding may have been in text that was skipped.
-    excused: FxHashSet<&'s str>,
+    excused: HashSet<&'s str>,
     /// The expressions before this index belong to earlier definitions.
     definition_start: usize,
 }
@@ -31,7 +32,7 @@ impl<'s> Names<'s> {
         self.definition_start = first.index();
         self.locals = Bindings::default();
         self.hidden.clear();
-        self.excused = FxHashSet::default();
+        self.excused = HashSet::new();
     }
 
     pub(super) fn bind_local(&mut self, name: &'s str, id: ExprId) {

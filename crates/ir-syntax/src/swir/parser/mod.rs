@@ -8,10 +8,10 @@ mod terminals;
 mod values;
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 use ir_core::internal::Scanner;
 use ir_core::{Constraint, Diagnostic, Dialect, Graph, GraphError, Limits, NodeId, OpId, RegionId, Span, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
 use values::Values;
 
 use super::token::Kind;
@@ -29,9 +29,9 @@ pub(super) fn read(text: &str, options: &ReadOptions<'_>) -> (Graph, Vec<Diagnos
         limits,
         dialects,
         graph: Graph::new(),
-        ops: FxHashMap::default(),
+        ops: HashMap::new(),
         values: Values::for_text(text),
-        unreadable_functions: FxHashSet::default(),
+        unreadable_functions: HashSet::new(),
         preconditions: Vec::new(),
         is_abandoned: false,
     };
@@ -48,9 +48,9 @@ struct Parser<'s> {
     limits: &'s Limits,
     dialects: &'s [&'s dyn Dialect],
     graph: Graph,
-    ops: FxHashMap<&'s str, OpId>,
+    ops: HashMap<&'s str, OpId>,
     values: Values<'s>,
-    unreadable_functions: FxHashSet<Cow<'s, str>>,
+    unreadable_functions: HashSet<Cow<'s, str>>,
     preconditions: Vec<Constraint>,
     /// The file is cut short or past a limit, so nothing more can be said of it.
     is_abandoned: bool,

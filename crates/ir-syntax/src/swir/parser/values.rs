@@ -3,20 +3,20 @@
 //! A value that has no definition gets a stand-in, so that its users are well formed and only the first fault is heard.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use ir_core::{NameHasher, NodeId, RegionId, Span, Type, ValueId};
-use rustc_hash::FxHashSet;
+use ir_core::{NodeId, RegionId, Span, Type, ValueId};
 
 use super::{Parsed, Parser};
 use crate::Cursor;
 use crate::swir::token::{Kind, is_plain_value_name};
 
 pub(super) struct Values<'s> {
-    /// In file order, so that the part which is read at random stays small.
-    defined: IndexMap<&'s str, ValueId, NameHasher>,
+    /// An `IndexMap` keeps its entries in file order, so a lookup of a recent name stays in the cache.
+    defined: IndexMap<&'s str, ValueId>,
     /// The spellings that were reported already, or that a broken statement may have been about to define.
-    excused: FxHashSet<&'s str>,
+    excused: HashSet<&'s str>,
     forward_uses: Vec<ForwardUse>,
 }
 
@@ -39,8 +39,8 @@ impl Values<'_> {
     pub(super) fn for_text(text: &str) -> Self {
         const SHORTEST_DEFINITION: usize = "%10 = d.f()\n".len();
         let lines = text.bytes().filter(|&byte| byte == b'\n').count().min(text.len() / SHORTEST_DEFINITION);
-        let defined = IndexMap::with_capacity_and_hasher(lines, NameHasher::default());
-        Self { defined, excused: FxHashSet::default(), forward_uses: Vec::new() }
+        let defined = IndexMap::with_capacity(lines);
+        Self { defined, excused: HashSet::new(), forward_uses: Vec::new() }
     }
 
     pub(super) fn get(&self, spelling: &str) -> Option<ValueId> {
