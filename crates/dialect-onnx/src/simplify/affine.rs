@@ -4,9 +4,11 @@ use ir_core::{Node, Value};
 use ir_rewrite::{Match, Pattern, absent, constant, copy_of};
 
 use super::activations::is_activation;
-use super::facts::{Facts, either_order, float, fusible, int, operands, operator, position, with_operand};
+use super::facts::{
+    Facts, either_order, float, fusible, int, is_used_once, operands, operator, position, with_operand,
+};
 use super::views::RESHAPING;
-use super::weights::{changeable, elements, scaled, tensor};
+use super::weights::{changeable, elements, is_negligible, scaled, tensor};
 use super::{Rules, any_of, fusion, onnx};
 
 /// How many nodes a scale may pass on its way to some weights.
@@ -61,8 +63,14 @@ impl Affine {
             None => vec![0.0],
             Some(bias) => elements(bias).filter(|old| old.len() == channels || old.len() == 1)?,
         };
+        // The file must not grow, as it would if one number were spread over many channels or a tied bias copied.
+        let freed = if bias.is_some_and(is_used_once) { old.len() } else { 0 };
+        let dtype = found.dtype_of(result)?;
+        if channels > freed.max(self.scale.len()).max(self.shift.len()) && !is_negligible(dtype, channels) {
+            return None;
+        }
         let new = |at| of_channel(&old, at) * of_channel(&self.scale, at) + of_channel(&self.shift, at);
-        tensor(found.dtype_of(result)?, &[channels], (0..channels).map(new)).map(constant)
+        tensor(dtype, &[channels], (0..channels).map(new)).map(constant)
     }
 }
 

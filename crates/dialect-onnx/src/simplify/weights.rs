@@ -6,8 +6,13 @@ use ir_core::{DType, Tensor, Value};
 
 use super::facts::is_used_once;
 
-/// A constant that other nodes read too is copied if it is no larger than this.
-const MOST_COPIED_BYTES: usize = 1024;
+/// The size of the largest constant that a fusion may add to the file without freeing another.
+const MOST_ADDED_BYTES: usize = 1024;
+
+/// Whether a new constant of `count` elements is too small to matter to the size of the file.
+pub(super) fn is_negligible(dtype: DType, count: usize) -> bool {
+    dtype.bytes_for(count).is_some_and(|bytes| bytes <= MOST_ADDED_BYTES)
+}
 
 /// The elements of a constant, if they are all finite.
 pub(super) fn elements(value: Value<'_>) -> Option<Vec<f64>> {
@@ -18,7 +23,7 @@ pub(super) fn elements(value: Value<'_>) -> Option<Vec<f64>> {
 /// A constant that can be changed without storing it twice.
 pub(super) fn changeable(value: Value<'_>) -> Option<Tensor> {
     let tensor = value.as_constant()?;
-    (is_used_once(value) || tensor.byte_count()? <= MOST_COPIED_BYTES).then_some(tensor)
+    (is_used_once(value) || is_negligible(tensor.dtype(), tensor.element_count()?)).then_some(tensor)
 }
 
 /// A tensor of these elements, unless one is out of range.

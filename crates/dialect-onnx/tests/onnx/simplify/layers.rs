@@ -69,6 +69,19 @@ fn a_shift_joins_the_bias() {
 }
 
 #[test]
+fn a_new_bias_does_not_grow_the_file() {
+    let row = |number| format!("f32[300] {{{}}}", [number; 300].join(", "));
+    let inputs = format!("x: f32[n, 2]; w: f32[2, 300]; b = {}", row("2.0"));
+    let cases = [
+        ("Add(Gemm(x, w, b), 1.0)", &*format!("Gemm(x, w, {})", row("3.0"))),
+        ("Add(Gemm(x, w, b), 1.0); Mul(w, b)", DECLINES),
+        ("Add(Gemm(x, w, 2.0), 1.0)", DECLINES),
+        ("vast: f32[2, 1000000000000]; Add(Gemm(x, vast), 1.0)", DECLINES),
+    ];
+    check("fold-bias", 17, &inputs, &cases);
+}
+
+#[test]
 fn zero_padding_joins_a_window_that_pads_with_zeros() {
     let cases = [
         ("Conv<pads=[1, 0]>(Pad(x, [0, 0, 1, 0, 0, 2]), k)", "Conv<pads=[2, 2]>(x, k)"),
