@@ -2,7 +2,7 @@
 //!
 //! Any chain of views is one view, and most can be said without computing a size.
 
-use ir_core::{Dim, Node, Value};
+use ir_core::{DType, Dim, Node, Value};
 use ir_rewrite::{Match, Pattern};
 
 use super::cuts::cuts_of;
@@ -73,10 +73,13 @@ pub(super) fn view(found: &Match<'_>, x: Value<'_>, to: &[Dim]) -> Option<Patter
     view_of(found, x.into(), found.sizes_of(x)?, to)
 }
 
-/// Like [`view`], for a value that is still to be built.
+/// Like [`view`], for a value that is still to be built. It must have the element type of the root's result.
 pub(super) fn view_of(found: &Match<'_>, x: Pattern, from: &[Dim], to: &[Dim]) -> Option<Pattern> {
     if found.all_equal(from, to) {
         return Some(x);
+    }
+    if found.dtype_of(found.root().result(0)?).is_some_and(lacks_view_kernels) {
+        return None;
     }
     if let Some(target) = constant_target(found, from, to) {
         return Some(onnx("Reshape", [x, vector(target)]));
@@ -91,6 +94,11 @@ pub(super) fn view_of(found: &Match<'_>, x: Pattern, from: &[Dim], to: &[Dim]) -
     let splits_at = |&axis: &usize| found.all_equal(&[product(&from[..axis]), product(&from[axis..])], to);
     let axis = (to.len() == 2).then(|| (0..=from.len()).find(splits_at))??;
     Some(onnx("Flatten", [x]).attr("axis", axis))
+}
+
+/// The standard allows every view of these types, but onnxruntime has no Reshape of `i4` and no Flatten of 8-bit floats.
+fn lacks_view_kernels(dtype: DType) -> bool {
+    dtype.bits().is_some_and(|bits| (dtype.is_integer() && bits < 8) || (dtype.is_float() && bits <= 8))
 }
 
 /// A Squeeze or Unsqueeze in the opset of the node `beside`.

@@ -61,6 +61,17 @@ fn a_target_becomes_a_constant_only_if_it_is_right_for_empty_tensors() {
 }
 
 #[test]
+fn no_view_is_added_for_a_type_that_runtimes_cannot_reshape() {
+    let transposes = "Transpose<perm=[1, 0, 2]>(Transpose<perm=[0, 2, 1]>(x))";
+    check("merge-views", 21, "x: i8[1, 1, 4]", &[(transposes, "Reshape(x, [4, 1, 1])")]);
+    check("merge-views", 21, "x: i4[1, 1, 4]", &[(transposes, DECLINES)]);
+    check("sink-view", 21, "x: f32[4, 2]", &[("Cast<to=22>(Reshape(x, [2, 2, 2]))", DECLINES)]);
+    let flatten =
+        "Reshape<allowzero=1>(Cast<to=17>(x), Concat<axis=0>(Shape<end=1>(x), ReduceProd(Shape<start=1>(x))))";
+    check("fix-reshape-target", 21, "x: f32[n, m, 2]", &[(flatten, DECLINES)]);
+}
+
+#[test]
 fn transposes_compose() {
     let cases = [
         ("Transpose<perm=[0, 2, 1]>(Transpose<perm=[1, 0, 2]>(x))", "Transpose<perm=[1, 2, 0]>(x)"),
