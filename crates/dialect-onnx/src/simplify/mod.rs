@@ -16,6 +16,7 @@ mod padding;
 mod products;
 mod recurrent;
 mod rows;
+mod sequences;
 mod sizes;
 mod views;
 mod weights;
@@ -35,6 +36,7 @@ const FIRST_OPSET: u32 = 7;
 pub fn simplify() -> RuleSet {
     let families = [
         control::rules,
+        sequences::rules,
         elementwise::rules,
         views::rules,
         layout::rules,

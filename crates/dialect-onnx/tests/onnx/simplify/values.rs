@@ -52,8 +52,17 @@ fn sequences_of_known_items_go() {
         ("SequenceAt(SplitToSequence<axis=1>(x, [1, 3]), 1)", "Slice(x, [1], [4], [1], [1])"),
         ("SequenceAt(SplitToSequence<keepdims=0>(x), -1)", "Gather(x, -1)"),
         ("SequenceAt(SplitToSequence(x, 3), -1)", DECLINES),
+        ("SequenceAt(SplitToSequence<axis=1 keepdims=0>(x, [1, 3]), 1)", "Slice(x, [1], [4], [1], [1])"),
+        ("SequenceAt(SplitToSequence<keepdims=0>(x, 2), 0)", DECLINES),
     ];
     check("pick-piece", 17, X, &pieces);
+}
+
+#[test]
+fn a_long_sequence_is_not_copied_for_each_insertion() {
+    let insert = |count| format!("SequenceInsert(SequenceConstruct({}), x)", vec!["x"; count].join(", "));
+    let merged = format!("SequenceConstruct({})", ["x"; 256].join(", "));
+    check("build-sequence", 17, X, &[(&insert(255), &merged), (&insert(256), DECLINES)]);
 }
 
 #[test]
