@@ -31,7 +31,7 @@ pub struct Token<K> {
     pub span: Span,
 }
 
-/// The kind of token that parts the items of a [list](Cursor::list), and where it may stand.
+/// The kind of token that separates the items of a [list](Cursor::list), and where it may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Separator<K> {
@@ -62,13 +62,18 @@ pub struct Cursor<'s, K> {
 impl<'s, K: TokenKind> Cursor<'s, K> {
     /// A cursor at the first token of `text`.
     pub fn new(text: &'s str, limits: &Limits) -> Self {
-        let mut lexed = 0;
+        Self::starting_at(text, 0, limits)
+    }
+
+    /// A cursor at the first token from a byte offset on. Its spans still count from the start of `text`.
+    pub fn starting_at(text: &'s str, offset: usize, limits: &Limits) -> Self {
+        let mut lexed = offset;
         let current = Self::lex(text, &mut lexed);
         Self {
             text,
             lexed,
             current,
-            previous: Span::default(),
+            previous: Span::new(offset, offset),
             diagnostics: Vec::new(),
             errors: 0,
             depth: 0,
@@ -154,13 +159,13 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
         self.report(Diagnostic::error(message).at(span))
     }
 
-    /// Records a diagnostic, unless the last one was about the same place: that would be its echo.
+    /// Records a diagnostic, unless the last one was about the same place, which makes this a follow-on error.
     ///
     /// After ten thousand errors, one more says that the rest are not listed.
     #[cold]
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
         const MOST_ERRORS: usize = 10_000;
-        let place = |said: &Diagnostic| (said.severity, said.span);
+        let place = |diagnostic: &Diagnostic| (diagnostic.severity, diagnostic.span);
         if diagnostic.span.is_none() || self.diagnostics.last().map(place) != Some(place(&diagnostic)) {
             self.errors += usize::from(diagnostic.is_error());
             if self.errors <= MOST_ERRORS {
@@ -179,7 +184,7 @@ impl<'s, K: TokenKind> Cursor<'s, K> {
         }
     }
 
-    /// Goes on reading at a byte offset, after text that the parser took as it stands.
+    /// Goes on reading at a byte offset, after text that the parser has read without the lexer.
     pub fn resume_at(&mut self, offset: usize) {
         self.lexed = offset;
         self.previous = Span::new(offset, offset);

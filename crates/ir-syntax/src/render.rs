@@ -18,20 +18,24 @@ pub enum Style {
     Colour,
 }
 
-/// `text` with its control characters spelled as escapes, so that a terminal shows it and obeys none of it.
+/// `text` with its control characters spelled as escapes, so that it is safe to print to a terminal.
 ///
 /// ```
 /// assert_eq!(ir_syntax::plain_text("a\n\x1b[2J"), r"a\n\u{1b}[2J");
 /// ```
 pub fn plain_text(text: &str) -> Cow<'_, str> {
-    let is_obeyed = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_obeyed) {
+    if !text.contains(is_control) {
         return Cow::Borrowed(text);
     }
-    text.chars().map(|c| if is_obeyed(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars().map(|c| if is_control(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-/// The bytes of a line, or the characters of a message, that are shown. A file decides how long either is.
+/// Whether a terminal may act on `c`: a control code, a Unicode line break, or a change of writing direction.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The most bytes of a line, or characters of a message, that are shown. A file can make either of any length.
 const LONGEST: usize = 4096;
 
 /// Renders a diagnostic about `source`. For a binary file, pass a source with a name and no text.
@@ -71,8 +75,8 @@ fn shown(message: &str) -> Cow<'_, str> {
     }
 }
 
-/// The first line of `span`, or only its position if it is far along that line. Showing no more keeps the cost of a
-/// diagnostic apart from the size of the file.
+/// The first line of `span`, or only its position if it is far along that line. So the cost of a diagnostic does not
+/// grow with the file.
 fn place(source: &Source, span: Span, kind: AnnotationKind) -> Element<'_> {
     let (path, start) = (plain_text(source.name()), source.boundary(span.start()));
     let (line, line_start) = source.line_at(start);
@@ -81,9 +85,11 @@ fn place(source: &Source, span: Span, kind: AnnotationKind) -> Element<'_> {
     }
     let text = &source.text()[line_start..source.boundary(start + LONGEST)];
     let text = text.split(['\n', '\r']).next().unwrap_or_default();
-    let in_line = |offset: usize| (source.boundary(offset) - line_start).min(text.len());
+    // The renderer replaces the control characters of ASCII, but not all the others.
+    let safe = |part: &str| part.replace(|c: char| !c.is_ascii() && is_control(c), "\u{fffd}");
+    let in_line = |offset: usize| safe(&text[..(source.boundary(offset) - line_start).min(text.len())]).len();
     let marked = kind.span(in_line(start)..in_line(span.end()));
-    Snippet::source(text).line_start(line).path(path).annotation(marked).into()
+    Snippet::source(safe(text)).line_start(line).path(path).annotation(marked).into()
 }
 
 #[cfg(test)]
@@ -113,5 +119,12 @@ mod tests {
         let source = Source::new("\x1b[2J", "\x1b[2J oops");
         let diagnostic = Diagnostic::error("\x1b[2J").at(Span::new(5, 9)).note(None, "\x1b[2J");
         assert!(!render(&diagnostic, &source, Style::Plain).contains('\x1b'));
+    }
+
+    #[test]
+    fn control_characters_past_ascii_are_replaced_in_a_quoted_line() {
+        let source = Source::new("model", "\u{9b}2J\u{2028} oops");
+        let text = render(&Diagnostic::error("wrong").at(Span::new(8, 12)), &source, Style::Plain);
+        assert!(text.contains("1 | \u{fffd}2J\u{fffd} oops\n  |      ^^^^"), "{text}");
     }
 }

@@ -36,7 +36,7 @@ impl Source {
         Self { name: name.into(), text, line_starts: OnceLock::new(), block_starts: OnceLock::new() }
     }
 
-    /// A source from UTF-8. Other bytes become U+FFFD, which is harmless in a comment or a string.
+    /// A source from UTF-8. Invalid bytes become U+FFFD, so that a comment in another encoding does no harm.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Self {
         Self::new(name, String::from_utf8_lossy(bytes))
     }

@@ -15,7 +15,7 @@ pub(super) fn print(graph: &Graph, comment: Comment<'_>) -> String {
     let numbers = vec![None; graph.value_bound()];
     let mut printer = Printer { graph, comment, out: String::new(), numbers, name_counts: HashMap::new() };
     printer.file().expect("writing to a string cannot fail");
-    // A symbol's name may still hold a character that a terminal would obey. In quotes, its escape reads the same.
+    // A quoted symbol may still hold a Unicode control character. Its escape reads back as the same name.
     if printer.out.is_ascii() { printer.out } else { printer.out.lines().map(|line| plain_text(line) + "\n").collect() }
 }
 
@@ -63,27 +63,21 @@ impl<'g> Printer<'g, '_> {
                 write!(self.out, " -> {}", written_type(&Type::tuple(function.result_types().to_vec())))?;
             }
             self.out.push_str(" {\n");
-            self.nodes(self.schedule(function.body()), 1)?;
+            self.nodes(schedule(function.body()), 1)?;
             self.out.push_str("}\n");
         }
         self.out.push('\n');
-        // Inputs and outputs are ordered, and their place in the schedule is not.
+        // Inputs and outputs keep their declared order, which the schedule need not follow.
         let with_role = |role| graph.main().nodes().filter(move |node| node.role() == role);
         self.nodes(with_role(Role::Pull).collect(), 0)?;
         for precondition in graph.written_preconditions() {
             writeln!(self.out, "require {precondition}")?;
         }
-        let mut body = self.schedule(graph.main());
+        let mut body = schedule(graph.main());
         body.retain(|node| !matches!(node.role(), Role::Pull | Role::Push));
         body.extend(with_role(Role::Push));
         self.nodes(body, 0)?;
         self.out.write_str("}\n")
-    }
-
-    fn schedule(&self, region: Region<'g>) -> Vec<Node<'g>> {
-        let mut nodes: Vec<_> = region.schedule().into_iter().filter_map(|id| self.graph.node(id).ok()).collect();
-        nodes.sort_by_key(|node| node.role() == Role::Yield);
-        nodes
     }
 
     fn nodes(&mut self, nodes: Vec<Node<'g>>, mut depth: usize) -> fmt::Result {
@@ -110,7 +104,7 @@ impl<'g> Printer<'g, '_> {
                         Some(owner) => self.end_line(owner)?,
                         None => self.out.push('\n'),
                     }
-                    steps.extend(self.schedule(region).into_iter().rev().map(Step::Node));
+                    steps.extend(schedule(region).into_iter().rev().map(Step::Node));
                     depth += 1;
                 }
                 Step::Close { is_last } => {
@@ -221,6 +215,13 @@ impl<'g> Printer<'g, '_> {
         }
         if number == 0 { Ok(()) } else { write!(self.out, "~{number}") }
     }
+}
+
+/// The nodes of a region, each after those that it reads, and the `yield` last.
+fn schedule(region: Region<'_>) -> Vec<Node<'_>> {
+    let mut nodes: Vec<_> = region.scheduled().collect();
+    nodes.sort_by_key(|node| node.role() == Role::Yield);
+    nodes
 }
 
 /// A fresh symbol holds a value's id, which means nothing in a file.

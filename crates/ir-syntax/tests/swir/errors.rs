@@ -30,7 +30,7 @@ fn one_run_reports_each_independent_fault() {
 }
 
 #[test]
-fn a_fault_has_no_echo() {
+fn an_error_causes_no_others() {
     let cases = [
         ("%a = t.f(%u)\n%b = t.f(%u)", "4: `%u` is not defined"),
         ("output %a\n%a = t.f()", "4: `%a` is not defined above"),
@@ -55,7 +55,8 @@ fn files_that_cannot_be_read_say_why() {
     let deep = format!("swir 1\ndialect t\n{}", "t.f() region() {".repeat(10_000));
     let wide = format!("swir 1\nrequire n == 0{}", " or n == 1".repeat(1000));
     let cases = [
-        ("", "1: expected the header `swir 1`, found the end of the file"),
+        ("", "1: expected the header `swir 2`, found the end of the file"),
+        ("swir 0", "1: there is no version 0 of .swir"),
         ("swir 3\nanything at all", "1: this is version 3 of .swir, and this release reads up to version 2"),
         ("swir 1 {\ndialect t\nt.f(%later)", "3: the file is cut short"),
         ("swir 1 {\n}\ninput %x\n}", "2: expected a statement, found `}`"),

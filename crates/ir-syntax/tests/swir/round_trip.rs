@@ -78,3 +78,18 @@ fn comments_stay_comments() {
     let text = swir::print_with_comments(&graph, |_| Some("line\ninput %y".into()));
     assert_eq!(swir::parse(&text, &[]).unwrap().inputs().count(), 1);
 }
+
+#[test]
+fn a_path_is_split_by_the_dialects_listed_above_it() {
+    let graph = swir::parse("swir 2\ndialect a\na.b.f()\ndialect a.b\na.b.f()", &[]).unwrap();
+    for graph in [&graph, &read_back(&graph)] {
+        let dialects: Vec<_> = graph.nodes().map(|node| node.op().dialect()).collect();
+        assert_eq!(dialects, ["a", "a.b"]);
+    }
+}
+
+#[test]
+fn long_comments_and_names_cost_no_stack() {
+    let text = format!("{}swir 2\ninput %\"{}\"", "# é\n".repeat(100_000), "é\\n".repeat(100_000));
+    assert_eq!(read_back(&swir::parse(&text, &[]).unwrap()).inputs().count(), 1);
+}

@@ -33,7 +33,7 @@ pub(super) fn read(text: &str, options: &ReadOptions<'_>) -> (Graph, Vec<Diagnos
         values: Values::for_text(text),
         unreadable_functions: HashSet::new(),
         preconditions: Vec::new(),
-        is_abandoned: false,
+        is_stopped: false,
     };
     if let Ok(is_braced) = parser.header() {
         parser.file(is_braced);
@@ -48,12 +48,14 @@ struct Parser<'s> {
     limits: &'s Limits,
     dialects: &'s [&'s dyn Dialect],
     graph: Graph,
+    /// The operation that each unquoted path stands for, under the dialects so far.
     ops: HashMap<&'s str, OpId>,
     values: Values<'s>,
+    /// The functions that did not parse. A reference to one is not reported as well.
     unreadable_functions: HashSet<Cow<'s, str>>,
     preconditions: Vec<Constraint>,
-    /// The file is cut short or past a limit, so nothing more can be said of it.
-    is_abandoned: bool,
+    /// The file is cut short or past a limit, so parsing stops and no more errors are reported.
+    is_stopped: bool,
 }
 
 impl<'s> AsMut<Cursor<'s, Kind>> for Parser<'s> {
@@ -66,13 +68,14 @@ impl<'s> Parser<'s> {
     /// Reads the first line, and says whether it opens a brace.
     fn header(&mut self) -> Parsed<bool> {
         if !self.eat_keyword("swir") {
-            return Err(self.cursor.expected("the header `swir 1`"));
+            return Err(self.cursor.expected(&format!("the header `swir {VERSION}`")));
         }
         let span = self.cursor.peek().span;
         match self.number()? {
             1..=VERSION if self.cursor.eat(Kind::OpenBrace) => Ok(true),
             1..=VERSION if self.cursor.at(Kind::End) => Err(self.cursor.expected("a statement")),
             1..=VERSION => self.end_of_line().map(|()| false),
+            0 => Err(self.cursor.error(span, "there is no version 0 of .swir")),
             version => Err(self.cursor.error(
                 span,
                 format!("this is version {version} of .swir, and this release reads up to version {VERSION}"),
@@ -86,7 +89,7 @@ impl<'s> Parser<'s> {
         };
         loop {
             let _ = self.statements(RegionId::MAIN);
-            if self.is_abandoned || !self.cursor.at(Kind::CloseBrace) || at_last_brace(&self.cursor) {
+            if self.is_stopped || !self.cursor.at(Kind::CloseBrace) || at_last_brace(&self.cursor) {
                 break;
             }
             self.cursor.expected("a statement");
@@ -94,9 +97,9 @@ impl<'s> Parser<'s> {
                 self.cursor.bump();
             }
         }
-        if is_braced && self.cursor.at(Kind::End) && !self.is_abandoned {
+        if is_braced && self.cursor.at(Kind::End) && !self.is_stopped {
             self.cursor.error(self.cursor.previous(), "the file is cut short: its last `}` is missing");
-            self.is_abandoned = true;
+            self.is_stopped = true;
         }
         self.resolve_forward_uses();
         self.graph.add_written_preconditions(&self.preconditions);
@@ -105,12 +108,12 @@ impl<'s> Parser<'s> {
     /// Reads up to the end of a region. It fails if any statement did.
     fn statements(&mut self, region: RegionId) -> Parsed<()> {
         let mut outcome = Ok(());
-        while !(self.is_abandoned || self.cursor.at(Kind::End) || self.cursor.at(Kind::CloseBrace)) {
+        while !(self.is_stopped || self.cursor.at(Kind::End) || self.cursor.at(Kind::CloseBrace)) {
             let start = self.cursor.peek().span;
             if let Err(reported) = self.statement(region) {
                 outcome = Err(reported);
                 self.skip_statement(start);
-                self.excuse_values_in(self.cursor.since(start));
+                self.suppress_errors_for_values_in(self.cursor.since(start));
             }
         }
         outcome
@@ -119,7 +122,7 @@ impl<'s> Parser<'s> {
     /// Skips to the first line on which no brace of this statement is open, or to the end of its region.
     fn skip_statement(&mut self, start: Span) {
         let mut depth = 0_usize;
-        while !(self.is_abandoned || self.cursor.at(Kind::End)) {
+        while !(self.is_stopped || self.cursor.at(Kind::End)) {
             let is_past_start = self.cursor.peek().span.start() > start.start();
             if depth == 0 && is_past_start && (self.cursor.at_line_start() || self.at_end_of_region()) {
                 return;
@@ -132,7 +135,7 @@ impl<'s> Parser<'s> {
         }
     }
 
-    /// The brace that closes the elements of a constant is told apart by the punctuation after it.
+    /// Whether the next token closes a region. A `}` before punctuation closes the elements of a constant.
     fn at_end_of_region(&self) -> bool {
         let is_punctuation = |kind| matches!(kind, Kind::Comma | Kind::CloseParen | Kind::Invalid);
         self.cursor.at(Kind::CloseBrace) && !self.cursor.lookahead().take(1).any(|next| is_punctuation(next.kind))
@@ -184,7 +187,7 @@ impl<'s> Parser<'s> {
         let body = self.graph.add_region();
         let results = self.signature_and_body(body).inspect_err(|_| _ = self.unreadable_functions.insert(name.clone()));
         let added = self.graph.add_function(&name, body, results?, Some(span));
-        self.accept(added, span)
+        self.or_report(added, span)
     }
 
     /// Fills a function's body, and gives the types of its results.
@@ -203,12 +206,12 @@ impl<'s> Parser<'s> {
         let ty = self.annotation();
         let value = self.graph.input(&name, ty.clone().unwrap_or_default());
         let pull = self.graph.value(value).ok().and_then(|value| value.producer()).map(|pull| pull.id());
-        pull.map_or(Ok(()), |pull| self.place(pull, start))?;
+        pull.map_or(Ok(()), |pull| self.set_span(pull, start))?;
         self.define(spelling, value).and(ty.map(drop))?;
         if let Some(pull) = pull.filter(|_| self.cursor.eat(Kind::Equals)) {
             let default = self.scan(Scanner::attribute)?;
             let set = self.graph.set_attr(pull, "default", default);
-            self.accept(set, start)?;
+            self.or_report(set, start)?;
         }
         Ok(())
     }
@@ -221,8 +224,8 @@ impl<'s> Parser<'s> {
             Type::Unknown => Ok(push),
             ty => self.graph.set_attr(push, "type", ty).map(|()| push),
         });
-        let push = self.accept(added, start)?;
-        self.place(push, start)
+        let push = self.or_report(added, start)?;
+        self.set_span(push, start)
     }
 
     /// Reads the value of an input or output, and the name that it goes by.
@@ -240,12 +243,13 @@ impl<'s> Parser<'s> {
     }
 
     /// Gives a node the span from `start` to here.
-    fn place(&mut self, node: NodeId, start: Span) -> Parsed<()> {
+    fn set_span(&mut self, node: NodeId, start: Span) -> Parsed<()> {
         let placed = self.graph.set_span(node, self.cursor.since(start));
-        self.accept(placed, start)
+        self.or_report(placed, start)
     }
 
-    fn accept<T>(&mut self, outcome: Result<T, GraphError>, span: Span) -> Parsed<T> {
+    /// Reports a refused edit of the graph at `span`.
+    fn or_report<T>(&mut self, outcome: Result<T, GraphError>, span: Span) -> Parsed<T> {
         outcome.map_err(|error| self.cursor.error(span, error.to_string()))
     }
 }

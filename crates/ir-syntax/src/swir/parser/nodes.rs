@@ -1,6 +1,7 @@
 //! Reads operations, and the regions inside them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use ir_core::internal::Scanner;
 use ir_core::{Attribute, DialectId, NodeId, OpId, RegionId, Span, closest_name};
@@ -51,8 +52,8 @@ impl<'s> Parser<'s> {
         let mut regions = Vec::new();
         let outcome = self.regions(&mut regions);
         // Even broken regions need their node, or what they read from outside would be reported as out of scope.
-        let has_lost_callee = attributes.iter().any(|(_, attribute)| self.is_unreadable_function(attribute));
-        if outcome.is_err() || has_lost_callee {
+        let has_unreadable_callee = attributes.iter().any(|(_, attribute)| self.is_unreadable_function(attribute));
+        if outcome.is_err() || has_unreadable_callee {
             op = self.stand_in_op(span)?;
         }
         let mut is_resolved = true;
@@ -63,10 +64,10 @@ impl<'s> Parser<'s> {
         };
         let builder = self.graph.build(op).within(region).results(results).span(span).name(&name);
         let builder = builder.operands(operands.iter().map(known));
-        let kept = attributes.into_iter().filter(|_| !has_lost_callee);
+        let kept = attributes.into_iter().filter(|_| !has_unreadable_callee);
         let builder = kept.fold(builder, |builder, (name, value)| builder.attr(&name, value));
         let added = regions.into_iter().fold(builder, |builder, inner| builder.region(inner)).finish();
-        let node = self.accept(added, span)?;
+        let node = self.or_report(added, span)?;
         if !is_resolved {
             self.defer_operands(node, region, &operands);
         }
@@ -121,7 +122,7 @@ impl<'s> Parser<'s> {
         };
         let dialect = self.add_dialect(&dialect, None);
         let found = self.graph.op_id_or_opaque(dialect, &name);
-        let op = self.accept(found, token.span)?;
+        let op = self.or_report(found, token.span)?;
         self.ops.extend((token.kind == Kind::Word).then_some((path, op)));
         Ok(op)
     }
@@ -145,6 +146,10 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn add_dialect(&mut self, name: &str, version: Option<u32>) -> DialectId {
+        if !self.graph.has_dialect(name) {
+            // A path that was met before may now start with a longer dialect.
+            self.ops = HashMap::new();
+        }
         match self.dialects.iter().find(|dialect| dialect.name() == name) {
             Some(&dialect) => self.graph.add_dialect(dialect, version),
             None => self.graph.add_opaque_dialect(name, version),
@@ -155,7 +160,7 @@ impl<'s> Parser<'s> {
     pub(super) fn stand_in_op(&mut self, span: Span) -> Parsed<OpId> {
         let dialect = self.graph.add_opaque_dialect(STAND_IN_DIALECT, None);
         let op = self.graph.op_id_or_opaque(dialect, "unreadable");
-        self.accept(op, span)
+        self.or_report(op, span)
     }
 
     /// Reads a node's regions. `regions` lists them even if this fails.
@@ -163,7 +168,7 @@ impl<'s> Parser<'s> {
         while self.eat_keyword("region") {
             let region = self.graph.add_region();
             let outcome = self.parameters(region).and_then(|()| self.body(region));
-            // One that was too deep to enter is left out, or the verifier would say so again.
+            // A region past the nesting limit is left out, or the verifier would report the limit a second time.
             let is_entered = || self.graph.region(region).is_ok_and(|region| region.nodes().next().is_some());
             regions.extend((outcome.is_ok() || is_entered()).then_some(region));
             outcome?;
@@ -174,21 +179,21 @@ impl<'s> Parser<'s> {
     pub(super) fn parameters(&mut self, region: RegionId) -> Parsed<()> {
         for Definition { spelling, ty } in self.list(Self::definition)? {
             let added = self.graph.add_parameter(region, ty);
-            let parameter = self.accept(added, spelling)?;
+            let parameter = self.or_report(added, spelling)?;
             self.define(spelling, parameter)?;
         }
         Ok(())
     }
 
-    /// Reads the statements in braces. A broken one fails the whole region only if it may have been the `yield`.
+    /// Reads the statements in braces. An error fails the region only if it has no `yield`, which may be the cause.
     pub(super) fn body(&mut self, region: RegionId) -> Parsed<()> {
         self.cursor.expect(Kind::OpenBrace)?;
         let statements = Cursor::nested(self, |parser| Ok(parser.statements(region)));
-        let statements = statements.inspect_err(|_| self.is_abandoned = true)?;
-        if self.is_abandoned {
+        let statements = statements.inspect_err(|_| self.is_stopped = true)?;
+        if self.is_stopped {
             return statements;
         }
-        self.cursor.expect(Kind::CloseBrace).inspect_err(|_| self.is_abandoned = true)?;
+        self.cursor.expect(Kind::CloseBrace).inspect_err(|_| self.is_stopped = true)?;
         if self.has_terminator(region) { Ok(()) } else { statements }
     }
 
@@ -202,8 +207,8 @@ impl<'s> Parser<'s> {
             parser.earlier_value(spelling, region)
         })?;
         let added = self.graph.set_results(region, results);
-        let terminator = self.accept(added, start)?;
-        self.place(terminator, start)
+        let terminator = self.or_report(added, start)?;
+        self.set_span(terminator, start)
     }
 
     fn has_terminator(&self, region: RegionId) -> bool {

@@ -63,7 +63,7 @@ impl<'s> Parser<'s> {
     pub(super) fn scan_in<T>(&mut self, text: &'s str, start: usize, read: Scan<'s, T>) -> Parsed<T> {
         self.scanner.seek(text, start);
         let scanned = read(&mut self.scanner);
-        self.is_abandoned |= self.scanner.is_exhausted();
+        self.is_stopped |= self.scanner.is_exhausted();
         self.cursor.resume_at(start + text.get(start..self.scanner.offset()).unwrap_or_default().trim_end().len());
         scanned.map_err(|error| self.cursor.error(Span::new(error.offset(), error.offset() + 1), error.to_string()))
     }

@@ -1,6 +1,6 @@
 //! Ties each use of a value to its definition. Spellings are unique in a file; scopes are for the verifier.
 //!
-//! A value that has no definition gets a stand-in, so that its users are well formed and only the first fault is heard.
+//! A value that has no definition gets a stand-in, so that its users are well formed and only its first use is reported.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -15,8 +15,8 @@ use crate::swir::token::{Kind, is_plain_value_name};
 pub(super) struct Values<'s> {
     /// An `IndexMap` keeps its entries in file order, so a lookup of a recent name stays in the cache.
     defined: IndexMap<&'s str, ValueId>,
-    /// The spellings that were reported already, or that a broken statement may have been about to define.
-    excused: HashSet<&'s str>,
+    /// The spellings that get no "not defined" error: they have had one, or a broken statement may define them.
+    suppressed: HashSet<&'s str>,
     forward_uses: Vec<ForwardUse>,
 }
 
@@ -35,12 +35,12 @@ pub(super) struct Definition {
 }
 
 impl Values<'_> {
-    /// Makes room for a value a line, since growing a large table costs a cache miss for each entry.
+    /// Reserves one entry for each line, since growing a large table costs a cache miss for each entry.
     pub(super) fn for_text(text: &str) -> Self {
         const SHORTEST_DEFINITION: usize = "%10 = d.f()\n".len();
         let lines = text.bytes().filter(|&byte| byte == b'\n').count().min(text.len() / SHORTEST_DEFINITION);
         let defined = IndexMap::with_capacity(lines);
-        Self { defined, excused: HashSet::new(), forward_uses: Vec::new() }
+        Self { defined, suppressed: HashSet::new(), forward_uses: Vec::new() }
     }
 
     pub(super) fn get(&self, spelling: &str) -> Option<ValueId> {
@@ -56,7 +56,7 @@ impl<'s> Parser<'s> {
     pub(super) fn define_as(&mut self, Definition { spelling, ty }: Definition, value: ValueId) -> Parsed<()> {
         if ty != Type::Unknown {
             let declared = self.graph.declare_type(value, ty);
-            self.accept(declared, spelling)?;
+            self.or_report(declared, spelling)?;
         }
         self.define(spelling, value)
     }
@@ -73,7 +73,7 @@ impl<'s> Parser<'s> {
     fn name_after(&mut self, spelling: Span, value: ValueId) -> Parsed<()> {
         let name = self.value_name(spelling)?;
         let named = self.graph.set_name(value, &name);
-        self.accept(named, spelling)
+        self.or_report(named, spelling)
     }
 
     /// The name that a value's spelling gives it, which is empty for a number.
@@ -97,7 +97,7 @@ impl<'s> Parser<'s> {
         for ForwardUse { node, region, operand, spelling } in std::mem::take(&mut self.values.forward_uses) {
             let _ = self.value_or_stand_in(spelling, region, "is not defined").and_then(|value| {
                 let set = self.graph.set_operand(node, operand, value);
-                self.accept(set, spelling)
+                self.or_report(set, spelling)
             });
         }
     }
@@ -107,28 +107,28 @@ impl<'s> Parser<'s> {
         self.value_or_stand_in(spelling, region, "is not defined above")
     }
 
-    fn value_or_stand_in(&mut self, spelling: Span, region: RegionId, fault: &str) -> Parsed<ValueId> {
+    fn value_or_stand_in(&mut self, spelling: Span, region: RegionId, complaint: &str) -> Parsed<ValueId> {
         let text = self.cursor.text(spelling);
         if let Some(value) = self.values.get(text) {
             return Ok(value);
         }
-        if self.values.excused.insert(text) && !self.is_abandoned {
-            self.cursor.error(spelling, format!("`{text}` {fault}"));
+        if self.values.suppressed.insert(text) && !self.is_stopped {
+            self.cursor.error(spelling, format!("`{text}` {complaint}"));
         }
         let op = self.stand_in_op(spelling)?;
         let added = self.graph.build(op).within(region).span(spelling).value();
-        let value = self.accept(added, spelling)?;
+        let value = self.or_report(added, spelling)?;
         // A name that cannot be read is reported, and the stand-in serves without one.
         let _ = self.name_after(spelling, value);
         Ok(value)
     }
 
-    /// Excuses the values of a broken statement, apart from those inside its regions, which nothing else could read.
-    pub(super) fn excuse_values_in(&mut self, statement: Span) {
+    /// Keeps a broken statement's values from being reported as undefined. Those in its regions are local to them.
+    pub(super) fn suppress_errors_for_values_in(&mut self, statement: Span) {
         let mut tokens = Cursor::<Kind>::new(self.cursor.text(statement), self.limits);
         while !tokens.at(Kind::End) && !tokens.at(Kind::OpenBrace) {
             let token = tokens.bump();
-            self.values.excused.extend((token.kind == Kind::Value).then(|| tokens.text(token.span)));
+            self.values.suppressed.extend((token.kind == Kind::Value).then(|| tokens.text(token.span)));
         }
     }
 }
