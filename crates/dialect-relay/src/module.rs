@@ -13,7 +13,7 @@ pub(crate) const MAIN: &str = "@main";
 pub struct Extras {
     pub(crate) data_types: Vec<DataType>,
     pub(crate) headers: HashMap<RegionId, Header>,
-    /// The `{virtual_device=...}` of parameters.
+    /// The `{virtual_device=...}` of parameters and `let` bindings.
     pub(crate) placements: HashMap<ValueId, String>,
     /// The attributes, as written, of each call that takes some from the metadata.
     pub(crate) attribute_texts: HashMap<NodeId, String>,

@@ -92,13 +92,15 @@ struct SizeParameters {
 }
 
 impl SizeParameters {
-    /// A size that the body alone demands is not demanded of callers: Relay's typing would let them pass.
+    /// The type that callers must pass. A `?` accepts any size even if the body fixes it, as in TVM. A named size
+    /// that inference has fixed is demanded of them, since the result's type rests on its value.
     fn parameter(&mut self, parameter: Value, inferred: &Type) -> Type {
         let declared = declared_parameter(parameter);
         // Each open size, as the body knows it. One with a name keeps that, so that its repeats share a number.
         let seen = merged(&declared, &for_any_size(inferred), true, &|declared, _, _| declared.clone());
         let seen = merged(&seen, inferred, true, &|declared, inferred, is_own| match *declared == any_size() {
             true if is_own && inferred.as_symbol().is_some() => inferred.clone(),
+            false if is_own && declared.is_symbolic() && inferred.as_constant().is_some() => inferred.clone(),
             false if !is_own && declared.is_symbolic() => any_size(),
             _ => declared.clone(),
         });

@@ -8,7 +8,7 @@ use ir_core::{Attribute, Diagnostic, RegionId, Type, ValueId};
 use super::{Lowered, Lowering};
 use crate::language::op;
 use crate::module::{Header, MAIN};
-use crate::syntax::ast::{ExprId, ExprKind, Function, Global, Parameter};
+use crate::syntax::ast::{ExprId, ExprKind, Function, Global};
 use crate::types::of_one_value;
 
 impl<'a> Lowering<'a> {
@@ -87,13 +87,9 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn parameter(&mut self, Parameter { variable, placement }: Parameter) -> Lowered<ValueId> {
+    fn parameter(&mut self, variable: ExprId) -> Lowered<ValueId> {
         let declared = self.declared_type(variable);
-        let value = self.variable(variable, of_one_value(&declared))?;
-        if let Some(placement) = placement {
-            self.extras.placements.insert(value, self.text(placement).to_owned());
-        }
-        Ok(value)
+        self.variable(variable, of_one_value(&declared))
     }
 
     pub(super) fn declared_type(&mut self, variable: ExprId) -> Type {

@@ -10,6 +10,7 @@ mod expressions;
 mod functions;
 mod index_width;
 mod matches;
+mod metadata;
 mod sizes;
 mod types;
 
@@ -23,7 +24,7 @@ use ir_core::{
 use crate::Relay;
 use crate::metadata::Metadata;
 use crate::module::{Extras, Model};
-use crate::syntax::ast::{self, Ast, Block, Expr, ExprId, ExprKind, Statement};
+use crate::syntax::ast::{self, Ast, Block, ExprId, ExprKind, Statement};
 
 /// Why the rest of a module cannot be lowered.
 struct Stop(Box<Diagnostic>);
@@ -56,9 +57,11 @@ impl Budget<'_> {
 }
 
 /// What an expression costs each further time, apart from the expressions that it needs.
-fn steps_to_repeat(expr: &Expr) -> usize {
+fn steps_to_repeat(ast: &Ast, id: ExprId) -> usize {
     const A_NODE: usize = 4;
-    let mut steps = A_NODE + expr.span.range().len() + expr.name.map_or(0, |name| name.range().len());
+    let expr = &ast[id];
+    let copied = [Some(expr.span), expr.name, ast.placements.get(&id).copied()];
+    let mut steps = A_NODE + copied.into_iter().flatten().map(|span| span.range().len()).sum::<usize>();
     expr.kind.for_each_block(|block| steps += A_NODE * (1 + block.statements.len()));
     if let ExprKind::Match { arms, .. } = &expr.kind {
         steps += arms.iter().map(|arm| arm.pattern_span.range().len()).sum::<usize>();
@@ -80,8 +83,8 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         diagnostics,
         metadata: None,
         has_wide_sizes: ast.has_wide_sizes,
-        constants: HashMap::new(),
-        weights: HashMap::new(),
+        commented_constants: HashMap::new(),
+        tensors: HashMap::new(),
         sizes: HashMap::new(),
         size_names: HashMap::new(),
         globals: HashMap::new(),
@@ -121,9 +124,9 @@ struct Lowering<'a> {
     /// Whether TVM would hold some size in 64 bits.
     has_wide_sizes: bool,
     /// By index, the constants whose type a comment gives.
-    constants: HashMap<u32, Tensor>,
-    /// The long constants by their node of the metadata, so that each is one tensor however often it is used.
-    weights: HashMap<usize, Tensor>,
+    commented_constants: HashMap<u32, Tensor>,
+    /// The constants by their node of the metadata, so that each is one tensor however often it is used.
+    tensors: HashMap<usize, Tensor>,
     /// By metadata node, the sizes that have been worked out.
     sizes: HashMap<usize, Dim>,
     /// The metadata node that each name of a size belongs to.
@@ -186,10 +189,13 @@ impl<'a> Lowering<'a> {
         Ok(self.graph.build(operation).within(self.region).span(span).operands(operands))
     }
 
-    /// Records the value of an expression, and gives it the expression's name.
+    /// Records the value of an expression, and gives it the expression's name and placement.
     fn define(&mut self, id: ExprId, value: ValueId) -> Lowered<()> {
         self.values[id.index()] = Some(value);
         self.lowered.push(id);
+        if let Some(&placement) = self.ast.placements.get(&id) {
+            self.extras.placements.insert(value, self.text(placement).to_owned());
+        }
         if let Some(name) = self.ast[id].name {
             let function = self.name.len();
             self.name.push('/');
@@ -215,7 +221,9 @@ impl<'a> Lowering<'a> {
                     self.pending.extend(expr.operands.iter().rev().filter(is_missing));
                 } else {
                     if std::mem::replace(&mut self.was_lowered[id.index()], true) {
-                        self.budget.spend(steps_to_repeat(expr)).map_err(|exceeded| stop(exceeded, expr.span))?;
+                        self.budget
+                            .spend(steps_to_repeat(self.ast, id))
+                            .map_err(|exceeded| stop(exceeded, expr.span))?;
                     }
                     let value = self.expression(expr)?;
                     self.define(id, value)?;

@@ -72,12 +72,12 @@ fn split(cx: &mut NodeContext<'_>) -> Outcome {
     let shapes = match (cx.shape(0)?.dims(), indices) {
         (None, _) => vec![TensorShape::unknown(); count],
         (Some(dims), None) => vec![common::split_equally(cx, dims, axis, count)?.into(); count],
-        (Some(dims), Some(indices)) => split_at(dims, common::axis(axis, dims.len())?, &indices)?,
+        (Some(dims), Some(indices)) => split_at(cx, dims, common::axis(axis, dims.len())?, &indices)?,
     };
     cx.set_type(0, Type::tuple(shapes.into_iter().map(|shape| Type::tensor(cx.dtype(0), shape))))
 }
 
-fn split_at(dims: &[Dim], axis: usize, indices: &[i64]) -> Outcome<Vec<TensorShape>> {
+fn split_at(cx: &mut NodeContext<'_>, dims: &[Dim], axis: usize, indices: &[i64]) -> Outcome<Vec<TensorShape>> {
     let piece = |size: Dim| TensorShape::from([&dims[..axis], &[size], &dims[axis + 1..]].concat());
     let (mut pieces, mut start) = (Vec::with_capacity(indices.len() + 1), 0);
     for &index in indices {
@@ -89,6 +89,9 @@ fn split_at(dims: &[Dim], axis: usize, indices: &[i64]) -> Outcome<Vec<TensorSha
         }
         pieces.push(piece((index - start).into()));
         start = index;
+    }
+    if !indices.is_empty() {
+        cx.require_at_least(&(&dims[axis] - start), 1).about("the last piece")?;
     }
     pieces.push(piece(&dims[axis] - start));
     Ok(pieces)

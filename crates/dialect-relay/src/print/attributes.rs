@@ -11,7 +11,11 @@ impl Printer<'_> {
     /// `NAME=VALUE, ...` for those attributes that the node sets.
     pub(super) fn attributes(&self, node: Node) -> Printed<String> {
         let unread = node.attr(op::UNREAD_ATTRIBUTES).and_then(Attribute::get::<&str>);
-        if let Some(text) = unread.or_else(|| self.extras.attribute_texts.get(&node.id()).map(String::as_str)) {
+        // The original text would name a size that has since been fixed.
+        let is_outdated =
+            || node.attrs().flat_map(|(_, value)| value.symbols()).any(|symbol| self.fixed_size(&symbol).is_some());
+        let original = self.extras.attribute_texts.get(&node.id()).filter(|_| !is_outdated());
+        if let Some(text) = unread.or(original.map(String::as_str)) {
             return Ok(text.to_owned());
         }
         let attribute = |(name, value): (&str, &Attribute)| {
@@ -31,7 +35,7 @@ impl Printer<'_> {
             &Attribute::Int(value) => Scalar::int(value).to_string(),
             &Attribute::Float(value) => Scalar::float(value).to_string(),
             Attribute::String(text) if !text.contains('"') => format!("\"{text}\""),
-            Attribute::Dim(size) => self.size_texts.get(size).cloned().unwrap_or_else(|| "?".to_owned()),
+            Attribute::Dim(size) => self.size_text(size).unwrap_or_else(|| "?".to_owned()),
             &Attribute::DType(dtype) => format!("\"{}\"", dtype::name(dtype)?),
             Attribute::Tensor(tensor) => literal(tensor)?.to_string(),
             Attribute::List(items) => {

@@ -2,49 +2,30 @@
 
 use ir_core::{Attribute, Dialect, Node, Region, Role, Type, Value};
 
-use super::names::{self, is_local, own_name};
+use super::names;
+use super::order::{self, Form, declared_type, is_inline, is_recursive};
 use super::{PrintError, Printed, Printer};
 use crate::Relay;
 use crate::language::{Pattern, op};
 use crate::types::commas;
 
-fn flag(node: Node, name: &str) -> bool {
-    node.attr(name).and_then(Attribute::get).unwrap_or(false)
-}
-
 fn text<'g>(node: Node<'g>, name: &str) -> Option<&'g str> {
     node.attr(name)?.get()
 }
 
-fn is_recursive(node: Node) -> bool {
-    node.op().name() == op::CLOSURE && flag(node, "recursive")
-}
-
-/// Whether a node is written where it is used, with no binding.
-fn is_inline(node: Node, value: Value) -> bool {
-    let mut users = value.uses().map(|user| user.node());
-    let Some(user) = users.next().filter(|_| own_name(value).is_none()) else { return false };
-    let is_only_user = users.next().is_none() && user.region().id() == node.region().id();
-    let ends_block = user.role() != Role::Operation || user.op().name() == op::RETURN;
-    match node.op().name() {
-        op::CONSTANT | op::GLOBAL | op::CONSTRUCTOR => true,
-        op::RETURN => is_only_user && user.role() != Role::Operation,
-        op::LET => false,
-        _ => is_only_user && (user.op().name() == op::LET || ends_block && !is_recursive(node)),
-    }
+fn is_foreign(node: &Node) -> bool {
+    node.role() == Role::Operation && node.op().dialect() != Relay.name()
 }
 
 impl Printer<'_> {
     pub(super) fn block(&mut self, region: Region, results: &[Value]) -> Printed {
         self.out.push('{');
         self.indent += 1;
-        let graph = region.nodes().next().map(Node::graph);
-        for node in region.schedule().into_iter().filter_map(|id| graph?.node(id).ok()) {
-            match (node.role(), node.result(0)) {
-                (Role::Operation, _) if node.op().dialect() != Relay.name() => return Err(PrintError::new(node)),
-                (Role::Operation, Some(value)) if !is_inline(node, value) => self.binding(node, value)?,
-                _ => {}
-            }
+        if let Some(foreign) = region.nodes().find(is_foreign) {
+            return Err(PrintError::new(foreign));
+        }
+        for (node, value, form) in order::statements(region) {
+            self.statement(node, value, form)?;
         }
         self.new_line();
         match *results {
@@ -57,16 +38,19 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn binding(&mut self, node: Node, value: Value) -> Printed {
+    fn statement(&mut self, node: Node, value: Value, form: Form) -> Printed {
         self.new_line();
-        let declared = node.attr("type").and_then(Attribute::get::<&Type>).filter(|_| node.op().name() == op::LET);
-        if is_local(value) || declared.is_some() || is_recursive(node) {
-            let name = self.names.bind_local(value);
-            let annotation = declared.map(|ty| format!(": {}", self.written(ty))).unwrap_or_default();
-            self.out.extend(["let ", &name, &annotation, " = "]);
-        } else if value.uses().next().is_some() {
-            let name = self.names.bind_number(value);
-            self.out.extend([&name, " = "]);
+        match form {
+            Form::Let => {
+                let name = self.local_definition(value);
+                let annotation = declared_type(node).map(|ty| format!(": {}", self.written(ty))).unwrap_or_default();
+                self.out.extend(["let ", &name, &annotation, " = "]);
+            }
+            Form::Numbered => {
+                let name = self.names.bind_number(value);
+                self.out.extend([&name, " = "]);
+            }
+            Form::Bare => {}
         }
         self.expression(node, value)?;
         self.type_comment(value);
@@ -135,6 +119,9 @@ impl Printer<'_> {
             op::IF => self.if_else(node)?,
             op::MATCH => self.match_arms(node)?,
             op::INVALID => return Err(PrintError::new("faulty text")),
+            name if self.constructors.contains(name) => {
+                return Err(PrintError::new(format!("the operator `{name}`, which a constructor hides,")));
+            }
             name => {
                 self.out.push_str(if name == op::UNCHECKED { required("operator")? } else { name });
                 self.arguments(node.operands(), &self.attributes(node)?)?;
@@ -207,7 +194,7 @@ impl Printer<'_> {
 
     /// TVM reads a `match` in a binding only between brackets.
     fn match_arms(&mut self, node: Node) -> Printed {
-        self.out.push_str(if flag(node, "partial") { "(match? " } else { "(match " });
+        self.out.push_str(if node.attr("partial") == Some(&true.into()) { "(match? " } else { "(match " });
         self.arguments(node.operands(), "")?;
         self.out.push_str(" {");
         self.indent += 1;

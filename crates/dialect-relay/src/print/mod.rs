@@ -5,11 +5,12 @@
 mod attributes;
 mod expressions;
 mod names;
+mod order;
 mod sizes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use ir_core::{Dim, Region, Type, Value};
+use ir_core::{Dim, Region, Symbol, Type, Value};
 use shape_infer::Shapes;
 
 use crate::language::op;
@@ -39,12 +40,14 @@ type Printed<T = ()> = Result<T, PrintError>;
 ///
 /// # Errors
 ///
-/// If the graph holds another dialect's operation, or a stand-in for faulty text.
+/// If the graph holds another dialect's operation, a stand-in for faulty text, or an infix operator whose name a
+/// constructor has taken.
 pub fn print(shapes: &Shapes, extras: &Extras) -> Result<String, PrintError> {
     let graph = shapes.graph();
-    let (size_texts, metadata) = sizes::with_named_inputs(graph, extras);
+    let (size_texts, metadata) = sizes::with_named_inputs(shapes, extras);
     let out = format!("#[version = \"{VERSION}\"]\n");
-    let mut printer = Printer { extras, shapes, size_texts, names: Names::new(graph), out, indent: 0 };
+    let constructors = extras.data_types.iter().flat_map(|data| &data.constructors).map(|(name, _)| &**name).collect();
+    let mut printer = Printer { extras, shapes, size_texts, constructors, names: Names::new(graph), out, indent: 0 };
 
     // TVM reads a constructor only after its type, and an extern type only last.
     extras.data_types.iter().filter(|data| !data.is_extern).for_each(|data| printer.data_type(data));
@@ -69,6 +72,7 @@ struct Printer<'a> {
     extras: &'a Extras,
     shapes: &'a Shapes<'a>,
     size_texts: HashMap<Dim, String>,
+    constructors: HashSet<&'a str>,
     names: Names,
     out: String,
     indent: usize,
@@ -81,7 +85,18 @@ impl Printer<'_> {
     }
 
     fn written(&self, ty: &Type) -> String {
-        Written { ty, spell: &|size| self.size_texts.get(size).cloned() }.to_string()
+        Written { ty, spell: &|size| self.size_text(size) }.to_string()
+    }
+
+    /// The value that inference was told to give a symbol.
+    fn fixed_size(&self, symbol: &Symbol) -> Option<Dim> {
+        self.shapes.fixed_size(symbol.name()?).map(Dim::from)
+    }
+
+    /// The spelling of a size, if it has one besides `?`.
+    fn size_text(&self, size: &Dim) -> Option<String> {
+        let size = size.substitute(|symbol| self.fixed_size(symbol));
+        size.as_constant().map(|size| size.to_string()).or_else(|| self.size_texts.get(&size).cloned())
     }
 
     fn inferred(&self, value: Value) -> Type {
@@ -140,11 +155,17 @@ impl Printer<'_> {
         self.block(body, results)
     }
 
-    fn parameter(&mut self, parameter: Value) -> String {
-        let mut text = self.names.bind_local(parameter);
-        if let Some(placement) = self.extras.placements.get(&parameter.id()) {
-            text.extend([" ", placement]);
+    /// Names a value, and gives that name with its `{virtual_device=...}`.
+    fn local_definition(&mut self, value: Value) -> String {
+        let name = self.names.bind_local(value);
+        match self.extras.placements.get(&value.id()) {
+            Some(placement) => format!("{name} {placement}"),
+            None => name,
         }
+    }
+
+    fn parameter(&mut self, parameter: Value) -> String {
+        let mut text = self.local_definition(parameter);
         if let Some(ty) = self.annotation(parameter, parameter.declared_type()) {
             text.extend([": ", &ty]);
         }

@@ -3,20 +3,25 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use ir_core::{Dim, Graph};
+use ir_core::Dim;
 use serde_json::{Value, json};
+use shape_infer::Shapes;
 
 use crate::module::Extras;
 
 const KEY: &str = "tir.SizeVar";
 
 /// How each size is spelled, and the metadata that gives those spellings their meaning.
-pub(super) fn with_named_inputs<'e>(graph: &Graph, extras: &'e Extras) -> (HashMap<Dim, String>, Option<Cow<'e, str>>) {
+pub(super) fn with_named_inputs<'e>(
+    shapes: &Shapes,
+    extras: &'e Extras,
+) -> (HashMap<Dim, String>, Option<Cow<'e, str>>) {
     let mut gained = Vec::new();
-    for declared in graph.inputs().filter_map(|(_, input)| input.declared_type()) {
+    for declared in shapes.graph().inputs().filter_map(|(_, input)| input.declared_type()) {
         let sizes = declared.dims().unwrap_or_default().iter().filter(|size| !extras.size_texts.contains_key(size));
         gained.extend(sizes.filter_map(|size| size.as_symbol()?.name()));
     }
+    gained.retain(|name| shapes.fixed_size(name).is_none());
     gained.sort_unstable();
     gained.dedup();
 

@@ -6,6 +6,7 @@
 use std::ops::Index;
 
 use ir_core::Span;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::number::Scalar;
@@ -16,6 +17,8 @@ pub(crate) struct Ast {
     pub(crate) exprs: Vec<Expr>,
     pub(crate) globals: Vec<Global>,
     pub(crate) data_types: Vec<DataType>,
+    /// The `{virtual_device=...}` of each parameter or `let` that has one.
+    pub(crate) placements: FxHashMap<ExprId, Span>,
     /// The JSON after `#[metadata]`.
     pub(crate) metadata: Option<Span>,
     /// Whether a size, or an attribute that may give one, is written with 64 bits.
@@ -25,7 +28,7 @@ pub(crate) struct Ast {
 }
 
 /// An index into [`Ast::exprs`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ExprId(pub(super) u32);
 
 impl ExprId {
@@ -113,7 +116,7 @@ pub(crate) struct Global {
 #[derive(Debug)]
 pub(crate) struct Function {
     pub(crate) type_parameters: Vec<Span>,
-    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) parameters: Vec<ExprId>,
     /// The variable by which a closure that a `let` binds calls itself.
     pub(crate) itself: Option<ExprId>,
     /// `Primitive=1` and the like, which have no bearing on types.
@@ -124,13 +127,6 @@ pub(crate) struct Function {
     pub(crate) span: Span,
     /// Whether the signature parsed, so that calls can be checked against it.
     pub(crate) intact: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Parameter {
-    pub(crate) variable: ExprId,
-    /// `{virtual_device=...}`.
-    pub(crate) placement: Option<Span>,
 }
 
 #[derive(Debug)]

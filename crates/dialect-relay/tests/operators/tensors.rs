@@ -99,7 +99,7 @@ fn tuples_are_joined_and_cut() {
         ("concatenate((f32[3, 2], _))", "f32[?, 2] with operand 0: (f32[3, 2], f32[?, 2])"),
         ("stack((f32[n, 2], f32[n, 2], f32[n, 2]), axis = -1)", "f32[n, 2, 3]"),
         ("split(f32[n, 3], indices_or_sections = 2)", "(f32[n // 2, 3], f32[n // 2, 3]) if n % 2 == 0"),
-        ("split(f32[n], indices_or_sections = [1, 4])", "(f32[1], f32[3], f32[n - 4]) if n >= 4"),
+        ("split(f32[n], indices_or_sections = [1, 4])", "(f32[1], f32[3], f32[n - 4]) if n >= 5"),
         (r#"meshgrid((f32[n], f32[]), indexing = "xy")"#, "(f32[1, n], f32[1, n])"),
         ("concatenate(f32[2])", "error: expected a tuple"),
         ("concatenate((f32[2], i8[2]))", "error: element types"),

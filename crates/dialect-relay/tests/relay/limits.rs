@@ -191,3 +191,10 @@ fn names_and_lists_that_messages_or_searches_repeat_are_bounded() {
         (&format!("fn () {{ sum(1, {}) }}", listed("a#=1, ")), &["1: at most 64 attributes"]),
     ]);
 }
+
+#[test]
+fn leading_comments_cost_no_stack_and_are_not_read_again_for_each_constant() {
+    let constants = steps(LONG, |index, _| format!("meta[relay.Constant][{index}] /* ty=int8 */;"));
+    let text = format!("{}fn () {{ {constants} 1 }}", "// a long licence\n".repeat(100_000));
+    check_types(&[(&text, "@main", "int32")]);
+}

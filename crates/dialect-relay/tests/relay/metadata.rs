@@ -2,9 +2,13 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use dialect_relay::Relay;
+use ir_core::Tensor;
 use serde_json::{Value, json};
 
-use crate::{check_faults, check_types, print};
+use shape_infer::{InferOptions, infer_with};
+
+use crate::{check_faults, check_types, expand, findings, print, read};
 
 /// A module whose metadata lists `entries` under `key`. The given nodes are numbered from 3.
 pub(crate) fn module(code: &str, key: &str, entries: &[usize], nodes: Value, arrays: &[String]) -> String {
@@ -34,8 +38,19 @@ fn a_constant_has_the_type_of_its_data() {
         (&with_constant(stale, array([1, 1], &[3], &[1, 0, 1])), "@main", "Tensor[(3), bool]"),
         (&with_constant(stale, array([4, 16], &[], &[0, 0])), "@main", "bfloat16"),
         (&with_constant(stale, array([0, 8], &[0, 2], &[])), "@main", "Tensor[(0, 2), int8]"),
+        (&with_constant(stale, array([0, 4], &[3], &[1, 2, 3])), "@main", "Tensor[(3), int4]"),
     ]);
     assert!(print(&with_constant(stale, weights.clone())).contains(&weights));
+}
+
+#[test]
+fn a_constant_of_any_length_gives_its_elements() {
+    for length in (0..4).chain(1480..1500) {
+        let elements: Vec<u8> = (0..length).map(|at| at as u8).collect();
+        let (_, model) = read(&with_constant("fn () { meta[relay.Constant][0] }", array([1, 8], &[length], &elements)));
+        let tensor: &Tensor = model.graph.nodes().find_map(|node| node.attr("value")?.get()).unwrap();
+        assert_eq!(tensor.bytes().unwrap()[..], elements, "{length}");
+    }
 }
 
 #[test]
@@ -72,16 +87,50 @@ fn sizes_have_names_and_formulas() {
 }
 
 #[test]
-fn a_caller_gets_no_size_that_rests_on_an_assumption() {
+fn the_name_of_a_size_may_be_in_base64() {
+    let name = json!({"type_key": "runtime.String", "repr_b64": BASE64_STANDARD.encode("größe")});
+    let nodes = json!([{"type_key": "tir.Var", "attrs": {"name": "4"}}, name]);
+    let (_, model) = read(&module("fn (%x: T(meta[tir.Var][0])) { %x }", "tir.Var", &[3], nodes, &[]));
+    let (_, input) = model.graph.inputs().next().unwrap();
+    assert_eq!(input.declared_type().unwrap().dims().unwrap(), [ir_core::Dim::named("größe")]);
+}
+
+/// A module in which `#` is the size `n`.
+fn with_size_n(code: &str) -> String {
     let nodes =
         json!([{"type_key": "tir.Var", "attrs": {"name": "4"}}, {"type_key": "runtime.String", "repr_str": "n"}]);
+    module(&code.replace('#', "meta[tir.Var][0]"), "tir.Var", &[3], nodes, &[])
+}
+
+#[test]
+fn a_fixed_size_is_demanded_of_callers() {
+    let is_valid = |size: usize| {
+        let code = format!("def @id(%v: T(#)) {{ %v }} def @main(%x: T(#), %y: T({size})) {{ @id(%y) }}");
+        let (_, model) = read(&with_size_n(&code));
+        infer_with(&model.graph, &Relay, &InferOptions::default().with_size("n", 3)).is_valid()
+    };
+    assert_eq!((is_valid(3), is_valid(5)), (true, false));
+}
+
+#[test]
+fn a_fixed_size_is_written_as_its_value() {
+    let code = r#"fn (%x: T(#)) { let %y: T(#) = %x; (%y, zeros(shape=[#], dtype="float32")) }"#;
+    let (_, model) = read(&with_size_n(code));
+    let shapes = infer_with(&model.graph, &Relay, &InferOptions::default().with_size("n", 3));
+    let written = dialect_relay::print(&shapes, &model.extras).unwrap();
+    assert!(!written.contains("meta[tir.Var]"), "{written}");
+    assert_eq!(findings(&written).types["@main"], expand("(T(3), T(3))"));
+}
+
+#[test]
+fn a_caller_gets_no_size_that_rests_on_an_assumption() {
     // A 0 in the new shape would copy the data's size, so `dyn.reshape` assumes that there is none.
     let code = |operator: &str| {
         let code = format!(
             r#"def @f(%v: T(?), %like: T(?)) -> T(?) {{ {operator}(%v, shape_of(%like, dtype="int64")) }}
-               def @main(%v: T(?), %x: T(meta[tir.Var][0])) {{ @f(%v, %x) }}"#
+               def @main(%v: T(?), %x: T(#)) {{ @f(%v, %x) }}"#
         );
-        module(&code, "tir.Var", &[3], nodes.clone(), &[])
+        with_size_n(&code)
     };
     check_types(&[(&code("dyn.broadcast_to"), "@main", "T(n)"), (&code("dyn.reshape"), "@main", "T(?)")]);
 }
@@ -115,6 +164,8 @@ fn broken_metadata_is_reported_where_it_is_used() {
         (&with_constant("fn () {\n meta[relay.Constant][1] }", valid.clone()), &["2: no such entry"]),
         (&with_constant(first, valid[..20].to_owned()), &["2: cut short"]),
         (&with_constant(first, array([2, 32], &[2], &[0; 4])), &["2: cut short"]),
+        (&with_constant(first, array([2, 32], &[2000], &[0; 8000])[..4000].to_owned()), &["2: cut short"]),
+        (&with_constant(first, array([2, 32], &[3000], &[0; 8000])), &["2: cut short"]),
         (&with_constant(first, array([2, 32], &[-1], &[])), &["2: cut short"]),
         (&with_constant(first, array([2, 24], &[], &[0; 3])), &["2: `float24` is not supported"]),
         (&module(first, "relay.Constant", &[9], json!([]), &[]), &["2: a node 9"]),

@@ -48,6 +48,36 @@ fn a_built_graph_is_written_unless_it_is_foreign() {
     assert_eq!(write(&graph).unwrap_err().to_string(), "mine.noise `n` cannot be written in Relay");
 }
 
+#[test]
+fn a_let_keeps_its_device() {
+    for annotation in ["", ": int32"] {
+        let binding = format!("let %y {{virtual_device=VirtualDevice(device_type=2)}}{annotation} = ");
+        let written = print(&format!("fn (%x: int32) {{ {binding}abs(%x); %y }}"));
+        assert!(written.contains(&binding), "{written}");
+    }
+}
+
+#[test]
+fn a_side_effect_stays_before_the_statements_that_follow_it() {
+    let cases = [
+        ("(abs(ref_read(%r)), (ref_write(%r, 2); 3))", "let %v = ref_read(%r)"),
+        ("ref_write(%r, abs(ref_read(%r))); 3", "%0 = ref_read(%r)"),
+        ("%7 = ref_read(%r); ref_write(%r, 2); %7", "%7 = ref_read(%r)"),
+    ];
+    for (body, binding) in cases {
+        let written = print(&format!("fn (%r: ref(int32)) {{ {body} }}"));
+        assert!(written.contains(binding), "{written}");
+        assert_eq!(print(&written), written);
+    }
+}
+
+#[test]
+fn an_operator_is_not_written_as_a_constructor_of_its_name() {
+    let (_, module) = read("type Term { add(int32) } def @main() { 1 + 2 }");
+    let error = dialect_relay::print(&infer(&module.graph, &Relay), &module.extras).unwrap_err();
+    assert_eq!(error.to_string(), "the operator `add`, which a constructor hides, cannot be written in Relay");
+}
+
 fn float() -> impl Strategy<Value = String> {
     let special = prop::sample::select(&["inff", "-inff", "---inff64", "nanf", "-nanf", "-0f", "3.f"][..]);
     let finite = prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL | prop::num::f64::NEGATIVE;

@@ -123,12 +123,13 @@ impl Parser<'_> {
 
     fn let_binding(&mut self) -> Parsed<Statement> {
         let name = self.local_definition()?;
-        self.placement()?;
+        let placement = self.placement()?;
         let declared = self.annotation()?;
         self.cursor.expect(Kind::Assign)?;
         let first = self.next_id();
         let value = if self.cursor.at(Kind::Fn) { self.recursive_closure(name)? } else { self.expression()? };
         let id = self.name(name, declared, value, first);
+        self.ast.placements.extend(placement.map(|placement| (id, placement)));
         self.names.bind_local(self.cursor.text(name), id);
         Ok(Statement::Evaluate(id))
     }
@@ -139,7 +140,7 @@ impl Parser<'_> {
             return Err(self.cursor.error(keyword, "a function cannot have free variables"));
         };
         parameters.push(parameter);
-        self.names.bind_free(self.cursor.text(self.ast[parameter.variable].span), parameter.variable);
+        self.names.bind_free(self.cursor.text(self.ast[parameter].span), parameter);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use ir_core::{Diagnostic, Span};
 
 use super::{PARENS, Parsed, Parser, VERSION};
-use crate::syntax::ast::{Block, Constructor, DataType, ExprId, Function, Global, Parameter, TypeExpr};
+use crate::syntax::ast::{Block, Constructor, DataType, ExprId, Function, Global, TypeExpr};
 use crate::syntax::token::Kind;
 
 impl Parser<'_> {
@@ -104,7 +104,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn plain_function(parameters: Vec<Parameter>, body: Block, span: Span, intact: bool) -> Function {
+    fn plain_function(parameters: Vec<ExprId>, body: Block, span: Span, intact: bool) -> Function {
         let (type_parameters, attributes) = (Vec::new(), Vec::new());
         Function { type_parameters, parameters, itself: None, attributes, result_type: None, body, span, intact }
     }
@@ -124,7 +124,7 @@ impl Parser<'_> {
         })
     }
 
-    fn parameters(&mut self) -> Parsed<(Vec<Parameter>, Vec<Span>)> {
+    fn parameters(&mut self) -> Parsed<(Vec<ExprId>, Vec<Span>)> {
         let (mut parameters, mut attributes) = (Vec::new(), Vec::new());
         self.cursor.expect(Kind::OpenParen)?;
         let braces = self.open_braces;
@@ -134,7 +134,7 @@ impl Parser<'_> {
                 self.attribute().map(|attribute| attributes.push(attribute.span))
             } else {
                 self.parameter().map(|parameter| {
-                    self.bring_into_scope(parameter.variable);
+                    self.bring_into_scope(parameter);
                     parameters.push(parameter);
                 })
             };
@@ -146,7 +146,7 @@ impl Parser<'_> {
                 self.cursor.expected("`,` or `)`");
             } else {
                 self.names.excuse(self.cursor.text(start));
-                parameters.push(Parameter { variable: self.invalid(start), placement: None });
+                parameters.push(self.invalid(start));
             }
             // The fault may lie inside any number of brackets, so only a name or the body is a safe place.
             let is_ahead = |parser: &Self| parser.cursor.at(Kind::Local) && parser.cursor.peek().span != start;
@@ -159,11 +159,13 @@ impl Parser<'_> {
     }
 
     /// `parameter = LOCAL ["{" attribute,* "}"] [":" type]`
-    pub(super) fn parameter(&mut self) -> Parsed<Parameter> {
+    pub(super) fn parameter(&mut self) -> Parsed<ExprId> {
         let name = self.local_definition()?;
         let placement = self.placement()?;
         let declared = self.annotation()?;
-        Ok(Parameter { variable: self.variable(name, declared), placement })
+        let variable = self.variable(name, declared);
+        self.ast.placements.extend(placement.map(|placement| (variable, placement)));
+        Ok(variable)
     }
 
     pub(super) fn placement(&mut self) -> Parsed<Option<Span>> {

@@ -13,7 +13,7 @@ mod types;
 use ir_core::{Diagnostic, Limits, Span};
 use ir_syntax::{Cursor, Reported, Separator};
 
-use super::ast::{Ast, Expr, ExprId, ExprKind, MetaRef, Operands, Parameter, TypeExpr};
+use super::ast::{Ast, Expr, ExprId, ExprKind, MetaRef, Operands, TypeExpr};
 use super::number::Scalar;
 use super::token::Kind;
 use crate::LONGEST_NAME;
@@ -26,7 +26,7 @@ type Parsed<T> = Result<T, Reported>;
 
 /// Parses a module, and returns what was understood together with every fault.
 pub(crate) fn parse(text: &str, limits: &Limits) -> (Ast, Vec<Diagnostic>) {
-    let mut parser = Parser::new(text, limits);
+    let mut parser = Parser::new(text, 0, limits);
     parser.module();
     parser.ast.has_faults = parser.faults > 0;
     (parser.ast, parser.cursor.finish())
@@ -35,9 +35,7 @@ pub(crate) fn parse(text: &str, limits: &Limits) -> (Ast, Vec<Diagnostic>) {
 /// The type in a `/* ty=TYPE */` comment that directly follows `offset`.
 pub(crate) fn parse_type_comment(text: &str, offset: usize, limits: &Limits) -> Option<TypeExpr> {
     let rest = text.get(offset..)?.trim_start().strip_prefix("/*")?.trim_start().strip_prefix("ty=")?;
-    let mut parser = Parser::new(text, limits);
-    parser.cursor.resume_at(text.len() - rest.len());
-    parser.type_expr().ok()
+    Parser::new(text, text.len() - rest.len(), limits).type_expr().ok()
 }
 
 struct Parser<'s> {
@@ -46,7 +44,7 @@ struct Parser<'s> {
     ast: Ast,
     names: Names<'s>,
     /// The parameters that `free_var` has declared, while a bare expression is parsed.
-    free_variables: Option<Vec<Parameter>>,
+    free_variables: Option<Vec<ExprId>>,
     /// How many `{` have been read and not closed.
     open_braces: usize,
     /// How often text has been skipped or replaced by [`ExprKind::Invalid`].
@@ -62,9 +60,9 @@ impl<'s> AsMut<Cursor<'s, Kind>> for Parser<'s> {
 }
 
 impl<'s> Parser<'s> {
-    fn new(text: &'s str, limits: &Limits) -> Self {
+    fn new(text: &'s str, offset: usize, limits: &Limits) -> Self {
         Self {
-            cursor: Cursor::new(text, limits),
+            cursor: Cursor::starting_at(text, offset, limits),
             text,
             ast: Ast::default(),
             names: Names::default(),

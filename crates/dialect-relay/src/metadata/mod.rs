@@ -2,16 +2,20 @@
 //!
 //! Nodes name each other by index, and node 0 is null. Every index is checked when it is followed.
 
+mod array;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use ir_core::{Bytes, TensorSource};
+use ir_core::Bytes;
 use serde::Deserialize;
 
-/// How much of the metadata is read for one step of the expansion limit.
-pub(crate) const BYTES_A_STEP: usize = 16;
+use array::Array;
+
+/// The bytes of metadata whose reading counts as one step of the expansion limit.
+pub(crate) const BYTES_PER_STEP: usize = 16;
 
 /// Why the metadata cannot say what a reference stands for.
 #[derive(Debug, thiserror::Error)]
@@ -67,22 +71,20 @@ pub(crate) struct Node<'s> {
     /// The value of a string or of a boxed number.
     #[serde(default, rename = "repr_str")]
     pub(crate) text: String,
-}
-
-/// What leads a constant's data, and the elements if they are few.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Array {
-    /// The element type as Relay spells it.
-    pub(crate) dtype: String,
-    pub(crate) dims: Vec<i64>,
-    /// Little-endian.
-    pub(crate) bytes: Option<Vec<u8>>,
+    /// The same in base64, which TVM writes for a string that is not printable ASCII. Parsing moves it to `text`.
+    repr_b64: Option<String>,
 }
 
 impl<'s> Metadata<'s> {
     pub(crate) fn parse(json: &'s str, shared: Bytes) -> Result<Self, serde_json::Error> {
         let mut metadata: Self = serde_json::from_str(json)?;
         metadata.json = (json, shared);
+        for node in &mut metadata.nodes {
+            if let Some(encoded) = node.repr_b64.take() {
+                let bytes = BASE64_STANDARD.decode(encoded).map_err(serde::de::Error::custom)?;
+                node.text = String::from_utf8_lossy(&bytes).into_owned();
+            }
+        }
         if let Some(root) = metadata.nodes.get(metadata.root) {
             metadata.lists = root.keys.iter().cloned().zip(root.data.iter().copied()).collect();
         }
@@ -105,29 +107,14 @@ impl<'s> Metadata<'s> {
         self.node(list)?.data.get(position).copied().ok_or(MetadataError::NoEntry)
     }
 
-    /// Decodes no more of a `relay.Constant` than its type needs, unless it is small.
-    pub(crate) fn array(&self, constant: &Node) -> Result<(Array, EncodedArray), MetadataError> {
-        // Room for the header of the highest rank, and for any tensor that could hold a shape.
-        const MOST_DECODED: usize = 2048;
+    /// The array of a `relay.Constant`.
+    pub(crate) fn array(&self, constant: &Node) -> Result<Array, MetadataError> {
         let Text(encoded) = self.arrays.get(constant.number::<usize>("data")?).ok_or(MetadataError::Array)?;
-        let head = &encoded.as_bytes()[..encoded.len().min(MOST_DECODED)];
-        let array = Array::from_base64(head).ok_or(MetadataError::Array)?;
         let (json, shared) = &self.json;
-        let text = match encoded {
+        Array::read(match encoded {
             Cow::Borrowed(part) => shared.slice(part.as_ptr().addr() - json.as_ptr().addr()..).slice(..part.len()),
             Cow::Owned(unescaped) => unescaped.clone().into(),
-        };
-        Ok((array, EncodedArray(text)))
-    }
-}
-
-/// The base64 text of a whole array, which is decoded if its elements are ever asked for.
-pub(crate) struct EncodedArray(Bytes);
-
-impl TensorSource for EncodedArray {
-    fn load(&self) -> Result<Bytes, String> {
-        let bytes = Array::from_base64(&self.0).and_then(|array| array.bytes);
-        bytes.map(Bytes::from).ok_or_else(|| MetadataError::Array.to_string())
+        })
     }
 }
 
@@ -142,7 +129,7 @@ impl<'s> Node<'s> {
 
     pub(crate) fn steps_to_read(&self) -> usize {
         let bytes = self.text.len() + self.fields().map(|(name, value)| name.len() + value.len()).sum::<usize>();
-        self.attrs.len() + self.data.len() + bytes / BYTES_A_STEP
+        self.attrs.len() + self.data.len() + bytes / BYTES_PER_STEP
     }
 
     /// A field that holds a number or the index of a node.
@@ -161,38 +148,5 @@ impl<'s> Node<'s> {
     fn quoted_kind(&self) -> String {
         const LONGEST: usize = 60;
         self.kind().chars().take(LONGEST).collect()
-    }
-}
-
-impl Array {
-    fn from_base64(text: &[u8]) -> Option<Self> {
-        Self::decode(&BASE64_STANDARD.decode(text).ok()?)
-    }
-
-    fn decode(mut bytes: &[u8]) -> Option<Self> {
-        const MAGIC: u64 = 0xDD5E_40F0_96B4_A13F;
-        fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-            let (taken, rest) = bytes.split_first_chunk()?;
-            *bytes = rest;
-            Some(*taken)
-        }
-        let natural = |bytes: &mut &[u8]| take(bytes).map(i64::from_le_bytes).filter(|&number| number >= 0);
-
-        take(&mut bytes).filter(|&magic| u64::from_le_bytes(magic) == MAGIC)?;
-        let _reserved_and_device: [u8; 16] = take(&mut bytes)?;
-        let rank = u32::from_le_bytes(take(&mut bytes)?);
-        let dtype = match take(&mut bytes)? {
-            [1, 1, 1, 0] => "bool".to_owned(),
-            [0, bits, 1, 0] => format!("int{bits}"),
-            [1, bits, 1, 0] => format!("uint{bits}"),
-            [2, bits, 1, 0] => format!("float{bits}"),
-            [4, bits, 1, 0] => format!("bfloat{bits}"),
-            [6, 8, 1, 0] => "e4m3_float8".to_owned(),
-            [7, 8, 1, 0] => "e5m2_float8".to_owned(),
-            _ => return None,
-        };
-        let dims = (0..rank).map(|_| natural(&mut bytes)).collect::<Option<_>>()?;
-        let length = usize::try_from(natural(&mut bytes)?).ok()?;
-        Some(Self { dtype, dims, bytes: bytes.get(..length).map(<[u8]>::to_vec) })
     }
 }
