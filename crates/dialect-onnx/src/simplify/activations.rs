@@ -7,13 +7,15 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 use ir_core::{DType, Node, Value};
 use ir_rewrite::{Match, Pattern};
 
-use super::facts::{Facts, either_order, float, fusible, fusible_as, operator, opset, scalar};
+use super::constants::scalar;
+use super::facts::{Facts, either_order, float, fusible, fusible_as, operator, opset};
 use super::{Rules, any_of, fusion, onnx};
 
 /// The weight of the cube in the approximation of Gelu by Tanh.
 const CUBIC: f64 = 0.044715;
 
-const MOST_FACTORS: usize = 6;
+/// How deeply the multiplications of a product may nest.
+const MOST_DEPTH: usize = 6;
 
 pub(super) fn rules() -> Rules {
     let product = || any_of(&["Mul", "Div"]);
@@ -37,7 +39,7 @@ fn fuse(found: &Match<'_>, recognise: Recogniser, first_opset: u32) -> Option<Pa
     let root = Some(found.root()).filter(|&root| opset(root) >= first_opset)?;
     let (x, fused) = recognise(&Product::of(root)?)?;
     // Runtimes have these kernels for `f32`, and not for every type.
-    (found.dtype_of(x) == Some(DType::F32) && found.fills_result(x)).then_some(fused)
+    (found.dtype_of(x) == Some(DType::F32) && found.has_result_sizes(x)).then_some(fused)
 }
 
 /// Whether a constant is this number but for rounding to `f32`.
@@ -54,26 +56,28 @@ struct Product<'g> {
 impl<'g> Product<'g> {
     fn of(node: Node<'g>) -> Option<Self> {
         let mut product = Self { number: 1.0, factors: Vec::new() };
-        product.take_in(node, MOST_FACTORS).map(|()| product)
+        product.take_in(node, MOST_DEPTH).map(|()| product)
     }
 
     fn of_value(value: Value<'g>) -> Option<Self> {
         Self::of(fusible(value)?)
     }
 
+    /// Multiplies by the factors of `node`. If that is no product, nothing changes.
     fn take_in(&mut self, node: Node<'g>, depth: usize) -> Option<()> {
         let (left, right) = (node.operand(0)?, node.operand(1)?);
-        match operator(node) {
-            "Mul" => self.multiply(right, depth),
-            "Div" => self.number /= scalar(right)?,
-            "Pow" if scalar(right)? == 3.0 => self.factors.extend([left, left]),
-            "Pow" if scalar(right)? == 2.0 => self.factors.push(left),
+        match (operator(node), scalar(right)) {
+            ("Mul", _) => {
+                self.multiply(right, depth);
+                self.multiply(left, depth);
+            }
+            ("Div", Some(divisor)) => {
+                self.number /= divisor;
+                self.multiply(left, depth);
+            }
+            ("Pow", Some(2.0)) => self.factors.extend([left; 2]),
+            ("Pow", Some(3.0)) => self.factors.extend([left; 3]),
             _ => return None,
-        }
-        if operator(node) == "Pow" {
-            self.factors.push(left);
-        } else {
-            self.multiply(left, depth);
         }
         Some(())
     }

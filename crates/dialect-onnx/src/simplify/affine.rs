@@ -4,9 +4,8 @@ use ir_core::{Node, Value};
 use ir_rewrite::{Match, Pattern, absent, constant, copy_of};
 
 use super::activations::is_activation;
-use super::facts::{
-    Facts, either_order, float, fusible, int, is_used_once, operands, operator, position, with_operand,
-};
+use super::facts::{Facts, either_order, float, fusible, int, is_used_once, operator, position};
+use super::templates::{operands, with_operand};
 use super::views::RESHAPING;
 use super::weights::{changeable, elements, is_negligible, scaled, tensor};
 use super::{Rules, any_of, fusion, onnx};
@@ -25,8 +24,8 @@ pub(super) fn rules() -> Rules {
 
 /// `x * scale + shift`. Each list has one number for all channels, or one for each.
 struct Affine {
-    /// The axis of the channels, counted from the last, unless all are treated alike.
-    back: Option<usize>,
+    /// The axis of the channels, where 0 is the last. It is `None` if every element is treated alike.
+    axis_from_end: Option<usize>,
     scale: Vec<f64>,
     shift: Vec<f64>,
 }
@@ -44,8 +43,8 @@ impl Affine {
         self.shift.iter().any(|&shift| shift != 0.0)
     }
 
-    fn runs_along(&self, back: usize) -> bool {
-        self.back.is_none_or(|own| own == back)
+    fn runs_along(&self, axis_from_end: usize) -> bool {
+        self.axis_from_end.is_none_or(|own| own == axis_from_end)
     }
 
     /// The weights scaled, where each run of `length` elements is of the channel that `channel` gives.
@@ -74,25 +73,26 @@ impl Affine {
     }
 }
 
-fn is_inferring(norm: Node<'_>) -> bool {
+fn is_in_inference_mode(norm: Node<'_>) -> bool {
     norm.results().len() == 1 && int(norm, "training_mode").unwrap_or(0) == 0 && int(norm, "spatial").unwrap_or(1) == 1
 }
 
 fn fold_batch_norm(found: &Match<'_>) -> Option<Pattern> {
-    let norm = found.node("norm").filter(|&norm| is_inferring(norm))?;
+    let norm = found.node("norm").filter(|&norm| is_in_inference_mode(norm))?;
     let x = norm.operand(0).filter(|&x| fusible(x).is_some())?;
     let [scale, bias, mean, variance] = [1, 2, 3, 4].map(|index| elements(norm.operand(index)?));
     let (scale, epsilon) = (scale.filter(|scale| !scale.is_empty())?, float(norm, "epsilon")?);
     let scale =
         Vec::from_iter(scale.iter().zip(variance?).map(|(scale, variance)| scale / (variance + epsilon).sqrt()));
     let shift = bias?.into_iter().zip(mean?).zip(&scale).map(|((bias, mean), scale)| bias - mean * scale).collect();
-    absorb(found, x, &Affine { back: Some(found.sizes_of(x)?.len().checked_sub(2)?), scale, shift }, LONGEST_PATH)
+    let axis_from_end = Some(found.sizes_of(x)?.len().checked_sub(2)?);
+    absorb(found, x, &Affine { axis_from_end, scale, shift }, LONGEST_PATH)
 }
 
-/// The axis, counted from the last, along which a constant varies. It must be the only one.
+/// The one axis, counted from the last, along which a constant varies. `Some(None)` is a constant of one element.
 fn varying_axis(constant: Value<'_>) -> Option<Option<usize>> {
     let sizes = constant.as_constant()?.sizes().filter(|sizes| !sizes.contains(&0))?;
-    let mut axes = sizes.iter().rev().enumerate().filter(|&(_, &size)| size > 1).map(|(back, _)| back);
+    let mut axes = sizes.iter().rev().enumerate().filter(|&(_, &size)| size > 1).map(|(axis, _)| axis);
     Some(axes.next()).filter(|_| axes.next().is_none())
 }
 
@@ -100,7 +100,7 @@ fn fold_arithmetic(found: &Match<'_>) -> Option<Pattern> {
     let (root, name) = (found.root(), operator(found.root()));
     let orders = if matches!(name, "Mul" | "Add") { 2 } else { 1 };
     either_order(root).take(orders).find_map(|(x, operand)| {
-        let back = varying_axis(operand).filter(|_| fusible(x).is_some() && found.fills_result(x))?;
+        let axis_from_end = varying_axis(operand).filter(|_| fusible(x).is_some() && found.has_result_sizes(x))?;
         let numbers = elements(operand)?;
         let (scale, shift) = match name {
             "Mul" => (numbers, vec![0.0]),
@@ -108,7 +108,7 @@ fn fold_arithmetic(found: &Match<'_>) -> Option<Pattern> {
             "Add" => (vec![1.0], numbers),
             _ => (vec![1.0], numbers.into_iter().map(|number| -number).collect()),
         };
-        absorb(found, x, &Affine { back, scale, shift }, LONGEST_PATH)
+        absorb(found, x, &Affine { axis_from_end, scale, shift }, LONGEST_PATH)
     })
 }
 
@@ -145,8 +145,8 @@ fn fold_scale_before(found: &Match<'_>) -> Option<Pattern> {
 fn absorb(found: &Match<'_>, value: Value<'_>, affine: &Affine, steps: usize) -> Option<Pattern> {
     let (node, steps) = (fusible(value)?, steps.checked_sub(1)?);
     let sizes = found.sizes_of(value)?;
-    let channels_at = |back: usize| {
-        let size = sizes.iter().nth_back(back).filter(|_| affine.runs_along(back))?;
+    let channels_at = |axis_from_end: usize| {
+        let size = sizes.iter().nth_back(axis_from_end).filter(|_| affine.runs_along(axis_from_end))?;
         usize::try_from(size.as_constant()?).ok().filter(|&channels| channels > 0)
     };
     let layer = |weights: Pattern, channels| {
@@ -157,7 +157,7 @@ fn absorb(found: &Match<'_>, value: Value<'_>, affine: &Affine, steps: usize) ->
         Some(copy_of(node, operands))
     };
     let weight_sizes = || node.operand(1)?.as_constant()?.sizes();
-    let is_one_scale = affine.back.is_none() && !affine.shifts();
+    let is_one_scale = affine.axis_from_end.is_none() && !affine.shifts();
     let through = |index| Some(with_operand(node, index, absorb(found, node.operand(index)?, affine, steps)?));
     match operator(node) {
         "Conv" => {
@@ -168,12 +168,13 @@ fn absorb(found: &Match<'_>, value: Value<'_>, affine: &Affine, steps: usize) ->
         "ConvTranspose" => {
             let (channels, sizes) = (channels_at(sizes.len().checked_sub(2)?)?, weight_sizes()?);
             let [inputs, outputs, ref window @ ..] = sizes[..] else { return None };
-            let group =
+            // The weights are [inputs, outputs of a group, window..], so each run is one input and one output.
+            let runs_per_group =
                 (inputs * outputs).checked_div(usize::try_from(int(node, "group")?).ok()?).filter(|&it| it > 0)?;
-            let channel = |run| run / group * outputs + run % outputs;
+            let channel = |run| run / runs_per_group * outputs + run % outputs;
             layer(affine.weights(node.operand(1)?, window.iter().product(), channel)?, channels)
         }
-        "BatchNormalization" | "InstanceNormalization" if is_inferring(node) => {
+        "BatchNormalization" | "InstanceNormalization" if is_in_inference_mode(node) => {
             layer(affine.weights(node.operand(1)?, 1, |run| run)?, channels_at(sizes.len().checked_sub(2)?)?)
         }
         "LayerNormalization" if position(int(node, "axis")?, sizes.len())? + 1 == sizes.len() => {
@@ -198,7 +199,7 @@ fn absorb(found: &Match<'_>, value: Value<'_>, affine: &Affine, steps: usize) ->
             let is_product = product.producer().is_some_and(|node| operator(node) == "MatMul");
             let fits = is_product && varying_axis(bias)? == Some(0) && found.all_equal(found.sizes_of(product)?, sizes);
             let bias = affine.bias(found, Some(bias), channels_at(0).filter(|_| fits)?, value)?;
-            let scale = Affine { back: affine.back, scale: affine.scale.clone(), shift: vec![0.0] };
+            let scale = Affine { axis_from_end: affine.axis_from_end, scale: affine.scale.clone(), shift: vec![0.0] };
             let product = if scale.scales() { absorb(found, product, &scale, steps)? } else { product.into() };
             Some(copy_of(node, [product, bias]))
         }),

@@ -3,9 +3,11 @@
 use ir_core::{Dim, Value};
 use ir_rewrite::{Match, Pattern, any, constant};
 
-use super::elementwise::{BROADCASTING, repeated};
-use super::facts::{Facts, operator, opset, with_operand};
-use super::views::source;
+use super::constants::fill_value;
+use super::elementwise::BROADCASTING;
+use super::facts::{Facts, operator, opset};
+use super::templates::with_operand;
+use super::views::view_source;
 use super::{Rules, any_of, fusion, onnx};
 
 pub(super) fn rules() -> Rules {
@@ -19,14 +21,14 @@ fn without_leading_ones(sizes: &[Dim]) -> &[Dim] {
     &sizes[sizes.iter().take_while(|size| **size == 1).count()..]
 }
 
-/// What `value` repeats, with its sizes.
+/// The tensor that `value` is a broadcast of, with its sizes.
 fn unexpanded<'g>(found: &Match<'g>, value: Value<'g>) -> Option<(Pattern, &'g [Dim])> {
     let node = value.producer()?;
     let x = match operator(node) {
-        "ConstantOfShape" => return Some((constant(repeated(node)?), &[])),
+        "ConstantOfShape" => return Some((constant(fill_value(node)?), &[])),
         "Expand" => node.operand(0)?,
         _ => {
-            let x = source(found, value)?;
+            let x = view_source(found, value)?;
             let (own, viewed) = (found.sizes_of(x)?, found.sizes_of(value)?);
             found.all_equal(without_leading_ones(own), without_leading_ones(viewed)).then_some(x)?
         }
@@ -34,8 +36,8 @@ fn unexpanded<'g>(found: &Match<'g>, value: Value<'g>) -> Option<(Pattern, &'g [
     Some((x.into(), found.sizes_of(x)?))
 }
 
-/// Whether operands of these sizes, which broadcast to no more than `result`, give all of it.
-fn give(found: &Match<'_>, operands: &[&[Dim]], result: &[Dim]) -> bool {
+/// Whether each size of `result` is that of some operand. They are known not to broadcast to more than `result`.
+fn broadcast_to(found: &Match<'_>, operands: &[&[Dim]], result: &[Dim]) -> bool {
     let is_given = |(back, size): (usize, &Dim)| {
         operands.iter().filter_map(|own| own.iter().nth_back(back)).any(|own| found.equal(own, size))
     };
@@ -49,7 +51,7 @@ fn broadcast_elements(found: &Match<'_>) -> Option<Pattern> {
         let (x, sizes) = unexpanded(found, operand?)?;
         let mut all: Vec<&[Dim]> = root.operands().map(|other| found.sizes_of(other?)).collect::<Option<_>>()?;
         all[index] = sizes;
-        give(found, &all, found.result_sizes()?).then(|| with_operand(root, index, x))
+        broadcast_to(found, &all, found.result_sizes()?).then(|| with_operand(root, index, x))
     })
 }
 
@@ -63,7 +65,8 @@ fn broadcast_matrices(found: &Match<'_>) -> Option<Pattern> {
         let (result, _) = found.result_sizes()?.split_last_chunk::<2>()?;
         let is_same_matrix = found.all_equal(matrix, found.sizes_of(operand)?.last_chunk::<2>()?);
         // onnxruntime refuses to broadcast a batch axis of 1 against an empty one.
-        let is_filled = result.iter().all(|size| found.at_least(size, 1)) || batch.is_empty() && index == 1;
-        (is_same_matrix && is_filled && give(found, &[batch, other], result)).then(|| with_operand(root, index, x))
+        let is_non_empty = result.iter().all(|size| found.at_least(size, 1)) || batch.is_empty() && index == 1;
+        (is_same_matrix && is_non_empty && broadcast_to(found, &[batch, other], result))
+            .then(|| with_operand(root, index, x))
     })
 }

@@ -3,13 +3,14 @@
 use ir_core::{Node, Role, Value};
 use ir_rewrite::{Match, Patch, Pattern, Rule, var};
 
-use super::facts::{Facts, int, operator, scalar};
-use super::{Rules, any_of, has_rules, onnx, rule};
+use super::constants::scalar;
+use super::facts::{Facts, int, operator};
+use super::{Rules, any_of, has_supported_opset, onnx, rule};
 
 pub(super) fn rules() -> Rules {
     vec![
         rule("remove-identity", onnx("Identity", [var("x")]), remove_identity),
-        Rule::matching("remove-dropout", any_of(&["Dropout"])).when(has_rules).to_patch(remove_dropout),
+        Rule::matching("remove-dropout", any_of(&["Dropout"])).when(has_supported_opset).to_patch(remove_dropout),
         Rule::matching("take-branch", onnx("If", [var("condition")])).to_patch(take_branch),
     ]
 }
@@ -18,7 +19,7 @@ fn is_output(value: Value<'_>) -> bool {
     value.uses().any(|used| used.node().role() != Role::Operation)
 }
 
-/// Whether a node is an Identity that gives an output its name. Two such nodes are no duplicates in a file.
+/// Whether a node is an Identity that names an output. It is not merged with its like, as each output needs a node.
 pub(super) fn names_an_output(node: Node<'_>) -> bool {
     operator(node) == "Identity" && node.results().any(is_output)
 }

@@ -3,8 +3,10 @@
 use ir_core::{Node, Tensor, Value};
 use ir_rewrite::{Match, Patch, Pattern, Rule, any, any_run, copy_of, var};
 
-use super::facts::{Facts, fusible_as, int, ints, made_by, operator, opset, parameter, position, vector};
-use super::{Rules, any_of, fusion, has_rules, is_quantised, onnx, rule};
+use super::constants::{ints, parameter};
+use super::facts::{Facts, fusible_as, int, made_by, operator, opset, position};
+use super::templates::vector;
+use super::{Rules, any_of, fusion, has_supported_opset, is_quantised, onnx, rule};
 use crate::Domain;
 
 /// An axis, with the start, end and step of a slice along it.
@@ -22,7 +24,9 @@ pub(super) fn rules() -> Rules {
         fusion("rejoin-split", any_of(&["Concat"]), rejoin_split),
         fusion("merge-slices", onnx("Slice", [any_of(&["Slice"]), any_run()]), merge_slices),
         fusion("pick-part", onnx("Slice", [onnx("Concat", [any(), any_run()]), any_run()]), pick_part),
-        Rule::matching("slices-to-split", any_of(&["Slice", "Gather"])).when(has_rules).to_patch(slices_to_split),
+        Rule::matching("slices-to-split", any_of(&["Slice", "Gather"]))
+            .when(has_supported_opset)
+            .to_patch(slices_to_split),
     ]
 }
 
@@ -130,7 +134,7 @@ fn pick_part(found: &Match<'_>) -> Option<Pattern> {
     let concat = found.root().operand(0)?.producer().filter(|&concat| axis_of(found, concat) == Some(axis))?;
     let mut offset = 0_i64;
     for part in concat.operands().flatten() {
-        if offset == start && found.fills_result(part) {
+        if offset == start && found.has_result_sizes(part) {
             return Some(part.into());
         }
         offset = offset.checked_add(found.sizes_of(part)?.get(axis)?.as_constant()?)?;
@@ -142,7 +146,7 @@ fn pick_part(found: &Match<'_>) -> Option<Pattern> {
 fn slices_to_split(found: &Match<'_>) -> Option<Patch> {
     let root = found.root();
     let (whole, (axis, 0, mut end)) = (root.operand(0)?, range_of(found, root)?) else { return None };
-    // Rules for sizes take lists apart again.
+    // `recompute-sizes` would undo the Split of a list of sizes.
     if found.elements_of(whole).is_some() || is_quantised(root) {
         return None;
     }

@@ -1,8 +1,8 @@
 //! The questions that rules ask of nodes and sizes. Each answers `None` or `false` where it does not know.
 
-use ir_core::{Constraint, DType, Dialect, Dim, Node, Role, Tensor, Value};
-use ir_rewrite::{Match, Pattern, absent, constant, copy_of};
-use shape_infer::Contents;
+use ir_core::{Constraint, DType, Dialect, Dim, Node, Role, Value};
+use ir_rewrite::Match;
+use shape_infer::{Contents, common};
 
 use super::is_quantised;
 use crate::Domain;
@@ -59,53 +59,9 @@ pub(super) fn int_list(node: Node<'_>, attribute: &str) -> Option<Vec<i64>> {
     node.attr(attribute)?.get()
 }
 
-/// The elements of a small integer constant.
-pub(super) fn ints(value: Value<'_>) -> Option<Vec<i64>> {
-    let tensor = value.as_constant().filter(Tensor::is_small)?;
-    tensor.ints().ok()?.map(|element| i64::try_from(element).ok()).collect()
-}
-
-/// A list that old opsets give as an attribute and new ones as an operand. It is empty if it is left out.
-pub(super) fn parameter(node: Node<'_>, attribute: &str, operand: usize) -> Option<Vec<i64>> {
-    node.operand(operand).map_or_else(|| Some(int_list(node, attribute).unwrap_or_default()), ints)
-}
-
 /// An axis counted from the start.
 pub(super) fn position(axis: i64, rank: usize) -> Option<usize> {
-    usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok().filter(|&axis| axis < rank)
-}
-
-/// The number that a constant holds in every element. Integers must be small enough to be exact.
-pub(super) fn uniform(tensor: &Tensor) -> Option<f64> {
-    fn only<T: PartialEq>(mut elements: impl Iterator<Item = T>) -> Option<T> {
-        elements.next().filter(|first| elements.all(|element| element == *first))
-    }
-    match tensor.dtype().is_float() {
-        true => only(tensor.floats().ok()?),
-        false => i32::try_from(only(tensor.ints().ok()?)?).ok().map(f64::from),
-    }
-}
-
-/// The number that a constant of one element holds.
-pub(super) fn scalar(value: Value<'_>) -> Option<f64> {
-    uniform(&value.as_constant().filter(|tensor| tensor.element_count() == Some(1))?)
-}
-
-pub(super) fn vector(elements: impl IntoIterator<Item = i64>) -> Pattern {
-    constant(Tensor::vector(Vec::from_iter(elements)))
-}
-
-/// A template for each operand of a node as it is.
-pub(super) fn operands(node: Node<'_>) -> Vec<Pattern> {
-    node.operands().map(|operand| operand.map_or_else(absent, Pattern::from)).collect()
-}
-
-/// The node again, with one operand changed or added.
-pub(super) fn with_operand(node: Node<'_>, index: usize, operand: Pattern) -> Pattern {
-    let mut operands = operands(node);
-    operands.resize_with(operands.len().max(index + 1), absent);
-    operands[index] = operand;
-    copy_of(node, operands)
+    common::axis(axis, rank).ok()
 }
 
 /// What inference knows, at a match.
@@ -124,7 +80,7 @@ pub(super) trait Facts<'g> {
     }
 
     /// Whether `value` has the sizes of the root's first result.
-    fn fills_result(&self, value: Value<'_>) -> bool {
+    fn has_result_sizes(&self, value: Value<'_>) -> bool {
         self.sizes_of(value).zip(self.result_sizes()).is_some_and(|(own, result)| self.all_equal(own, result))
     }
 }

@@ -4,8 +4,9 @@ use ir_core::{Node, Value};
 use ir_rewrite::{Match, Pattern, any, copy_of};
 
 use super::elementwise::{BROADCASTING, UNARY};
-use super::facts::{Facts, fusible, int_list, made_by, operands, operator, position};
-use super::views::{RESHAPING, source, view_of};
+use super::facts::{Facts, fusible, int_list, made_by, operator, position};
+use super::templates::operands;
+use super::views::{RESHAPING, view_of, view_source};
 use super::{Rules, any_of, fusion, is_quantised, onnx};
 
 /// The most elementwise operations that two changes of layout are brought together across.
@@ -72,6 +73,6 @@ fn merge_transposes(found: &Match<'_>) -> Option<Pattern> {
 
 fn merge_views_across(found: &Match<'_>) -> Option<Pattern> {
     let chain = Chain::ending_in(found, found.root().operand(0)?);
-    let x = source(found, chain.start).filter(|_| !chain.links.is_empty())?;
+    let x = view_source(found, chain.start).filter(|_| !chain.links.is_empty())?;
     view_of(found, chain.applied_to(x), found.sizes_of(x)?, found.result_sizes()?)
 }

@@ -1,11 +1,15 @@
 //! The rules that make an ONNX model smaller and keep all that it computes.
 //!
-//! Each file is one family. No rule adds to the number of nodes, and one that keeps it moves work in a single
-//! direction, so the rules come to rest. A rule that cannot prove its case at every size, empty ones too, declines.
+//! Each file is one family of rules, apart from the helpers in `facts`, `constants`, `templates` and `weights`.
+//!
+//! Rewriting terminates because no rule adds to the number of nodes, and one that keeps it moves work in a single
+//! direction. A rule declines unless it can prove its case at every size, 0 included.
 
 mod activations;
 mod affine;
 mod broadcasting;
+mod casts;
+mod constants;
 mod control;
 mod cuts;
 mod elementwise;
@@ -18,6 +22,7 @@ mod recurrent;
 mod rows;
 mod sequences;
 mod sizes;
+mod templates;
 mod views;
 mod weights;
 
@@ -27,7 +32,7 @@ use shape_infer::FoldBudget;
 
 use crate::Domain;
 
-/// Before this opset, operators broadcast in another way. The rules leave such models to folding and merging.
+/// Before this opset, operators broadcast in another way, so older models are left to folding and merging.
 const FIRST_OPSET: u32 = 7;
 
 /// The rules of the ONNX simplifier, with folding and merging turned on.
@@ -37,6 +42,7 @@ pub fn simplify() -> RuleSet {
     let families = [
         control::rules,
         sequences::rules,
+        casts::rules,
         elementwise::rules,
         views::rules,
         layout::rules,
@@ -66,17 +72,17 @@ type Rules = Vec<Result<Rule, RuleError>>;
 /// Gives what takes the place of a match's root, or declines.
 type Replace = fn(&Match<'_>) -> Option<Pattern>;
 
-/// A rule that changes what is computed in between, and so keeps away from quantised operations.
+/// A rule that changes intermediate values. It skips quantised operations, which a runtime must still recognise.
 fn fusion(name: &str, pattern: Pattern, replace: Replace) -> Result<Rule, RuleError> {
-    Rule::matching(name, pattern).when(|found| has_rules(found) && !is_quantised(found.root())).to_fn(replace)
+    Rule::matching(name, pattern).when(|found| has_supported_opset(found) && !is_quantised(found.root())).to_fn(replace)
 }
 
-/// A rule that only removes a node, or says an operand more simply.
+/// A rule that only removes a node or simplifies an operand, and so is safe beside quantisation.
 fn rule(name: &str, pattern: Pattern, replace: Replace) -> Result<Rule, RuleError> {
-    Rule::matching(name, pattern).when(has_rules).to_fn(replace)
+    Rule::matching(name, pattern).when(has_supported_opset).to_fn(replace)
 }
 
-fn has_rules(found: &Match<'_>) -> bool {
+fn has_supported_opset(found: &Match<'_>) -> bool {
     facts::opset(found.root()) >= FIRST_OPSET
 }
 

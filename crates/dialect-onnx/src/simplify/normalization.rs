@@ -3,8 +3,9 @@
 use ir_core::{DType, Dim, Node, Tensor, Value};
 use ir_rewrite::{Match, Pattern, any, any_run, constant, one_of, var};
 
-use super::elementwise::filling;
-use super::facts::{Facts, fusible, int, operator, opset, parameter, position, scalar, with_operand};
+use super::constants::{parameter, scalar, splat};
+use super::facts::{Facts, fusible, int, operator, opset, position};
+use super::templates::with_operand;
 use super::{Rules, fusion, onnx};
 
 /// A normalisation that has no scale is given one of ones, if that takes no more elements than this.
@@ -40,7 +41,7 @@ pub(super) fn rules() -> Rules {
 
 fn take_scale(found: &Match<'_>) -> Option<Pattern> {
     let (norm, ones, scale) = (fusible(found.value("norm")?)?, found.value("ones")?, found.value("scale")?);
-    let is_unscaled = filling(ones)? == 1.0 && found.dtype_of(ones)? == found.dtype_of(scale)?;
+    let is_unscaled = splat(ones)? == 1.0 && found.dtype_of(ones)? == found.dtype_of(scale)?;
     (is_unscaled && spans(found, scale, found.sizes_of(ones)?)).then(|| with_operand(norm, 1, scale.into()))
 }
 
@@ -61,7 +62,7 @@ fn fuse_layer_norm(found: &Match<'_>) -> Option<Pattern> {
 }
 
 fn fuse(found: &Match<'_>, name: &str) -> Option<Pattern> {
-    let x = found.value("x").filter(|&x| found.dtype_of(x) == Some(DType::F32) && found.fills_result(x))?;
+    let x = found.value("x").filter(|&x| found.dtype_of(x) == Some(DType::F32) && found.has_result_sizes(x))?;
     let sizes = found.sizes_of(x)?;
     let axis = first_reduced(found.node("second")?, sizes.len())?;
     let normalised = Some(&sizes[axis..]).filter(|sizes| sizes.iter().all(|size| found.at_least(size, 1)))?;

@@ -2,7 +2,9 @@
 
 use ir_rewrite::{Match, Pattern, any_run, one_of};
 
-use super::facts::{Facts, float, fusible, int, int_list, operator, parameter, position, scalar, text, with_operand};
+use super::constants::{parameter, scalar};
+use super::facts::{Facts, float, fusible, int, int_list, operator, position, text};
+use super::templates::with_operand;
 use super::{Rules, any_of, fusion, onnx};
 
 pub(super) fn rules() -> Rules {
@@ -35,7 +37,7 @@ fn fold_pad(found: &Match<'_>) -> Option<Pattern> {
     // A pool must count the zeros. Runtimes refuse one of an empty axis, or with a window of nothing but padding.
     let counts_all = int(root, "count_include_pad")? == 1 || own.iter().all(|&pad| pad == 0);
     let is_inside = pads.iter().zip(int_list(root, "kernel_shape")?.iter().cycle()).all(|(pad, kernel)| pad < kernel);
-    let is_filled = sizes[1..].iter().all(|size| found.at_least(size, 1));
-    (counts_all && is_inside && is_filled && int(root, "ceil_mode").unwrap_or(0) == 0)
+    let is_non_empty = sizes[1..].iter().all(|size| found.at_least(size, 1));
+    (counts_all && is_inside && is_non_empty && int(root, "ceil_mode").unwrap_or(0) == 0)
         .then(|| merged.attr("pads", pads).attr("count_include_pad", 1))
 }

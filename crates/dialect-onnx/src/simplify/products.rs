@@ -3,8 +3,9 @@
 use ir_core::{DType, Node, Value};
 use ir_rewrite::{Match, Pattern, copy_of, var};
 
-use super::facts::{Facts, fusible, fusible_as, int, operands, operator, opset, with_operand};
+use super::facts::{Facts, fusible, fusible_as, int, operator, opset};
 use super::layout::permutation;
+use super::templates::{operands, with_operand};
 use super::{Rules, any_of, fusion, onnx};
 
 pub(super) fn rules() -> Rules {
@@ -15,11 +16,11 @@ pub(super) fn rules() -> Rules {
     ]
 }
 
-/// Whether runtimes have Gemm for this operand's type, and its every size is in place for the product.
+/// Whether the right operand of a product is a matrix that is never empty, of a type for which runtimes have Gemm.
 pub(super) fn suits_gemm(found: &Match<'_>, right: Value<'_>) -> bool {
-    let is_filled_matrix = |sizes: &[_]| sizes.len() == 2 && sizes.iter().all(|size| found.at_least(size, 1));
+    let is_non_empty_matrix = |sizes: &[_]| sizes.len() == 2 && sizes.iter().all(|size| found.at_least(size, 1));
     matches!(found.dtype_of(right), Some(DType::F32 | DType::F64))
-        && found.sizes_of(right).is_some_and(is_filled_matrix)
+        && found.sizes_of(right).is_some_and(is_non_empty_matrix)
 }
 
 fn is_of_matrices(found: &Match<'_>, product: Node<'_>) -> Option<bool> {
@@ -29,7 +30,7 @@ fn is_of_matrices(found: &Match<'_>, product: Node<'_>) -> Option<bool> {
 fn fuse_bias(found: &Match<'_>) -> Option<Pattern> {
     let (result, bias) = (found.value("product")?, found.value("bias")?);
     let product = fusible(result).filter(|product| product.operand(2).is_none())?;
-    if !is_of_matrices(found, product)? || !found.fills_result(result) {
+    if !is_of_matrices(found, product)? || !found.has_result_sizes(result) {
         return None;
     }
     Some(match operator(product) {
@@ -46,7 +47,7 @@ fn fuse_transposes(found: &Match<'_>) -> Option<Pattern> {
         operands[index] = transpose.operand(0)?.into();
         let gemm = match operator(root) {
             "Gemm" => copy_of(root, operands),
-            // Until then, Gemm must have a bias.
+            // Before opset 11, Gemm must have a bias.
             _ => (opset(root) >= 11).then(|| onnx("Gemm", operands))?,
         };
         let is_flipped = int(root, flag).is_some_and(|flag| flag != 0);

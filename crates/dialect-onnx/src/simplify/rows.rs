@@ -9,7 +9,7 @@ use ir_rewrite::{Match, Pattern, absent, any, copy_of, var};
 use super::elementwise::UNARY;
 use super::facts::{Facts, fusible, int, is_used_once, operator};
 use super::products::suits_gemm;
-use super::views::{RESHAPING, source, view, view_of};
+use super::views::{RESHAPING, view, view_of, view_source};
 use super::{Rules, any_of, fusion, is_quantised, onnx};
 
 const ARITHMETIC: &[&str] = &["Add", "Sub", "Mul", "Div", "Pow"];
@@ -30,7 +30,7 @@ fn as_matrix(sizes: &[Dim]) -> Option<[Dim; 2]> {
 
 /// The matrix that `value` is a view of.
 fn viewed_matrix<'g>(found: &Match<'_>, value: Value<'g>, matrix: &[Dim]) -> Option<Value<'g>> {
-    source(found, value).filter(|&x| found.sizes_of(x).is_some_and(|own| found.all_equal(own, matrix)))
+    view_source(found, value).filter(|&x| found.sizes_of(x).is_some_and(|own| found.all_equal(own, matrix)))
 }
 
 /// Whether the graph has `value` as this matrix already, so that a second such view will be merged with it.
@@ -43,7 +43,7 @@ fn is_viewed_as(found: &Match<'_>, value: Value<'_>, matrix: &[Dim]) -> bool {
 fn fuse_gemm(found: &Match<'_>) -> Option<Pattern> {
     let (product, bias, result) = (fusible(found.value("product")?)?, found.value("bias")?, found.root().result(0)?);
     let (x, weights, to) = (product.operand(0)?, product.operand(1)?, found.result_sizes()?);
-    if !suits_gemm(found, weights) || found.sizes_of(bias)?.len() != 1 || !found.fills_result(product.result(0)?) {
+    if !suits_gemm(found, weights) || found.sizes_of(bias)?.len() != 1 || !found.has_result_sizes(product.result(0)?) {
         return None;
     }
     let matrix = as_matrix(found.sizes_of(x)?)?;
@@ -54,10 +54,10 @@ fn fuse_gemm(found: &Match<'_>) -> Option<Pattern> {
         RESHAPING.contains(&operator(user)) && sizes.is_some_and(is_fixed) && !is_quantised(user)
     };
     let is_reshaped_next = is_used_once(result) && result.uses().any(|used| is_fixed_view(used.node()));
-    let is_reshaped_before = source(found, x).is_some() && is_used_once(x);
+    let is_reshaped_before = view_source(found, x).is_some() && is_used_once(x);
     let rows = match viewed_matrix(found, x, &matrix) {
         Some(rows) => rows.into(),
-        None if is_reshaped_before => view(found, source(found, x)?, &matrix)?,
+        None if is_reshaped_before => view(found, view_source(found, x)?, &matrix)?,
         None if is_reshaped_next && is_fixed(to) => view(found, x, &matrix)?,
         None => return None,
     };
@@ -67,7 +67,7 @@ fn fuse_gemm(found: &Match<'_>) -> Option<Pattern> {
 fn sink_view(found: &Match<'_>) -> Option<Pattern> {
     let (root, to) = (found.root(), found.result_sizes()?);
     let is_norm = operator(root) == "LayerNormalization";
-    root.operands().flatten().find_map(|operand| source(found, operand))?;
+    root.operands().flatten().find_map(|operand| view_source(found, operand))?;
     if root.results().len() > 1 || (is_norm && int(root, "axis")? != -1) {
         return None;
     }
@@ -80,7 +80,7 @@ fn sink_view(found: &Match<'_>) -> Option<Pattern> {
         };
         if found.sizes_of(operand)?.len() <= 1 {
             operands.push(operand.into());
-        } else if !found.fills_result(operand) {
+        } else if !found.has_result_sizes(operand) {
             return None;
         } else if let Some(rows) = viewed_matrix(found, operand, &matrix) {
             frees_a_view |= operand.uses().all(|used| used.node().id() == root.id());

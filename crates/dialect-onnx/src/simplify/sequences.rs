@@ -3,8 +3,10 @@
 use ir_core::{Node, Tensor, Value};
 use ir_rewrite::{Match, Pattern, any, any_run, constant, run, var};
 
+use super::constants::ints;
 use super::cuts::slice;
-use super::facts::{Facts, fusible_as, int, ints, made_by, operands, position};
+use super::facts::{Facts, fusible_as, int, made_by, position};
+use super::templates::operands;
 use super::{Rules, any_of, onnx, rule};
 
 /// Each insertion that is merged copies the list of items, so merging stops at this length.

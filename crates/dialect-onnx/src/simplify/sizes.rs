@@ -7,8 +7,8 @@ use ir_core::{DType, Dim, Expression, Node, NodeId, RegionId, Tensor, Value, Val
 use ir_rewrite::{Match, Pattern, constant};
 use rustc_hash::FxHashSet;
 
-use super::facts::{Facts, is_used_once, operator, opset, vector};
-use super::views::with_axes;
+use super::facts::{Facts, is_used_once, operator, opset};
+use super::templates::{vector, with_axes};
 use super::{Rules, any_of, onnx, rule};
 
 #[rustfmt::skip]
@@ -66,10 +66,13 @@ struct Known<'g> {
     depth: usize,
 }
 
+/// What a [`Plan`] for the root's result may read.
 struct Sources<'g> {
     root: Node<'g>,
     lists: Vec<Known<'g>>,
+    /// The tensors whose shapes may be taken.
     tensors: Vec<(Value<'g>, &'g [Dim])>,
+    /// The depth of each value visited so far.
     depths: Vec<(ValueId, usize)>,
 }
 
@@ -219,6 +222,6 @@ fn recompute(found: &Match<'_>) -> Option<Pattern> {
     sources.add_tensors_before_user(found, list.value);
 
     let plan = if list.is_scalar { sources.size(list.elements.first()?, true) } else { sources.list(list.elements) }?;
-    // A shorter path of as many nodes frees the longer one once its other users have left it too.
+    // At equal node counts prefer the shallower plan: once all users do, the deeper chain is dead.
     ((plan.nodes, plan.depth) < (freed_with(root, &plan.reads), depth)).then_some(plan.template)
 }

@@ -1,13 +1,15 @@
 //! Views: nodes that give the elements of their operand in the same order, under other sizes.
 //!
-//! Any chain of views is one view, and most can be said without computing a size.
+//! Any chain of views is one view, and most can be written without computing a size.
 
 use ir_core::{DType, Dim, Node, Value};
 use ir_rewrite::{Match, Pattern};
 
+use super::constants::{ints, parameter};
 use super::cuts::cuts_of;
-use super::facts::{Facts, int, ints, operator, opset, parameter, position, vector, with_operand};
+use super::facts::{Facts, int, operator, position};
 use super::layout::permutation;
+use super::templates::{vector, with_axes, with_operand};
 use super::{Rules, any_of, fusion, is_quantised, onnx, rule};
 
 /// The operators that are always views.
@@ -21,7 +23,7 @@ pub(super) fn rules() -> Rules {
     let views = || any_of(&[RESHAPING, SOMETIMES_VIEWS].concat());
     vec![
         rule("remove-view", views(), |found| {
-            viewed(found, found.root()).filter(|&x| found.fills_result(x)).map(Pattern::from)
+            viewed(found, found.root()).filter(|&x| found.has_result_sizes(x)).map(Pattern::from)
         }),
         fusion("merge-views", views(), merge_views),
         rule("fix-reshape-target", any_of(&["Reshape"]), fix_reshape_target),
@@ -63,7 +65,7 @@ fn runs_forward(slice: Node<'_>, sizes: &[Dim]) -> bool {
 }
 
 /// The value that `value` is a view of, unless the view is part of a quantised operation.
-pub(super) fn source<'g>(found: &Match<'_>, value: Value<'g>) -> Option<Value<'g>> {
+pub(super) fn view_source<'g>(found: &Match<'_>, value: Value<'g>) -> Option<Value<'g>> {
     let node = value.producer()?;
     viewed(found, node).filter(|_| !is_quantised(node))
 }
@@ -101,11 +103,6 @@ fn lacks_view_kernels(dtype: DType) -> bool {
     dtype.bits().is_some_and(|bits| (dtype.is_integer() && bits < 8) || (dtype.is_float() && bits <= 8))
 }
 
-/// A Squeeze or Unsqueeze in the opset of the node `beside`.
-pub(super) fn with_axes(name: &str, x: Pattern, axes: Vec<i64>, beside: Node<'_>) -> Pattern {
-    if opset(beside) >= 13 { onnx(name, [x, vector(axes)]) } else { onnx(name, [x]).attr("axes", axes) }
-}
-
 /// The axes of `long` that `short` lacks, if they are all 1.
 fn added_ones(found: &Match<'_>, short: &[Dim], long: &[Dim]) -> Option<Vec<i64>> {
     let (mut left, mut axes) = (short.iter().peekable(), Vec::new());
@@ -117,7 +114,7 @@ fn added_ones(found: &Match<'_>, short: &[Dim], long: &[Dim]) -> Option<Vec<i64>
     left.peek().is_none().then_some(axes)
 }
 
-/// One element of a Reshape's target, or -1 if no number says it.
+/// One element of a Reshape's target, or -1 if the size is neither a positive constant nor copied from the operand.
 fn target_element(found: &Match<'_>, from: &[Dim], axis: usize, size: &Dim) -> i64 {
     match size.as_constant() {
         Some(size @ 1..) => size,
@@ -126,13 +123,13 @@ fn target_element(found: &Match<'_>, from: &[Dim], axis: usize, size: &Dim) -> i
     }
 }
 
-/// A target of numbers, of 0 for a size that stays, and of one -1, which fails beside an empty axis.
+/// A constant target for a Reshape. It has at most one -1, and then no empty axis, beside which -1 cannot be solved.
 fn constant_target(found: &Match<'_>, from: &[Dim], to: &[Dim]) -> Option<Vec<i64>> {
     let target = Vec::from_iter(to.iter().enumerate().map(|(axis, size)| target_element(found, from, axis, size)));
-    let is_filled = |(&element, size): (&i64, &Dim)| element != 0 || found.at_least(size, 1);
+    let is_non_empty = |(&element, size): (&i64, &Dim)| element != 0 || found.at_least(size, 1);
     match target.iter().filter(|&&element| element == -1).count() {
         0 => Some(target),
-        1 => target.iter().zip(to).all(is_filled).then_some(target),
+        1 => target.iter().zip(to).all(is_non_empty).then_some(target),
         _ => None,
     }
 }
@@ -143,7 +140,7 @@ fn allows_zero(reshape: Node<'_>) -> bool {
 
 fn merge_views(found: &Match<'_>) -> Option<Pattern> {
     let root = found.root();
-    let x = source(found, root.operand(0)?)?;
+    let x = view_source(found, root.operand(0)?)?;
     viewed(found, root)?;
     if let Some(merged) = found.result_sizes().and_then(|to| view(found, x, to)) {
         return Some(merged);
@@ -162,7 +159,7 @@ fn fix_reshape_target(found: &Match<'_>) -> Option<Pattern> {
     let (root, to) = (found.root(), found.result_sizes()?);
     let (x, asked) = (root.operand(0)?, root.operand(1).filter(|target| target.as_constant().is_none())?);
     view(found, x, to).or_else(|| {
-        // A size that is the operand's own means what 0 does, also beside -1.
+        // Keep the target as it is, -1 included, but write 0 for each size that the operand has on that axis.
         let (from, asked) = (found.sizes_of(x)?, found.elements_of(asked).filter(|_| !allows_zero(root))?);
         let copied = |axis: usize, size| found.equal(from.get(axis)?, size).then_some(0);
         let elements = asked.iter().enumerate().map(|(axis, size)| size.as_constant().or_else(|| copied(axis, size)));
