@@ -37,7 +37,7 @@ impl Scores {
         match cx.shape(operand)?.dims() {
             None => Ok(()),
             Some([length]) => expect_one_of(cx, operand, length, &[batch, &(2 * batch), &(3 * batch + 2)]),
-            // A mask of one column says nothing, and may be shared by the batch.
+            // A mask of one column is ignored, and may be shared by the batch.
             Some([rows, columns]) => {
                 expect_one_of(cx, operand, columns, &[keys, &Dim::ONE])?;
                 match cx.provably_equal(columns, &Dim::ONE) {

@@ -5,7 +5,8 @@ use shape_infer::common::gather;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{
-    ANY, count_attr, expect, expect_like, expect_one_of, is_set, optional_count_attr, sequence_count, wrong_rank,
+    ANY, count_attr, expect, expect_like, expect_one_of, is_set, optional_count_attr, sequence_count, update_capacity,
+    wrong_rank,
 };
 use super::quantized::per_tensor;
 
@@ -137,5 +138,5 @@ pub(super) fn varlen_n_gram_hash_mapping(cx: &mut NodeContext<'_>) -> Result<(),
     expect(cx, 4, [&batch, &history])?;
     cx.set_shape(0, [tokens, hashes])?;
     (1..3).try_for_each(|result| cx.set_shape(result, [&batch, &history]))?;
-    cx.set_shape(3, [batch, cx.attr::<i64>("state_update_capacity")?.into(), history])
+    cx.set_shape(3, [batch, update_capacity(cx)?, history])
 }

@@ -6,7 +6,7 @@ use shape_infer::{About, Fact, NodeContext, Runs, ShapeError};
 use super::operands::{ANY, expect, wrong_rank};
 use crate::rules::operands::{dims_of_rank_at_least, scalar};
 
-/// What every search knows.
+/// The sizes that all kinds of search have.
 struct Search {
     batch: Dim,
     /// The length of a finished sequence.

@@ -6,7 +6,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 use super::attention::Scores;
 use super::operands::{
     ANY, count_attr, expect, expect_count, expect_like, expect_one_of, has_pair, is_set, optional_count_attr,
-    sequence_count,
+    sequence_count, update_capacity,
 };
 use crate::rules::attributes::is_one;
 use crate::rules::operands::scalar;
@@ -81,10 +81,12 @@ pub(super) fn group_query_attention(cx: &mut NodeContext<'_>) -> Result<(), Shap
 
     // A cache that has room is filled in place, and one that has none grows to the total.
     let past = if has_past { cx.operand_dims::<4>(3)?[2].clone() } else { Dim::ZERO };
-    let present = match () {
-        () if is_windowed => past,
-        () if total.is_unknown() => cx.fresh_size(1, 2),
-        () => past.max(&total),
+    let present = if is_windowed {
+        past
+    } else if total.is_unknown() {
+        cx.fresh_size(1, 2)
+    } else {
+        past.max(&total)
     };
     (1..3).try_for_each(|cache| cx.set_shape(cache, [&batch, &heads.shared, &present, &cached_size]))?;
     cx.set_shape(3, [&batch, &heads.query, &queries, &total])
@@ -136,10 +138,12 @@ fn selection_capacity(cx: &NodeContext<'_>) -> Result<Dim, ShapeError> {
 pub(super) fn sparse_attention_indexer(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let ([batch, queries, _], [_, past, head_size]) = (cx.operand_dims(0)?, cx.operand_dims(7)?);
     cx.set_shape(0, [&batch, &queries, &selection_capacity(cx)?])?;
-    let present = match () {
-        () if cx.has_operand(12) => past,
-        () if selects_tokens(cx)? => past + queries,
-        () => Dim::unknown(),
+    let present = if cx.has_operand(12) {
+        past
+    } else if selects_tokens(cx)? {
+        past + queries
+    } else {
+        Dim::unknown()
     };
     cx.set_shape(1, [&batch, &present, &head_size])?;
     cx.set_shape(2, [&2.into(), &batch, ANY, &(2 * head_size)])
@@ -151,7 +155,7 @@ pub(super) fn packed_sparse_attention_indexer(cx: &mut NodeContext<'_>) -> Resul
     let capacity = optional_count_attr(cx, "max_output_entries")?.map_or_else(|| selection_capacity(cx), Ok)?;
     cx.set_shape(0, [&tokens, &capacity])?;
     cx.set_shape(1, [&tokens])?;
-    cx.set_shape(6, [&batch, &cx.attr::<i64>("state_update_capacity")?.into(), &head_size])?;
+    cx.set_shape(6, [&batch, &update_capacity(cx)?, &head_size])?;
     cx.set_shape(7, [tokens])?;
     cx.set_shape(8, [batch])
 }

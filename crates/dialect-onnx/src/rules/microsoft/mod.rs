@@ -22,7 +22,7 @@ mod vision;
 use ir_core::TensorShape;
 
 use super::nn::windows::Layout::{ChannelsFirst, ChannelsLast};
-use super::operands::same_shape;
+use super::operands::{along_axis, same_shape};
 use super::tensor::{create, gather, grow, select};
 use super::{Rule, nn};
 
@@ -33,7 +33,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("BiasAdd", elementwise::bias_add),
     ("BiasDropout", elementwise::bias_dropout),
     ("BiasGelu", elementwise::with_bias),
-    ("BiasSoftmax", normalization::softmax),
+    ("BiasSoftmax", along_axis),
     ("BiasSplitGelu", elementwise::bias_split_gelu),
     ("BifurcationDetector", generation::bifurcation_detector),
     ("BitmaskBiasDropout", elementwise::bitmask_dropout),
@@ -132,7 +132,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("QLinearMul", quantized::binary),
     ("QLinearReduceMean", tensor::reduce),
     ("QLinearSigmoid", quantized::unary),
-    ("QLinearSoftmax", normalization::softmax),
+    ("QLinearSoftmax", along_axis),
     ("QLinearWhere", quantized::q_linear_where),
     ("QMoE", experts::q_moe),
     ("QOrderedAttention", attention::q_ordered_attention),

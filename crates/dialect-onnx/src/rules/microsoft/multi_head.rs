@@ -6,7 +6,7 @@ use shape_infer::{About, NodeContext, ShapeError};
 use super::attention::Scores;
 use super::operands::{ANY, count_attr, expect, expect_one_of, has_pair, is_set, sequence_count, wrong_rank};
 
-/// What operands 0 to 2 say, however they are packed.
+/// The sizes of the query, the key and the value, however operands 0 to 2 pack them.
 struct Projections {
     /// Its `keys` are only the new ones.
     scores: Scores,
@@ -66,6 +66,7 @@ impl Projections {
         let [keys, present] = if has_pair(cx, past, past + 1)? {
             expect(cx, past, [&batch, &heads, ANY, &key_size])?;
             let [_, _, length, _] = cx.operand_dims(past)?;
+            // onnxruntime wants the keys' head size here, even if the new values have another.
             expect(cx, past + 1, [&batch, &heads, &length, &key_size])?;
             if is_shared { [Dim::unknown(), length] } else { [&length + &keys, length + keys] }
         } else {

@@ -1,7 +1,6 @@
 //! Normalisations, most of them fused with a residual connection or a gate.
 
 use ir_core::Dim;
-use shape_infer::common::axis;
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{
@@ -40,12 +39,6 @@ pub(super) fn gated_rms_norm(cx: &mut NodeContext<'_>) -> Result<(), ShapeError>
     expect_like(cx, 2, 0)?;
     let ((_, width), group) = (rows_and_width(cx, 0)?, cx.shape(1)?.element_count());
     cx.div_exact(&width, &group).about("the last axis and `scale`").map(drop)
-}
-
-/// BiasSoftmax and QLinearSoftmax.
-pub(super) fn softmax(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    cx.same_shape(0, 0)?;
-    axis(cx.attr("axis")?, cx.dims(0)?.len()).map(drop)
 }
 
 pub(super) fn engram_gate(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -112,3 +112,8 @@ pub(super) fn optional_count_attr(cx: &NodeContext<'_>, name: &str) -> Result<Op
 pub(super) fn is_set(cx: &NodeContext<'_>, name: &str) -> Result<bool, ShapeError> {
     Ok(cx.attr::<Option<i64>>(name)?.is_some_and(|value| value != 0))
 }
+
+/// The number of steps that a node records so that they can be replayed.
+pub(super) fn update_capacity(cx: &NodeContext<'_>) -> Result<Dim, ShapeError> {
+    cx.attr::<i64>("state_update_capacity").map(Dim::from)
+}

@@ -5,18 +5,13 @@ use shape_infer::{About, NodeContext, ShapeError};
 
 use super::operands::{
     ANY, count_attr, expect, expect_count, expect_like, has_pair, is_set, optional_count_attr, rows_and_width,
-    sequence_count, with_width, wrong_rank,
+    sequence_count, update_capacity, with_width, wrong_rank,
 };
 use crate::rules::operands::dims_of_rank_at_least;
 
 /// The shape of a state, with a leading axis if the node keeps the states after its last few tokens.
 fn windowed(cx: &NodeContext<'_>, state: impl IntoIterator<Item = Dim>) -> Result<Vec<Dim>, ShapeError> {
     Ok(optional_count_attr(cx, "state_window")?.into_iter().chain(state).collect())
-}
-
-/// The number of steps that a node records so that they can be replayed.
-fn update_capacity(cx: &NodeContext<'_>) -> Result<Dim, ShapeError> {
-    cx.attr::<i64>("state_update_capacity").map(Dim::from)
 }
 
 pub(super) fn linear_attention(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
