@@ -114,3 +114,15 @@ fn an_operation_like_another_has_its_cost() {
     let mine = shape_infer::RuleTable::new("npu").op_like("conv", &Domain::Default, "Conv", None).unwrap();
     check_cost(&mine, &mine, &[("conv(f32[n, 2, 5], f32[4, 2, 2])", "n*4*4*2*2")]);
 }
+
+#[test]
+fn a_map_costs_its_body_for_each_item() {
+    let map = "w: f32[3, 5]; y = SequenceMap(s) body={e: _; r = MatMul(e, w); return r}";
+    let cases = [("a: f32[3]; s = SequenceConstruct(a, a)", 2), ("a: f32[n, 3]; s = SplitToSequence(a)", 7)];
+    for (sequence, items) in cases {
+        let graph = crate::read_valid(&crate::model::model(17, &format!("{sequence}; {map}"))).graph;
+        let rules = dialect_onnx::rules();
+        let macs = shape_infer::infer(&graph, &rules).costs(&rules).total.macs;
+        assert_eq!(macs.evaluate(|_| Some(7)), Some(items * 3 * 5), "{sequence}");
+    }
+}

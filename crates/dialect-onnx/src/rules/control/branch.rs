@@ -57,7 +57,7 @@ fn take(cx: &mut NodeContext<'_>, region: usize) -> Result<(), ShapeError> {
     set_facts(cx, results.unwrap_or_default())
 }
 
-/// What holds of a result. A size on which the branches differ is still exact if the condition is a formula.
+/// Joins the two branches' facts. A size on which they differ stays exact if the condition is a formula of sizes.
 fn select(cx: &NodeContext<'_>, condition: &Dim, if_true: &Fact, if_false: &Fact) -> Fact {
     let mut joined = cx.join(if_true, if_false);
     if let (Some(common), Some(if_true), Some(if_false)) = (joined.ty.dims(), if_true.ty.dims(), if_false.ty.dims()) {

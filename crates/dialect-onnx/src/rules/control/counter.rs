@@ -14,7 +14,7 @@ use crate::rules::numbers::precision::assume_within;
 
 /// The most nodes that may stand between the comparisons and the condition. A malformed graph may have a cycle.
 const MOST_NODES: usize = 32;
-/// A counter of 32 bits is followed for up to two to this power trips, so that it does not wrap.
+/// A loop with a 32-bit counter is counted only under the assumption of fewer than `2^NARROW_BITS` trips.
 const NARROW_BITS: u32 = 30;
 /// An axis that no result has. Its symbol stands for the number of a trip.
 const TRIP_AXIS: usize = 1 << 30;
@@ -54,7 +54,9 @@ struct Comparison<'a> {
     is_strict: bool,
 }
 
-/// The comparisons that together make `condition` true, if it is nothing else. `taken` is true in every trip.
+/// The comparisons that together make `condition` true, if it is nothing else.
+///
+/// `taken` is the body's own condition input, which is true in every trip.
 fn comparisons<'a>(condition: Value<'a>, taken: Value<'a>) -> Option<Vec<Comparison<'a>>> {
     let (mut found, mut pending) = (Vec::new(), vec![(condition, true)]);
     for _ in 0..MOST_NODES {
@@ -126,7 +128,7 @@ pub(super) fn count_trips(
     let trip = if is_narrow { symbol.min(1_i64 << NARROW_BITS) } else { symbol.clone() };
     let Some(facts) = prove_steps(cx, region, &parameters, &watched, &trip, &mut counters)? else { return Ok(None) };
 
-    // Both as if the comparisons were also made before the first trip.
+    // Count as for a `while` loop, which also compares before the first trip. `would_start` is that comparison.
     let (mut trips, mut would_start) = (most.clone(), Dim::ONE);
     for (exit, sides) in exits.iter().zip(facts[carried..].chunks(2)) {
         // The loop goes on while this is positive.

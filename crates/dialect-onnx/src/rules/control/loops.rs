@@ -25,11 +25,12 @@ struct Loop<'a> {
     region: usize,
     /// Whether the body has no regions of its own.
     is_flat: bool,
-    taken: Vec<Value<'a>>,
-    given: Vec<Value<'a>>,
+    /// The body's own inputs and outputs.
+    inputs: Vec<Value<'a>>,
+    outputs: Vec<Value<'a>>,
     /// The body's parameters in the first trip, with nothing said of the counter's and the condition's values.
     first: Vec<Fact>,
-    /// Unknown if there is no such limit.
+    /// The maximum trip count. It is unknown if the loop has none.
     most_trips: Dim,
     /// The condition before the first trip.
     starts: Dim,
@@ -50,13 +51,13 @@ pub(super) fn repeat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         return Err(ShapeError::invalid(format!("{carried} values are carried, but there are only {results} results")));
     }
     let (region, body) = graph_attr(cx, "body", CONTROLS + carried, 1 + results)?;
-    let taken: Vec<_> = body.parameters().collect();
-    let mut first = vec![control(taken[0], DType::I64), control(taken[1], DType::Bool)];
-    first.extend((CONTROLS..taken.len()).map(|at| as_declared(cx.fact(at).clone(), taken[at])));
+    let inputs: Vec<_> = body.parameters().collect();
+    let mut first = vec![control(inputs[0], DType::I64), control(inputs[1], DType::Bool)];
+    first.extend((CONTROLS..inputs.len()).map(|at| as_declared(cx.fact(at).clone(), inputs[at])));
     let most_trips = if cx.has_operand(0) { scalar(cx, 0)?.max(0) } else { Dim::unknown() };
     let starts = if cx.has_operand(1) { scalar(cx, 1)? } else { Dim::ONE };
     let repeat =
-        Loop { region, is_flat: is_flat(body), taken, given: body.results().collect(), first, most_trips, starts };
+        Loop { region, is_flat: is_flat(body), inputs, outputs: body.results().collect(), first, most_trips, starts };
 
     let is_short = body.nodes().count() <= SHORT_BODY && repeat.is_flat;
     match if is_short { repeat.unroll(cx)? } else { Unrolled::Abandoned } {
@@ -95,7 +96,7 @@ impl Loop<'_> {
 
     fn unroll(&self, cx: &mut NodeContext<'_>) -> Result<Unrolled, ShapeError> {
         let most = if cx.has_operand(0) { self.most_trips.as_constant() } else { Some(i64::MAX) };
-        let may_be_short = |&most: &i64| most <= SHORT_TRIPS || !never_stops(self.given[0], self.taken[1]);
+        let may_be_short = |&most: &i64| most <= SHORT_TRIPS || !never_stops(self.outputs[0], self.inputs[1]);
         let Some(most) = most.filter(|_| self.must_start(cx)).filter(may_be_short) else {
             return Ok(Unrolled::Abandoned);
         };
@@ -108,7 +109,7 @@ impl Loop<'_> {
             self.check_dtypes(&results)?;
             let this_trip = parameters.clone();
             for (at, result) in (CONTROLS..parameters.len()).zip(&results[1..]) {
-                parameters[at] = as_declared(result.clone(), self.taken[at]);
+                parameters[at] = as_declared(result.clone(), self.inputs[at]);
             }
             let goes_on = first_element(&results[0]);
             trips.push(results);
@@ -159,8 +160,9 @@ impl Loop<'_> {
         self.check_dtypes(&each_trip)?;
         self.sharpen_scanned(cx, &mut each_trip, &trips)?;
         for (at, mut last) in carried.into_iter().enumerate() {
-            if let (None, Some(step)) = (&last.contents, items_added(self.given[1 + at], self.taken[CONTROLS + at])) {
-                let length = length_of(&self.first[CONTROLS + at]) + &trips * step;
+            if let (None, Some(step)) = (&last.contents, items_added(self.outputs[1 + at], self.inputs[CONTROLS + at]))
+            {
+                let length = length_of(self.first[CONTROLS + at].contents.as_ref()) + &trips * step;
                 last.contents = Some(Contents::Length(Arc::new(length)));
             }
             if let Some(value) = counted.as_ref().and_then(|counted| counted.final_value(at)) {
@@ -182,8 +184,8 @@ impl Loop<'_> {
     /// The trips of a loop that stops when a counter reaches a bound.
     fn counted(&self, cx: &mut NodeContext<'_>) -> Result<Option<Counted>, ShapeError> {
         let is_limit_known = !cx.has_operand(0) || !self.most_trips.is_unknown();
-        let condition = self.given[0];
-        if !self.is_flat || !is_limit_known || self.starts.is_unknown() || never_stops(condition, self.taken[1]) {
+        let condition = self.outputs[0];
+        if !self.is_flat || !is_limit_known || self.starts.is_unknown() || never_stops(condition, self.inputs[1]) {
             return Ok(None);
         }
         let most = if cx.has_operand(0) { self.most_trips.clone() } else { i64::MAX.into() };
@@ -197,7 +199,7 @@ impl Loop<'_> {
         if !self.is_flat || each_trip[start..].iter().all(|scanned| scanned.ty.is_exact()) {
             return Ok(());
         }
-        let first = cx.probe_region(self.region, &self.first_trip(), &self.given[start..])?;
+        let first = cx.probe_region(self.region, &self.first_trip(), &self.outputs[start..])?;
         for (scanned, first) in each_trip[start..].iter_mut().zip(first.unwrap_or_default()) {
             if !scanned.ty.is_exact() && first.ty.dims().is_some() {
                 *scanned = first;
@@ -212,7 +214,7 @@ impl Loop<'_> {
             return Ok(Dim::ZERO);
         }
         let all = &self.starts * &self.most_trips;
-        if !all.is_unknown() && never_stops(self.given[0], self.taken[1]) {
+        if !all.is_unknown() && never_stops(self.outputs[0], self.inputs[1]) {
             return Ok(all);
         }
         let trips = cx.fresh_size(self.carried(), 0);

@@ -10,6 +10,7 @@ mod split;
 
 use ir_core::{DType, Dim, Region, Type};
 pub(super) use loops::loop_trips;
+pub(super) use sequence::length_of;
 use shape_infer::{Fact, NodeContext, ShapeError, common};
 
 use super::Rule;

@@ -17,8 +17,8 @@ use crate::rules::tensor::join::joined_shape;
 pub(super) const MOST_ITEMS: usize = 256;
 
 /// The number of items of a sequence, which may be unknown.
-pub(super) fn length_of(sequence: &Fact) -> Dim {
-    match &sequence.contents {
+pub(in crate::rules) fn length_of(sequence: Option<&Contents>) -> Dim {
+    match sequence {
         Some(Contents::Items(items)) => items.len().into(),
         Some(Contents::Length(length)) => Dim::clone(length),
         Some(Contents::Pieces(_, sizes)) => sizes[0].clone(),
@@ -47,7 +47,7 @@ impl Sequence {
             other => return Err(ShapeError::invalid(format!("operand {operand} must be a sequence, but is {other}"))),
         };
         let items = if let Some(Contents::Items(items)) = cx.contents(operand) { Some(items.to_vec()) } else { None };
-        Ok(Self { element, length: length_of(cx.fact(operand)), items })
+        Ok(Self { element, length: length_of(cx.contents(operand)), items })
     }
 
     pub(super) fn uniform(element: Type, length: Dim) -> Self {
@@ -123,10 +123,12 @@ pub(super) fn at(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     cx.set_dtype(0, element.dtype())?;
     if let (Some((axis, whole, size)), Some(dims)) = (cut_of(cx.fact(0)), element.dims()) {
         let position = first_element(cx.fact(1));
-        let before = match () {
-            () if cx.is_non_negative(&position) => position,
-            () if cx.is_non_negative(&(-1 - &position)) => position + length,
-            () => Dim::unknown(),
+        let before = if cx.is_non_negative(&position) {
+            position
+        } else if cx.is_non_negative(&(-1 - &position)) {
+            position + length
+        } else {
+            Dim::unknown()
         };
         return cx.set_shape(0, with_size(dims, axis, &size.min(whole - before * &size)));
     }

@@ -1,7 +1,9 @@
 //! The costs of products, convolutions and recurrent layers, and the trips of scans.
 
 use ir_core::{Attribute, Dim};
-use shape_infer::{Contents, CostContext};
+use shape_infer::CostContext;
+
+use crate::rules::control::length_of;
 
 /// A Gemm that has its second matrix at this operand.
 pub(super) fn gemm(cx: &CostContext<'_, '_>, right: usize) -> Option<Dim> {
@@ -62,8 +64,5 @@ pub(super) fn scan_trips(cx: &CostContext<'_, '_>) -> Option<Dim> {
 }
 
 pub(super) fn sequence_length(cx: &CostContext<'_, '_>) -> Option<Dim> {
-    match cx.shapes().contents(cx.node().operand(0)?.id())? {
-        Contents::Items(items) => Some(items.len().into()),
-        _ => None,
-    }
+    Some(length_of(cx.shapes().contents(cx.node().operand(0)?.id()))).filter(|length| !length.has_fresh_symbol())
 }
