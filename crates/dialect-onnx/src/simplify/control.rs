@@ -24,6 +24,16 @@ pub(super) fn names_an_output(node: Node<'_>) -> bool {
     operator(node) == "Identity" && node.results().any(is_output)
 }
 
+/// Whether a node gives an output that is no tensor. Merging it would make the writer add an Identity, which takes no
+/// sequence before opset 14, no optional before 16, and never a sequence of maps.
+pub(super) fn gives_a_container_output(node: Node<'_>) -> bool {
+    #[rustfmt::skip]
+    const OPERATORS: &[&str] = &[
+        "Optional", "SequenceConstruct", "SequenceEmpty", "SequenceErase", "SequenceInsert", "SplitToSequence", "ZipMap",
+    ];
+    OPERATORS.contains(&node.op().name()) && node.results().any(is_output)
+}
+
 /// A file needs a node of its own for each output, so the writer would put some identities back.
 fn remove_identity(found: &Match<'_>) -> Option<Pattern> {
     let (root, x) = (found.root(), found.value("x")?);

@@ -64,6 +64,7 @@ pub fn simplify() -> RuleSet {
         .with_duplicates_merged()
         .keeping(is_quantisation)
         .keeping(control::names_an_output)
+        .keeping(control::gives_a_container_output)
         .with_faults_declined()
 }
 

@@ -8,7 +8,7 @@ mod movement;
 mod values;
 
 use ir_core::{Attribute, DType, Role, Value};
-use ir_rewrite::Rewriter;
+use ir_rewrite::{RewriteReport, Rewriter};
 use shape_infer::InferOptions;
 
 use crate::model::{model, split_outside_brackets};
@@ -24,7 +24,9 @@ fn check(rule: &str, opset: i64, inputs: &str, cases: &[(&str, &str)]) {
         let mut graph = crate::read_valid(&model(opset, &flattened(&format!("{inputs}; {text}")))).graph;
         let (rules, options) = (dialect_onnx::rules(), InferOptions::default().without_assumptions());
         let report = Rewriter::new(&mut graph, &rules).with_options(options).apply(&dialect_onnx::simplify());
-        let found = match report.map(|report| report.times_fired(rule)) {
+        let times =
+            |it: RewriteReport| if rule == "merge-duplicates" { it.merged_nodes() } else { it.times_fired(rule) };
+        let found = match report.map(times) {
             Ok(0) => DECLINES.to_owned(),
             Ok(_) => Vec::from_iter(graph.outputs().map(|(_, output)| printed(output))).join("; "),
             Err(error) => error.to_string(),

@@ -16,6 +16,19 @@ fn an_identity_goes_unless_an_output_needs_it() {
 }
 
 #[test]
+fn an_output_that_no_identity_can_copy_is_not_merged() {
+    let maps = "ai.onnx.ml.ZipMap<classlabels_int64s=[0, 1, 2, 3]>(x)";
+    let branches = "then_branch={ a = SequenceConstruct(x) } else_branch={ b = SequenceConstruct(y) }";
+    let cases = [
+        ("SequenceConstruct(x); SequenceConstruct(x)", DECLINES),
+        (&format!("{maps}; {maps}"), DECLINES),
+        (&format!("SequenceConstruct(x); If<{branches}>(flag)"), DECLINES),
+        ("Sin(x); Sin(x)", "Sin(x); Sin(x)"),
+    ];
+    check("merge-duplicates", 13, X, &cases);
+}
+
+#[test]
 fn a_dropout_goes_if_it_never_trains() {
     let cases = [
         ("Relu(Dropout(x, 0.5))", "Relu(x)"),
