@@ -18,9 +18,12 @@ use crate::{Patch, RewriteError, RewriteReport, Rewriter, RuleSet};
 /// The most nodes that are matched before their patches are committed, which bounds the memory that those take.
 const NODES_A_COMMIT: usize = 512;
 
-/// Rules that grow the graph are stopped after this many new nodes, and [`NEW_NODES_A_NODE`] for each that it had.
-const NEW_NODES: usize = 100_000;
-const NEW_NODES_A_NODE: usize = 32;
+/// The [node bound](Graph::node_bound) past which rules that were started on `graph` count as endless.
+pub(crate) fn growth_limit(graph: &Graph) -> usize {
+    const NEW_NODES: usize = 100_000;
+    const NEW_NODES_A_NODE: usize = 32;
+    graph.node_bound() + NEW_NODES + NEW_NODES_A_NODE * graph.node_count()
+}
 
 impl Rewriter<'_> {
     /// Applies `rules` in every region and function until none matches, and removes dead nodes.
@@ -81,7 +84,7 @@ impl<'r> Driver<'r> {
             fold_budget: set.fold_budget.clone(),
             generations: vec![0; graph.node_bound()],
             latest: vec![0; set.rules.len()],
-            most_nodes: graph.node_bound() + NEW_NODES + NEW_NODES_A_NODE * graph.node_count(),
+            most_nodes: growth_limit(graph),
             rewrites: 0,
         }
     }

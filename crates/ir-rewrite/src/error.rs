@@ -145,6 +145,13 @@ pub enum RewriteError {
     Graph(#[from] GraphError),
 }
 
+impl RewriteError {
+    /// Whether this error of a commit means that its patches were taken back, so that the rewriter can go on.
+    pub(crate) fn is_refused_commit(&self) -> bool {
+        matches!(self, Self::Circular { .. } | Self::BreaksGraph { .. })
+    }
+}
+
 fn quoted(names: &[String]) -> String {
     names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

@@ -46,7 +46,7 @@ struct Start {
     shapes: SuspendedShapes,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Pending {
     is_changed: bool,
     /// Whether an update since the contract was last kept may have changed what the graph demands.
@@ -210,6 +210,21 @@ impl<'g> Rewriter<'g> {
     ) -> Result<RewriteReport, RewriteError> {
         self.prepare()?;
         self.reporting(|this| edit(this).and_then(|()| if this.start.is_none() { this.settle() } else { Ok(()) }))
+    }
+
+    /// Does all of `work` or, if it fails, none. A pass around it goes on as if it had not been tried.
+    pub(crate) fn atomically<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, RewriteError>,
+    ) -> Result<T, RewriteError> {
+        self.prepare()?;
+        let (graph, pending, report) = (self.graph.clone(), self.pending.clone(), self.report.clone());
+        work(self).inspect_err(|_| {
+            *self.graph = graph;
+            // This comes first, since it notes in `pending` how the shapes differ from those of the undone graph.
+            self.refresh();
+            (self.pending, self.report) = (pending, report);
+        })
     }
 
     /// Gives the report of `work` alone, which the pass around it also gets.

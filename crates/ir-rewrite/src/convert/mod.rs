@@ -2,17 +2,23 @@
 //!
 //! Rules are tried on illegal nodes alone, later ones first. What a rule makes is converted in its turn.
 
+mod casts;
 mod target;
 mod types;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use ir_core::{Copier, Node, NodeId, RegionId, Type, Value, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
-use shape_infer::{FoldBudget, Shapes};
+use casts::Casts;
+use ir_core::{Copier, Node, NodeId, RegionId, Type};
+use rustc_hash::FxHashMap;
+use shape_infer::Shapes;
+use smol_str::SmolStr;
 pub use target::Target;
+use types::PatchCasts;
 pub use types::TypeConverter;
 
+use crate::driver::growth_limit;
 use crate::{Mismatch, Patch, RewriteError, RewriteReport, Rewriter, Rule, RuleSet};
 
 /// How many times in a row the nodes that a rule made are converted again.
@@ -95,159 +101,121 @@ impl fmt::Display for Illegal {
 impl Rewriter<'_> {
     /// Converts every node that the target does not accept, in every region and function.
     pub fn convert(&mut self, conversion: &Conversion) -> Result<Converted, RewriteError> {
-        let before = conversion.is_full.then(|| self.graph.clone());
-        let mut converter = Converter {
-            conversion,
-            casts: Default::default(),
-            inward: Vec::new(),
-            outward: Default::default(),
-            reasons: Default::default(),
-        };
-        let report = self.run(|rewriter| converter.run(rewriter));
-        let left = self.read(|shapes| {
-            shapes.graph().nodes().filter_map(|node| converter.verdict(node, shapes)).collect::<Vec<_>>()
-        });
-        if let Some(before) = before.filter(|_| report.is_err() || !left.is_empty()) {
-            self.edit(|graph| *graph = before);
-            return report.and(Err(RewriteError::Illegal { left }));
+        if !conversion.is_full {
+            return self.convert_partly(conversion);
         }
-        Ok(Converted { report: report?, left })
+        self.atomically(|this| match this.convert_partly(conversion)? {
+            converted if converted.left.is_empty() => Ok(converted),
+            Converted { left, .. } => Err(RewriteError::Illegal { left }),
+        })
+    }
+
+    fn convert_partly(&mut self, conversion: &Conversion) -> Result<Converted, RewriteError> {
+        let mut converter = Converter { conversion, casts: Casts::default(), reasons: FxHashMap::default() };
+        let report = self.run(|rewriter| converter.run(rewriter))?;
+        let left =
+            self.read(|shapes| shapes.graph().nodes().filter_map(|node| converter.why_illegal(node, shapes)).collect());
+        Ok(Converted { report, left })
     }
 }
 
 struct Converter<'c> {
     conversion: &'c Conversion,
-    /// The nodes of the casts that the conversion added.
-    casts: FxHashSet<NodeId>,
-    /// The results of the casts to a new type, each with the first node of its cast.
-    inward: Vec<(ValueId, NodeId)>,
-    /// For the result of each cast back, the converted value.
-    outward: FxHashMap<ValueId, ValueId>,
-    /// Why the last attempt on a node failed, where a rule's replacement was refused.
+    casts: Casts,
+    /// Why a node was given up on, where that cannot be told from the graph afterwards.
     reasons: FxHashMap<NodeId, Reason>,
 }
 
 impl<'c> Converter<'c> {
     fn run(&mut self, rewriter: &mut Rewriter<'_>) -> Result<(), RewriteError> {
         rewriter.sweep()?;
+        let most_nodes = growth_limit(rewriter.graph);
+        // The rules that fired on the output of a rule, which are to blame if the graph grows without end.
+        let mut repeated = BTreeSet::new();
+        // Each node comes with the number of rules in a row that led to it.
         let mut pending: Vec<(NodeId, usize)> =
             rewriter.graph.regions().flat_map(|region| region.schedule()).map(|node| (node, 0)).collect();
         while let Some((node, steps)) = pending.pop() {
             let first = rewriter.graph.node_bound();
-            if self.convert_node(rewriter, node, steps)? {
-                let added = rewriter.graph.nodes().rev().take_while(|node| node.id().index() >= first);
-                pending.extend(Vec::from_iter(added.map(|node| (node.id(), steps + 1))).into_iter().rev());
+            let Some(rule) = self.convert_node(rewriter, node, steps)? else { continue };
+            if steps > 0 {
+                repeated.insert(rule.to_string());
+                if rewriter.graph.node_bound() > most_nodes {
+                    return Err(RewriteError::Endless { rules: repeated.into_iter().collect() });
+                }
             }
+            let added = rewriter.graph.nodes().rev().take_while(|node| node.id().index() >= first);
+            pending.extend(Vec::from_iter(added.map(|node| (node.id(), steps + 1))).into_iter().rev());
         }
-        self.cancel_casts(rewriter)
+        self.casts.cancel(rewriter)
     }
 
     fn is_illegal(&self, node: Node<'_>, shapes: &Shapes<'_>) -> bool {
-        !self.casts.contains(&node.id()) && !self.conversion.target.is_legal(node, shapes)
+        !self.casts.contains(node.id()) && !self.conversion.target.is_legal(node, shapes)
     }
 
     fn rules_for(&self, node: Node<'_>) -> impl Iterator<Item = &'c Rule> {
         self.conversion.rules.rules.iter().filter(move |rule| rule.pattern().may_start_at(node.op()))
     }
 
-    /// Says whether the node was replaced.
-    fn convert_node(&mut self, rewriter: &mut Rewriter<'_>, id: NodeId, steps: usize) -> Result<bool, RewriteError> {
-        let patches = rewriter.read(|shapes| {
-            let Some(node) = shapes.graph().node(id).ok().filter(|&node| self.is_illegal(node, shapes)) else {
-                return Ok(Vec::new());
-            };
-            let mut patches = Vec::new();
-            for rule in self.rules_for(node) {
-                patches.extend(rule.patch(node, shapes)?);
-            }
-            // A node that a rule or a retyping made has had its types converted already.
-            let is_only_mistyped =
-                self.conversion.types.is_some() && steps == 0 && self.conversion.target.has_operation(node, shapes);
-            if is_only_mistyped && node.regions().len() == 0 && !node.op().decl().is_constant() {
-                patches.push(rebuilt(node)?);
-            }
-            let wrap = |patch| {
-                self.conversion
-                    .types
-                    .as_ref()
-                    .map_or_else(|| Ok((Patch::clone(patch), Default::default())), |it| it.wrap(patch, shapes))
-            };
-            Ok::<_, RewriteError>(patches.iter().map(wrap).collect::<Result<Vec<_>, _>>()?)
-        })?;
-        if steps == MOST_STEPS && !patches.is_empty() {
-            self.reasons.insert(id, Reason::Endless);
-            return Ok(false);
+    /// Gives the name of the rule that replaced the node, if one did.
+    fn convert_node(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        node: NodeId,
+        steps: usize,
+    ) -> Result<Option<SmolStr>, RewriteError> {
+        if steps == MOST_STEPS {
+            self.reasons.insert(node, Reason::Endless);
+            return Ok(None);
         }
+        let patches = rewriter.read(|shapes| match shapes.graph().node(node) {
+            Ok(node) if self.is_illegal(node, shapes) => self.patches_for(node, shapes, steps),
+            _ => Ok(Vec::new()),
+        })?;
         for (patch, casts) in patches {
-            let staged = match rewriter.stage(&patch) {
-                Ok(staged) => staged,
-                Err(error) => {
-                    self.reasons.insert(id, Reason::Refused(Box::new(error)));
-                    continue;
+            let refusal = match rewriter.stage(&patch) {
+                Err(error) => error,
+                Ok(staged) => {
+                    self.casts.add(rewriter.graph, &staged, &casts);
+                    match rewriter.commit_staged(&[staged], Vec::new()) {
+                        Ok(_) => {
+                            rewriter.report.add_firing(&patch.name);
+                            return Ok(Some(patch.name));
+                        }
+                        Err(error) if error.is_refused_commit() => error,
+                        Err(error) => return Err(error),
+                    }
                 }
             };
-            let ends =
-                |(result, operand): (ValueId, ValueId)| Some((staged.copier.get(result)?, staged.copier.get(operand)?));
-            for (is_inward, (result, operand)) in casts
-                .inward
-                .iter()
-                .map(|&it| (true, it))
-                .chain(casts.outward.iter().map(|&it| (false, it)))
-                .filter_map(|(way, it)| Some((way, ends(it)?)))
-            {
-                let nodes = nodes_between(rewriter.graph.value(result)?, operand);
-                self.inward.extend(nodes.last().filter(|_| is_inward).map(|&first| (result, first)));
-                self.outward.extend((!is_inward).then_some((result, operand)));
-                self.casts.extend(nodes);
-            }
-            rewriter.commit_staged(&[staged], Vec::new())?;
-            rewriter.report.add_firing(&patch.name);
-            return Ok(true);
+            self.reasons.insert(node, Reason::Refused(Box::new(refusal)));
         }
-        Ok(false)
+        Ok(None)
     }
 
-    /// Removes each cast to a new type that undoes a cast back, or that is of a constant.
-    fn cancel_casts(&mut self, rewriter: &mut Rewriter<'_>) -> Result<(), RewriteError> {
-        let (rules, mut budget) = (rewriter.rules, FoldBudget::default());
-        let mut firsts: FxHashMap<ValueId, ValueId> = FxHashMap::default();
-        for &(result, first) in &self.inward {
-            let graph = &*rewriter.graph;
-            let (Ok(result), Some(source)) =
-                (graph.value(result), graph.node(first).ok().and_then(|node| node.operand(0)))
-            else {
-                continue;
-            };
-            let is_in_scope =
-                |known: &ValueId| graph.value(*known).is_ok_and(|known| known.region().id() == result.region().id());
-            let mut patch = Patch::new("cancel-casts", graph);
-            let folded =
-                |cast: Node<'_>| shape_infer::fold(rules, cast, &[Some(source.as_constant()?)], &mut budget)?.pop();
-            let own =
-                match self.outward.get(&source.id()).copied().or(firsts.get(&source.id()).copied().filter(is_in_scope))
-                {
-                    Some(converted) => patch.link(converted),
-                    None => match result.producer().filter(|node| node.id() == first).and_then(folded) {
-                        Some(tensor) => patch
-                            .constant_beside(source.producer().map_or("", |it| it.op().dialect()), tensor)?
-                            .value()?,
-                        None => {
-                            firsts.insert(source.id(), result.id());
-                            continue;
-                        }
-                    },
-                };
-            let (source, is_constant) = (source.id(), patch.links.is_empty());
-            patch.replace(result, own);
-            rewriter.refresh();
-            let staged = rewriter.stage(&patch)?;
-            firsts.extend(staged.pairs.first().filter(|_| is_constant).map(|&(_, constant)| (source, constant)));
-            rewriter.commit_staged(&[staged], Vec::new())?;
+    /// The replacements to try for an illegal node, in order.
+    fn patches_for(
+        &self,
+        node: Node<'_>,
+        shapes: &Shapes<'_>,
+        steps: usize,
+    ) -> Result<Vec<(Patch, PatchCasts)>, RewriteError> {
+        let mut patches = Vec::new();
+        for rule in self.rules_for(node) {
+            patches.extend(rule.patch(node, shapes)?);
         }
-        Ok(())
+        let Some(types) = &self.conversion.types else {
+            return Ok(patches.into_iter().map(|patch| (patch, PatchCasts::default())).collect());
+        };
+        // A node that an earlier step made has had its types converted already.
+        let is_only_mistyped = steps == 0 && self.conversion.target.has_operation(node, shapes);
+        if is_only_mistyped && node.regions().len() == 0 && !node.op().decl().is_constant() {
+            patches.push(rebuilt(node)?);
+        }
+        patches.iter().map(|patch| Ok(types.wrap(patch, shapes)?)).collect()
     }
 
-    fn verdict(&self, node: Node<'_>, shapes: &Shapes<'_>) -> Option<Illegal> {
+    fn why_illegal(&self, node: Node<'_>, shapes: &Shapes<'_>) -> Option<Illegal> {
         if !self.is_illegal(node, shapes) {
             return None;
         }
@@ -262,7 +230,7 @@ impl<'c> Converter<'c> {
     }
 }
 
-/// The patch that replaces a node by its like, for the type converter to wrap.
+/// The patch that replaces a node by a copy of itself, for the type converter to wrap.
 fn rebuilt(node: Node<'_>) -> Result<Patch, RewriteError> {
     let (mut patch, mut copier) = (Patch::new("convert-types", node.graph()), Copier::for_draft());
     patch.copy(&mut copier, [node], RegionId::MAIN)?;
@@ -274,10 +242,4 @@ fn rebuilt(node: Node<'_>) -> Result<Patch, RewriteError> {
     }
     patch.remove(node.id());
     Ok(patch)
-}
-
-/// The nodes of one cast, from the one that gives `result` back to the one that reads `operand`.
-fn nodes_between(result: Value<'_>, operand: ValueId) -> Vec<NodeId> {
-    let values = std::iter::successors(Some(result), |value| value.producer()?.operand(0));
-    values.take_while(|value| value.id() != operand).filter_map(Value::producer).map(Node::id).collect()
 }

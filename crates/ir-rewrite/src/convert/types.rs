@@ -23,7 +23,7 @@ pub struct TypeConverter {
 
 /// The casts that were added to a patch: each one's result there, and its operand.
 #[derive(Default)]
-pub(super) struct Casts {
+pub(super) struct PatchCasts {
     /// From a value of the host to its new type.
     pub inward: Vec<(ValueId, ValueId)>,
     /// From a new value back to the type of the one that it replaces.
@@ -40,9 +40,9 @@ impl TypeConverter {
     }
 
     /// The same change as `inner`, computed in the new types.
-    pub(super) fn wrap(&self, inner: &Patch, shapes: &Shapes<'_>) -> Result<(Patch, Casts), GraphError> {
+    pub(super) fn wrap(&self, inner: &Patch, shapes: &Shapes<'_>) -> Result<(Patch, PatchCasts), GraphError> {
         let (mut patch, mut copier, mut casts) =
-            (Patch::new(&inner.name, shapes.graph()), Copier::for_draft(), Casts::default());
+            (Patch::new(&inner.name, shapes.graph()), Copier::for_draft(), PatchCasts::default());
         let mut links = Vec::from_iter(&inner.links);
         links.sort();
         for (&host, &own) in links {

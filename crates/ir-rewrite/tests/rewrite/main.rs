@@ -1,12 +1,13 @@
 //! Tests of patterns and the driver, through a toy dialect and graphs written as `.swir`.
 
+mod convert;
 mod driver;
 mod patches;
 mod patterns;
 
 use std::sync::LazyLock;
 
-use ir_core::{AttrKind, Dim, Graph, OpDecl, Role, Value};
+use ir_core::{AttrKind, DType, Dim, Graph, OpDecl, Role, Tensor, Value};
 use ir_rewrite::Pattern;
 use shape_infer::{NodeContext, RuleTable, Runs, ShapeError};
 
@@ -25,6 +26,9 @@ static TOY: LazyLock<RuleTable> = LazyLock::new(|| {
         .op(unary("fit").attr("size", AttrKind::Dim), fit)
         .op(unary("assume"), |cx| cx.assume_positive(&cx.dims(0)?[0]).and_then(|()| cx.same_type(0, 0)))
         .op(OpDecl::new("block").regions(1), block)
+        .op(OpDecl::new("call").operands(0..).attr("callee", AttrKind::Function), |cx| cx.call(cx.attr("callee")?))
+        .op(OpDecl::new("literal").constant("value"), |cx| cx.set_type(0, cx.attr::<&Tensor>("value")?.ty()))
+        .op(unary("cast").attr("to", AttrKind::DType), |cx| cx.set_result(0, cx.attr::<DType>("to")?, cx.shape(0)?))
 });
 
 fn fit(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -48,6 +52,11 @@ fn graph(statements: &str) -> Graph {
     let mut graph = ir_syntax::swir::parse(&text, &[&*TOY]).unwrap_or_else(|error| panic!("{error}\n{text}"));
     graph.output("out", graph.find_value("y").unwrap().id()).unwrap();
     graph
+}
+
+/// The expression that gives the graph's output.
+fn output(graph: &Graph) -> String {
+    expression(graph.find_value("out").unwrap())
 }
 
 /// The expression that gives a value.

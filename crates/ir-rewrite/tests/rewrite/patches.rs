@@ -5,14 +5,10 @@ use ir_rewrite::{Mismatch, Patch, Rewriter, Rule, RuleSet, var};
 use ir_syntax::swir::print;
 use shape_infer::{MultiDialectRule, RuleTable, infer};
 
-use crate::{TOY, expression, graph, t};
+use crate::{TOY, graph, output, t};
 
 fn id(graph: &Graph, name: &str) -> ValueId {
     graph.find_value(name).unwrap().id()
-}
-
-fn output(graph: &Graph) -> String {
-    expression(graph.find_value("out").unwrap())
 }
 
 #[test]
