@@ -43,12 +43,18 @@ impl Rewriter<'_> {
     }
 }
 
-/// What made a patch: a rule of the set by its index, or with `None` the driver's own folding.
-type Maker = Option<usize>;
+/// What made a patch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    /// The driver's own folding.
+    Folding,
+    /// The rule at this index of the set.
+    Rule(usize),
+}
 
 /// A patch, with the node at which it was found.
 struct Planned {
-    maker: Maker,
+    source: Source,
     root: NodeId,
     patch: Patch,
 }
@@ -60,12 +66,12 @@ struct Driver<'r> {
     /// How many levels of users an edit can make match.
     reach: usize,
     /// What this pass has declined. The next one has fresh shapes, under which it may be accepted.
-    declined: FxHashSet<(NodeId, Maker)>,
+    declined: FxHashSet<(NodeId, Source)>,
     /// What any pass has declined, so that the report counts it once.
-    ever_declined: FxHashSet<(NodeId, Maker)>,
+    ever_declined: FxHashSet<(NodeId, Source)>,
     fold_budget: FoldBudget,
-    /// For each node, how many rewrites in a row led to it that took in nothing fresher. Rules that move through
-    /// the graph keep this low; rules that undo each other raise it with every step.
+    /// For each node, 0 if the graph had it, and otherwise one more than the earliest generation that its rule matched.
+    /// Rules that move through the graph keep meeting old nodes; rules that undo each other raise it with every step.
     generations: Vec<u32>,
     /// For each rule, the latest generation that it made.
     latest: Vec<u32>,
@@ -120,18 +126,15 @@ impl<'r> Driver<'r> {
     ) -> Result<(), RewriteError> {
         let rules = rewriter.rules;
         let planned = rewriter.read(|shapes| self.plan(shapes, rules, nodes, next))?;
-        let mut staged = Vec::with_capacity(planned.len());
-        for Planned { maker, root, patch } in planned.into_iter().rev() {
-            let generation = self.age(maker, &patch);
-            match self.check_progress(rewriter.graph, generation).and_then(|()| rewriter.stage(&patch)) {
-                Ok(one) => staged.push(one),
-                Err(error) if self.is_declined(&error, &patch) => {
-                    if self.ever_declined.insert((root, maker)) {
-                        *rewriter.report.declined.entry(patch.name).or_default() += 1;
-                    }
-                    self.declined.insert((root, maker));
-                    next.push(root);
+        let (mut staged, mut accepted) = (Vec::with_capacity(planned.len()), Vec::with_capacity(planned.len()));
+        for plan in planned.into_iter().rev() {
+            let generation = self.next_generation(plan.source, &plan.patch);
+            match self.check_progress(rewriter.graph, generation).and_then(|()| rewriter.stage(&plan.patch)) {
+                Ok(one) => {
+                    staged.push(one);
+                    accepted.push(plan);
                 }
+                Err(error) if self.is_declined(rewriter, &error, &plan.patch) => self.decline(rewriter, plan, next),
                 Err(error) => {
                     rewriter.discard(&staged)?;
                     return Err(error);
@@ -139,23 +142,49 @@ impl<'r> Driver<'r> {
             }
             self.generations.resize(rewriter.graph.node_bound(), generation);
         }
-        if !staged.is_empty() {
-            let committed = rewriter.commit_staged(&staged, Vec::new())?;
-            staged.iter().for_each(|one| rewriter.report.add_firing(&one.rule));
-            self.rewrites += staged.len();
-            self.queue_neighbours(rewriter.graph, &staged, &committed, next);
+        if staged.is_empty() {
+            return Ok(());
+        }
+        match rewriter.commit_staged(&staged, Vec::new()) {
+            Ok(committed) => {
+                staged.iter().for_each(|one| rewriter.report.add_firing(&one.rule));
+                self.rewrites += staged.len();
+                self.queue_neighbours(rewriter.graph, &staged, &committed, next);
+            }
+            // Patches that are each right can make a cycle together, so the halves are tried one after the other.
+            Err(error) if error.is_refused_commit() && accepted.len() > 1 => {
+                let roots: Vec<NodeId> = accepted.into_iter().rev().map(|plan| plan.root).collect();
+                roots.chunks(roots.len().div_ceil(2)).try_for_each(|half| self.round(rewriter, half, next))?;
+            }
+            Err(error) => match accepted.pop() {
+                Some(only) if self.is_declined(rewriter, &error, &only.patch) => self.decline(rewriter, only, next),
+                _ => return Err(error),
+            },
         }
         Ok(())
     }
 
-    fn is_declined(&self, error: &RewriteError, patch: &Patch) -> bool {
+    /// Whether the patch is merely passed over for this error.
+    fn is_declined(&self, rewriter: &mut Rewriter<'_>, error: &RewriteError, patch: &Patch) -> bool {
+        // Whether inner values can be replaced too turns on what else reads them, which no pattern sees.
+        let replaces_inner_values = patch.replacements.len() > 1 && patch.matched.len() > 1;
         match error {
             RewriteError::Restricts { .. } => true,
-            // Whether inner values can be replaced too turns on what else reads them, which no pattern sees.
-            RewriteError::Circular { .. } => patch.replacements.len() > 1 && patch.matched.len() > 1,
+            RewriteError::Circular { .. } => replaces_inner_values || self.set.declines_faults,
+            RewriteError::BreaksGraph { .. } => self.set.declines_faults && rewriter.closes_a_cycle(patch),
             RewriteError::InvalidReplacement { .. } | RewriteError::ChangesType { .. } => self.set.declines_faults,
             _ => false,
         }
+    }
+
+    /// Notes that a patch was passed over, and queues its root for the other rules.
+    fn decline(&mut self, rewriter: &mut Rewriter<'_>, plan: Planned, next: &mut Vec<NodeId>) {
+        let Planned { source, root, patch } = plan;
+        if self.ever_declined.insert((root, source)) {
+            *rewriter.report.declined.entry(patch.name).or_default() += 1;
+        }
+        self.declined.insert((root, source));
+        next.push(root);
     }
 
     /// Makes a patch for each node that has one, and defers those that overlap an earlier one.
@@ -173,7 +202,7 @@ impl<'r> Driver<'r> {
                 || node.region().ancestors().filter_map(|it| it.owner()).any(|it| replaced.contains(&it.id()));
             if matched.contains(&node.id()) || is_inside() {
                 deferred.push(node.id());
-            } else if let Some((maker, patch)) = self.first_patch(node, shapes, rules)? {
+            } else if let Some((source, patch)) = self.first_patch(node, shapes, rules)? {
                 let targets = patch.targets(shapes.graph())?;
                 let inner = targets.iter().flat_map(|target| target.descendants()).map(Node::id);
                 if patch.matched.iter().copied().chain(inner).any(|it| replaced.contains(&it))
@@ -184,7 +213,7 @@ impl<'r> Driver<'r> {
                 }
                 replaced.extend(targets.iter().map(|target| target.id()));
                 matched.extend(patch.matched.iter().copied().chain(targets.iter().map(|target| target.id())));
-                planned.push(Planned { maker, root: node.id(), patch });
+                planned.push(Planned { source, root: node.id(), patch });
             }
         }
         Ok(planned)
@@ -195,13 +224,13 @@ impl<'r> Driver<'r> {
         node: Node<'_>,
         shapes: &Shapes<'_>,
         shape_rules: &dyn ShapeRule,
-    ) -> Result<Option<(Maker, Patch)>, RewriteError> {
+    ) -> Result<Option<(Source, Patch)>, RewriteError> {
         // Nothing is known of types where no run goes, so no replacement could be checked there.
         let is_unreachable = node.results().any(|result| shapes.status(result.id()) == Status::Unreachable);
         if node.role() != Role::Operation || is_unreachable {
             return Ok(None);
         }
-        if !self.declined.contains(&(node.id(), None)) {
+        if !self.declined.contains(&(node.id(), Source::Folding)) {
             let known = self.set.applies(FOLD_SIZES, node).then(|| fold_sizes(node, shapes)).flatten();
             let fold = || {
                 self.set
@@ -209,42 +238,46 @@ impl<'r> Driver<'r> {
                     .then(|| fold_constants(node, shape_rules, &mut self.fold_budget))?
             };
             if let Some(patch) = known.or_else(fold) {
-                return Ok(Some((None, patch)));
+                return Ok(Some((Source::Folding, patch)));
             }
         }
         let rules = &self.set.rules;
         let candidates = || (0..rules.len()).filter(|&rule| rules[rule].pattern().may_start_at(node.op())).collect();
         for &rule in self.by_root.entry(node.op().id()).or_insert_with(candidates).iter() {
-            if !self.declined.contains(&(node.id(), Some(rule)))
+            if !self.declined.contains(&(node.id(), Source::Rule(rule)))
                 && let Some(patch) = rules[rule].patch(node, shapes)?
             {
-                return Ok(Some((Some(rule), patch)));
+                return Ok(Some((Source::Rule(rule), patch)));
             }
         }
         Ok(None)
     }
 
-    /// Gives the generation of a patch's nodes, which the matched nodes join in case they survive.
-    fn age(&mut self, maker: Maker, patch: &Patch) -> u32 {
-        let freshest = patch.matched.iter().map(|node| self.generations[node.index()]).min();
-        let generation = freshest.unwrap_or(0).saturating_add(1);
+    /// Gives the generation of a patch's nodes. The matched nodes get it too, or one that survives would hide a loop.
+    fn next_generation(&mut self, source: Source, patch: &Patch) -> u32 {
+        let earliest = patch.matched.iter().map(|node| self.generations[node.index()]).min();
+        let generation = earliest.unwrap_or(0).saturating_add(1);
         for node in &patch.matched {
             self.generations[node.index()] = self.generations[node.index()].max(generation);
         }
-        maker.into_iter().for_each(|rule| self.latest[rule] = self.latest[rule].max(generation));
+        if let Source::Rule(rule) = source {
+            self.latest[rule] = self.latest[rule].max(generation);
+        }
         generation
     }
 
     fn check_progress(&self, graph: &Graph, generation: u32) -> Result<(), RewriteError> {
-        if generation <= self.set.most_generations && graph.node_bound() <= self.most_nodes {
+        if generation <= self.set.most_generations() && graph.node_bound() <= self.most_nodes {
             return Ok(());
         }
+        // The rules in the loop are those that still fired in its later half.
         let halfway = self.latest.iter().max().map_or(0, |latest| latest / 2);
-        let restless = self.set.rules.iter().zip(&self.latest).filter(|&(_, &latest)| latest > halfway);
-        let rules: BTreeSet<String> = restless.map(|(rule, _)| rule.name().to_owned()).collect();
+        let looping = self.set.rules.iter().zip(&self.latest).filter(|&(_, &latest)| latest > halfway);
+        let rules: BTreeSet<String> = looping.map(|(rule, _)| rule.name().to_owned()).collect();
         Err(RewriteError::Endless { rules: rules.into_iter().collect() })
     }
 
+    /// Queues the nodes that may match now: the changed ones, those that became a value's only user, and their users.
     fn queue_neighbours(&self, graph: &Graph, staged: &[Staged], committed: &Committed, next: &mut Vec<NodeId>) {
         let released = committed.erased.released.iter().filter_map(|&value| graph.value(value).ok());
         let sole_users = released.filter(|value| value.uses().nth(1).is_none()).flat_map(Value::uses);

@@ -50,7 +50,8 @@ impl RuleBuilder {
 
     /// Also replaces the inner value of this name, for the nodes outside the match that read it.
     ///
-    /// Clones of one pattern are one node, so this may be another result of the root's replacement.
+    /// Clones of one pattern are one node, so this may be another result of the root's replacement. The rule then
+    /// applies only where that value is in the root's own region.
     pub fn replacing(mut self, value: &str, template: Pattern) -> Self {
         self.inner.push((value.into(), template));
         self
@@ -165,6 +166,11 @@ impl Rule {
     fn replace(&self, found: &Match<'_>) -> Result<Patch, Mismatch> {
         if !self.left.guards.iter().all(|guard| guard(found)) {
             return Err(Mismatch::Guard);
+        }
+        // The new nodes would have to leave the root's region, and so would run where the root may not.
+        let is_outside = |name| found.value(name).is_some_and(|value| value.region().id() != found.root.region().id());
+        if let Some(name) = self.left.inner.iter().map(|(name, _)| name.as_str()).find(|&name| is_outside(name)) {
+            return Err(Mismatch::Inexpressible { cause: format!("`{name}` is outside the region of {}", found.root) });
         }
         let (patch, template) = match &self.replacement {
             Replacement::Patch(build) => (build(found).ok_or(Mismatch::NoReplacement)?, None),

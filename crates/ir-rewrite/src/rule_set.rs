@@ -14,7 +14,7 @@ use crate::folding::{FOLD_CONSTANTS, FOLD_SIZES};
 type NodeTest = Arc<dyn Fn(Node<'_>) -> bool + Send + Sync>;
 
 /// Rules to apply together. Where several match one node, the first wins.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct RuleSet {
     pub(crate) rules: Vec<Rule>,
@@ -25,14 +25,7 @@ pub struct RuleSet {
     kept: Vec<NodeTest>,
     pub(crate) fold_budget: FoldBudget,
     pub(crate) declines_faults: bool,
-    pub(crate) most_generations: u32,
-}
-
-impl Default for RuleSet {
-    fn default() -> Self {
-        let (rules, built_in, size_dialects, kept, fold_budget) = Default::default();
-        Self { rules, built_in, size_dialects, kept, fold_budget, declines_faults: false, most_generations: 1000 }
-    }
+    most_generations: Option<u32>,
 }
 
 impl FromIterator<Rule> for RuleSet {
@@ -77,16 +70,16 @@ impl RuleSet {
         self
     }
 
-    /// Passes over a replacement that is malformed or has another type, where that would otherwise end the run.
+    /// Passes over a replacement that is malformed, has another type or makes a cycle, which would otherwise end the run.
     ///
     /// This suits rules that only optimise: an old version of a dialect may lack the element type that one needs.
     pub fn with_faults_declined(self) -> Self {
         Self { declines_faults: true, ..self }
     }
 
-    /// Sets how often rules may rewrite nothing but their own output before they count as endless. It is 1000 at first.
+    /// Sets how often rules may rewrite nothing but their own output before they count as endless. The default is 1000.
     pub fn with_patience(self, generations: u32) -> Self {
-        Self { most_generations: generations, ..self }
+        Self { most_generations: Some(generations), ..self }
     }
 
     /// These rules and then the `other`'s, with whatever either set turns on.
@@ -95,6 +88,7 @@ impl RuleSet {
         self.size_dialects.extend(other.size_dialects);
         self.kept.extend(other.kept);
         self.declines_faults |= other.declines_faults;
+        self.most_generations = self.most_generations.max(other.most_generations);
         if other.built_in.contains(&FOLD_CONSTANTS) {
             self.fold_budget = other.fold_budget;
         }
@@ -130,6 +124,10 @@ impl RuleSet {
         self.built_in.contains(&name)
             && (!is_of_sizes || self.size_dialects.iter().any(|dialect| dialect == node.op().dialect()))
             && !self.kept.iter().any(|is_kept| is_kept(node))
+    }
+
+    pub(crate) fn most_generations(&self) -> u32 {
+        self.most_generations.unwrap_or(1000)
     }
 
     pub(crate) fn merges(&self) -> bool {

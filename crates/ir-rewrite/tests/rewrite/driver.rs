@@ -144,6 +144,40 @@ fn a_node_may_sink_through_a_chain_longer_than_the_patience() {
 }
 
 #[test]
+fn joined_rule_sets_keep_the_patience_of_either() {
+    let count_down = Rule::matching("count-down", t("scale", [x()]).attr_var("by", "by"))
+        .to_fn(|found| Some(t("scale", [x()]).attr("by", found.attr::<i64>("by").filter(|&by| by > 0)? - 1)));
+    let patient = RuleSet::from_iter([count_down.unwrap()]).with_patience(2000);
+    let found = outcome(&RuleSet::default().and(patient), &mut graph("%y = t.scale(%a, by = 1100)"));
+    assert_eq!(found, "scale(a, 0); count-down: 1100");
+}
+
+#[test]
+fn of_two_fusions_that_make_a_cycle_together_one_is_applied() {
+    let fork = t("fork", [t("same", [x(), var("z")])]).results(2);
+    let fuse = Rule::matching("fuse", t("list", [t("g", [x()]).named("inner"), var("z")]));
+    let fuse = fuse.replacing("inner", fork.clone().result(1)).to(fork.result(0)).unwrap();
+    let mut graph = graph(
+        "%p = t.g(%a); %q = t.g(%b); %fp = t.f(%p); %fq = t.f(%q); \
+         %r = t.list(%p, %fq); %s = t.list(%q, %fp); %y = t.sum(%r, %s)",
+    );
+    let found = outcome(&RuleSet::from_iter([fuse]), &mut graph);
+    assert!(found.contains("; fuse: 1; fuse: 1 declined"), "{found}");
+}
+
+#[test]
+fn a_cycle_is_an_error_unless_faults_are_declined() {
+    for (needed, error) in [("p", "needs its result"), ("y", "depends on its own result")] {
+        let mut graph = graph("%p = t.f(%a); %q = t.scale(%p); %y = t.g(%q)");
+        let needed = graph.find_value(needed).unwrap().id();
+        let set = rules([(t("f", [x()]), t("g", [needed.into()])), (t("scale", [x()]), t("sum", [x()]))]);
+        let found = outcome(&set, &mut graph.clone());
+        assert!(found.contains(error), "{found}");
+        assert_eq!(outcome(&set.with_faults_declined(), &mut graph), "g(sum(f(a))); r1: 1; r0: 1 declined");
+    }
+}
+
+#[test]
 fn an_equation_between_unnamed_axes_outlives_its_node() {
     let mut graph = graph("input %v: f32[?]; input %w: f32[?]; %dead = t.same(%v, %w); %y = t.f(%v)");
     Rewriter::new(&mut graph, &*TOY).remove_dead_nodes().unwrap();

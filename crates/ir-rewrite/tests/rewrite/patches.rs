@@ -1,6 +1,6 @@
 //! Patches built by hand, and templates that replace inner values.
 
-use ir_core::{Graph, OpDecl, RegionId, ValueId};
+use ir_core::{Attribute, Graph, OpDecl, RegionId, ValueId};
 use ir_rewrite::{Mismatch, Patch, Rewriter, Rule, RuleSet, var};
 use ir_syntax::swir::print;
 use shape_infer::{MultiDialectRule, RuleTable, infer};
@@ -64,6 +64,34 @@ fn a_template_replaces_an_inner_value_for_its_other_readers() {
     Rewriter::new(&mut graph, &*TOY).apply(&RuleSet::from_iter([rule])).unwrap();
     assert_eq!(output(&graph), "list(fork(a), fork(a))");
     assert_eq!(graph.nodes().filter(|node| node.op().name() == "fork").count(), 1);
+}
+
+#[test]
+fn replacing_an_outer_value_moves_nothing_out_of_a_region() {
+    let fork = t("fork", [t("list", [var("x"), var("z")])]).results(2);
+    let rule = Rule::matching("fuse", t("list", [t("g", [var("x")]).named("inner"), var("z")]));
+    let rule = rule.replacing("inner", fork.clone().result(1)).to(fork.result(0)).unwrap();
+    for other in ["%b", "%local"] {
+        let body = format!("%local = t.log(%b); %q = t.list(%p, {other}); yield(%q)");
+        let mut graph = graph(&format!("%p = t.g(%a); %y = t.block() region() {{ {body} }}"));
+        let report = Rewriter::new(&mut graph, &*TOY).apply(&RuleSet::from_iter([rule.clone()]));
+        assert_eq!(report.map(|report| report.is_unchanged()), Ok(true), "{other}");
+    }
+}
+
+#[test]
+fn a_patch_with_a_function_may_not_demand_more_either() {
+    let mut graph = graph("%y = t.f(%a)");
+    let (before, mut patch) = (print(&graph), Patch::new("narrow", &graph));
+    let (a, body) = (patch.link(id(&graph, "a")), patch.add_region());
+    let four = patch.add_parameter(body, "f32[4]".parse().unwrap()).unwrap();
+    patch.set_results(body, [four]).unwrap();
+    patch.add_function("of_four", body, Vec::new(), None).unwrap();
+    let call = patch.op(&*TOY, "call", [a]).attr("callee", Attribute::function("of_four")).value().unwrap();
+    patch.replace(id(&graph, "y"), call);
+    let error = Rewriter::new(&mut graph, &*TOY).commit(patch).unwrap_err().to_string();
+    assert!(error.contains("fits fewer inputs"), "{error}");
+    assert_eq!(print(&graph), before);
 }
 
 #[test]
