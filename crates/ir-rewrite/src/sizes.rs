@@ -76,8 +76,11 @@ impl Builder<'_> {
         let sees_inputs = self.at.region().ancestors().any(|region| region.id() == RegionId::MAIN);
         let inputs = graph.inputs().map(|(_, input)| input).filter(|_| sees_inputs);
         let measured = size.as_symbol().and_then(|symbol| graph.value(symbol.value()?).ok());
-        let is_in_scope = |value: &Value<'_>| value.region().enclosing(self.at).is_some();
-        let candidates = inputs.chain(measured.filter(is_in_scope)).chain(self.at.operands().flatten());
+        // The value that a fresh symbol belongs to must be in scope, and must not itself need `at`.
+        let is_readable = |&value: &Value<'_>| {
+            value.region().enclosing(self.at).is_some_and(|at| !self.shapes.depends_on(value, &[at]))
+        };
+        let candidates = inputs.chain(measured.filter(is_readable)).chain(self.at.operands().flatten());
         candidates.filter(|_| size.is_symbolic()).find_map(|tensor| {
             let dims = self.shapes.type_of(tensor.id()).as_tensor()?.shape().dims()?;
             Some((tensor.id(), dims.iter().position(|own| own == size)?))

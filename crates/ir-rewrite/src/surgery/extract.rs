@@ -7,7 +7,8 @@ use shape_infer::Shapes;
 use crate::RewriteError;
 use crate::patch::reads;
 
-/// The part of the graph that computes the values `to` from the values `from`. Each comes with the name that it gets.
+/// The part of the graph that computes the values `to` from the values `from`. Each comes with the name that it gets,
+/// though an input of the graph keeps its own.
 ///
 /// Each of `from` becomes an input of its inferred type, after those of the graph's own that are still needed. What is
 /// known of their sizes becomes preconditions, and a size that depends on data is named as reports name it.

@@ -1,10 +1,12 @@
 //! Puts the nodes of a region or of a function in the place of the node that runs them.
 
-use ir_core::{Attribute, Copier, Dim, Function, Graph, Node, Region, RegionId, Role, Type, Value};
-use rustc_hash::FxHashSet;
+use ir_core::{Attribute, Copier, Diagnostic, Dim, Function, Graph, Node, Region, RegionId, Role, Symbol, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 use shape_infer::Shapes;
 
 use crate::{Patch, RewriteError};
+
+const INLINE: &str = "inline";
 
 impl Patch {
     /// Replaces a node by one of its regions, such as the branch that is taken. `arguments` are its parameters.
@@ -14,23 +16,29 @@ impl Patch {
     }
 
     /// Replaces a call by the body of the function that one of its attributes names. Its operands are the arguments.
+    ///
+    /// It fails if an attribute in the body has a symbol that no argument gives a size.
     pub fn inline_call(call: Node<'_>, shapes: &Shapes<'_>) -> Result<Self, RewriteError> {
         let function = callees(call).next().ok_or_else(|| RewriteError::NoCall { node: call.to_string() })?;
         let (body, arguments) = (function.body(), Vec::from_iter(call.operands().flatten()));
-        // A function's symbols are its own. Each stands for the size that it is given here, if that can be told.
-        let mut copier = Copier::for_draft();
-        for node in body.nodes().flat_map(|node| std::iter::once(node).chain(node.descendants())) {
-            let hints = node.results().filter_map(Value::declared_type).flat_map(Type::symbols);
-            hints
-                .chain(node.attrs().flat_map(|(_, value)| value.symbols()))
-                .for_each(|it| copier.map_symbol(it, Dim::unknown()));
-        }
+        // A function's symbols are its own. Each stands for the first size that an argument gives it.
+        let mut sizes = FxHashMap::default();
         for (parameter, argument) in body.parameters().zip(&arguments) {
-            let own = parameter.declared_type().and_then(Type::dims).unwrap_or_default();
-            for (own, given) in own.iter().zip(shapes.type_of(argument.id()).dims().unwrap_or_default()) {
-                own.as_symbol().into_iter().for_each(|symbol| copier.map_symbol(symbol.clone(), given.clone()));
+            if let Some(declared) = parameter.declared_type() {
+                bind_symbols(declared, shapes.type_of(argument.id()), &mut sizes);
             }
         }
+        let mut copier = Copier::for_draft();
+        for node in body.nodes().flat_map(|node| std::iter::once(node).chain(node.descendants())) {
+            // A declared type is a hint and may lose a size, but an attribute would change its meaning.
+            let declared = node.results().filter_map(Value::declared_type).flat_map(Type::symbols);
+            declared.for_each(|symbol| copier.map_symbol(symbol, Dim::unknown()));
+            if let Some(symbol) = node.attrs().flat_map(|(_, value)| value.symbols()).find(|it| !sizes.contains_key(it))
+            {
+                return Err(refusal(call, format!("no argument gives the size `{symbol}` of `{}`", function.name())));
+            }
+        }
+        sizes.into_iter().for_each(|(symbol, size)| copier.map_symbol(symbol, size));
         Self::inline(call, body, &arguments, copier)
     }
 
@@ -40,19 +48,15 @@ impl Patch {
         arguments: &[Value<'_>],
         mut copier: Copier,
     ) -> Result<Self, RewriteError> {
-        for (expected, found) in
-            [(body.parameters().len(), arguments.len()), (node.results().len(), body.results().count())]
-        {
-            if expected != found {
-                return Err(RewriteError::ResultCount {
-                    rule: "inline".to_owned(),
-                    node: node.to_string(),
-                    expected,
-                    found,
-                });
-            }
+        let (expected, found) = (body.parameters().len(), arguments.len());
+        if expected != found {
+            return Err(refusal(node, format!("the body has {expected} parameter(s), and is given {found}")));
         }
-        let mut patch = Self::new("inline", node.graph());
+        let (expected, found) = (node.results().len(), body.results().count());
+        if expected != found {
+            return Err(RewriteError::ResultCount { rule: INLINE.to_owned(), node: node.to_string(), expected, found });
+        }
+        let mut patch = Self::new(INLINE, node.graph());
         body.parameters()
             .zip(arguments)
             .for_each(|(parameter, &argument)| copier.map(parameter.id(), patch.link(argument)));
@@ -68,6 +72,21 @@ impl Patch {
         patch.remove(node.id());
         Ok(patch)
     }
+}
+
+fn refusal(node: Node<'_>, cause: String) -> RewriteError {
+    let cause = Box::new(Diagnostic::error(cause));
+    RewriteError::InvalidReplacement { rule: INLINE.to_owned(), node: node.to_string(), cause }
+}
+
+/// Notes the argument's size for each symbol that is a whole axis of the parameter, or of one of its parts.
+fn bind_symbols(parameter: &Type, argument: &Type, sizes: &mut FxHashMap<Symbol, Dim>) {
+    for (own, given) in parameter.dims().unwrap_or_default().iter().zip(argument.dims().unwrap_or_default()) {
+        if let Some(symbol) = own.as_symbol().filter(|_| !given.is_unknown()) {
+            sizes.entry(symbol.clone()).or_insert_with(|| given.clone());
+        }
+    }
+    parameter.parts().zip(argument.parts()).for_each(|(parameter, argument)| bind_symbols(parameter, argument, sizes));
 }
 
 /// The functions that a node's attributes name.

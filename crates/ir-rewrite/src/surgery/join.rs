@@ -15,6 +15,25 @@ pub enum Symbols {
     Shared,
 }
 
+/// An input of the second graph that a value of the first feeds.
+struct Fed<'a> {
+    name: &'a str,
+    wanted: &'a Type,
+    given: &'a Type,
+}
+
+impl Fed<'_> {
+    /// Each size that the input declares, with the one that it is given.
+    fn sizes(&self) -> impl Iterator<Item = (&Dim, &Dim)> {
+        self.wanted.dims().unwrap_or_default().iter().zip(self.given.dims().unwrap_or_default())
+    }
+
+    fn misfit(&self, first: &Shapes<'_>) -> RewriteError {
+        let (input, wanted, given) = (self.name.to_owned(), self.wanted.clone(), first.readable_type(self.given));
+        RewriteError::DoesNotFit { input, wanted, given }
+    }
+}
+
 /// The graph of `first` and then `second`. Each link names an output of the first, and the input that it feeds.
 ///
 /// The result has the first's inputs and then the second's other ones; two of one name are one. It has the first's
@@ -38,14 +57,15 @@ pub fn join(
     let mut fed = Vec::new();
     for (name, input) in second.inputs() {
         let Some(feed) = feeds.get(name) else { continue };
-        let (wanted, given) = (input.declared_type().cloned().unwrap_or_default(), first.type_of(feed.id()));
-        if first.contradicts(&wanted.map_dims(|size| size.as_constant().map_or(Dim::unknown(), Dim::constant)), given) {
-            return Err(RewriteError::DoesNotFit { input: name.to_owned(), wanted, given: first.readable_type(given) });
+        let link =
+            Fed { name, wanted: input.declared_type().unwrap_or(&Type::Unknown), given: first.type_of(feed.id()) };
+        // The second's symbols mean nothing in the first until they are bound.
+        let numbers_only = link.wanted.map_dims(|size| size.as_constant().map_or(Dim::unknown(), Dim::constant));
+        if first.contradicts(&numbers_only, link.given) {
+            return Err(link.misfit(first));
         }
         copier.map(input.id(), feed.id());
-        fed.extend(
-            wanted.dims().unwrap_or_default().iter().cloned().zip(given.dims().unwrap_or_default().iter().cloned()),
-        );
+        fed.push(link);
     }
     bind_symbols(first.graph(), second, &fed, symbols, &mut copier);
     for (name, input) in second.inputs().filter(|(name, _)| !feeds.contains_key(name)) {
@@ -63,10 +83,16 @@ pub fn join(
         copy_attributes(Some(push), Some(own), &mut joined, &copier)?;
     }
 
-    let demanded = fed
-        .iter()
-        .filter(|(wanted, _)| !wanted.is_unknown())
-        .map(|(wanted, given)| Constraint::equal(copier.size(wanted), given));
+    let mut demanded = Vec::new();
+    for link in &fed {
+        for (wanted, given) in link.sizes().filter(|(wanted, _)| !wanted.is_unknown()) {
+            let equation = Constraint::equal(copier.size(wanted), given);
+            if first.proves(&equation) == Some(false) {
+                return Err(link.misfit(first));
+            }
+            demanded.push(equation);
+        }
+    }
     let own = second.preconditions().iter().map(|constraint| constraint.map_sizes(|size| copier.size(size)));
     let known: FxHashSet<Symbol> = joined.input_symbols().into_iter().collect();
     let is_open = |constraint: &Constraint| {
@@ -74,7 +100,7 @@ pub fn join(
             && !constraint.sizes().any(Dim::is_unknown)
             && constraint.symbols().iter().all(|symbol| symbol.is_fresh() || known.contains(symbol))
     };
-    Vec::from_iter(demanded.chain(own).filter(is_open)).into_iter().for_each(|it| joined.add_precondition(it));
+    demanded.into_iter().chain(own).filter(is_open).for_each(|it| joined.add_precondition(it));
     Ok(joined)
 }
 
@@ -91,9 +117,9 @@ fn find<'g>(
 }
 
 /// Says what each symbol of `second` stands for.
-fn bind_symbols(first: &Graph, second: &Graph, fed: &[(Dim, Dim)], symbols: Symbols, copier: &mut Copier) {
+fn bind_symbols(first: &Graph, second: &Graph, fed: &[Fed<'_>], symbols: Symbols, copier: &mut Copier) {
     let mut sizes: FxHashMap<Symbol, Dim> = FxHashMap::default();
-    for (wanted, given) in fed {
+    for (wanted, given) in fed.iter().flat_map(Fed::sizes) {
         wanted.as_symbol().into_iter().for_each(|symbol| _ = sizes.entry(symbol.clone()).or_insert(given.clone()));
     }
     let mut taken: FxHashSet<Symbol> = first.input_symbols().into_iter().collect();

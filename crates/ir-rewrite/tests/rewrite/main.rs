@@ -4,6 +4,7 @@ mod convert;
 mod driver;
 mod patches;
 mod patterns;
+mod surgery;
 
 use std::sync::LazyLock;
 
