@@ -31,13 +31,13 @@ pub(crate) fn cost(cx: &mut CostContext<'_, '_>) -> Option<Dim> {
     Some(Dim::ZERO)
 }
 
-/// The product of the sizes that a layout gives to the channels, or else of all its other sizes.
+/// The product of the sizes on a layout's channel axes if `of_channels`, and on all its other axes if not.
 fn extent(layout: &str, dims: &[Dim], of_channels: bool) -> Dim {
     let axes = layout.chars().filter(char::is_ascii_alphabetic).zip(dims);
     axes.filter(|(letter, _)| letter.eq_ignore_ascii_case(&'C') == of_channels).map(|(_, size)| size).product()
 }
 
-/// It counts as the plain convolution that its attributes describe.
+/// A convolution with a packed weight costs as much as the plain one that its attributes describe.
 fn with_packed_weight(cx: &CostContext<'_, '_>) -> Option<Dim> {
     let channels = extent(cx.attr("data_layout")?, cx.dims(0)?, true) / cx.attr::<Dim>("groups")?;
     let kernel: Dim = match &cx.attr::<Vec<Dim>>("kernel_size")?[..] {

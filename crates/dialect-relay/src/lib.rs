@@ -42,8 +42,11 @@ use shape_infer::{CostContext, MultiDialectRule, NodeContext, RuleTable, ShapeEr
 
 const NAME: &str = "relay";
 
-/// The bytes in any name of a file, since each value, size or message may repeat it.
+/// The most bytes in a name. It is bounded because each value, size or message may repeat it.
 const LONGEST_NAME: usize = 1000;
+
+/// The errors of a file that may get a "did you mean". Each looks at every candidate, which would be quadratic.
+const MOST_SUGGESTIONS: usize = 20;
 
 static TABLE: LazyLock<RuleTable> =
     LazyLock::new(|| ops::add_operators(language::add_constructs(RuleTable::new(NAME))));

@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 use shape_infer::{About, Fact, NodeContext, ShapeError};
 
 use super::Pattern;
-use super::effort::{Effort, pay_for};
-use super::fitting::{Fitting, joined};
-use super::merging::{constants_of, merged, refined, static_part, viewed_as};
-use super::stating::{mismatch, refine_operand, require, state};
+use super::budget::{Budget, charge_for};
+use super::facts::{mismatch, refine_operand, require, set_result};
+use super::merge::{constants_of, merged, refined, static_part, viewed_as};
+use super::unify::{Unifier, joined};
 use crate::types::{FunctionType, has_holes, of_one_value, shown};
 
 pub(super) fn if_else(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -39,56 +39,56 @@ fn bind(
     subject: &Type,
     variables: &mut Vec<Fact>,
 ) -> Result<Type, ShapeError> {
-    pay_for(cx, subject)?;
-    let effort = Effort::new(cx);
-    let mut fit = |fitting: &mut Fitting, expected: &Type| {
-        let is_fit = effort.covers(expected) && fitting.fit(expected, subject, false);
-        effort.pay(cx)?;
-        if is_fit { Ok(()) } else { Err(mismatch(cx, &fitting.instance(expected), subject)) }
+    charge_for(cx, subject)?;
+    let budget = Budget::new(cx);
+    let mut unify = |unifier: &mut Unifier, expected: &Type| {
+        let is_unified = budget.charge(expected) && unifier.unify(expected, subject, false);
+        budget.commit(cx)?;
+        if is_unified { Ok(()) } else { Err(mismatch(cx, &unifier.instance(expected), subject)) }
     };
     match Pattern::of(pattern) {
         Pattern::Wildcard => Ok(Type::Unknown),
         Pattern::Variable(declared) => {
-            fit(&mut Fitting::new(&effort), declared)?;
+            unify(&mut Unifier::new(&budget), declared)?;
             variables.push(viewed_as(declared, &of_one_value(subject)).into());
             Ok(declared.clone())
         }
         Pattern::Tuple(fields) => {
-            fit(&mut Fitting::new(&effort), &Type::tuple(fields.iter().map(|_| Type::Unknown)))?;
+            unify(&mut Unifier::new(&budget), &Type::tuple(fields.iter().map(|_| Type::Unknown)))?;
             let types = subject.parts().chain(std::iter::repeat(&Type::Unknown));
             let fields = fields.iter().zip(types).map(|(field, ty)| bind(cx, field, ty, variables));
             fields.collect::<Result<_, _>>().map(Type::Tuple)
         }
         Pattern::Constructor { ty, fields, .. } => {
             let constructor = FunctionType::of(ty).ok_or(ShapeError::Reported)?;
-            let mut fitting = Fitting::of_call(constructor, &effort);
-            fit(&mut fitting, constructor.result)?;
+            let mut unifier = Unifier::of_call(constructor, &budget);
+            unify(&mut unifier, constructor.result)?;
             for (field, ty) in fields.iter().zip(constructor.parameters()) {
-                bind(cx, field, &fitting.instance(ty), variables)?;
+                bind(cx, field, &unifier.instance(ty), variables)?;
             }
-            Ok(fitting.instance(constructor.result))
+            Ok(unifier.instance(constructor.result))
         }
     }
 }
 
-/// Checks one region for each list of parameters, and states what holds of the result of any.
+/// Checks one region for each list of parameters, and gives the node the join of their results.
 fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeError> {
     let mut results = Vec::new();
     for (region, parameters) in parameters.iter().enumerate() {
         let facts = cx.check_region(region, parameters, &[])?;
         let result = facts.results.into_iter().next().unwrap_or_default().ty;
-        pay_for(cx, &result)?;
+        charge_for(cx, &result)?;
         results.push(result);
     }
     let mut common = results.first().cloned().unwrap_or_default();
-    let effort = Effort::new(cx);
+    let budget = Budget::new(cx);
     for result in &results {
-        let mut both = joined(&common, result, &effort);
+        let mut both = joined(&common, result, &budget);
         if both.is_none() && follows_dynamic_operator(cx)? {
             let agreed = |own: &Dim, other: &Dim, _| if own == other { own.clone() } else { Dim::unknown() };
-            both = joined(&merged(&common, result, true, &agreed), result, &effort);
+            both = joined(&merged(&common, result, true, &agreed), result, &budget);
         }
-        effort.pay(cx)?;
+        budget.commit(cx)?;
         let differ = || ShapeError::invalid(format!("the branches differ: {} and {}", shown(&common), shown(result)));
         common = both.ok_or_else(differ)?;
     }
@@ -97,11 +97,11 @@ fn branches(cx: &mut NodeContext, parameters: &[Vec<Fact>]) -> Result<(), ShapeE
         let sizeless = result.map_dims(|_| Dim::unknown());
         let demand = refined(&sizeless, &demanded);
         if demand != sizeless {
-            pay_for(cx, &demand)?;
+            charge_for(cx, &demand)?;
             cx.check_region(region, &parameters[region], &[demand])?;
         }
     }
-    state(cx, common)
+    set_result(cx, common)
 }
 
 /// Whether a branch's result comes from a `dyn` operator. A size that is a constant here may then be a `?` to Relay.

@@ -7,17 +7,15 @@ use ir_core::{Attribute, Dim, Graph, Region, Role, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 use shape_infer::{About, Fact, NodeContext, ShapeError};
 
-use super::effort::{Effort, pay_for};
-use super::fitting::Fitting;
-use super::merging::{constants_of, filled, merged, static_part};
+use super::budget::{Budget, charge_for};
+use super::facts::{is_open, mismatch, refine_operand, set_result};
+use super::merge::{constants_of, filled, merged, static_part};
 use super::op;
-use super::stating::{is_open, mismatch, refine_operand, state};
-use crate::types::{
-    FunctionType, any_size, counted, is_placeholder, map_own_sizes, of_one_value, shown, size_parameter,
-};
+use super::unify::Unifier;
+use crate::types::{FunctionType, any_size, counted, map_own_sizes, of_one_value, shown, size_parameter};
 
 pub(super) fn constructor(cx: &mut NodeContext) -> Result<(), ShapeError> {
-    state(cx, cx.attr::<&Type>("type")?.clone())
+    set_result(cx, cx.attr::<&Type>("type")?.clone())
 }
 
 fn declared_result(body: Region<'_>) -> &Type {
@@ -68,7 +66,7 @@ pub(super) fn global(cx: &mut NodeContext) -> Result<(), ShapeError> {
     type_parameters.sort_unstable();
     type_parameters.dedup();
     let type_parameters = Attribute::from(type_parameters);
-    state(cx, FunctionType::build(type_parameters, parameters, result))
+    set_result(cx, FunctionType::build(type_parameters, parameters, result))
 }
 
 /// A global sees no type parameters but its own, so they are the free variables of its signature.
@@ -96,15 +94,15 @@ impl SizeParameters {
     /// that inference has fixed is demanded of them, since the result's type rests on its value.
     fn parameter(&mut self, parameter: Value, inferred: &Type) -> Type {
         let declared = declared_parameter(parameter);
-        // Each open size, as the body knows it. One with a name keeps that, so that its repeats share a number.
+        // A `?` takes the symbol that the body knows it by, and a name stays, so that equal sizes share a number.
         let seen = merged(&declared, &for_any_size(inferred), true, &|declared, _, _| declared.clone());
-        let seen = merged(&seen, inferred, true, &|declared, inferred, is_own| match *declared == any_size() {
-            true if is_own && inferred.as_symbol().is_some() => inferred.clone(),
-            false if is_own && declared.is_symbolic() && inferred.as_constant().is_some() => inferred.clone(),
-            false if !is_own && declared.is_symbolic() => any_size(),
+        let seen = merged(&seen, inferred, true, &|declared, inferred, of_value| match *declared == any_size() {
+            true if of_value && inferred.as_symbol().is_some() => inferred.clone(),
+            false if of_value && declared.is_symbolic() && inferred.as_constant().is_some() => inferred.clone(),
+            false if !of_value && declared.is_symbolic() => any_size(),
             _ => declared.clone(),
         });
-        map_own_sizes(&seen, &mut |size| match size.as_symbol().filter(|symbol| !is_placeholder(symbol)) {
+        map_own_sizes(&seen, &mut |size| match size.as_symbol().filter(|symbol| !symbol.is_placeholder()) {
             Some(symbol) if !symbol.is_fresh() && self.numbered.contains_key(symbol) => self.numbered[symbol].clone(),
             Some(symbol) => {
                 self.count += 1;
@@ -117,7 +115,7 @@ impl SizeParameters {
     }
 
     fn result(&self, ty: &Type) -> Type {
-        ty.map_dims(|size| match size.mentions(is_placeholder) {
+        ty.map_dims(|size| match size.mentions(Symbol::is_placeholder) {
             true => any_size(),
             false => size.substitute(|symbol| Some(self.numbered.get(symbol).cloned().unwrap_or_else(Dim::unknown))),
         })
@@ -136,7 +134,7 @@ pub(super) fn closure(cx: &mut NodeContext) -> Result<(), ShapeError> {
 
     let mut ty = filled(&declared, cx.result(0));
     for _ in 0..MOST_ROUNDS {
-        pay_for(cx, &ty)?;
+        charge_for(cx, &ty)?;
         let Some(function) = FunctionType::of(&ty) else { break };
         let given = is_recursive.then(|| ty.clone()).into_iter().chain(function.parameters().map(of_one_value));
         let facts = cx.check_region(0, &Vec::from_iter(given.map(Fact::from)), &[constants_of(function.result)])?;
@@ -150,13 +148,13 @@ pub(super) fn closure(cx: &mut NodeContext) -> Result<(), ShapeError> {
             break;
         }
     }
-    state(cx, ty)
+    set_result(cx, ty)
 }
 
 pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let arguments: Vec<_> = (1..cx.operand_count()).map(|operand| cx.operand(operand).clone()).collect();
     let known = cx.result(0).clone();
-    [&cx.operand(0).clone(), &known].into_iter().chain(&arguments).try_for_each(|ty| pay_for(cx, ty))?;
+    [&cx.operand(0).clone(), &known].into_iter().chain(&arguments).try_for_each(|ty| charge_for(cx, ty))?;
     if is_open(cx.operand(0)) {
         let parameters = arguments.iter().map(|argument| as_parameter(cx.node().graph(), argument));
         refine_operand(cx, 0, &FunctionType::build(Attribute::None, parameters, static_part(&known)))?;
@@ -169,24 +167,24 @@ pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
         let wanted = counted(function.parameters().len(), "argument");
         return Err(ShapeError::invalid(format!("the function takes {wanted}, found {}", arguments.len())));
     }
-    let effort = Effort::new(cx);
-    let mut fitting = Fitting::of_call(function, &effort);
-    let outcome = fitting.fit_arguments(function, &arguments, true);
-    effort.pay(cx)?;
+    let budget = Budget::new(cx);
+    let mut unifier = Unifier::of_call(function, &budget);
+    let outcome = unifier.unify_arguments(function, &arguments, true);
+    budget.commit(cx)?;
     if let Err(position) = outcome {
-        let expected = function.parameters().nth(position).map(|parameter| fitting.instance(parameter));
+        let expected = function.parameters().nth(position).map(|parameter| unifier.instance(parameter));
         let error = mismatch(cx, &expected.unwrap_or_default(), &arguments[position]);
         return Err(error.about(format!("argument {}", position + 1)));
     }
-    fitting.require_sizes(cx)?;
-    fitting.learn_from_result(function, &known);
-    effort.pay(cx)?;
+    unifier.require_sizes(cx)?;
+    unifier.learn_from_result(function, &known);
+    budget.commit(cx)?;
     for (operand, parameter) in (1..).zip(function.parameters()) {
         if is_open(cx.operand(operand)) {
-            refine_operand(cx, operand, &fitting.instance(parameter))?;
+            refine_operand(cx, operand, &unifier.instance(parameter))?;
         }
     }
-    let result = fitting.instance(function.result);
-    pay_for(cx, &result)?;
-    state(cx, of_one_value(&result))
+    let result = unifier.instance(function.result);
+    charge_for(cx, &result)?;
+    set_result(cx, of_one_value(&result))
 }

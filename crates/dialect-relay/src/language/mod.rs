@@ -1,20 +1,20 @@
 //! The constructs of the language as operations, each beside its typing rule.
 //!
-//! Relay's typing is static, so every region is checked whether or not it can run. Types are compared by
-//! [`fitting`], which knows what `?` and type parameters mean. The engine is then told only what the comparison
-//! adds, by [`stating`], and carries that both ways as it does for any operator.
+//! Relay's typing is static, so every region is checked whether or not it can run. [`unify`] compares
+//! types, and knows what `?` and type parameters mean. [`facts`] tells the engine what a comparison has found, and
+//! the engine carries that forwards and backwards as it does for any operator.
 
 mod branches;
-mod effort;
-mod fitting;
+mod budget;
+mod facts;
 mod functions;
-mod merging;
+mod merge;
 mod pattern;
-mod stating;
+mod unify;
 mod untyped;
 mod values;
 
-pub(crate) use effort::pay_for;
+pub(crate) use budget::charge_for;
 use ir_core::{AttrKind, OpDecl};
 pub(crate) use pattern::Pattern;
 use shape_infer::{RuleTable, ShapeError};

@@ -8,7 +8,7 @@ use super::op;
 /// An error for each parameter whose type inference left open. Every other open type follows from one of these.
 ///
 /// There are none if the module has a type error, an operator without a rule or missing metadata, since each of
-/// those leaves types open too. So does a fault that the reader reported, so ask only about a module without one.
+/// those leaves types open too. A syntax error does as well, so call this only if the reader reported none.
 pub fn untyped_parameters(shapes: &Shapes) -> Vec<Diagnostic> {
     let graph = shapes.graph();
     let inputs = graph.inputs().map(|(_, input)| (input, input.producer().and_then(|pull| pull.span())));

@@ -3,8 +3,8 @@
 use ir_core::{Tensor, Type};
 use shape_infer::{Contents, Fact, NodeContext, ShapeError};
 
-use super::merging::{static_part, viewed_as};
-use super::stating::{refine_operand, require, state};
+use super::facts::{refine_operand, require, set_result};
+use super::merge::{static_part, viewed_as};
 use crate::types::{has_holes, of_one_value, reference, referent, shown};
 
 pub(super) fn constant(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -20,7 +20,7 @@ pub(super) fn annotation(cx: &mut NodeContext) -> Result<(), ShapeError> {
     }
     learn_from_result(cx, 0, &cx.result(0).clone())?;
     cx.set_contents(0, cx.contents(0).cloned());
-    state(cx, viewed_as(declared, cx.operand(0)))
+    set_result(cx, viewed_as(declared, cx.operand(0)))
 }
 
 fn learn_from_result(cx: &mut NodeContext, operand: usize, known: &Type) -> Result<(), ShapeError> {
@@ -37,7 +37,7 @@ pub(super) fn tuple(cx: &mut NodeContext) -> Result<(), ShapeError> {
         let item = |field| Fact::new(cx.operand(field).clone(), cx.ints(field).map(Contents::Ints));
         cx.set_contents(0, Contents::Items(fields.clone().map(item).collect()));
     }
-    state(cx, Type::tuple(fields.map(|field| cx.operand(field).clone())))
+    set_result(cx, Type::tuple(fields.map(|field| cx.operand(field).clone())))
 }
 
 pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
@@ -49,7 +49,7 @@ pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
     };
     let absent = || ShapeError::invalid(format!("a tuple of {} has no field {index}", fields.len()));
     let field = fields.get(index).ok_or_else(absent)?;
-    state(cx, field.clone())?;
+    set_result(cx, field.clone())?;
     if let Some(Contents::Items(items)) = cx.contents(0) {
         cx.set_contents(0, items.get(index).and_then(|item| item.contents.clone()));
     }
@@ -60,24 +60,24 @@ pub(super) fn field(cx: &mut NodeContext) -> Result<(), ShapeError> {
     Ok(())
 }
 
-/// A cell may come to hold another value, so only the sizes that its type fixes are known of what it holds.
+/// A reference may come to hold another value, so only the sizes that its type fixes are known of what it holds.
 pub(super) fn new_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
     learn_from_result(cx, 0, &referent(cx.result(0)).cloned().unwrap_or_default())?;
-    state(cx, reference(static_part(cx.operand(0))))
+    set_result(cx, reference(static_part(cx.operand(0))))
 }
 
 pub(super) fn read_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let held = held(cx, &cx.result(0).clone())?;
-    state(cx, of_one_value(&held))
+    set_result(cx, of_one_value(&held))
 }
 
 pub(super) fn write_reference(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let held = held(cx, &cx.operand(1).clone())?;
     require(cx, 1, &held)?;
-    state(cx, Type::tuple([]))
+    set_result(cx, Type::tuple([]))
 }
 
-/// What the first operand holds, given one value that it holds.
+/// The type that the reference in the first operand holds. `example`, a value that it holds, fills any holes.
 fn held(cx: &mut NodeContext, example: &Type) -> Result<Type, ShapeError> {
     refine_operand(cx, 0, &reference(static_part(example)))?;
     let no_reference = || ShapeError::invalid(format!("expected a reference, found {}", shown(cx.operand(0))));

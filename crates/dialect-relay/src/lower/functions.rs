@@ -24,7 +24,7 @@ impl<'a> Lowering<'a> {
         let is_main_called = globals.any(|global| self.text(global.span) == MAIN);
         for global in &self.ast.globals {
             let (name, function) = (self.global_name(global), &global.function);
-            if !self.globals.get(name).is_some_and(|&holds| std::ptr::eq(holds, function)) {
+            if !self.globals.get(name).is_some_and(|&last| std::ptr::eq(last, function)) {
                 continue;
             }
             name.clone_into(&mut self.name);

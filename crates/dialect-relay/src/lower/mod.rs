@@ -4,6 +4,7 @@
 //! limit stops the work.
 
 mod attributes;
+mod budget;
 mod constants;
 mod coverage;
 mod expressions;
@@ -21,10 +22,11 @@ use ir_core::{
     Type, ValueId,
 };
 
-use crate::Relay;
 use crate::metadata::Metadata;
 use crate::module::{Extras, Model};
-use crate::syntax::ast::{self, Ast, Block, ExprId, ExprKind, Statement};
+use crate::syntax::ast::{self, Ast, Block, ExprId, Statement};
+use crate::{MOST_SUGGESTIONS, Relay};
+use budget::{Budget, steps_to_repeat};
 
 /// Why the rest of a module cannot be lowered.
 struct Stop(Box<Diagnostic>);
@@ -40,34 +42,6 @@ fn stop(exceeded: LimitExceeded, span: Span) -> Stop {
 }
 
 type Lowered<T> = Result<T, Stop>;
-
-/// Counts the work that the length of the text does not bound: repeats, reading metadata, and the cases of a `match`.
-struct Budget<'a> {
-    limits: &'a Limits,
-    /// The steps that do not count, so that a long file is not refused for its length.
-    free: usize,
-    steps: usize,
-}
-
-impl Budget<'_> {
-    fn spend(&mut self, steps: usize) -> Result<(), LimitExceeded> {
-        self.steps = self.steps.saturating_add(steps);
-        self.limits.check(Limit::Expansion, self.steps.saturating_sub(self.free))
-    }
-}
-
-/// What an expression costs each further time, apart from the expressions that it needs.
-fn steps_to_repeat(ast: &Ast, id: ExprId) -> usize {
-    const A_NODE: usize = 4;
-    let expr = &ast[id];
-    let copied = [Some(expr.span), expr.name, ast.placements.get(&id).copied()];
-    let mut steps = A_NODE + copied.into_iter().flatten().map(|span| span.range().len()).sum::<usize>();
-    expr.kind.for_each_block(|block| steps += A_NODE * (1 + block.statements.len()));
-    if let ExprKind::Match { arms, .. } = &expr.kind {
-        steps += arms.iter().map(|arm| arm.pattern_span.range().len()).sum::<usize>();
-    }
-    steps
-}
 
 /// Lowers a module, and adds its faults to the parser's.
 pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits: &Limits) -> Model {
@@ -98,7 +72,7 @@ pub(crate) fn lower(ast: &Ast, text: &str, diagnostics: Vec<Diagnostic>, limits:
         region: RegionId::MAIN,
         depth: 0,
         was_lowered: vec![false; ast.exprs.len()],
-        budget: Budget { limits, free: text.len(), steps: 0 },
+        budget: Budget::new(limits, text),
         name: String::new(),
     };
     if let Err(Stop(reason)) = lowering.module() {
@@ -138,6 +112,7 @@ struct Lowering<'a> {
     /// The type parameters in scope.
     type_variables: HashMap<&'a str, Type>,
 
+    /// For each expression, whether the program uses it.
     live: Vec<bool>,
     /// The value of each expression, if it has one that `region` can read.
     values: Vec<Option<ValueId>>,
@@ -147,9 +122,10 @@ struct Lowering<'a> {
     pending: Vec<ExprId>,
     region: RegionId,
     depth: usize,
+    /// For each expression, whether it has been lowered in any region.
     was_lowered: Vec<bool>,
     budget: Budget<'a>,
-    /// `@f`, the function at hand, with which the names of its values start.
+    /// The current function's `@f`, which starts the name of each of its values.
     name: String,
 }
 
@@ -169,10 +145,8 @@ impl<'a> Lowering<'a> {
         self.diagnostics.push(Diagnostic::error(message).at(span));
     }
 
-    /// Reports a name that means nothing, with the candidate that it may stand for.
+    /// Reports an undefined name, and suggests the closest candidate.
     fn unknown_name<'c>(&mut self, span: Span, message: String, candidates: impl FnOnce(&Self) -> Vec<&'c str>) {
-        // A suggestion looks at every candidate, which a file full of faults must not pay for each time.
-        const MOST_SUGGESTIONS: usize = 20;
         let mut error = Diagnostic::error(message).at(span);
         if self.diagnostics.len() < MOST_SUGGESTIONS
             && let Some(close) = ir_core::closest_name(self.text(span), candidates(self))
@@ -206,13 +180,15 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// The value of an expression. What it needs is lowered first, by a loop.
+    /// The value of an expression. Its operands are lowered first, from a stack, since a chain may be long.
     ///
     /// A graph name can be used outside the block that binds it. Its expression is then lowered once more.
     fn value(&mut self, root: ExprId) -> Lowered<ValueId> {
         let outer = self.pending.len();
-        let mut id = root;
-        loop {
+        self.pending.push(root);
+        while self.pending.len() > outer
+            && let Some(id) = self.pending.pop()
+        {
             if self.values[id.index()].is_none() {
                 let expr = &self.ast[id];
                 let is_missing = |operand: &&ExprId| self.values[operand.index()].is_none();
@@ -229,11 +205,8 @@ impl<'a> Lowering<'a> {
                     self.define(id, value)?;
                 }
             }
-            match (self.pending.len() > outer).then(|| self.pending.pop()).flatten() {
-                Some(next) => id = next,
-                None => return self.values[root.index()].ok_or_else(|| GraphError::ForeignId.into()),
-            }
         }
+        self.values[root.index()].ok_or_else(|| GraphError::ForeignId.into())
     }
 
     fn block(&mut self, block: &Block) -> Lowered<ValueId> {

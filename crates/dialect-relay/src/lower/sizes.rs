@@ -8,7 +8,7 @@ use crate::metadata::{Metadata, MetadataError};
 use crate::syntax::ast::MetaRef;
 
 impl Lowering<'_> {
-    /// A named or computed size. Without metadata, a variable is at least equal to itself.
+    /// A named or computed size. Without metadata it is named after its reference, so that its uses stay equal.
     pub(super) fn size(&mut self, reference: MetaRef) -> Dim {
         let stored = self.resolve(reference, |lowering, metadata, index| {
             if let Some(size) = lowering.sizes.get(&index) {
@@ -41,9 +41,9 @@ impl Lowering<'_> {
         let node = self.read_node(metadata, index)?;
         let mut operand = |field| -> Result<Dim, MetadataError> {
             // Arithmetic compares each part of a size with every other.
-            const PAIRS_A_STEP: usize = 8;
+            const PAIRS_PER_STEP: usize = 8;
             let size = self.size_at(metadata, node.number(field)?, visited)?;
-            self.budget.spend(size.complexity().pow(2) / PAIRS_A_STEP)?;
+            self.budget.spend(size.complexity().pow(2) / PAIRS_PER_STEP)?;
             Ok(size)
         };
         Ok(match node.kind() {
@@ -68,7 +68,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// To TVM, two variables of one name are two variables.
+    /// TVM tells variables apart by identity, so a second one of the same name gets a suffix.
     fn size_variable(&mut self, name: &str, node: usize) -> Dim {
         let mut name = name.trim_start_matches('?').to_owned();
         while *self.size_names.entry(name.clone()).or_insert(node) != node {

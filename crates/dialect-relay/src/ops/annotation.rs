@@ -8,7 +8,7 @@ use super::elementwise::identity;
 use crate::language::op::UNREAD_ATTRIBUTES;
 
 /// Their attributes name devices and compilers, have no bearing on types, and are kept as text.
-const MARKS: [&str; 9] = [
+const ANNOTATIONS: [&str; 9] = [
     "annotation.bitpack_end",
     "annotation.bitpack_start",
     "annotation.cast_hint",
@@ -21,6 +21,7 @@ const MARKS: [&str; 9] = [
 ];
 
 pub(super) fn add(table: RuleTable) -> RuleTable {
-    let marks = MARKS.into_iter().map(|name| operator(name, 1).attr_or(UNREAD_ATTRIBUTES, AttrKind::String, ""));
-    marks.fold(table, |table, decl| table.op(decl, identity))
+    let annotations =
+        ANNOTATIONS.into_iter().map(|name| operator(name, 1).attr_or(UNREAD_ATTRIBUTES, AttrKind::String, ""));
+    annotations.fold(table, |table, decl| table.op(decl, identity))
 }

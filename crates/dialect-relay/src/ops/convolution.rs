@@ -21,9 +21,9 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
             table = table.op(decl, with_dtype_from("out_dtype", shape));
         }
     }
-    let planar = |name| Convolution::PLANAR.declare(operator(name, 2));
-    let winograd = planar("nn.contrib_conv2d_winograd_without_weight_transform").attr("tile_size", AttrKind::Int);
-    [planar("nn.contrib_conv2d_NCHWc"), planar("nn.contrib_depthwise_conv2d_NCHWc"), winograd]
+    let conv2d = |name| Convolution::CONV2D.declare(operator(name, 2));
+    let winograd = conv2d("nn.contrib_conv2d_winograd_without_weight_transform").attr("tile_size", AttrKind::Int);
+    [conv2d("nn.contrib_conv2d_NCHWc"), conv2d("nn.contrib_depthwise_conv2d_NCHWc"), winograd]
         .into_iter()
         .fold(table, |table, decl| table.op(decl, with_dtype_from("out_dtype", with_packed_weight)))
 }
@@ -34,7 +34,7 @@ fn with_packed_weight(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     let (kernel, channels) = ([sizes.get(0)?, sizes.get(1)?], cx.attr("channels")?);
     let layout = Layout::arranging(cx, "data_layout", &["NCHW"])?;
     let data = layout.view(cx, 0)?;
-    Convolution::PLANAR.result(cx, &data, &channels, &kernel)
+    Convolution::CONV2D.result(cx, &data, &channels, &kernel)
 }
 
 /// One operator of the family.
@@ -52,10 +52,8 @@ pub(super) struct Convolved {
 }
 
 impl Convolution {
-    /// `nn.conv2d`.
-    pub(super) const PLANAR: Self = Self { spatial: "HW", is_transposed: false };
-    /// `nn.conv2d_transpose`.
-    pub(super) const PLANAR_TRANSPOSED: Self = Self { spatial: "HW", is_transposed: true };
+    pub(super) const CONV2D: Self = Self { spatial: "HW", is_transposed: false };
+    pub(super) const CONV2D_TRANSPOSE: Self = Self { spatial: "HW", is_transposed: true };
 
     /// Adds the attributes to an operator.
     pub(super) fn declare(self, decl: OpDecl) -> OpDecl {

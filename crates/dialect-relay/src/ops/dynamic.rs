@@ -1,7 +1,7 @@
-//! The `dyn` operators that take as an argument what their static twin has as an attribute.
+//! The `dyn` operators that take as an argument what their static form has as an attribute.
 //!
 //! TVM gives a `?` for each size that the argument decides. Here the size is exact if the argument's elements are
-//! known. `dyn.reshape`, `dyn.broadcast_to` and `dyn.strided_slice` stand beside their twins.
+//! known. `dyn.reshape`, `dyn.broadcast_to` and `dyn.strided_slice` stand beside their static forms.
 
 use ir_core::{AttrKind, Dim};
 use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};

@@ -47,7 +47,7 @@ const UNARY: [&str; 38] = [
     "trunc",
     "zeros_like",
 ];
-const ORDERED: [&str; 9] =
+const NON_COMMUTATIVE: [&str; 9] =
     ["divide", "floor_divide", "floor_mod", "left_shift", "mod", "power", "right_shift", "trunc_divide", "trunc_mod"];
 const COMMUTATIVE: [&str; 8] =
     ["bitwise_and", "bitwise_or", "bitwise_xor", "logical_and", "logical_or", "logical_xor", "maximum", "minimum"];
@@ -67,7 +67,7 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
     for name in ["isfinite", "isinf", "isnan"] {
         table = table.op(operator(name, 1), |cx| converted(cx, Some(DType::Bool)));
     }
-    for name in ORDERED {
+    for name in NON_COMMUTATIVE {
         table = table.op(operator(name, 2), binary);
     }
     for name in COMMUTATIVE {

@@ -21,7 +21,7 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
     let rescaling = operator("qnn.requantize", 5).with("axis", -1).with("rounding", "None");
     let arithmetic = |name| operator(name, 8).with("lhs_axis", -1).with("rhs_axis", -1);
     let pooling = declare_windowed_pool(operator("qnn.avg_pool2d", 5), "HW").with("count_include_pad", false);
-    let transposed = Convolution::PLANAR_TRANSPOSED.declare(operator("qnn.conv2d_transpose", 6));
+    let transposed = Convolution::CONV2D_TRANSPOSE.declare(operator("qnn.conv2d_transpose", 6));
     let unary = UNARY.into_iter().map(|name| operator(&format!("qnn.{name}"), 5));
     unary
         .chain([operator("qnn.leaky_relu", 5).with("alpha", 0.25)])
@@ -37,7 +37,7 @@ pub(super) fn add(table: RuleTable) -> RuleTable {
         .op(arithmetic("qnn.subtract"), quantized_binary)
         .op(arithmetic("qnn.mul"), quantized_binary)
         .op(operator("qnn.concatenate", 5).with("axis", 0), quantized_concatenate)
-        .op(Convolution::PLANAR.declare(operator("qnn.conv2d", 6)), with_dtype_from("out_dtype", convolve))
+        .op(Convolution::CONV2D.declare(operator("qnn.conv2d", 6)), with_dtype_from("out_dtype", convolve))
         .op(declare_dense(operator("qnn.dense", 6)), with_dtype_from("out_dtype", dense))
 }
 
@@ -155,7 +155,7 @@ fn quantized_concatenate(cx: &mut NodeContext<'_>) -> Outcome {
 fn convolve(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     check_dtypes(cx, &[I8, U8, I16], &[I16, I32, I64])?;
     check_dtype("the weight", cx.dtype(1), &[I8, U8, I16])?;
-    let convolved = Convolution::PLANAR.apply(cx)?;
+    let convolved = Convolution::CONV2D.apply(cx)?;
     require_layer_quantization(cx, convolved.channels)?;
     Ok(convolved.dims)
 }
@@ -166,7 +166,7 @@ fn convolve_transposed(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {
     for (operand, parameter) in [(2, ZERO_POINT), (3, ZERO_POINT), (4, SCALE), (5, SCALE)] {
         cx.require_dtype(operand, parameter.dtype).about(parameter.name)?;
     }
-    Ok(Convolution::PLANAR_TRANSPOSED.apply(cx)?.dims)
+    Ok(Convolution::CONV2D_TRANSPOSE.apply(cx)?.dims)
 }
 
 fn multiply_batches(cx: &mut NodeContext<'_>) -> Outcome<Vec<Dim>> {

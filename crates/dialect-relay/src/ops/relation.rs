@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ir_core::{Attribute, DType, Dim, Limit, Role, Type, Value};
 use shape_infer::{About, NodeContext, ShapeError, common};
 
-use crate::language::{op, pay_for};
+use crate::language::{charge_for, op};
 
-/// How a relation ends.
+/// The result of a type relation, or of a step of one.
 pub(super) type Outcome<T = ()> = Result<T, ShapeError>;
 
 /// A function that computes the shape of a call's result.
@@ -127,7 +127,7 @@ pub(super) fn axis_values(cx: &mut NodeContext<'_>, operand: usize) -> Outcome<V
 
 /// The fields of a first argument that must be a tuple of one or more tensors.
 pub(super) fn tensor_fields(cx: &mut NodeContext<'_>) -> Outcome<Arc<[Type]>> {
-    pay_for(cx, &cx.operand(0).clone())?;
+    charge_for(cx, &cx.operand(0).clone())?;
     let is_tensor = |field: &Type| matches!(field, Type::Tensor(_) | Type::Unknown);
     match cx.operand(0) {
         Type::Tuple(fields) if !fields.is_empty() && fields.iter().all(is_tensor) => Ok(fields.clone()),

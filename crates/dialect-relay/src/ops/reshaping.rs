@@ -77,7 +77,7 @@ fn reshape_to(cx: &mut NodeContext<'_>, entries: Vec<Dim>) -> Outcome<Vec<Dim>> 
     let (mut entries, mut sources) = (entries.into_iter(), dims.iter());
     let exhausted = || ShapeError::invalid(format!("`newshape` refers to more than the data's {} axes", dims.len()));
     let mut target = Vec::with_capacity(entries.len());
-    // The sizes that no code carries over decide a -1, so that the others may be 0.
+    // A -1 is solved only from the sizes that no code copies, so it is still defined if a copied size is 0.
     let (mut loose_sources, mut loose_target) = (Vec::new(), Vec::new());
     while let Some(entry) = entries.next() {
         match entry.as_constant().filter(is_code) {
@@ -101,7 +101,7 @@ fn reshape_to(cx: &mut NodeContext<'_>, entries: Vec<Dim>) -> Outcome<Vec<Dim>> 
         cx.limits().check(Limit::Rank, target.len())?;
     }
     loose_sources.extend(sources.cloned());
-    // Without a -1, an empty axis that is carried over excuses any other size.
+    // Without a -1 the whole element counts are compared, so a copied 0 lets the other sizes differ.
     if !loose_target.contains(&None) {
         loose_sources.extend(target.iter().flatten().cloned());
         loose_target.extend(target.iter().flatten().cloned().map(Some));

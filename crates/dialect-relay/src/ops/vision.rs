@@ -20,13 +20,13 @@ pub(super) fn add(mut table: RuleTable) -> RuleTable {
         let decl = operator(name, 1).with("layout", layout).with("method", "nearest_neighbor");
         decl.attr("scale_h", AttrKind::Float).attr("scale_w", AttrKind::Float)
     };
-    let planar = upsampling("nn.upsampling", "NCHW").with("align_corners", false);
-    let solid = upsampling("nn.upsampling3d", "NCDHW").attr("scale_d", AttrKind::Float);
-    let solid = solid.with("coordinate_transformation_mode", "half_pixel");
+    let upsampling2d = upsampling("nn.upsampling", "NCHW").with("align_corners", false);
+    let upsampling3d = upsampling("nn.upsampling3d", "NCDHW").attr("scale_d", AttrKind::Float);
+    let upsampling3d = upsampling3d.with("coordinate_transformation_mode", "half_pixel");
     let sampling = operator("image.grid_sample", 2).with("layout", "NCHW").with("method", "bilinear");
     table
-        .op(planar, keeping_dtype(|cx: &mut NodeContext<'_>| upsample(cx, "HW")))
-        .op(solid, keeping_dtype(|cx: &mut NodeContext<'_>| upsample(cx, "DHW")))
+        .op(upsampling2d, keeping_dtype(|cx: &mut NodeContext<'_>| upsample(cx, "HW")))
+        .op(upsampling3d, keeping_dtype(|cx: &mut NodeContext<'_>| upsample(cx, "DHW")))
         .op(sampling.with("padding_mode", "zeros").with("align_corners", true), keeping_dtype(grid_sample))
         .op(operator("image.affine_grid", 1).attr("target_shape", AttrKind::DIMS), keeping_dtype(affine_grid))
 }

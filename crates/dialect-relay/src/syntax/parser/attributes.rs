@@ -18,7 +18,7 @@ impl Parser<'_> {
         let name = self.identifier()?;
         self.cursor.expect(Kind::Assign)?;
         let value = self.value()?;
-        // These give positions, and a slice's length has the width of the size that it cuts.
+        // The attributes left out hold positions, whose width never becomes that of a size.
         self.ast.has_wide_sizes |=
             is_wide(&value) && !matches!(self.cursor.text(name), "axis" | "axes" | "begin" | "end" | "strides");
         Ok(NamedValue { name: Some(name), value, span: self.cursor.since(name) })

@@ -112,7 +112,7 @@ impl Parser<'_> {
     }
 
     fn graph_binding(&mut self, name: Span) -> Parsed<Statement> {
-        self.bounded(name)?;
+        self.check_name_length(name)?;
         self.cursor.bump();
         let first = self.next_id();
         let value = self.expression()?;

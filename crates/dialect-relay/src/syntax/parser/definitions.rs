@@ -64,12 +64,12 @@ impl Parser<'_> {
         let start = self.cursor.bump().span;
         let name = self.cursor.peek().span;
         if let Err(reported) = self.cursor.expect(Kind::Global) {
-            // Without its `@` the name is still plain, and the function can be checked.
+            // A name that only lacks its `@` is clear enough for the function to be checked.
             if !self.cursor.eat(Kind::Identifier) {
                 return Err(reported);
             }
         }
-        self.bounded(name)?;
+        self.check_name_length(name)?;
         self.global(Some(name), start)
     }
 
@@ -145,7 +145,7 @@ impl Parser<'_> {
             if parsed.is_ok() {
                 self.cursor.expected("`,` or `)`");
             } else {
-                self.names.excuse(self.cursor.text(start));
+                self.names.suppress_errors_for(self.cursor.text(start));
                 parameters.push(self.invalid(start));
             }
             // The fault may lie inside any number of brackets, so only a name or the body is a safe place.

@@ -8,7 +8,7 @@ use crate::syntax::ast::{ExprId, ExprKind, NamedValue, Operands, Value};
 use crate::syntax::number::Scalar;
 use crate::syntax::token::Kind;
 
-/// The operator that an infix token calls, and how tightly it binds. All group from the left.
+/// The operator that an infix token calls, and its precedence. All are left-associative.
 fn infix_operator(token: Kind) -> Option<(&'static str, u8)> {
     Some(match token {
         Kind::Star => ("multiply", 4),
@@ -30,7 +30,7 @@ impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Parsed<ExprId> {
         Cursor::nested(self, |parser| {
             let first = parser.primary()?;
-            parser.continued(first, 0)
+            parser.postfix_and_infix(first, 0)
         })
     }
 
@@ -38,18 +38,19 @@ impl Parser<'_> {
     pub(super) fn recursive_closure(&mut self, name: Span) -> Parsed<ExprId> {
         Cursor::nested(self, |parser| {
             let closure = parser.closure(Some(name))?;
-            parser.continued(closure, 0)
+            parser.postfix_and_infix(closure, 0)
         })
     }
 
-    /// Extends a primary with calls, projections and the infix operators that bind tighter than `floor`.
-    fn continued(&mut self, primary: ExprId, floor: u8) -> Parsed<ExprId> {
+    /// Extends a primary with calls, projections and the infix operators above `min_precedence`.
+    fn postfix_and_infix(&mut self, primary: ExprId, min_precedence: u8) -> Parsed<ExprId> {
         let mut left = self.postfix(primary)?;
-        while let Some((operator, tightness)) = infix_operator(self.kind()).filter(|&(_, tightness)| tightness > floor)
+        while let Some((operator, precedence)) =
+            infix_operator(self.kind()).filter(|&(_, precedence)| precedence > min_precedence)
         {
             let span = self.cursor.bump().span;
             let right = self.primary()?;
-            let right = self.continued(right, tightness)?;
+            let right = self.postfix_and_infix(right, precedence)?;
             left = self.push(ExprKind::Infix(operator), Operands::from_slice(&[left, right]), span);
         }
         Ok(left)
@@ -181,15 +182,15 @@ impl Parser<'_> {
     /// Whether the innermost `(` is closed within its block, which tells `(a; b)` from a forgotten `)`.
     fn closes_ahead(&mut self) -> bool {
         let mut depth = 0_usize;
-        // What one search has crossed in vain is not searched again, so the searches take linear time together.
-        let is_new = self.cursor.peek().span.start() >= self.searched_in_vain;
+        // Text that a failed search has crossed is not searched again, which keeps parsing linear.
+        let is_new = self.cursor.peek().span.start() >= self.no_paren_before;
         for token in self.cursor.lookahead().take_while(|_| is_new) {
             match token.kind {
                 Kind::CloseParen if depth == 0 => return true,
                 Kind::OpenParen | Kind::OpenBrace => depth += 1,
                 Kind::CloseParen | Kind::CloseBrace if depth > 0 => depth -= 1,
                 Kind::CloseBrace | Kind::Def | Kind::End => {
-                    self.searched_in_vain = token.span.start();
+                    self.no_paren_before = token.span.start();
                     break;
                 }
                 _ => {}

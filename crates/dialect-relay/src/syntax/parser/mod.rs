@@ -49,8 +49,8 @@ struct Parser<'s> {
     open_braces: usize,
     /// How often text has been skipped or replaced by [`ExprKind::Invalid`].
     faults: usize,
-    /// The offset up to which a `)` has been sought and not found.
-    searched_in_vain: usize,
+    /// Where the last failed search for a closing `)` ended.
+    no_paren_before: usize,
 }
 
 impl<'s> AsMut<Cursor<'s, Kind>> for Parser<'s> {
@@ -69,7 +69,7 @@ impl<'s> Parser<'s> {
             free_variables: None,
             open_braces: 0,
             faults: 0,
-            searched_in_vain: 0,
+            no_paren_before: 0,
         }
     }
 
@@ -136,7 +136,9 @@ impl<'s> Parser<'s> {
             match token.kind {
                 Kind::OpenBrace => self.open_braces += 1,
                 Kind::CloseBrace => self.open_braces = self.open_braces.saturating_sub(1),
-                Kind::Local | Kind::GraphName | Kind::Identifier => self.names.excuse(self.cursor.text(token.span)),
+                Kind::Local | Kind::GraphName | Kind::Identifier => {
+                    self.names.suppress_errors_for(self.cursor.text(token.span))
+                }
                 _ => {}
             }
         }
@@ -145,10 +147,10 @@ impl<'s> Parser<'s> {
 
     fn identifier(&mut self) -> Parsed<Span> {
         let span = self.cursor.expect(Kind::Identifier)?.span;
-        self.bounded(span)
+        self.check_name_length(span)
     }
 
-    fn bounded(&mut self, span: Span) -> Parsed<Span> {
+    fn check_name_length(&mut self, span: Span) -> Parsed<Span> {
         if span.range().len() > LONGEST_NAME {
             return Err(self.cursor.error(span, format!("this name may have at most {LONGEST_NAME} bytes")));
         }

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use ir_core::{Diagnostic, Span, closest_name};
 
 use super::{Parsed, Parser};
+use crate::MOST_SUGGESTIONS;
 use crate::syntax::ast::{ExprId, ExprKind, Operands, TypeExpr};
 use crate::syntax::token::Kind;
 
@@ -18,11 +19,11 @@ type Bindings<'s> = IndexMap<&'s str, ExprId>;
 #[derive(Default)]
 pub(super) struct Names<'s> {
     locals: Bindings<'s>,
-    /// Each binding of a local that is in scope, with the one that it hides.
-    hidden: Vec<(&'s str, Option<ExprId>)>,
+    /// Each binding of a local that is in scope, with the one that it shadows.
+    shadowed: Vec<(&'s str, Option<ExprId>)>,
     graph: Bindings<'s>,
-    /// Names, without their `%`, whose binding may have been in text that was skipped.
-    excused: HashSet<&'s str>,
+    /// Names, without their `%`, that are not reported as unbound, since skipped text may have bound them.
+    suppressed: HashSet<&'s str>,
     /// The expressions before this index belong to earlier definitions.
     definition_start: usize,
 }
@@ -31,12 +32,12 @@ impl<'s> Names<'s> {
     pub(super) fn start_definition(&mut self, first: ExprId) {
         self.definition_start = first.index();
         self.locals = Bindings::default();
-        self.hidden.clear();
-        self.excused = HashSet::new();
+        self.shadowed.clear();
+        self.suppressed = HashSet::new();
     }
 
     pub(super) fn bind_local(&mut self, name: &'s str, id: ExprId) {
-        self.hidden.push((name, self.locals.insert(name, id)));
+        self.shadowed.push((name, self.locals.insert(name, id)));
     }
 
     /// Binds a name for the rest of the definition, whatever scope is open.
@@ -44,18 +45,18 @@ impl<'s> Names<'s> {
         self.locals.insert(name, id);
     }
 
-    pub(super) fn excuse(&mut self, name: &'s str) {
-        self.excused.insert(name.trim_start_matches('%'));
+    pub(super) fn suppress_errors_for(&mut self, name: &'s str) {
+        self.suppressed.insert(name.trim_start_matches('%'));
     }
 }
 
 impl<'s> Parser<'s> {
     /// Runs `parse`, then forgets the locals that it bound.
     pub(super) fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.names.hidden.len();
+        let outer = self.names.shadowed.len();
         let parsed = parse(self);
-        for (name, hidden) in self.names.hidden.drain(outer..).rev() {
-            match hidden {
+        for (name, shadowed) in self.names.shadowed.drain(outer..).rev() {
+            match shadowed {
                 Some(id) => self.names.locals.insert(name, id),
                 None => self.names.locals.swap_remove(name),
             };
@@ -70,7 +71,9 @@ impl<'s> Parser<'s> {
         id
     }
 
-    /// Gives `value` a name. If it is older than `first`, has a name or needs a check, an alias takes the name.
+    /// Names `value`, the right side of a binding, whose own expressions start at `first`.
+    ///
+    /// An alias takes the name if the value was bound earlier, is a block, or has a declared type to check.
     pub(super) fn name(&mut self, name: Span, declared: Option<TypeExpr>, value: ExprId, first: ExprId) -> ExprId {
         let expr = &self.ast[value];
         let is_taken = value < first || expr.name.is_some() || matches!(expr.kind, ExprKind::Sequence(_));
@@ -125,16 +128,14 @@ impl<'s> Parser<'s> {
     /// The name after `let` or `free_var`, or of a parameter.
     pub(super) fn local_definition(&mut self) -> Parsed<Span> {
         let span = self.cursor.expect(Kind::Local)?.span;
-        self.bounded(span)
+        self.check_name_length(span)
     }
 
     #[cold]
     fn unbound(&mut self, span: Span) -> ExprId {
-        // A suggestion looks at every name in scope, which a file full of faults must not pay for each time.
-        const MOST_SUGGESTIONS: usize = 20;
         let text = self.cursor.text(span);
-        let is_excused = |name: &str| self.names.excused.contains(name.trim_start_matches('%'));
-        if !is_excused(text) && !text.split_once('.').is_some_and(|(tuple, _)| is_excused(tuple)) {
+        let is_suppressed = |name: &str| self.names.suppressed.contains(name.trim_start_matches('%'));
+        if !is_suppressed(text) && !text.split_once('.').is_some_and(|(tuple, _)| is_suppressed(tuple)) {
             let mut error = Diagnostic::error(format!("`{text}` is not bound here")).at(span);
             if self.faults < MOST_SUGGESTIONS
                 && !text[1..].starts_with(|first: char| first.is_ascii_digit())

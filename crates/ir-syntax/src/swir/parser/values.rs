@@ -1,6 +1,6 @@
 //! Ties each use of a value to its definition. Spellings are unique in a file; scopes are for the verifier.
 //!
-//! A value that has no definition gets a stand-in, so that its users are well formed and only its first use is reported.
+//! A value that has no definition gets a stand-in, so that its users are well formed. Only one use is reported.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
