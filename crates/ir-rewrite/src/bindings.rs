@@ -33,7 +33,9 @@ impl PartialEq for Bound<'_> {
                 of_a.len() == of_b.len() && a[of_a.clone()].iter().map(id).eq(b[of_b.clone()].iter().map(id))
             }
             (Self::Node(a), Self::Node(b)) => a.id() == b.id(),
-            (Self::Operation(a), Self::Operation(b)) => a.op().id() == b.op().id() && settings(*a) == settings(*b),
+            (Self::Operation(a), Self::Operation(b)) => {
+                a.op().id() == b.op().id() && non_default_attrs(*a) == non_default_attrs(*b)
+            }
             (Self::Attribute(a), Self::Attribute(b)) => a == b,
             _ => false,
         }
@@ -41,11 +43,11 @@ impl PartialEq for Bound<'_> {
 }
 
 /// The attributes in which a node departs from its defaults, sorted, so that two spellings of one node are equal.
-pub(crate) fn settings<'g>(node: Node<'g>) -> Vec<(&'g str, &'g Attribute)> {
+pub(crate) fn non_default_attrs<'g>(node: Node<'g>) -> Vec<(&'g str, &'g Attribute)> {
     let default = |name| node.op().decl().find_attr(name).and_then(|attr| attr.default_value());
-    let mut settings: Vec<_> = node.attrs().filter(|&(name, value)| default(name) != Some(value)).collect();
-    settings.sort_by_key(|&(name, _)| name);
-    settings
+    let mut attrs: Vec<_> = node.attrs().filter(|&(name, value)| default(name) != Some(value)).collect();
+    attrs.sort_by_key(|&(name, _)| name);
+    attrs
 }
 
 /// One way in which a pattern fits a node, with the shapes of its graph.

@@ -7,17 +7,19 @@ use ir_core::{Constraint, Dim, Graph, GraphError, Symbol, Type, Value, ValueId};
 use rustc_hash::FxHashSet;
 use shape_infer::Shapes;
 
+/// The constraints and input types that inference found for a graph.
 #[derive(Debug, Default)]
 pub(crate) struct Contract {
-    /// Assumptions are among them, since a rewrite that leaned on one is only right where it holds.
+    /// Assumptions are among them, since a rewrite that relied on one is only right where it holds.
     constraints: Vec<Constraint>,
     /// The types of inputs whose declarations leave something open, without fresh symbols.
     inputs: Vec<(ValueId, Type)>,
 }
 
-/// The equations on an input's axes that only its inferred type shows: where an axis is unnamed, or is tied to one that
-/// is. To declare them would change the graph's interface, if it could be done at all.
-fn ties<'t>(input: Value<'t>, ty: &'t Type) -> impl Iterator<Item = Constraint> + 't {
+/// The equations that an input's inferred type implies for unnamed axes, such as `'?w.0' == '?v.0'`.
+///
+/// They are kept as constraints, since declaring them would change the graph's interface.
+fn axis_equations<'t>(input: Value<'t>, ty: &'t Type) -> impl Iterator<Item = Constraint> + 't {
     let declared = input.declared_type().and_then(Type::dims).unwrap_or_default();
     let is_unnamed = move |field: Option<u32>, axis: u32| {
         field.is_none() && declared.get(axis as usize).is_some_and(Dim::is_unknown)
@@ -41,18 +43,18 @@ impl Contract {
         let assumed = assumed.map(|size| Constraint::at_least(size, 1));
         let open = graph.inputs().filter(|(_, input)| !input.declared_type().is_some_and(Type::is_exact));
         let open: Vec<_> = open.map(|(_, input)| (input.id(), shapes.type_of(input.id()))).collect();
-        let ties = open
+        let equations = open
             .iter()
-            .flat_map(|&(input, ty)| graph.value(input).into_iter().flat_map(move |input| ties(input, ty)))
-            .filter(|tie| tie.sizes().all(is_on_inputs));
+            .flat_map(|&(input, ty)| graph.value(input).into_iter().flat_map(move |input| axis_equations(input, ty)))
+            .filter(|equation| equation.sizes().all(is_on_inputs));
         let demanded = shapes.constraints().into_iter().map(|demand| demand.constraint);
         Self {
-            constraints: demanded.chain(assumed).chain(ties).collect(),
+            constraints: demanded.chain(assumed).chain(equations).collect(),
             inputs: open.iter().map(|&(input, ty)| (input, ty.map_dims(Dim::without_fresh_symbols))).collect(),
         }
     }
 
-    /// The part that `shapes` no longer vouch for.
+    /// The part that no longer follows from `shapes`.
     pub(crate) fn lost_in(&self, shapes: &Shapes<'_>) -> Self {
         let now = Self::of(shapes);
         let (stated, typed): (FxHashSet<_>, FxHashSet<_>) =
@@ -66,7 +68,7 @@ impl Contract {
         }
     }
 
-    /// Also demands the sizes that the options fixed, on which any edit may have leaned unseen.
+    /// Also demands the sizes that the options fixed, on which any edit may have relied.
     pub(crate) fn with_fixed_sizes(mut self, shapes: &Shapes<'_>) -> Self {
         let fixed = shapes.fixed_sizes().map(|(symbol, size)| Constraint::equal(Dim::named(symbol), size));
         self.constraints.extend(fixed);

@@ -90,6 +90,9 @@ pub enum Mismatch {
 }
 
 /// Why a [`Rewriter`](crate::Rewriter) stopped. The graph holds the rewrites made before, and nothing of this one.
+///
+/// An error that shows only at the end of a [pass](crate::Rewriter::run) takes back the whole pass, and any error of a
+/// [full](crate::Conversion::full) conversion the whole conversion.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant and fields are")]

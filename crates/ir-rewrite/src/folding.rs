@@ -14,9 +14,10 @@ pub(crate) const FOLD_SIZES: &str = "fold-sizes";
 /// About what a node takes in a file, with its names and its declared type.
 const BYTES_A_NODE: usize = 256;
 
-/// A small constant with more users than this frees nothing for any of them.
+/// Past this many users, a constant is taken to stay in the file whichever of them are folded.
 const MOST_SHARERS: usize = 8;
 
+/// The most bytes that a node's results may take as constants without making the file larger.
 fn room_for_results(node: Node<'_>) -> usize {
     let mut operands: Vec<Value<'_>> = node.operands().flatten().collect();
     operands.sort_by_key(|value| value.id());

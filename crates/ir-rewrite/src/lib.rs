@@ -28,10 +28,12 @@
 //! ```
 
 mod bindings;
-mod cleanup;
 mod contract;
 mod convert;
+mod counts;
+mod dead;
 mod driver;
+mod duplicates;
 mod error;
 mod folding;
 mod matcher;
@@ -49,10 +51,11 @@ mod well_formed;
 
 pub use bindings::Match;
 pub use convert::{Conversion, Converted, Illegal, Reason, Target, TypeConverter};
+pub use counts::OperationCounts;
 pub use error::{Mismatch, RewriteError, RuleError, RuleFault};
 pub use patch::Patch;
 pub use pattern::{Pattern, absent, any, any_op, any_run, constant, copy_of, each, one_of, op, run, sizes, var};
-pub use report::{OperationCounts, RewriteReport};
+pub use report::RewriteReport;
 pub use rewriter::Rewriter;
 pub use rule::{Rule, RuleBuilder};
 pub use rule_set::RuleSet;

@@ -115,7 +115,8 @@ impl Rule {
 
     /// Why the driver would not apply the rule to `node`, or `None` if it would.
     ///
-    /// A replacement is tried on a copy of the graph, if the shapes [have their rules](Shapes::rules) at hand.
+    /// A replacement is tried on a copy of the graph, if the shapes [have their rules](Shapes::rules) at hand. It is
+    /// not committed there, so an error that only its users would show is not found.
     pub fn why_not(&self, node: Node<'_>, shapes: &Shapes<'_>) -> Option<Mismatch> {
         let patch = match self.first_patch(node, shapes) {
             Ok(patch) => patch,
@@ -129,6 +130,7 @@ impl Rule {
     /// The rule's patch for `node`, if it has one.
     pub fn patch(&self, node: Node<'_>, shapes: &Shapes<'_>) -> Result<Option<Patch>, RewriteError> {
         let mut matcher = Matcher::new(shapes, node, &self.variables, false);
+        // A wrong number of results is a fault of the rule, so it is an error and not just a failed match.
         let mut miscount = None;
         let found = matcher.search(self.pattern(), |found| {
             self.replace(found).inspect_err(|it| {

@@ -8,7 +8,7 @@ use shape_infer::FoldBudget;
 use smol_str::SmolStr;
 
 use crate::Rule;
-use crate::cleanup::{MERGE_DUPLICATES, MERGE_SIZES};
+use crate::duplicates::{MERGE_DUPLICATES, MERGE_SIZES};
 use crate::folding::{FOLD_CONSTANTS, FOLD_SIZES};
 
 type NodeTest = Arc<dyn Fn(Node<'_>) -> bool + Send + Sync>;

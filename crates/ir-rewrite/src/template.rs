@@ -13,8 +13,9 @@ use crate::{Match, Mismatch, Patch, RuleFault};
 pub(crate) struct Filler<'m, 'g> {
     found: &'m Match<'g>,
     pub patch: Patch,
+    /// The node built for each term. Clones of a pattern share their term, so its address identifies it.
     shared: FxHashMap<*const NodeTerm, NodeId>,
-    /// How many results each node must have, since some template names the last of them.
+    /// For each node, one more than the highest result that a template takes of it.
     result_counts: FxHashMap<*const NodeTerm, usize>,
 }
 
@@ -40,7 +41,9 @@ impl<'m, 'g> Filler<'m, 'g> {
             Term::Each(results) => results.iter().for_each(|result| self.count_results(result)),
             Term::Result(term, index) => {
                 let count = self.result_counts.entry(Arc::as_ptr(term)).or_default();
-                if std::mem::replace(count, index.unwrap_or(0).saturating_add(1).max(*count)) == 0 {
+                let is_new = *count == 0;
+                *count = index.unwrap_or(0).saturating_add(1).max(*count);
+                if is_new {
                     term.operands.iter().for_each(|operand| self.count_results(operand));
                 }
             }

@@ -66,7 +66,7 @@ fn needed_for(mut values: Vec<Value<'_>>, cuts: &[Value<'_>]) -> FxHashSet<NodeI
     needed
 }
 
-/// An attribute may compute with a symbol that only an input can give a size, though no node reads that input.
+/// Keeps an input that no node reads if it is the only one to define a symbol that an attribute uses.
 fn keep_inputs_for_symbols(source: &Graph, new_inputs: &[Type], needed: &mut FxHashSet<NodeId>) {
     let mut unbound = FxHashSet::default();
     let nodes = source.main().nodes().filter(|node| needed.contains(&node.id()));

@@ -14,7 +14,8 @@ use crate::{Patch, RewriteError};
 /// No path leaves a group and comes back to it, through other groups or not. A constant joins the group that alone
 /// reads it. The groups, and the nodes of each, are in an order in which they can run.
 pub fn partition<'g>(region: Region<'g>, test: impl Fn(Node<'g>) -> bool) -> Vec<Vec<NodeId>> {
-    // A node's phase counts how often a path to it changes sides. The odd phases are the groups.
+    // A node's phase is the most times that a path to it goes between nodes that fail the test and nodes that pass.
+    // So the nodes that pass have odd phases, and each odd phase is a group.
     let (mut phases, mut groups) = (FxHashMap::<NodeId, usize>::default(), BTreeMap::<usize, Vec<NodeId>>::new());
     let is_constant = |node: &Node<'_>| node.op().decl().is_constant();
     let (constants, others): (Vec<_>, Vec<_>) = region.scheduled().partition(is_constant);

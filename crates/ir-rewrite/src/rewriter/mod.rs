@@ -4,17 +4,18 @@
 //! the next, which costs a visit for each new node. They are inferred afresh once, at its end, to see what the graph no
 //! longer demands or shows. A commit outside any pass does that at once.
 
+mod commit;
+
 use std::collections::BTreeSet;
 use std::fmt;
 
-use ir_core::{Diagnostic, Graph, GraphError, Node, NodeId, ValueId};
-use rustc_hash::FxHashMap;
+pub(crate) use commit::Committed;
+use ir_core::{Diagnostic, Graph, Node, NodeId, ValueId};
 use shape_infer::{InferOptions, ShapeRule, Shapes, SuspendedShapes, infer_with};
 use smol_str::SmolStr;
 
-use crate::cleanup::{Erased, duplicates};
 use crate::contract::Contract;
-use crate::stage::Staged;
+use crate::duplicates::duplicates;
 use crate::{Patch, Pattern, RewriteError, RewriteReport, Rule, RuleSet, any_op, any_run};
 
 /// A graph that is being changed, with its shapes.
@@ -49,23 +50,16 @@ struct Start {
 #[derive(Clone, Default)]
 struct Pending {
     is_changed: bool,
-    /// Whether an update since the contract was last kept may have changed what the graph demands.
+    /// Whether inference has started from scratch since. An incremental update never drops a constraint.
     may_demand_less: bool,
+    /// The rules to name if the graph turns out to have an error.
     rules: BTreeSet<SmolStr>,
     /// The values that took the place of exact ones.
-    successors: Vec<ValueId>,
+    replacements: Vec<ValueId>,
     /// The values that updates found open, after they had been exact.
     opened: Vec<ValueId>,
-    /// Why the part of a pass before an edit by hand was taken back.
+    /// An error that [`Rewriter::edit`] met in ending a pass, kept for the pass to return.
     error: Option<RewriteError>,
-}
-
-/// What a commit changed.
-#[derive(Default)]
-pub(crate) struct Committed {
-    /// The nodes that now read another value.
-    pub rewired: Vec<NodeId>,
-    pub erased: Erased,
 }
 
 impl<'g> Rewriter<'g> {
@@ -100,7 +94,7 @@ impl<'g> Rewriter<'g> {
         self.graph
     }
 
-    /// Lends out the shapes, brought up to date. During a pass they keep what removed nodes had shown.
+    /// Lends out the shapes, brought up to date. During a pass they keep what was inferred from nodes that are gone.
     pub fn read<T>(&mut self, read: impl FnOnce(&Shapes<'_>) -> T) -> T {
         let shapes = match self.shapes.take() {
             None => infer_with(self.graph, self.rules, &self.options),
@@ -122,7 +116,7 @@ impl<'g> Rewriter<'g> {
         self.read(|_| ());
     }
 
-    /// The shapes without the staged nodes, which no update must see before they are committed.
+    /// The shapes without an update, which would take what the staged nodes demand as known.
     pub(crate) fn shapes_as_they_are(&mut self) -> (&Graph, &mut SuspendedShapes) {
         (self.graph, self.shapes.get_or_insert_with(|| infer_with(self.graph, self.rules, &self.options).suspend()))
     }
@@ -134,9 +128,11 @@ impl<'g> Rewriter<'g> {
     }
 
     /// Lends out the graph for edits by hand. Shapes follow them, but nothing checks them or keeps a constraint.
+    ///
+    /// Within a [pass](Self::run), it makes the commits so far final, and each later one costs what it would outside.
     pub fn edit<T>(&mut self, edit: impl FnOnce(&mut Graph) -> T) -> T {
         // Such an edit need not keep the graph's meaning, so nothing may be carried past it.
-        let error = self.settle().err();
+        let error = self.end_pass().err();
         self.pending.error = self.pending.error.take().or(error);
         self.contract = None;
         edit(self.graph)
@@ -158,14 +154,14 @@ impl<'g> Rewriter<'g> {
         }
         self.reporting(|this| {
             let outcome = pass(this);
-            let settled = if is_outermost { this.settle() } else { Ok(()) };
-            outcome.and(this.pending.error.take().map_or(settled, Err).map_err(E::from))
+            let ended = if is_outermost { this.end_pass() } else { Ok(()) };
+            outcome.and(this.pending.error.take().map_or(ended, Err).map_err(E::from))
         })
     }
 
     /// Checks a patch and applies it, and removes the nodes that only what it replaces needed. A failure changes nothing.
     pub fn commit(&mut self, patch: Patch) -> Result<RewriteReport, RewriteError> {
-        self.alone(|this| {
+        self.single_edit(|this| {
             this.refresh();
             let staged = this.stage(&patch)?;
             this.commit_staged(&[staged], Vec::new())?;
@@ -184,14 +180,15 @@ impl<'g> Rewriter<'g> {
 
     /// Removes every pure node that no output or impure node needs, and says how many there were.
     pub fn remove_dead_nodes(&mut self) -> Result<usize, RewriteError> {
-        self.alone(|this| this.sweep()).map(|report| report.dead)
+        self.single_edit(|this| this.sweep()).map(|report| report.dead)
     }
 
     /// Removes every pure node that repeats another, and says how many there were.
     pub fn merge_duplicates(&mut self) -> Result<usize, RewriteError> {
-        self.alone(|this| this.merge(&RuleSet::default().with_duplicates_merged())).map(|report| report.merged)
+        self.single_edit(|this| this.merge(&RuleSet::default().with_duplicates_merged())).map(|report| report.merged)
     }
 
+    /// Removes the dead nodes.
     pub(crate) fn sweep(&mut self) -> Result<(), RewriteError> {
         self.commit_staged(&[], self.graph.nodes().map(Node::id).collect()).map(drop)
     }
@@ -203,13 +200,13 @@ impl<'g> Rewriter<'g> {
         Ok(())
     }
 
-    /// Does one edit. Outside a pass, the graph is brought in order at once.
-    fn alone(
+    /// Makes one edit and reports it. Outside a pass, the preconditions that it calls for are added at once.
+    fn single_edit(
         &mut self,
         edit: impl FnOnce(&mut Self) -> Result<(), RewriteError>,
     ) -> Result<RewriteReport, RewriteError> {
         self.prepare()?;
-        self.reporting(|this| edit(this).and_then(|()| if this.start.is_none() { this.settle() } else { Ok(()) }))
+        self.reporting(|this| edit(this).and_then(|()| if this.start.is_none() { this.end_pass() } else { Ok(()) }))
     }
 
     /// Does all of `work` or, if it fails, none. A pass around it goes on as if it had not been tried.
@@ -246,61 +243,10 @@ impl<'g> Rewriter<'g> {
         Ok(())
     }
 
-    pub(crate) fn discard(&mut self, staged: &[Staged]) -> Result<(), GraphError> {
-        staged.iter().rev().try_for_each(|staged| staged.discard(self.graph))
-    }
-
-    /// Puts every staged patch in its place, or none. Then removes what is dead, `suspects` included.
-    pub(crate) fn commit_staged(
-        &mut self,
-        staged: &[Staged],
-        mut suspects: Vec<NodeId>,
-    ) -> Result<Committed, RewriteError> {
-        let successors = match final_successors(staged) {
-            Ok(successors) => successors,
-            Err(closing) => {
-                let (rule, node) = (closing.rule.to_string(), closing.subject(self.graph));
-                self.discard(staged)?;
-                return Err(RewriteError::Circular { rule, node });
-            }
-        };
-        let (_, shapes) = self.shapes_as_they_are();
-        let were_exact =
-            Vec::from_iter(successors.iter().filter(|&&(old, _)| shapes.was_exact(old)).map(|&(_, new)| new));
-        let mut rewired = Vec::new();
-        for &(old, new) in &successors {
-            let first = rewired.len();
-            rewired.extend(self.graph.value(old)?.uses().map(|used| (used.node().id(), used.position(), old)));
-            rewired[first..].iter().try_for_each(|&(node, operand, _)| self.graph.set_operand(node, operand, new))?;
-        }
-        if let Err(cause) = self.read(check) {
-            rewired.iter().try_for_each(|&(node, operand, old)| self.graph.set_operand(node, operand, old))?;
-            self.discard(staged)?;
-            self.shapes = self.shapes.take().map(|shapes| shapes.update(self.graph, self.rules).suspend());
-            let rules: BTreeSet<String> = staged.iter().map(|staged| staged.rule.to_string()).collect();
-            return Err(RewriteError::BreaksGraph { rules: rules.into_iter().collect(), cause });
-        }
-        for (old, new) in successors {
-            if let (Some(name), None) = (self.graph.value(old)?.name().map(SmolStr::new), self.graph.value(new)?.name())
-            {
-                self.graph.set_name(new, &name)?;
-            }
-        }
-        let removed: Vec<NodeId> = staged.iter().flat_map(|staged| &staged.removed).copied().collect();
-        suspects.extend(staged.iter().flat_map(|staged| &staged.added));
-        let replaced = staged.iter().flat_map(|staged| &staged.pairs);
-        suspects.extend(replaced.filter_map(|&(old, _)| Some(self.graph.value(old).ok()?.producer()?.id())));
-        let erased = Erased::erase(self.graph, removed, suspects)?;
-        self.report.dead += erased.dead;
-        self.pending.is_changed |= !staged.is_empty() || erased.dead > 0;
-        self.pending.successors.extend(were_exact);
-        self.pending.rules.extend(staged.iter().map(|staged| staged.rule.clone()));
-        self.progress.inspect(|progress| progress(self.graph));
-        Ok(Committed { rewired: rewired.into_iter().map(|(node, ..)| node).collect(), erased })
-    }
-
-    /// Ends any pass. The shapes are again those of a run from scratch, and the report has what that run lacks.
-    fn settle(&mut self) -> Result<(), RewriteError> {
+    /// Ends any pass, so that the shapes are again those of a run from scratch.
+    ///
+    /// What the graph no longer demands becomes preconditions. If it has an error, the whole pass is taken back.
+    fn end_pass(&mut self) -> Result<(), RewriteError> {
         let before = self.start.take().map(|Start { graph, shapes }| {
             self.shapes = Some(shapes);
             graph
@@ -311,7 +257,9 @@ impl<'g> Rewriter<'g> {
         let checked = self.read(check);
         let pending = std::mem::take(&mut self.pending);
         if let Err(cause) = checked {
-            before.into_iter().for_each(|before| *self.graph = before);
+            if let Some(before) = before {
+                *self.graph = before;
+            }
             (self.contract, self.report) = Default::default();
             return Err(RewriteError::BreaksGraph {
                 rules: pending.rules.iter().map(SmolStr::to_string).collect(),
@@ -320,11 +268,11 @@ impl<'g> Rewriter<'g> {
         }
         let Some(contract) = self.contract.take() else { return Ok(()) };
         let lost = self.read(|shapes| {
-            if pending.may_demand_less { contract.lost_in(shapes) } else { Contract::default() }
-                .with_fixed_sizes(shapes)
+            let lost = if pending.may_demand_less { contract.lost_in(shapes) } else { Contract::default() };
+            lost.with_fixed_sizes(shapes)
         });
         self.report.preconditions.extend(lost.impose(self.graph)?);
-        let candidates = BTreeSet::from_iter(pending.opened.into_iter().chain(pending.successors));
+        let candidates = BTreeSet::from_iter(pending.opened.into_iter().chain(pending.replacements));
         let opened = self.read(|shapes| crate::report::opened_among(shapes, candidates));
         self.report.opened.extend(opened);
         (self.contract, self.pending) = (Some(contract), Pending { error: pending.error, ..Pending::default() });
@@ -332,31 +280,10 @@ impl<'g> Rewriter<'g> {
     }
 }
 
+/// Fails with the first error of the graph.
 fn check(shapes: &Shapes<'_>) -> Result<(), Box<Diagnostic>> {
     let errors = if shapes.is_valid() { Vec::new() } else { shapes.diagnostics() };
     errors.into_iter().find(Diagnostic::is_error).map_or(Ok(()), |error| Err(Box::new(error)))
-}
-
-/// Each replaced value with the one that stands for it in the end, as a replacement may itself be replaced.
-/// If that goes round in a circle, gives the one that closes it.
-fn final_successors(staged: &[Staged]) -> Result<Vec<(ValueId, ValueId)>, &Staged> {
-    fn follow(next: &mut FxHashMap<ValueId, ValueId>, start: ValueId) -> ValueId {
-        let path: Vec<ValueId> = std::iter::successors(Some(start), |value| next.get(value).copied()).collect();
-        let end = path[path.len() - 1];
-        next.extend(path[..path.len() - 1].iter().map(|&value| (value, end)));
-        end
-    }
-    let mut next = FxHashMap::default();
-    for one in staged {
-        for &(old, new) in &one.pairs {
-            let end = follow(&mut next, new);
-            if end == old {
-                return Err(one);
-            }
-            next.insert(old, end);
-        }
-    }
-    Ok(staged.iter().flat_map(|one| &one.pairs).map(|&(old, _)| (old, follow(&mut next, old))).collect())
 }
 
 impl fmt::Debug for Rewriter<'_> {
