@@ -12,7 +12,7 @@ pub fn erf(x: f64) -> f64 {
     libm::erf(x)
 }
 
-/// Whether `dtype` is a type of integers that has this one.
+/// Whether `dtype` is an integer type whose range includes `value`.
 pub fn holds(dtype: DType, value: i128) -> bool {
     match dtype.bits().filter(|_| dtype.is_integer()) {
         Some(bits) if dtype.is_unsigned() => value >> bits == 0,

@@ -1,6 +1,6 @@
 //! Lets elements of every type be moved as cells: runs of bytes that all have one width.
 //!
-//! Most types are cells already. A packed element gets a byte of its own, and a string is stood in for by its number.
+//! Most types are cells already. A packed element gets a byte of its own, and a string is moved as its index in a list.
 
 use ir_core::{DType, Tensor};
 
@@ -44,6 +44,7 @@ impl Evaluator {
         let numbers = run(cells, size_of::<usize>())?;
         let chosen = numbers.as_chunks().0.iter().map(|&number| strings[usize::from_ne_bytes(number)]);
         let bytes = chosen.clone().try_fold(0_usize, |sum, string| sum.checked_add(size_of::<u64>() + string.len()))?;
+        // The lengths of the strings are known only now.
         self.reserve(DType::U8, &[bytes])?;
         Tensor::from_strings(sizes, chosen).ok()
     }

@@ -25,7 +25,7 @@ fn shifted_exponentials(lane: &[f64]) -> (f64, f64) {
 /// Fills the lane of a result from that of the operand.
 type LaneFunction<'f, In, Out> = &'f dyn Fn(&[In], &mut [Out]) -> Option<()>;
 
-/// Reductions and their like.
+/// Reductions, and other functions of a whole lane.
 impl Evaluator {
     /// A tensor of `dtype` with `function` of each lane along `axes`, which are left with size 1.
     pub fn reduce<In: Number, Out: Number>(
@@ -89,6 +89,7 @@ impl Evaluator {
         function: LaneFunction<'_, In, Out>,
     ) -> Option<Tensor> {
         self.encoded(dtype, sizes, &mut |count, bytes| {
+            // With the lane's axes last, each lane is one run of elements.
             let mut perm: Vec<usize> = (0..is_in_lane.len()).collect();
             perm.sort_by_key(|&axis| is_in_lane[axis]);
             self.spend(x.element_count()?)?;

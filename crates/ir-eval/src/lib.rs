@@ -22,7 +22,7 @@
 //! ```
 //!
 //! Operations that only move elements take every element type. Those that compute see each element as a [`Number`]:
-//! floats are computed in `f64` and rounded once, and integers are computed exactly and then wrap.
+//! floats are computed in `f64` and only the result is rounded, and integers are computed exactly and then wrap.
 
 mod arithmetic;
 mod cells;

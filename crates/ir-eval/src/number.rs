@@ -13,7 +13,7 @@ use crate::{Evaluator, sizes};
 /// | `f64` | any real number | rounded | truncated, and declined if out of range | true unless 0 |
 /// | `i128` | integers and `bool` | rounded | wrapped | true unless 0 |
 ///
-/// Packed types and floats of 8 bits can be read, but not computed.
+/// A float of 16 bits is rounded by way of `f32`. Packed types and floats of 8 bits can be read, but not computed.
 pub trait Number: Copy + Default + PartialOrd + sealed::Coded {}
 
 impl Number for f64 {}
@@ -40,7 +40,8 @@ fn write<const WIDTH: usize, T: Copy>(numbers: &[T], bytes: &mut Vec<u8>, encode
     bytes[start..].as_chunks_mut().0.iter_mut().zip(numbers).for_each(|(cell, &number)| *cell = encode(number));
 }
 
-/// Implements the conversions that `as` gets right for both types, after any that come before it.
+/// Implements [`sealed::Coded`]. `reads` lists the element types that it decodes besides integers and `bool`, and
+/// `accepts` says whether numbers may be encoded as integers of a range.
 macro_rules! coded {
     ($number:ty, reads { $($read:pat => $decode:expr,)* } accepts $accepts:expr) => {
         coded!(@ $number, { $($read => $decode,)* } $accepts,
@@ -98,6 +99,7 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn new(x: &Tensor) -> Option<Self> {
+        // Packed types and floats of 8 bits have no decoder, so they are widened first.
         let is_narrow = x.dtype().bits()? < 8 || (x.dtype().is_float() && x.dtype().bits()? == 8);
         let tensor = match x.dtype() {
             dtype if is_narrow && dtype.is_float() => Tensor::vector(x.floats().ok()?.map(|it| it as f32).collect()),

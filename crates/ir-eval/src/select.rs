@@ -48,6 +48,7 @@ impl Evaluator {
         positions.iter().all(|&at| at < size).then(|| self.take_by(x, axis, positions.len(), &|at| positions[at]))?
     }
 
+    /// The tensor whose `axis` has `length` entries, entry `i` being that of `x` at `position(i)`.
     fn take_by(&self, x: &Tensor, axis: usize, length: usize, position: &dyn Fn(usize) -> usize) -> Option<Tensor> {
         let from = x.sizes()?;
         self.moved(&[x], &sizes::with_size(&from, axis, length)?, &mut |cells, width, result| {

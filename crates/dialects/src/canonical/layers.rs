@@ -47,11 +47,13 @@ fn unary(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 fn binary(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    // In the common case there is nothing to unify.
     if cx.operand(0) == cx.operand(1) && cx.result(0) == &Type::Unknown {
         return unary(cx);
     }
     cx.require_type(0, &cx.operand(1).clone())?;
     unary(cx)?;
+    // The first operand now has all that the second and the result knew.
     cx.require_type(1, &cx.operand(0).clone())
 }
 

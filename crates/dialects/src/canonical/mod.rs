@@ -19,7 +19,8 @@
 //!
 //! The operands of a node share one element type, which its result has too. No axis counts from the end.
 //! `window` and `stride` are `[vertical, horizontal]` (default 1), and `pad` is `[top, bottom, left, right]`
-//! (default 0). A window that would overhang the padded input is dropped, but one must fit.
+//! (default 0). A window that would overhang the padded input is dropped, but one must fit. A maximum ignores the
+//! padding. An average counts it as zeros under the convention `"full"`, and leaves it out under `"valid"`.
 //!
 //! | Operation | Operands | Attributes | Result |
 //! | --- | --- | --- | --- |
@@ -100,6 +101,7 @@ impl ShapeRule for Canonical {
     }
 
     fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
+        // An operation that the dialect does not declare has no known cost.
         cx.node().op().position_in(&TABLE.operations())?;
         cost::cost(cx)
     }

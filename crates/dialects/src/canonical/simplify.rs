@@ -1,4 +1,4 @@
-//! The rules that make a canonical graph smaller without changing a value.
+//! The rules that simplify a canonical graph without changing a value.
 
 use ir_rewrite::{Match, Pattern, Rule, RuleError, RuleSet, one_of, var};
 
