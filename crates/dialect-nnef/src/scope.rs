@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use ir_core::{NameHasher, Span};
+use ir_core::Span;
+use rustc_hash::FxBuildHasher;
 
 use crate::ast::Name;
 use crate::fault::{Fault, Suggestions};
@@ -13,12 +14,15 @@ type Hidden<'n, 's, T> = Vec<(&'n Name<'s>, Option<T>)>;
 /// How much room to make, since growing a large table costs a cache miss for each entry.
 pub(crate) fn likely_statements(text: &str) -> usize {
     const SHORTEST_LIKELY: usize = "y = relu(x);\n    ".len();
-    text.matches(';').count().min(text.len() / SHORTEST_LIKELY)
+    // Counting in bytes lets the compiler compare many at once.
+    let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == b';')).sum::<u8>();
+    let semicolons: usize = text.as_bytes().chunks(128).map(in_chunk).map(usize::from).sum();
+    semicolons.min(text.len() / SHORTEST_LIKELY)
 }
 
 pub(crate) struct Scope<'s, T> {
     /// In file order, so that the part of a large table which is read at random stays small.
-    names: IndexMap<Cow<'s, str>, T, NameHasher>,
+    names: IndexMap<Cow<'s, str>, T, FxBuildHasher>,
     suggestions: Suggestions,
 }
 
@@ -30,7 +34,7 @@ impl<T> Default for Scope<'_, T> {
 
 impl<'s, T> Scope<'s, T> {
     pub(crate) fn with_capacity(names: usize) -> Self {
-        Self { names: IndexMap::with_capacity_and_hasher(names, NameHasher::default()), ..Self::default() }
+        Self { names: IndexMap::with_capacity_and_hasher(names, FxBuildHasher), ..Self::default() }
     }
 
     #[inline]

@@ -1,4 +1,7 @@
 //! Parses expressions, by precedence climbing.
+//!
+//! Nearly all of a network's text is names, integers and lists of them. The functions that read those write each
+//! node straight into its place in the tree: passing it up through `Result`s stalls the processor on every copy.
 
 use ir_core::Span;
 use ir_syntax::Cursor;
@@ -6,7 +9,27 @@ use ir_syntax::Cursor;
 use super::declaration::primitive_of;
 use super::lexer::{Kind, unquote};
 use super::{Parse, Parser};
-use crate::ast::{Argument, BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, IfElse, Name, Precedence, UnaryOp};
+use crate::ast::{
+    Argument, BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, IfElse, Name, Precedence, Spanned, UnaryOp,
+};
+
+/// Room for a convolution's arguments and for an image's shape, so that a list seldom grows.
+const USUAL_ARGUMENTS: usize = 8;
+const USUAL_ITEMS: usize = 4;
+
+/// The place of an expression that is yet to be read.
+#[inline]
+pub(super) fn blank<'s>() -> Expr<'s> {
+    Spanned { node: ExprKind::Invalid, span: Span::default() }
+}
+
+/// Appends an item, and lends it to be filled in.
+#[inline(always)]
+fn pushed<T>(items: &mut Vec<T>, item: T) -> &mut T {
+    let position = items.len();
+    items.push(item);
+    &mut items[position]
+}
 
 #[inline]
 fn binary_operator(kind: Kind) -> Option<BinaryOp> {
@@ -30,10 +53,25 @@ fn binary_operator(kind: Kind) -> Option<BinaryOp> {
 }
 
 impl<'s> Parser<'s> {
-    #[inline]
     pub(super) fn expression(&mut self) -> Parse<Expr<'s>> {
-        let value = self.tighter_than(Precedence::IfElse)?;
-        if self.cursor.at(Kind::If) { Cursor::nested(self, |parser| parser.if_else(value)) } else { Ok(value) }
+        let mut expr = blank();
+        self.expression_into(&mut expr).map(|()| expr)
+    }
+
+    #[inline(always)]
+    pub(super) fn expression_into(&mut self, expr: &mut Expr<'s>) -> Parse<()> {
+        self.operand_into(expr)?;
+        match self.cursor.peek().kind {
+            Kind::Comma | Kind::CloseParen | Kind::CloseBracket | Kind::Semicolon => Ok(()),
+            _ => self.extend(expr),
+        }
+    }
+
+    /// Adds to an operand the subscripts, the operators and the `if` that follow it.
+    fn extend(&mut self, expr: &mut Expr<'s>) -> Parse<()> {
+        let value = self.operators_after(std::mem::replace(expr, blank()), Precedence::IfElse)?;
+        *expr = if self.cursor.at(Kind::If) { Cursor::nested(self, |parser| parser.if_else(value))? } else { value };
+        Ok(())
     }
 
     fn if_else(&mut self, then: Expr<'s>) -> Parse<Expr<'s>> {
@@ -45,9 +83,14 @@ impl<'s> Parser<'s> {
     }
 
     /// An expression whose operators all bind tighter than `floor`.
-    #[inline]
     fn tighter_than(&mut self, floor: Precedence) -> Parse<Expr<'s>> {
-        let mut left = self.operand()?;
+        let mut first = blank();
+        self.operand_into(&mut first)?;
+        self.operators_after(first, floor)
+    }
+
+    fn operators_after(&mut self, first: Expr<'s>, floor: Precedence) -> Parse<Expr<'s>> {
+        let mut left = self.subscripts(first)?;
         while let Some(level) = self.operator().map(BinaryOp::precedence).filter(|&level| level > floor) {
             left = self.chain(left, level)?;
         }
@@ -66,29 +109,49 @@ impl<'s> Parser<'s> {
             self.cursor.bump();
             let is_bracketed = self.cursor.at(Kind::OpenParen);
             let parse = |parser: &mut Self| parser.tighter_than(level);
-            // `a + (b + (c + ...` is one level of nesting a parenthesis, which counts itself.
+            // A parenthesis counts its own level, so that each `+ (` of `a + (b + (c + ...` is one and not two.
             rest.push((operator, if is_bracketed { parse(self) } else { Cursor::nested(self, parse) }?));
         }
         Ok(self.since(first.span, ExprKind::Binary(Box::new(first), rest)))
     }
 
-    fn operand(&mut self) -> Parse<Expr<'s>> {
+    /// Reads an operand, without its subscripts.
+    #[inline(always)]
+    fn operand_into(&mut self, expr: &mut Expr<'s>) -> Parse<()> {
+        let (token, node) = (self.cursor.peek(), &mut expr.node);
+        match token.kind {
+            Kind::Name => {
+                let name = self.plain_name();
+                self.name_or_call_into(name, node)?;
+            }
+            Kind::IntegerLiteral => *node = ExprKind::Integer(self.integer(false)?),
+            _ => self.other_operand_into(node)?,
+        }
+        expr.span = self.cursor.since(token.span);
+        Ok(())
+    }
+
+    fn other_operand_into(&mut self, node: &mut ExprKind<'s>) -> Parse<()> {
         let token = self.cursor.peek();
-        let node = match token.kind {
-            Kind::Name | Kind::EscapedName => self.name_or_call(),
-            Kind::IntegerLiteral | Kind::ScalarLiteral => self.number(false),
-            // `concat([concat([...` is one level of nesting a call.
-            Kind::OpenBracket if token.span.start() == self.argument_start => self.array(),
-            Kind::OpenBracket => Cursor::nested(self, Self::array),
-            Kind::OpenParen => Cursor::nested(self, Self::parentheses),
-            Kind::Minus => self.prefixed(UnaryOp::Minus),
-            Kind::Plus => self.prefixed(UnaryOp::Plus),
-            Kind::Bang => self.prefixed(UnaryOp::Not),
-            _ if self.at_keyword_as_name() => self.name_or_call(),
-            _ => self.word_or_string(),
-        }?;
-        let operand = self.since(token.span, node);
-        if self.cursor.at(Kind::OpenBracket) { self.subscripts(operand) } else { Ok(operand) }
+        *node = match token.kind {
+            // The call has counted the level, so that each `concat([` of `concat([concat([...` is one and not two.
+            Kind::OpenBracket if token.span.start() == self.argument_start => return self.array_into(node),
+            Kind::OpenBracket => return Cursor::nested(self, |parser| parser.array_into(node)),
+            Kind::OpenParen => return Cursor::nested(self, |parser| parser.parentheses_into(node)),
+            Kind::ScalarLiteral => ExprKind::Scalar(self.scalar()?),
+            Kind::StringLiteral => {
+                self.cursor.bump();
+                ExprKind::String(unquote(self.cursor.text(token.span)))
+            }
+            Kind::Minus => self.prefixed(UnaryOp::Minus)?,
+            Kind::Plus => self.prefixed(UnaryOp::Plus)?,
+            Kind::Bang => self.prefixed(UnaryOp::Not)?,
+            kind if kind == Kind::EscapedName || self.at_keyword_as_name() => {
+                return self.name().and_then(|name| self.name_or_call_into(name, node));
+            }
+            _ => self.logical_or_builtin()?,
+        };
+        Ok(())
     }
 
     /// Before a `(`, a keyword is still the built-in function of that name.
@@ -96,43 +159,45 @@ impl<'s> Parser<'s> {
         self.at_name() && self.next_kind() != Kind::OpenParen
     }
 
-    fn word_or_string(&mut self) -> Parse<ExprKind<'s>> {
+    fn logical_or_builtin(&mut self) -> Parse<ExprKind<'s>> {
         let token = self.cursor.peek();
-        let node = match token.kind {
-            Kind::True | Kind::False => ExprKind::Logical(token.kind == Kind::True),
-            Kind::StringLiteral => ExprKind::String(unquote(self.cursor.text(token.span))),
-            Kind::UnclosedString => return Err(self.cursor.error(token.span, "this string is not closed on its line")),
-            Kind::ShapeOf => return self.builtin(Builtin::ShapeOf),
-            Kind::LengthOf => return self.builtin(Builtin::LengthOf),
-            Kind::RangeOf => return self.builtin(Builtin::RangeOf),
+        match token.kind {
+            Kind::True | Kind::False => Ok(ExprKind::Logical(self.cursor.bump().kind == Kind::True)),
+            Kind::UnclosedString => Err(self.cursor.error(token.span, "this string is not closed on its line")),
+            Kind::ShapeOf => self.builtin(Builtin::ShapeOf),
+            Kind::LengthOf => self.builtin(Builtin::LengthOf),
+            Kind::RangeOf => self.builtin(Builtin::RangeOf),
             kind => match primitive_of(kind).filter(|_| kind != Kind::Question) {
-                Some(primitive) => return self.builtin(Builtin::Convert(primitive)),
-                None => return Err(self.cursor.expected("an expression")),
+                Some(primitive) => self.builtin(Builtin::Convert(primitive)),
+                None => Err(self.cursor.expected("an expression")),
             },
-        };
-        self.cursor.bump();
-        Ok(node)
+        }
     }
 
-    fn number(&mut self, is_negative: bool) -> Parse<ExprKind<'s>> {
-        let token = self.cursor.bump();
-        let digits = self.cursor.text(token.span);
-        let number = if token.kind == Kind::ScalarLiteral {
-            digits.parse().ok().map(|size: f64| ExprKind::Scalar(if is_negative { -size } else { size }))
-        } else if is_negative {
-            digits.parse().ok().and_then(|size| 0_i64.checked_sub_unsigned(size)).map(ExprKind::Integer)
-        } else {
-            digits.parse().ok().map(ExprKind::Integer)
-        };
-        number.ok_or_else(|| self.cursor.error(token.span, "this integer does not fit in 64 bits"))
+    /// The sign is applied digit by digit, since the least integer has no positive counterpart.
+    #[inline(always)]
+    fn integer(&mut self, is_negative: bool) -> Parse<i64> {
+        let span = self.cursor.bump().span;
+        let sign = if is_negative { -1 } else { 1 };
+        let append = |value: i64, digit: &u8| value.checked_mul(10)?.checked_add(sign * i64::from(digit - b'0'));
+        let value = self.text.as_bytes().get(span.range()).and_then(|digits| digits.iter().try_fold(0, append));
+        value.ok_or_else(|| self.cursor.error(span, "this integer does not fit in 64 bits"))
+    }
+
+    fn scalar(&mut self) -> Parse<f64> {
+        let value = self.cursor.text(self.cursor.peek().span).parse().map_err(|_| self.cursor.expected("a number"))?;
+        self.cursor.bump();
+        Ok(value)
     }
 
     fn prefixed(&mut self, operator: UnaryOp) -> Parse<ExprKind<'s>> {
         self.cursor.bump();
-        let at_number = matches!(self.cursor.peek().kind, Kind::IntegerLiteral | Kind::ScalarLiteral);
-        let binds_tighter = |kind| matches!(kind, Kind::Caret | Kind::OpenBracket);
-        if operator == UnaryOp::Minus && at_number && !binds_tighter(self.next_kind()) {
-            return self.number(true);
+        // A sign is part of a literal, unless what follows the literal binds tighter: `-2 ^ 2` is -4.
+        let is_sign = || operator == UnaryOp::Minus && !matches!(self.next_kind(), Kind::Caret | Kind::OpenBracket);
+        match self.cursor.peek().kind {
+            Kind::IntegerLiteral if is_sign() => return self.integer(true).map(ExprKind::Integer),
+            Kind::ScalarLiteral if is_sign() => return self.scalar().map(|size| ExprKind::Scalar(-size)),
+            _ => {}
         }
         let operand = Cursor::nested(self, |parser| parser.tighter_than(Precedence::Prefix))?;
         Ok(ExprKind::Unary(operator, Box::new(operand)))
@@ -146,23 +211,33 @@ impl<'s> Parser<'s> {
         Ok(ExprKind::Builtin(builtin, Box::new(argument)))
     }
 
-    fn parentheses(&mut self) -> Parse<ExprKind<'s>> {
+    fn parentheses_into(&mut self, node: &mut ExprKind<'s>) -> Parse<()> {
         self.cursor.bump();
         if self.cursor.at(Kind::CloseParen) {
             return Err(self.cursor.expected("an expression"));
         }
-        let items = self.list(Kind::CloseParen, Self::expression)?;
-        Ok(<[_; 1]>::try_from(items).map_or_else(ExprKind::Tuple, |[only]| only.node))
+        let mut items = self.items(Kind::CloseParen)?;
+        *node = if items.len() == 1 { items.remove(0).node } else { ExprKind::Tuple(items) };
+        Ok(())
     }
 
-    fn array(&mut self) -> Parse<ExprKind<'s>> {
+    fn array_into(&mut self, node: &mut ExprKind<'s>) -> Parse<()> {
         self.cursor.bump();
-        let is_item = |next| matches!(next, Kind::Comma | Kind::CloseBracket);
-        if self.cursor.at(Kind::For) && !(self.at_name() && is_item(self.next_kind())) {
+        let ends_an_item = |next| matches!(next, Kind::Comma | Kind::CloseBracket);
+        if self.cursor.at(Kind::For) && !(self.at_name() && ends_an_item(self.next_kind())) {
             self.cursor.bump();
-            return self.comprehension();
+            *node = self.comprehension()?;
+        } else {
+            *node = ExprKind::Array(self.items(Kind::CloseBracket)?);
         }
-        self.list(Kind::CloseBracket, Self::expression).map(ExprKind::Array)
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn items(&mut self, close: Kind) -> Parse<Vec<Expr<'s>>> {
+        let mut items = Vec::with_capacity(USUAL_ITEMS);
+        Cursor::list(self, self.comma(), close, |parser| parser.expression_into(pushed(&mut items, blank())))?;
+        Ok(items)
     }
 
     fn comprehension(&mut self) -> Parse<ExprKind<'s>> {
@@ -193,7 +268,7 @@ impl<'s> Parser<'s> {
     }
 
     fn subscript(&mut self, sequence: Expr<'s>) -> Parse<Expr<'s>> {
-        let start: Span = sequence.span;
+        let start = sequence.span;
         let node = match self.bound_before(Kind::Colon)? {
             Some(index) if !self.cursor.at(Kind::Colon) => ExprKind::Index(Box::new(sequence), index),
             begin => {
@@ -209,42 +284,43 @@ impl<'s> Parser<'s> {
         if self.cursor.at(next) { Ok(None) } else { self.expression().map(|bound| Some(Box::new(bound))) }
     }
 
-    #[inline]
-    fn name_or_call(&mut self) -> Parse<ExprKind<'s>> {
-        let name = self.name()?;
-        if self.cursor.at(Kind::OpenParen) || self.at_generic_argument() {
-            Cursor::nested(self, |parser| parser.call(name))
+    #[inline(always)]
+    fn name_or_call_into(&mut self, name: Name<'s>, node: &mut ExprKind<'s>) -> Parse<()> {
+        if self.cursor.at(Kind::OpenParen) || self.cursor.at(Kind::Less) && self.at_generic_argument() {
+            let mut call = Box::new(Call { name, generic: None, arguments: Vec::with_capacity(USUAL_ARGUMENTS) });
+            Cursor::nested(self, |parser| parser.arguments_into(&mut call))?;
+            *node = ExprKind::Call(call);
         } else {
-            Ok(ExprKind::Name(name.node))
+            *node = ExprKind::Name(name.node);
         }
+        Ok(())
     }
 
-    /// Tells `f<scalar>(x)` from `a < scalar(b)`.
-    #[inline]
+    /// At a `<`, tells `f<scalar>(x)` from `a < scalar(b)`.
     fn at_generic_argument(&self) -> bool {
-        self.cursor.at(Kind::Less) && {
-            let mut kinds = self.cursor.lookahead().map(|token| token.kind);
-            kinds.next().and_then(primitive_of).is_some() && kinds.next() == Some(Kind::Greater)
-        }
+        let mut kinds = self.cursor.lookahead().map(|token| token.kind);
+        kinds.next().and_then(primitive_of).is_some() && kinds.next() == Some(Kind::Greater)
     }
 
-    fn call(&mut self, name: Name<'s>) -> Parse<ExprKind<'s>> {
-        let mut generic = None;
+    /// Reads all of a call that follows its name.
+    fn arguments_into(&mut self, call: &mut Call<'s>) -> Parse<()> {
         if self.cursor.eat(Kind::Less) {
-            generic = Some(self.primitive()?);
+            call.generic = Some(self.primitive()?);
             self.cursor.expect(Kind::Greater)?;
         }
-        let arguments = self.parenthesized(Self::argument)?;
-        Ok(ExprKind::Call(Box::new(Call { name, generic, arguments })))
+        self.cursor.expect(Kind::OpenParen)?;
+        Cursor::list(self, self.comma(), Kind::CloseParen, |parser| {
+            parser.argument_into(pushed(&mut call.arguments, Argument { name: None, value: blank() }))
+        })
     }
 
-    fn argument(&mut self) -> Parse<Argument<'s>> {
-        let mut name = None;
+    #[inline(always)]
+    fn argument_into(&mut self, argument: &mut Argument<'s>) -> Parse<()> {
         if self.at_name() && self.next_kind() == Kind::Assign {
-            name = Some(self.name()?);
+            argument.name = Some(if self.cursor.at(Kind::Name) { self.plain_name() } else { self.name()? });
             self.cursor.bump();
         }
         self.argument_start = self.cursor.peek().span.start();
-        Ok(Argument { name, value: self.expression()? })
+        self.expression_into(&mut argument.value)
     }
 }

@@ -1,66 +1,123 @@
 //! NNEF's tokens.
-//!
-//! Words, numbers and strings each have a function of their own, which the short cut in [`super::flat`] shares.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use ir_syntax::TokenKind;
+use logos::{Lexer, Logos};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+/// A kind of token. Its text is under its span.
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+#[logos(skip r"[ \t-\r]+")]
+#[logos(skip("#", rest_of_comments))]
 pub(super) enum Kind {
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")]
     Name,
+    /// tract's `i"any text"`.
+    #[regex(r#"i["']"#, rest_of_escaped_name)]
     EscapedName,
+    #[regex("[0-9]+")]
     IntegerLiteral,
+    #[regex(r"[0-9]+(\.[0-9]*|(\.[0-9]*)?[eE][+-]?[0-9]+)")]
     ScalarLiteral,
+    #[regex(r#"["']"#, rest_of_string)]
     StringLiteral,
     UnclosedString,
-    // The keywords, up to `Else`.
+
+    // `is_keyword` takes the range from `Version` to `Else`.
+    #[token("version")]
     Version,
+    #[token("extension")]
     Extension,
+    #[token("graph")]
     Graph,
+    #[token("fragment")]
     Fragment,
+    #[token("tensor")]
     Tensor,
+    #[token("integer")]
     Integer,
+    #[token("scalar")]
     Scalar,
+    #[token("logical")]
     Logical,
+    #[token("string")]
     String,
+    #[token("shape_of")]
     ShapeOf,
+    #[token("length_of")]
     LengthOf,
+    #[token("range_of")]
     RangeOf,
+    #[token("for")]
     For,
+    #[token("in")]
     In,
+    #[token("yield")]
     Yield,
+    #[token("if")]
     If,
+    #[token("else")]
     Else,
+
+    #[token("true")]
     True,
+    #[token("false")]
     False,
+
+    #[token("(")]
     OpenParen,
+    #[token(")")]
     CloseParen,
+    #[token("[")]
     OpenBracket,
+    #[token("]")]
     CloseBracket,
+    #[token("{")]
     OpenBrace,
+    #[token("}")]
     CloseBrace,
+    #[token(":")]
     Colon,
+    #[token(";")]
     Semicolon,
+    #[token(",")]
     Comma,
+    #[token("=")]
     Assign,
+    #[token("->")]
     Arrow,
+    #[token("?")]
     Question,
+    #[token("+")]
     Plus,
+    #[token("-")]
     Minus,
+    #[token("*")]
     Star,
+    #[token("/")]
     Slash,
+    #[token("^")]
     Caret,
+    #[token("!")]
     Bang,
+    #[token("&&")]
     And,
+    #[token("||")]
     Or,
+    #[token("<")]
     Less,
+    #[token("<=")]
     LessOrEqual,
+    #[token(">")]
     Greater,
+    #[token(">=")]
     GreaterOrEqual,
+    #[token("==")]
     Equal,
+    #[token("!=")]
     NotEqual,
+
     Invalid,
     End,
 }
@@ -68,31 +125,10 @@ pub(super) enum Kind {
 impl TokenKind for Kind {
     const END: Self = Self::End;
 
+    #[inline]
     fn first_in(text: &str) -> Option<(Self, Range<usize>)> {
-        let mut rest = text.as_bytes();
-        loop {
-            let (kind, length) = match rest {
-                [] => return None,
-                [b' ' | b'\t'..=b'\r', after @ ..] => {
-                    rest = after;
-                    continue;
-                }
-                [b'#', ..] => {
-                    rest = rest.get(run(rest, 0, |byte| !matches!(byte, b'\n' | b'\r' | b'\x0c'))..)?;
-                    continue;
-                }
-                [b'i', quote @ (b'"' | b'\''), ..] => match string(rest, 2, *quote) {
-                    (Self::StringLiteral, length) => (Self::EscapedName, length),
-                    _ => (Self::Name, 1),
-                },
-                [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => word(rest),
-                [b'0'..=b'9', ..] => number(rest),
-                [quote @ (b'"' | b'\''), ..] => string(rest, 1, *quote),
-                _ => symbol(rest),
-            };
-            let start = text.len() - rest.len();
-            return Some((kind, start..start + length));
-        }
+        let mut lexer = Self::lexer(text);
+        Some((lexer.next()?.unwrap_or(Self::Invalid), lexer.span()))
     }
 
     /// Spells the kinds that the parser demands by name.
@@ -125,110 +161,40 @@ impl TokenKind for Kind {
     }
 }
 
-/// Where the bytes from `start` stop passing `test`.
-#[inline]
-fn run(text: &[u8], start: usize, test: impl Fn(u8) -> bool) -> usize {
-    let mut end = start;
-    while text.get(end).is_some_and(|&byte| test(byte)) {
-        end += 1;
-    }
-    end
-}
-
-/// For each byte, whether a name may have it.
-static IS_IN_NAMES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
-    while byte.is_ascii() {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
-
-/// The name or keyword that `text` starts with, and its length.
-#[inline(always)]
-pub(super) fn word(text: &[u8]) -> (Kind, usize) {
-    let length = run(text, 1, |byte| IS_IN_NAMES[usize::from(byte)]);
-    let kind = match text.get(..length).unwrap_or_default() {
-        b"version" => Kind::Version,
-        b"extension" => Kind::Extension,
-        b"graph" => Kind::Graph,
-        b"fragment" => Kind::Fragment,
-        b"tensor" => Kind::Tensor,
-        b"integer" => Kind::Integer,
-        b"scalar" => Kind::Scalar,
-        b"logical" => Kind::Logical,
-        b"string" => Kind::String,
-        b"shape_of" => Kind::ShapeOf,
-        b"length_of" => Kind::LengthOf,
-        b"range_of" => Kind::RangeOf,
-        b"for" => Kind::For,
-        b"in" => Kind::In,
-        b"yield" => Kind::Yield,
-        b"if" => Kind::If,
-        b"else" => Kind::Else,
-        b"true" => Kind::True,
-        b"false" => Kind::False,
-        _ => Kind::Name,
+/// Skips a whole run of comments. In an unoptimized build, the lexer goes a frame deeper for each thing that it skips.
+fn rest_of_comments(lexer: &mut Lexer<'_, Kind>) {
+    let (rest, mut in_comment) = (lexer.remainder(), true);
+    let starts_a_token = |byte| {
+        in_comment = byte == b'#' || in_comment && !matches!(byte, b'\n' | b'\r' | b'\x0c');
+        !in_comment && !matches!(byte, b' ' | b'\t'..=b'\r')
     };
-    (kind, length)
+    lexer.bump(rest.bytes().position(starts_a_token).unwrap_or(rest.len()));
 }
 
-/// The number that `text` starts with, whose first byte is a digit or a sign, and its length.
-#[inline(always)]
-pub(super) fn number(text: &[u8]) -> (Kind, usize) {
-    let digits = |start| run(text, start, |byte| byte.is_ascii_digit());
-    let whole = digits(1);
-    let mantissa = if text.get(whole) == Some(&b'.') { digits(whole + 1) } else { whole };
-    let length = match text.get(mantissa..) {
-        Some([b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..]) => digits(mantissa + 2),
-        _ => mantissa,
-    };
-    (if length == whole { Kind::IntegerLiteral } else { Kind::ScalarLiteral }, length)
-}
-
-/// A string whose contents begin at `end`. It must close on its line, unless a backslash protects the line's end.
-pub(super) fn string(text: &[u8], mut end: usize, quote: u8) -> (Kind, usize) {
-    loop {
-        match text.get(end) {
-            None | Some(b'\n' | b'\r') => return (Kind::UnclosedString, end.min(text.len())),
-            Some(&byte) if byte == quote => return (Kind::StringLiteral, end + 1),
+/// A string must close on its line, unless a backslash protects the line's end.
+fn rest_of_string(lexer: &mut Lexer<'_, Kind>) -> Kind {
+    let (quote, rest) = (lexer.slice().bytes().last(), lexer.remainder().as_bytes());
+    let mut end = 0;
+    let kind = loop {
+        match rest.get(end) {
+            None | Some(b'\n' | b'\r') => break Kind::UnclosedString,
             Some(b'\\') => end += 2,
-            Some(_) => end += 1,
+            Some(&byte) => {
+                end += 1;
+                if Some(byte) == quote {
+                    break Kind::StringLiteral;
+                }
+            }
         }
-    }
+    };
+    lexer.bump(end.min(rest.len()));
+    kind
 }
 
-fn symbol(text: &[u8]) -> (Kind, usize) {
-    match text {
-        [b'-', b'>', ..] => (Kind::Arrow, 2),
-        [b'&', b'&', ..] => (Kind::And, 2),
-        [b'<', b'=', ..] => (Kind::LessOrEqual, 2),
-        [b'>', b'=', ..] => (Kind::GreaterOrEqual, 2),
-        [b'=', b'=', ..] => (Kind::Equal, 2),
-        [b'!', b'=', ..] => (Kind::NotEqual, 2),
-        [b'|', b'|', ..] => (Kind::Or, 2),
-        [b'(', ..] => (Kind::OpenParen, 1),
-        [b')', ..] => (Kind::CloseParen, 1),
-        [b'[', ..] => (Kind::OpenBracket, 1),
-        [b']', ..] => (Kind::CloseBracket, 1),
-        [b'{', ..] => (Kind::OpenBrace, 1),
-        [b'}', ..] => (Kind::CloseBrace, 1),
-        [b':', ..] => (Kind::Colon, 1),
-        [b';', ..] => (Kind::Semicolon, 1),
-        [b',', ..] => (Kind::Comma, 1),
-        [b'=', ..] => (Kind::Assign, 1),
-        [b'?', ..] => (Kind::Question, 1),
-        [b'+', ..] => (Kind::Plus, 1),
-        [b'-', ..] => (Kind::Minus, 1),
-        [b'*', ..] => (Kind::Star, 1),
-        [b'/', ..] => (Kind::Slash, 1),
-        [b'^', ..] => (Kind::Caret, 1),
-        [b'!', ..] => (Kind::Bang, 1),
-        [b'<', ..] => (Kind::Less, 1),
-        [b'>', ..] => (Kind::Greater, 1),
-        // One whole character.
-        _ => (Kind::Invalid, run(text, 1, |byte| matches!(byte, 0x80..0xc0))),
+fn rest_of_escaped_name(lexer: &mut Lexer<'_, Kind>) -> Kind {
+    match rest_of_string(lexer) {
+        Kind::StringLiteral => Kind::EscapedName,
+        unclosed => unclosed,
     }
 }
 

@@ -1,11 +1,10 @@
 //! Text to [`ast`](crate::ast) and back.
 //!
-//! The parser never backtracks, and [`flat`] tries each statement once, so its time is linear in the text. It knows nothing of types or of
-//! which operations exist.
+//! The parser reads a statement again only to skip it after a fault, so its time is linear in the text. It knows
+//! nothing of types or of which operations exist.
 
 mod declaration;
 mod expression;
-mod flat;
 mod lexer;
 mod print;
 #[cfg(test)]
@@ -14,7 +13,7 @@ mod statement;
 
 use std::borrow::Cow;
 
-use ir_core::{Diagnostic, Limit, Limits, Span};
+use ir_core::{Diagnostic, Limits, Span};
 use ir_syntax::{Cursor, Reported, Separator, TokenKind};
 
 use self::lexer::Kind;
@@ -92,7 +91,6 @@ type Parse<T> = Result<T, Reported>;
 pub(crate) struct Parser<'s> {
     cursor: Cursor<'s, Kind>,
     text: &'s str,
-    nesting_limit: usize,
     /// Whether a `{` has been read and its `}` has not.
     in_body: bool,
     /// Whether the text so far names tract, which reserves no words.
@@ -120,7 +118,6 @@ impl<'s> Parser<'s> {
         Self {
             cursor,
             text,
-            nesting_limit: limits.get(Limit::Nesting),
             in_body: false,
             allows_keywords: false,
             allows_trailing_commas: false,
@@ -161,25 +158,31 @@ impl<'s> Parser<'s> {
         matches!(kind, Kind::Name | Kind::EscapedName) || self.allows_keywords && kind.is_keyword()
     }
 
-    #[inline]
     fn name(&mut self) -> Parse<Name<'s>> {
-        let token = self.cursor.peek();
-        let text = self.cursor.text(token.span);
-        let node = match token.kind {
-            Kind::Name => Cow::Borrowed(text),
-            Kind::EscapedName => lexer::unquote(text.strip_prefix('i').unwrap_or(text)),
-            _ if self.at_name() => Cow::Borrowed(text),
-            _ => return Err(self.cursor.expected("a name")),
-        };
-        self.cursor.bump();
-        Ok(Spanned { node, span: token.span })
+        if !self.at_name() {
+            return Err(self.cursor.expected("a name"));
+        }
+        if !self.cursor.at(Kind::EscapedName) {
+            return Ok(self.plain_name());
+        }
+        let span = self.cursor.bump().span;
+        Ok(Spanned { node: lexer::unquote(self.cursor.text(span).trim_start_matches('i')), span })
+    }
+
+    /// Takes the next token for a name, as it is spelt.
+    #[inline(always)]
+    fn plain_name(&mut self) -> Name<'s> {
+        let span = self.cursor.bump().span;
+        Spanned { node: Cow::Borrowed(self.cursor.text(span)), span }
+    }
+
+    fn comma(&self) -> Separator<Kind> {
+        if self.allows_trailing_commas { Separator::MayTrail(Kind::Comma) } else { Separator::Between(Kind::Comma) }
     }
 
     /// Items between commas, then `close`.
-    #[inline]
     fn list<T>(&mut self, close: Kind, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
-        let separator = if self.allows_trailing_commas { Separator::MayTrail } else { Separator::Between };
-        Cursor::collect_list(self, separator(Kind::Comma), close, item)
+        Cursor::collect_list(self, self.comma(), close, item)
     }
 
     fn parenthesized<T>(&mut self, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {

@@ -3,9 +3,10 @@
 use ir_core::Span;
 use ir_syntax::{Cursor, Reported};
 
+use super::expression::blank;
 use super::lexer::Kind;
-use super::{Parse, Parser, flat};
-use crate::ast::{Assignment, Expr, ExprKind, Pattern};
+use super::{Parse, Parser};
+use crate::ast::{Assignment, Expr, ExprKind, Name, Pattern};
 
 impl<'s> Parser<'s> {
     /// Reads a `{`, skipping what stands before it.
@@ -17,23 +18,30 @@ impl<'s> Parser<'s> {
         self.in_body = self.cursor.eat(Kind::OpenBrace);
     }
 
+    /// Reads a `}`. If the file ends after a whole statement, the error points just past that statement.
+    fn close_body(&mut self) {
+        let previous = self.cursor.previous();
+        if self.cursor.at(Kind::End) && self.cursor.text(previous) == ";" {
+            self.cursor.resume_at(previous.end());
+        }
+        self.cursor.expect(Kind::CloseBrace).ok();
+        self.in_body = false;
+    }
+
     /// The next statement of the open body, or `None` once that is closed.
     pub(crate) fn next_assignment(&mut self) -> Option<Assignment<'s>> {
         if self.in_body && self.at_end_of_body() {
-            self.in_body = false;
-            self.cursor.expect(Kind::CloseBrace).ok();
+            self.close_body();
         }
         if !self.in_body {
             return None;
         }
         let start = self.cursor.peek().span;
-        if self.cursor.at(Kind::Name)
-            && let Some((assignment, end)) = flat::statement(self.text, start, self.nesting_limit)
-        {
-            self.cursor.resume_at(end);
-            return Some(assignment);
+        let mut assignment = Assignment { target: Pattern::Name(Name::unplaced("".into())), value: blank() };
+        match self.assignment_into(&mut assignment) {
+            Ok(()) => Some(assignment),
+            Err(Reported { .. }) => Some(self.recover(start)),
         }
-        Some(self.assignment().unwrap_or_else(|Reported { .. }| self.recover(start)))
     }
 
     /// Whether a body ends here, or should have.
@@ -45,22 +53,21 @@ impl<'s> Parser<'s> {
         }
     }
 
-    pub(super) fn assignment(&mut self) -> Parse<Assignment<'s>> {
+    fn assignment_into(&mut self, Assignment { target, value }: &mut Assignment<'s>) -> Parse<()> {
         let start = self.cursor.peek().span;
-        let mut target = self.pattern()?;
+        *target = if self.cursor.at(Kind::Name) { Pattern::Name(self.plain_name()) } else { self.pattern()? };
         if self.cursor.at(Kind::Comma) {
-            let parts = self.more_after(target, Self::pattern)?;
-            target = Pattern::Tuple(self.since(start, parts));
+            let parts = self.more_after(target.clone(), Self::pattern)?;
+            *target = Pattern::Tuple(self.since(start, parts));
         }
         self.cursor.expect(Kind::Assign)?;
-        let mut value = self.expression()?;
+        self.expression_into(value)?;
         if self.cursor.at(Kind::Comma) {
             let start = value.span;
-            let items = self.more_after(value, Self::expression)?;
-            value = self.since(start, ExprKind::Tuple(items));
+            let items = self.more_after(std::mem::replace(value, blank()), Self::expression)?;
+            *value = self.since(start, ExprKind::Tuple(items));
         }
-        self.semicolon()?;
-        Ok(Assignment { target, value })
+        self.semicolon()
     }
 
     /// `first`, and an item after each comma that follows.

@@ -91,6 +91,15 @@ fn a_fault_in_a_fragment_shows_the_chain_of_calls() {
 }
 
 #[test]
+fn a_missing_brace_is_due_after_the_last_statement() {
+    for last in ["y = relu(x);", "y = x + x;"] {
+        let text = format!("{STANDARD} graph g(x) -> (y) {{ x = external(shape = [2]); {last}");
+        let places: Vec<_> = read_text(&format!("{text}\n")).diagnostics.iter().map(|error| error.span).collect();
+        assert_eq!(places, [Some(Span::new(text.len(), text.len()))], "{last}");
+    }
+}
+
+#[test]
 fn every_truncation_of_a_document_is_invalid() {
     let text = include_str!("../fixtures/block.nnef").trim_end();
     for (end, _) in text.char_indices() {

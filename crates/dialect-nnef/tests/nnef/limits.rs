@@ -124,3 +124,13 @@ fn only_the_first_faults_get_a_suggestion() {
         assert_eq!((faults.len(), faults.iter().filter(|fault| !fault.notes.is_empty()).count()), (300, 100));
     }
 }
+
+#[test]
+fn long_tokens_and_many_comments_fit_the_stack() {
+    let cases = [
+        format!("{}y = x;", "# a remark\n".repeat(100_000)),
+        format!("# {}\ny = x;", "é".repeat(100_000)),
+        format!("w = variable(shape = [1], label = '{}'); y = x;", "é\\'".repeat(100_000)),
+    ];
+    check(standard, &cases.each_ref().map(|case| (case.as_str(), "f32[2, 6, 12, 20]")));
+}
