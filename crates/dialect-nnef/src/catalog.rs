@@ -1,87 +1,20 @@
-//! The built-in operations. Each is declared once, in NNEF's own syntax, beside its shape rule.
+//! The built-in operations, by dialect and name.
 //!
-//! The type checker, the expander, the graph's declarations and the writer all work from that one text.
+//! The type checker, the expander, the graph's declarations and the writer all work from the one declaration that
+//! each [`Family`] holds.
 
 use std::sync::OnceLock;
 
-use ir_core::{Dialect, Limits, OpDecl};
+use ir_core::{Dialect, Limits};
 use rustc_hash::FxHashMap;
-use shape_infer::{NodeContext, RuleTable, ShapeError};
+use shape_infer::RuleTable;
 
 use crate::ast::{Spanned, parse_declaration};
 use crate::declare::builtin_op_decl;
+use crate::dialect::{Nnef, Tract};
+use crate::family::{Family, Special};
 use crate::signature::Signature;
-use crate::{Nnef, Tract, standard, tract};
-
-pub(crate) type Inferred = Result<(), ShapeError>;
-pub(crate) type Rule = fn(&mut NodeContext<'_>) -> Inferred;
-
-/// An operation that the expander does more for than to make a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Special {
-    Input,
-    Variable,
-    Update,
-    Softmax,
-    /// tract gives it another meaning than the standard does.
-    Disputed,
-    Scan,
-    /// Its scales may be in a tensor file.
-    Resize,
-    /// `min` or `max`, which tract also applies to sizes.
-    Extremum,
-}
-
-/// Operations that differ only in name.
-pub(crate) struct Family {
-    /// As a document spells them, with spaces between.
-    names: &'static str,
-    /// Starts with `fragment _`.
-    declaration: &'static str,
-    /// `None` for an input, which becomes a Pull.
-    rule: Option<Rule>,
-    special: Option<Special>,
-    admits_symbols: bool,
-    refine: fn(OpDecl) -> OpDecl,
-}
-
-pub(crate) const fn family(names: &'static str, declaration: &'static str, rule: Rule) -> Family {
-    Family {
-        names,
-        declaration,
-        rule: Some(rule),
-        special: None,
-        admits_symbols: false,
-        refine: std::convert::identity,
-    }
-}
-
-impl Family {
-    pub(crate) const fn input(names: &'static str, declaration: &'static str) -> Self {
-        Self {
-            names,
-            declaration,
-            rule: None,
-            special: Some(Special::Input),
-            admits_symbols: false,
-            refine: std::convert::identity,
-        }
-    }
-
-    pub(crate) const fn special(self, special: Special) -> Self {
-        Self { special: Some(special), ..self }
-    }
-
-    /// tract takes an unknown name in the attributes for a new symbol.
-    pub(crate) const fn admitting_symbols(self) -> Self {
-        Self { admits_symbols: true, ..self }
-    }
-
-    /// Adds to the graph's declaration what NNEF's syntax cannot say.
-    pub(crate) const fn refined(self, refine: fn(OpDecl) -> OpDecl) -> Self {
-        Self { refine, ..self }
-    }
-}
+use crate::{standard, tract};
 
 pub(crate) struct Operation {
     /// The name in a graph, which lacks the dialect's prefix.

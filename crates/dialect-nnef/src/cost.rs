@@ -3,7 +3,7 @@
 use ir_core::Dim;
 use shape_infer::CostContext;
 
-use crate::Tract;
+use crate::dialect::Tract;
 
 /// The cost of an operation of one of tract's registries, or else of the standard.
 pub(crate) fn cost(registry: Option<Tract>, cx: &mut CostContext<'_, '_>) -> Option<Dim> {

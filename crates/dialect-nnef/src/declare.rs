@@ -80,15 +80,6 @@ impl Primitive {
     }
 }
 
-impl Declaration<'_> {
-    /// The attribute that says what `?` is, for an operation whose operands do not.
-    pub(crate) fn generic_attribute(&self) -> Option<&'static str> {
-        let tells = |each: &Parameter<'_>| each.ty.has_leaf(|leaf| *leaf == TypeSpec::Tensor(Some(Primitive::Generic)));
-        let is_needed = self.generic.is_some() && !self.parameters.iter().any(tells);
-        is_needed.then(|| if self.parameters.iter().any(|each| each.name.node == "dtype") { "tensor" } else { "dtype" })
-    }
-}
-
 pub(crate) fn builtin_op_decl(name: &str, declaration: &Declaration<'_>) -> OpDecl {
     op_decl(name, declaration, |attribute| SIZES.contains(&attribute))
 }

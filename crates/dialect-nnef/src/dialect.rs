@@ -1,20 +1,21 @@
-//! The built-in dialects, as a graph and the engine see them.
+//! The names of the built-in dialects. [`mod@crate::rules`] gives them their operations and rules.
 
-use ir_core::{Dialect, Dim, OpTable};
-use shape_infer::{CostContext, MultiDialectRule, NodeContext, ShapeError, ShapeRule};
+/// What the names of tract's extensions and operations start with.
+pub(crate) const TRACT_PREFIX: &str = "tract_";
 
-use crate::catalog::Catalog;
+/// tract signs what it writes with this fragment, even if it needs no extension.
+pub(crate) const TRACT_SIGNATURE: &str = "tract_core_properties";
 
 /// The dialect `nnef`: the standard's operations, compound ones included, under their own names.
 ///
-/// It is its own [`ShapeRule`].
+/// It is its own [`ShapeRule`](shape_infer::ShapeRule).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Nnef;
 
 /// One of tract's registries, as a dialect of the same name. A document's `tract_core_cast` is `cast` in
 /// [`Tract::Core`].
 ///
-/// Each is its own [`ShapeRule`].
+/// Each is its own [`ShapeRule`](shape_infer::ShapeRule).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Tract {
@@ -34,10 +35,6 @@ impl Nnef {
     pub(crate) const fn dialect_name(self) -> &'static str {
         "nnef"
     }
-
-    fn catalog(self) -> &'static Catalog {
-        Catalog::of(None)
-    }
 }
 
 impl Tract {
@@ -53,54 +50,4 @@ impl Tract {
             Self::Extra => "tract_extra",
         }
     }
-
-    fn catalog(self) -> &'static Catalog {
-        Catalog::of(Some(self))
-    }
-}
-
-macro_rules! backed_by_its_catalog {
-    ($dialect:ty, $registry:expr) => {
-        impl Dialect for $dialect {
-            fn name(&self) -> &str {
-                self.dialect_name()
-            }
-
-            fn operations(&self) -> OpTable {
-                self.catalog().table.operations()
-            }
-        }
-
-        impl ShapeRule for $dialect {
-            fn recognizes(&self, dialect: &str) -> bool {
-                dialect == self.dialect_name()
-            }
-
-            fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-                self.catalog().table.infer(cx)
-            }
-
-            fn cost(&self, cx: &mut CostContext<'_, '_>) -> Option<Dim> {
-                cx.node().op().position_in(&self.operations())?;
-                crate::cost::cost($registry(*self), cx)
-            }
-
-            fn shared(&self) -> Option<std::sync::Arc<dyn ShapeRule>> {
-                Some(std::sync::Arc::new(*self))
-            }
-        }
-    };
-}
-
-backed_by_its_catalog!(Nnef, |_| None);
-backed_by_its_catalog!(Tract, Some);
-
-/// The rules of [`Nnef`] and of each [`Tract`] registry. Bind your own beside them.
-pub fn rules() -> MultiDialectRule {
-    let mut rules = MultiDialectRule::new();
-    rules
-        .bind(&Nnef, Nnef)
-        .and_then(|rules| Tract::ALL.iter().try_fold(rules, |rules, registry| rules.bind(registry, *registry)))
-        .expect("the built-in dialects have different names");
-    rules
 }

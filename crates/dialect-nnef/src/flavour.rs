@@ -2,21 +2,11 @@
 //!
 //! tract differs from the standard in two ways. It accepts more: it has no static types, and turns literals into
 //! tensors and tensors into attributes as needed. And it gives a few things that the standard defines another meaning.
-//! A guess may decide the first, but only a document that names tract gets the second.
-
-use ir_core::{AttrKind, Graph, OpDecl};
+//! Any document that the standard cannot read gets the first, but only one that names tract gets the second.
 
 use crate::ast::{Assignment, Document, ExprKind};
-use crate::{Tract, tract};
-
-/// What the names of tract's extensions and operations start with.
-pub(crate) const TRACT_PREFIX: &str = "tract_";
-
-/// tract signs what it writes with this fragment, even if it needs no extension.
-pub(crate) const TRACT_SIGNATURE: &str = "tract_core_properties";
-
-/// The attribute of a `slice`, `deconv` or `softmax` that is to be read as tract reads it.
-pub(crate) const AS_TRACT: &str = "as_tract";
+use crate::catalog::Catalog;
+use crate::dialect::{TRACT_PREFIX, TRACT_SIGNATURE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flavour {
@@ -47,21 +37,21 @@ impl Flavour {
     }
 }
 
-/// Whether the rules accept in this graph what only tract does. The reader says so by adding the `tract_core` dialect.
-pub(crate) fn is_lenient(graph: &Graph) -> bool {
-    graph.dialects().any(|(name, _)| name == Tract::Core.dialect_name())
-}
-
-/// Declares [`AS_TRACT`].
-pub(crate) fn with_tracts_reading(decl: OpDecl) -> OpDecl {
-    decl.attr_or(AS_TRACT, AttrKind::Bool, false)
-}
-
 /// Whether the standard allows a statement of this form without any extension.
 pub(crate) fn is_flat(assignment: &Assignment<'_>) -> bool {
     let ExprKind::Call(call) = &assignment.value.node else { return assignment.value.node == ExprKind::Invalid };
     let name = call.name.node.as_ref();
     // A name in the shape of an input can only be one of tract's symbols.
     let is_input = name == "external";
-    call.arguments.iter().all(|argument| argument.value.node.is_plain(|_| !is_input)) && !tract::has_operation(name)
+    call.arguments.iter().all(|argument| argument.value.node.is_plain(|_| !is_input)) && !is_tract_operation(name)
+}
+
+/// Whether a document that calls this operation needs tract.
+#[inline]
+fn is_tract_operation(name: &str) -> bool {
+    /// The names that tract adds to the standard's without its prefix.
+    const UNPREFIXED: [&str; 2] = ["recip", "square"];
+    // The first test spares a standard name the lookups.
+    (name.starts_with(TRACT_PREFIX) || UNPREFIXED.contains(&name))
+        && Catalog::all().any(|catalog| catalog.find(name).is_some())
 }

@@ -18,6 +18,7 @@
 //! ```
 
 pub mod ast;
+mod budget;
 mod catalog;
 mod check;
 mod constants;
@@ -26,12 +27,16 @@ mod cost;
 mod declare;
 mod dialect;
 mod expand;
+mod family;
 mod fault;
 mod flavour;
+mod leniency;
 mod library;
 mod numbers;
+mod options;
 mod quantization;
 mod read;
+mod rules;
 mod scope;
 mod signature;
 mod standard;
@@ -41,6 +46,8 @@ mod write;
 
 pub use container::{Container, ContainerError};
 pub use declare::CustomDialect;
-pub use dialect::{Nnef, Tract, rules};
-pub use read::{Model, ReadOptions, read};
+pub use dialect::{Nnef, Tract};
+pub use options::ReadOptions;
+pub use read::{Model, read};
+pub use rules::rules;
 pub use write::{Extras, PrintError, print, print_folder};

@@ -6,7 +6,8 @@ use ir_core::{Diagnostic, Dialect, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Assignment, Call, Expr, Fragment, Name, Parameter};
-use crate::catalog::{Catalog, Operation, Special};
+use crate::catalog::{Catalog, Operation};
+use crate::family::Special;
 use crate::fault::{Fault, Outcome, Suggestions};
 use crate::flavour::Flavour;
 use crate::signature::{Arguments, Signature};

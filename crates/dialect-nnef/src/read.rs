@@ -1,41 +1,17 @@
 //! From a container to a graph: parse, check and expand, one statement at a time.
 
-use std::collections::BTreeMap;
-
-use ir_core::{Diagnostic, Graph, Limits, TensorShape};
+use ir_core::{Diagnostic, Graph};
 
 use crate::check::{Deductions, check_fragments};
+use crate::container::Container;
+use crate::declare::CustomDialect;
 use crate::expand::{Expander, Setting};
 use crate::flavour::{Flavour, is_flat};
 use crate::library::Library;
+use crate::options::ReadOptions;
 use crate::quantization::Quantizations;
 use crate::syntax::Parser;
-use crate::{Container, CustomDialect, Extras};
-
-/// How to [`read`] a model.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    pub(crate) limits: Limits,
-    pub(crate) inputs: BTreeMap<String, TensorShape>,
-}
-
-impl ReadOptions {
-    /// Sets the bounds on nesting and expansion.
-    #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
-    }
-
-    /// Gives an input another shape than the document declares.
-    ///
-    /// Do this here and not on the graph afterwards: `shape_of`, and tensors that tract uses as attributes, are
-    /// evaluated while reading.
-    #[must_use]
-    pub fn with_input(mut self, name: &str, shape: impl Into<TensorShape>) -> Self {
-        self.inputs.insert(name.to_owned(), shape.into());
-        self
-    }
-}
+use crate::write::Extras;
 
 /// What [`read`] understood of a model, and what was wrong with it.
 #[derive(Clone, Debug)]

@@ -120,26 +120,13 @@ impl TypeSpec {
             _ => 0,
         }
     }
+}
 
-    /// Whether any tensor or primitive type in this one passes `test`.
-    pub(crate) fn has_leaf(&self, test: fn(&TypeSpec) -> bool) -> bool {
-        match self {
-            Self::Array(item) => item.has_leaf(test),
-            Self::Tuple(items) => items.iter().any(|item| item.has_leaf(test)),
-            leaf => test(leaf),
-        }
-    }
-
-    /// Whether a parameter of this type takes operands, and not an attribute.
-    #[inline]
-    pub(crate) fn has_tensor(&self) -> bool {
-        let mut inner = self;
-        while let Self::Array(item) = inner {
-            inner = item;
-        }
-        match inner {
-            Self::Tuple(items) => items.iter().any(Self::has_tensor),
-            leaf => matches!(leaf, Self::Tensor(_)),
-        }
+impl Declaration<'_> {
+    /// The attribute that says what `?` is, for an operation whose operands do not.
+    pub(crate) fn generic_attribute(&self) -> Option<&'static str> {
+        let tells = |each: &Parameter<'_>| each.ty.has_leaf(|leaf| *leaf == TypeSpec::Tensor(Some(Primitive::Generic)));
+        let is_needed = self.generic.is_some() && !self.parameters.iter().any(tells);
+        is_needed.then(|| if self.parameters.iter().any(|each| each.name.node == "dtype") { "tensor" } else { "dtype" })
     }
 }

@@ -43,7 +43,7 @@ impl<'s> Checker<'_, 's> {
         const ORDINARY_SIZE: usize = 8;
         let (size, depth) = ty.measure();
         if size > ORDINARY_SIZE {
-            self.charge(size, span)?;
+            self.budget.charge(size, span)?;
             [(Limit::TypeSize, size), (Limit::Nesting, depth)]
                 .into_iter()
                 .try_for_each(|(limit, amount)| self.limits.check(limit, amount))
@@ -52,19 +52,9 @@ impl<'s> Checker<'_, 's> {
         Ok(ty)
     }
 
-    /// Counts work that the text does not pay for. Once the limit has been reported, more fails without a word.
-    fn charge(&mut self, steps: usize, span: Span) -> Outcome<()> {
-        if steps == 0 {
-            return Ok(());
-        }
-        self.limits.check(Limit::Expansion, self.copied).or(Err(Fault::Echo))?;
-        self.copied += steps;
-        self.limits.check(Limit::Expansion, self.copied).map_err(|exceeded| Fault::at(span, exceeded))
-    }
-
     fn name(&mut self, name: &str, span: Span) -> Outcome<Ty> {
         match self.scope.get(name) {
-            Some(Ty::Array(_) | Ty::Tuple(_)) if self.copied > self.limits.get(Limit::Expansion) => Err(Fault::Echo),
+            Some(Ty::Array(_) | Ty::Tuple(_)) if self.budget.is_exceeded() => Err(Fault::Echo),
             Some(ty) => {
                 self.uses_faulty_name |= *ty == Ty::Unknown;
                 self.bounded(ty.clone(), span)
@@ -191,7 +181,7 @@ impl<'s> Checker<'_, 's> {
 
     fn call(&mut self, call: &Call<'s>) -> Outcome<Ty> {
         let (library, callee) = (self.library, self.library.find(&call.name)?);
-        self.charge(callee.signature().cost, call.name.span)?;
+        self.budget.charge(callee.signature().cost, call.name.span)?;
         self.invocation(&Invocation::new(call, callee, |name| Err(library.unknown_parameter(callee, name)))?)
     }
 

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use self::types::Ty;
 use crate::ast::{Assignment, Fragment, Name, Pattern, Primitive, TypeSpec};
+use crate::budget::Budget;
 use crate::fault::{Fault, Outcome};
 use crate::library::{Invocation, Library};
 use crate::scope::Scope;
@@ -51,8 +52,8 @@ pub(crate) struct Checker<'a, 's> {
     scope: Scope<'s, Ty>,
     /// `None` in the graph's body.
     fragment: Option<FragmentFacts<'a>>,
-    /// The parts of large types copied so far, which the expansion limit bounds.
-    copied: usize,
+    /// Pays for copying large types, and for calling large declarations.
+    budget: Budget<'a>,
     /// Whether the statement in hand uses a name whose own statement was faulty.
     uses_faulty_name: bool,
     pub(crate) deductions: Deductions,
@@ -70,7 +71,7 @@ impl<'a, 's> Checker<'a, 's> {
             limits,
             scope,
             fragment: None,
-            copied: 0,
+            budget: Budget::new(limits),
             uses_faulty_name: false,
             deductions: Deductions::default(),
         }

@@ -9,7 +9,7 @@ mod weights;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Cursor, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ir_core::{Bytes, DataFolder, LimitExceeded, Limits, map_file};
@@ -17,7 +17,7 @@ use ir_syntax::Source;
 
 use self::gzip::{Meter, Unpacked};
 pub(crate) use self::header::{Header, integer_type, tensor_file};
-use self::weights::{Archive, Member};
+use self::weights::{Archive, Member, inside};
 pub(crate) use self::weights::{Weights, path_of};
 
 pub(crate) const DOCUMENT: &str = "graph.nnef";
@@ -177,12 +177,6 @@ impl Container {
 fn is_tar(start: &[u8]) -> bool {
     const MAGIC: std::ops::Range<usize> = 257..263;
     matches!(start.get(MAGIC), Some(b"ustar\0" | b"ustar ")) && start[..start.len().min(512)].contains(&0)
-}
-
-/// `path` as a plain relative path, unless it leads out of the model's folder.
-fn inside(path: &Path) -> Option<PathBuf> {
-    let parts = path.components().filter(|part| !matches!(part, Component::CurDir | Component::RootDir));
-    parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect()
 }
 
 fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> ContainerError {

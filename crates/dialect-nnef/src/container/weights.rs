@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use flate2::bufread::MultiGzDecoder;
 use ir_core::{Bytes, DType, DataFile, DataFolder, FileRange, Tensor, TensorShape, TensorSource};
 
 use super::header::{self, Header, HeaderError};
-use super::inside;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Weights {
@@ -90,6 +89,12 @@ impl TensorSource for Items {
         let bits = items.iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1));
         Ok(self.packed.map_or_else(|| file.slice_ref(items), |count| bits.take(count).collect()))
     }
+}
+
+/// `path` as a plain relative path, unless it leads out of the model's folder.
+pub(super) fn inside(path: &Path) -> Option<PathBuf> {
+    let parts = path.components().filter(|part| !matches!(part, Component::CurDir | Component::RootDir));
+    parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect()
 }
 
 /// The file for a label, relative to the model's folder.

@@ -6,8 +6,7 @@
 use ir_core::{Attribute, Span};
 use smallvec::SmallVec;
 
-use super::evaluate::mismatch;
-use super::value::Value;
+use super::value::{Value, mismatch};
 use super::{BYTES_A_STEP, Expander};
 use crate::ast::{Expr, ExprKind, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
@@ -50,6 +49,16 @@ impl<'a, 's> Expander<'a, 's> {
             return Err(Fault::at(expr.span, "tract reads only the first item of a tensor here: list the items"));
         }
         Ok(attribute)
+    }
+
+    /// Runs `evaluate`, and takes every unknown name for a symbol if `are_admitted`.
+    #[inline]
+    pub(super) fn with_new_symbols<T>(&mut self, are_admitted: bool, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let were_open = self.symbols.are_open;
+        self.symbols.are_open |= are_admitted;
+        let result = evaluate(self);
+        self.symbols.are_open = were_open;
+        result
     }
 
     /// The attribute that a literal of just this type spells, found without making a [`Value`]. Most arguments are such.

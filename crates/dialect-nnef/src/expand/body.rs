@@ -4,11 +4,12 @@ use ir_core::{Constraint, DType, Diagnostic, Dim, Graph, Span, Type, ValueId};
 
 use super::Expander;
 use super::value::Value;
-use crate::ast::{Assignment, Expr, ExprKind, Name, Pattern, Primitive};
-use crate::catalog::Special;
+use crate::ast::{Assignment, ExprKind, Name, Pattern, Primitive};
+use crate::constants::QUANTIZED;
+use crate::family::Special;
 use crate::fault::{Fault, Outcome};
 use crate::library::Invocation;
-use crate::tract::parse_dtype;
+use crate::tract::dtype::parse_dtype;
 
 impl<'a, 's> Expander<'a, 's> {
     /// Makes the inputs first, so that their order is that of the declaration.
@@ -67,7 +68,7 @@ impl<'a, 's> Expander<'a, 's> {
         if let Some(dtype) = self.quantized_type(name) {
             tensor = self.cast(tensor, dtype, name.span)?;
             if let Some(cast) = self.graph.value(tensor)?.producer().map(|cast| cast.id()) {
-                self.graph.set_attr(cast, crate::constants::QUANTIZED, name.node.as_ref())?;
+                self.graph.set_attr(cast, QUANTIZED, name.node.as_ref())?;
             }
         } else if self.graph.value(tensor)?.name().is_some() {
             // A value has one name, and `y = x;` must give `y` a type too.
@@ -89,7 +90,7 @@ impl<'a, 's> Expander<'a, 's> {
 
     /// In tract, quantization changes a tensor's element type. In the standard it is only a hint.
     fn quantized_type(&self, name: &Name<'_>) -> Option<DType> {
-        self.is_tracts().then(|| self.setting.quantizations.storage(&name.node)).flatten()
+        self.has_tract_meaning().then(|| self.setting.quantizations.storage(&name.node)).flatten()
     }
 
     fn external(&mut self, name: &Name<'s>, invocation: &Invocation<'a, '_, 's>) -> Outcome<()> {
@@ -125,10 +126,10 @@ impl<'a, 's> Expander<'a, 's> {
         let mut dtype = invocation.signature().stated_generic(invocation.call).and_then(Primitive::dtype);
         let mut declared = Vec::new();
         for (parameter, argument) in invocation.given() {
-            let spreads = !self.is_tracts();
+            let spreads = !self.has_tract_meaning();
             let attribute = self.with_new_symbols(true, |this| this.attribute(argument, &parameter.ty, spreads))?;
             match attribute.get::<&str>() {
-                Some(text) => dtype = Some(parse_dtype(text).ok_or_else(|| unknown_dtype(text, argument))?),
+                Some(text) => dtype = Some(parse_dtype(text).map_err(|unknown| Fault::at(argument.span, unknown))?),
                 None => declared = self.extents(attribute.get().unwrap_or_default(), argument.span)?,
             }
         }
@@ -192,8 +193,4 @@ impl<'a, 's> Expander<'a, 's> {
             None => Err(Fault::unassigned(name)),
         }
     }
-}
-
-fn unknown_dtype(text: &str, argument: &Expr<'_>) -> Fault {
-    Fault::at(argument.span, format!("tract has no element type `{text}`"))
 }

@@ -5,9 +5,10 @@ use ir_core::{Diagnostic, Severity, Span};
 use super::value::Value;
 use super::{BYTES_A_STEP, Expander, Frame};
 use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Pattern, Primitive};
-use crate::catalog::{Operation, Special};
+use crate::catalog::Operation;
+use crate::dialect::TRACT_PREFIX;
+use crate::family::Special;
 use crate::fault::{Fault, Outcome};
-use crate::flavour::TRACT_PREFIX;
 use crate::library::{Callee, Invocation};
 use crate::scope::Scope;
 

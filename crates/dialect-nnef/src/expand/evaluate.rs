@@ -4,60 +4,17 @@
 
 use std::rc::Rc;
 
-use ir_core::{Dim, Limit, Span};
+use ir_core::{Dim, Span};
 
 use super::operators::convert;
-use super::value::{List, Value};
+use super::value::{List, Value, mismatch};
 use super::{BYTES_A_STEP, Expander};
 use crate::ast::{BinaryOp, Builtin, Comprehension, Expr, ExprKind, INFINITY, IfElse, Precedence, UnaryOp};
 use crate::fault::{Fault, Outcome};
 
-/// How many levels of expression each level of the nesting limit allows, over all the calls in progress.
-const EXPRESSIONS_A_LEVEL: usize = 5;
-
-pub(super) fn mismatch(span: Span, wanted: impl std::fmt::Display, found: &Value) -> Fault {
-    Fault::at(span, format!("expected {wanted}, found {}", found.describe()))
-}
-
 impl<'s> Expander<'_, 's> {
-    /// Whether the text in hand may be evaluated more than once.
-    pub(super) fn is_repeating(&self) -> bool {
-        self.frame.calls + self.loops > 0
-    }
-
-    /// Charges work to the statement's allowance, and what exceeds that to the expansion limit.
-    #[inline]
-    pub(super) fn spend(&mut self, steps: usize, span: Span) -> Outcome<()> {
-        let excess = steps.saturating_sub(self.allowance);
-        self.allowance = self.allowance.saturating_sub(steps);
-        if excess == 0 { Ok(()) } else { self.charge(excess, span) }
-    }
-
-    /// Once the limit has been reported, further work fails without a word.
-    fn charge(&mut self, steps: usize, span: Span) -> Outcome<()> {
-        let limits = &self.setting.options.limits;
-        limits.check(Limit::Expansion, self.spent).or(Err(Fault::Echo))?;
-        self.spent = self.spent.saturating_add(steps);
-        limits.check(Limit::Expansion, self.spent).map_err(|exceeded| Fault::at(span, exceeded))
-    }
-
-    pub(super) fn check_nesting(&self, depth: usize, span: Span) -> Outcome<()> {
-        self.setting.options.limits.check(Limit::Nesting, depth).map_err(|exceeded| Fault::at(span, exceeded))
-    }
-
     pub(super) fn evaluate(&mut self, expr: &Expr<'s>) -> Outcome<Value> {
         self.deeper(expr.span, |expander| expander.evaluate_form(expr))
-    }
-
-    /// Every recursion of the expander goes through here.
-    #[inline]
-    pub(super) fn deeper(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> Outcome<Value>) -> Outcome<Value> {
-        self.spend(1, span)?;
-        self.check_nesting(self.depth / EXPRESSIONS_A_LEVEL, span)?;
-        self.depth += 1;
-        let value = evaluate(self);
-        self.depth -= 1;
-        value
     }
 
     fn evaluate_form(&mut self, expr: &Expr<'s>) -> Outcome<Value> {
@@ -134,7 +91,7 @@ impl<'s> Expander<'_, 's> {
             (Value::Tensor(_), _) => true,
             // tract's operators work item by item, where the standard's join and repeat arrays.
             (Value::Array(_), Value::Scalar(_)) => self.is_lenient(),
-            (Value::Array(_), _) => self.is_tracts(),
+            (Value::Array(_), _) => self.has_tract_meaning(),
             (Value::Symbolic(_), Value::Scalar(_)) => self.is_lenient(),
             (Value::Symbolic(_), _) => self.is_lenient() && operator.precedence() == Precedence::Comparison,
             _ => false,

@@ -7,32 +7,38 @@ mod attribute;
 mod body;
 mod call;
 mod evaluate;
+mod limits;
 mod operation;
 mod operators;
 mod probe;
 mod scan;
+mod special;
 mod symbols;
 mod tensor;
 mod value;
-mod variable;
+mod variables;
 
 use std::borrow::Cow;
 
 use ir_core::{Attribute, CallSiteId, Diagnostic, Graph, OpId, RegionId, ValueId};
 use rustc_hash::FxHashMap;
+use shape_infer::Fact;
 
-use self::probe::Facts;
 use self::symbols::Symbols;
 use self::value::Value;
-use self::variable::Variables;
+use self::variables::Variables;
 use crate::ast::{Document, Primitive, TypeSpec};
+use crate::budget::Budget;
 use crate::catalog::Operation;
 use crate::check::{Checker, Deductions};
+use crate::container::Container;
+use crate::declare::CustomDialect;
+use crate::dialect::Tract;
 use crate::flavour::Flavour;
 use crate::library::Library;
+use crate::options::ReadOptions;
 use crate::quantization::Quantizations;
 use crate::scope::{Scope, likely_statements};
-use crate::{Container, CustomDialect, ReadOptions, Tract};
 
 /// The bytes of text that cost a step each time they are read again or copied.
 const BYTES_A_STEP: usize = 64;
@@ -83,16 +89,16 @@ pub(crate) struct Expander<'a, 's> {
     scalars: FxHashMap<(RegionId, u64), ValueId>,
     /// The literals that tensors were made from, since tract takes such a tensor for an attribute.
     literals: FxHashMap<ValueId, Value>,
-    /// Facts about the nodes so far. Only a document that asks for a shape pays for them.
-    facts: Facts,
+    /// What has been inferred so far, for a document that asks for shapes. `None` is a tensor with a shape error, which
+    /// the caller's own inference will report.
+    facts: FxHashMap<ValueId, Option<Fact>>,
     /// The comprehensions and defaults in progress.
     loops: usize,
     /// The expressions in progress, in all frames.
     depth: usize,
     /// The steps that the statement in hand may still take for free. So a flat document may be of any size.
     allowance: usize,
-    /// What has been charged to the expansion limit.
-    spent: usize,
+    budget: Budget<'a>,
 }
 
 impl<'a, 's> Expander<'a, 's> {
@@ -117,18 +123,18 @@ impl<'a, 's> Expander<'a, 's> {
             scope: Scope::with_capacity(statements),
             frame: Frame { region: RegionId::MAIN, call_site: None, generic: None, calls: 0 },
             symbols,
-            variables: Variables::among(statements),
+            variables: Variables::new(library.flavour, statements),
             pending_inputs: FxHashMap::default(),
             nameless_inputs: 0,
             op_ids: FxHashMap::default(),
             lists: FxHashMap::default(),
             scalars: FxHashMap::default(),
             literals: FxHashMap::default(),
-            facts: Facts::default(),
+            facts: FxHashMap::default(),
             loops: 0,
             depth: 0,
             allowance: 0,
-            spent: 0,
+            budget: Budget::new(&setting.options.limits),
         };
         expander.add_inputs();
         expander
@@ -138,7 +144,7 @@ impl<'a, 's> Expander<'a, 's> {
         self.setting.library.flavour.is_lenient()
     }
 
-    fn is_tracts(&self) -> bool {
+    fn has_tract_meaning(&self) -> bool {
         self.setting.library.flavour == Flavour::Tract
     }
 }

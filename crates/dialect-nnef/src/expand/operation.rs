@@ -1,35 +1,21 @@
 //! Expands a call of a built-in, custom or unknown operation into one node.
 
 use ir_core::{Attribute, OpId, Span, TensorShape, Type, ValueId};
-use smallvec::SmallVec;
 
 use super::Expander;
-use super::evaluate::mismatch;
-use super::value::Value;
+use super::tensor::Parts;
+use super::value::{Value, mismatch};
 use crate::ast::{Call, Expr, ExprKind, Parameter, Pattern, Primitive, TypeSpec};
-use crate::catalog::{Operation, Special};
+use crate::dialect::TRACT_PREFIX;
 use crate::fault::{Fault, Outcome};
-use crate::flavour::{AS_TRACT, TRACT_PREFIX};
 use crate::library::{Callee, Invocation};
 
 const STEPS_A_DECLARED_TYPE: usize = 4;
 
-/// The operands and attributes of a node that is about to be made.
-#[derive(Default)]
-pub(super) struct Parts<'n> {
-    pub(super) operands: SmallVec<[Option<ValueId>; 4]>,
-    pub(super) attributes: SmallVec<[(&'n str, Attribute); 6]>,
-}
-
-impl Parts<'_> {
-    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|(known, _)| *known == name).map(|(_, attribute)| attribute)
-    }
-}
-
 impl<'a, 's> Expander<'a, 's> {
     fn add_arguments(&mut self, invocation: &Invocation<'a, '_, 's>, parts: &mut Parts<'a>) -> Outcome<()> {
-        let admits_symbols = self.is_tracts() && matches!(invocation.callee, Callee::Builtin(it) if it.admits_symbols);
+        let admits_symbols =
+            self.has_tract_meaning() && matches!(invocation.callee, Callee::Builtin(it) if it.admits_symbols);
         for (parameter, argument) in invocation.arguments() {
             match (argument, &parameter.ty) {
                 (Some(Expr { node: ExprKind::Name(name), span }), TypeSpec::Tensor(_)) => {
@@ -41,7 +27,7 @@ impl<'a, 's> Expander<'a, 's> {
                     self.operands(&value, ty, argument.span, parts)?;
                 }
                 (Some(argument), ty) => {
-                    let spreads = !self.is_tracts() || tract_spreads_tensors(invocation.callee, parameter);
+                    let spreads = !self.has_tract_meaning() || tract_spreads_tensors(invocation.callee, parameter);
                     let attribute =
                         self.with_new_symbols(admits_symbols, |this| this.attribute(argument, ty, spreads))?;
                     parts.attributes.push((&parameter.name.node, attribute));
@@ -129,24 +115,6 @@ impl<'a, 's> Expander<'a, 's> {
             }
         }
         Ok(Value::results(layout.iter().map(|slots| fill(slots, &tensors)).collect()))
-    }
-
-    fn special(&mut self, operation: &Operation, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
-        match operation.special {
-            Some(Special::Input) => {
-                Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph"))
-            }
-            Some(Special::Variable) => self.variable(parts, span),
-            Some(Special::Resize) => self.inline_scales(parts, span),
-            Some(Special::Update) => self.update(parts, span),
-            Some(special @ (Special::Softmax | Special::Disputed)) => {
-                // tract's `softmax` only accepts more, so a document that may be tract's gets it too.
-                let may_be_tracts = special == Special::Softmax && self.setting.is_flavour_assumed;
-                parts.attributes.extend((self.is_tracts() || may_be_tracts).then(|| (AS_TRACT, true.into())));
-                Ok(())
-            }
-            Some(Special::Scan | Special::Extremum) | None => Ok(()),
-        }
     }
 
     /// How many tensors an array among the results has, if the call or its left side shows that.

@@ -4,18 +4,16 @@
 //! at every layer still takes linear time.
 
 use ir_core::{Copier, DType, Dim, Graph, GraphError, Node, OpDecl, RegionId, Span, Type, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use shape_infer::common::elements;
 use shape_infer::{Contents, Fact, InferOptions, Real, RuleTable, Shapes, Status, infer_with};
 
 use super::Expander;
 use super::value::Value;
-use crate::Tract;
 use crate::catalog::Catalog;
+use crate::dialect::Tract;
 use crate::fault::{Fault, Outcome};
-
-/// What has been inferred. `None` is a tensor that has a shape error, which the caller's own inference will report.
-pub(super) type Facts = FxHashMap<ValueId, Option<Fact>>;
+use crate::rules::rules;
 
 impl Expander<'_, '_> {
     pub(super) fn shape_of(&mut self, tensor: ValueId, span: Span) -> Outcome<Vec<Dim>> {
@@ -91,7 +89,7 @@ impl Expander<'_, '_> {
         }
         nodes.iter().try_for_each(|&node| copier.node(node, &mut scratch, RegionId::MAIN).map(drop))?;
 
-        let mut rules = crate::rules();
+        let mut rules = rules();
         rules.bind(&known, known.clone()).ok();
         let shapes =
             infer_with(&scratch, &rules, &InferOptions::default().with_limits(self.setting.options.limits.clone()));

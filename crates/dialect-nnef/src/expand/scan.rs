@@ -7,12 +7,11 @@ use ir_core::{Attribute, Span, Type, ValueId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::evaluate::mismatch;
-use super::operation::Parts;
-use super::value::Value;
+use super::tensor::Parts;
+use super::value::{Value, mismatch};
 use super::{Expander, Frame};
-use crate::Tract;
 use crate::ast::{Parameter, Primitive, TypeSpec};
+use crate::dialect::Tract;
 use crate::fault::{Fault, Outcome};
 use crate::library::{Callee, Invocation};
 use crate::scope::Scope;

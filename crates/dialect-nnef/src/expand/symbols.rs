@@ -4,17 +4,13 @@ use ir_core::{Constraint, Diagnostic, Dim, Graph};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::Expander;
-use super::value::Value;
 use crate::ast::Extension;
-use crate::fault::Outcome;
-use crate::library::Invocation;
 
 #[derive(Default)]
 pub(super) struct Symbols {
     names: FxHashSet<SmolStr>,
     /// Whether an unknown name is a new symbol, as it is in the shape of an input.
-    are_open: bool,
+    pub(super) are_open: bool,
 }
 
 impl Symbols {
@@ -73,29 +69,4 @@ fn assertion(text: &str) -> Option<Constraint> {
         "<" => Constraint::at_most(left + 1, right),
         _ => Constraint::at_least(left, right + 1),
     })
-}
-
-impl<'s> Expander<'_, 's> {
-    /// Runs `evaluate`, and takes every unknown name for a symbol if `are_admitted`.
-    #[inline]
-    pub(super) fn with_new_symbols<T>(&mut self, are_admitted: bool, evaluate: impl FnOnce(&mut Self) -> T) -> T {
-        let were_open = self.symbols.are_open;
-        self.symbols.are_open |= are_admitted;
-        let result = evaluate(self);
-        self.symbols.are_open = were_open;
-        result
-    }
-
-    /// `min` or `max`. Of symbolic sizes it is a size, which needs no node.
-    pub(super) fn extremum(&mut self, name: &str, invocation: &Invocation<'_, '_, 's>) -> Outcome<Value> {
-        let operands = invocation.given().map(|(_, argument)| self.evaluate(argument));
-        let operands = operands.collect::<Outcome<Vec<_>>>()?;
-        match operands.iter().map(Value::dim).collect::<Vec<_>>().as_slice() {
-            [Some(left), Some(right)] if left.is_symbolic() || right.is_symbolic() => {
-                self.spend(left.effort() + right.effort(), invocation.span())?;
-                Ok(if name == "min" { left.min(right) } else { left.max(right) }.into())
-            }
-            _ => self.apply_operation(name, &operands, invocation.span()),
-        }
-    }
 }

@@ -3,14 +3,26 @@
 use std::collections::hash_map::Entry;
 
 use ir_core::{Attribute, DType, Dialect, Limit, NodeBuilder, OpId, Span, ValueId};
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Expander;
-use super::operation::Parts;
 use super::value::Value;
 use crate::catalog::Operation;
+use crate::dialect::{Nnef, Tract};
 use crate::fault::{Fault, Outcome};
-use crate::{Nnef, Tract};
+
+/// The operands and attributes of a node that is about to be made.
+#[derive(Default)]
+pub(super) struct Parts<'n> {
+    pub(super) operands: SmallVec<[Option<ValueId>; 4]>,
+    pub(super) attributes: SmallVec<[(&'n str, Attribute); 6]>,
+}
+
+impl Parts<'_> {
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|(known, _)| *known == name).map(|(_, attribute)| attribute)
+    }
+}
 
 impl Expander<'_, '_> {
     #[inline]

@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
-use ir_core::{Attribute, Dim, ValueId};
+use ir_core::{Attribute, Dim, Span, ValueId};
 use smol_str::SmolStr;
+
+use crate::fault::Fault;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Value {
@@ -124,4 +126,8 @@ impl From<Dim> for Value {
     fn from(dim: Dim) -> Self {
         dim.as_constant().map_or(Self::Symbolic(dim), Self::Integer)
     }
+}
+
+pub(super) fn mismatch(span: Span, wanted: impl std::fmt::Display, found: &Value) -> Fault {
+    Fault::at(span, format!("expected {wanted}, found {}", found.describe()))
 }

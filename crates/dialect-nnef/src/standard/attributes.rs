@@ -4,20 +4,11 @@ use ir_core::{Attribute, FromAttribute};
 use shape_infer::{About, NodeContext, ShapeError, common};
 use smallvec::SmallVec;
 
-use crate::catalog::Inferred;
-use crate::flavour::{self, AS_TRACT};
+use crate::family::Inferred;
+use crate::leniency::is_lenient;
 
 /// One item for each of a few axes.
 pub(crate) type PerAxis<T> = SmallVec<[T; 6]>;
-
-pub(crate) fn is_lenient(cx: &NodeContext<'_>) -> bool {
-    flavour::is_lenient(cx.node().graph())
-}
-
-/// Whether the node has tract's meaning, where that is not the standard's.
-pub(crate) fn is_tracts(cx: &NodeContext<'_>) -> bool {
-    cx.attr(AS_TRACT) == Ok(true)
-}
 
 /// The items of a list attribute. An operation that has no such attribute has none.
 #[inline]

@@ -6,10 +6,11 @@ use ir_core::{Constraint, DType, Dim};
 use shape_infer::{About, NodeContext, ShapeError};
 use smallvec::smallvec;
 
-use super::attributes::{FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, is_tracts, list};
+use super::attributes::{FILLED_BORDERS, PerAxis, check_choice, check_length, list};
 use super::dtype;
 use super::window::Windows;
-use crate::catalog::Inferred;
+use crate::family::Inferred;
+use crate::leniency::{has_tract_meaning, is_lenient};
 
 type Dims = PerAxis<Dim>;
 
@@ -140,7 +141,7 @@ pub(super) fn deconv(cx: &mut NodeContext<'_>) -> Inferred {
         // A lenient graph falls back on tract's reading where the standard has none.
         let is_foreign =
             cx.provably_equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
-        if !(is_tracts(cx) || is_foreign && is_lenient(cx)) {
+        if !(has_tract_meaning(cx) || is_foreign && is_lenient(cx)) {
             return deconvolve(cx, (&input, &filter), groups(cx)?, &windows, &wanted);
         }
         // tract lays the filter out as for `conv`, and takes only an `output_shape` of the spatial axes.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use ir_core::{DType, Role, Value};
 use shape_infer::{NodeContext, ShapeError};
 
-use super::attributes::is_lenient;
+use crate::leniency::is_lenient;
 
 /// The type of the present ones among `operands`.
 pub(crate) fn shared(cx: &mut NodeContext<'_>, operands: Range<usize>) -> Result<Option<DType>, ShapeError> {

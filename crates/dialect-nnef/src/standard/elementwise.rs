@@ -6,7 +6,7 @@ use ir_core::{DType, Dim, TensorShape};
 use shape_infer::{Contents, NodeContext, Real, ShapeError, common};
 
 use super::dtype;
-use crate::catalog::Inferred;
+use crate::family::Inferred;
 use crate::numbers::whole_in_f32;
 
 /// The shape that all the operands broadcast to.

@@ -6,11 +6,10 @@ use ir_core::{Attribute, DType, Dim, TensorShape};
 use shape_infer::common::{Slice, elements};
 use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError, common};
 
-use super::attributes::{
-    BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, is_lenient, items, list, positive,
-};
+use super::attributes::{BORDERS, PerAxis, axis, check_choice, check_length, forward_axes, items, list, positive};
 use super::window::sides;
-use crate::catalog::Inferred;
+use crate::family::Inferred;
+use crate::leniency::is_lenient;
 
 /// The sizes of operand 0. While its rank is unknown, the first result at least gets its element type.
 pub(crate) fn input_dims(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeError> {

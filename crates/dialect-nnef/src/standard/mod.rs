@@ -1,6 +1,6 @@
 //! The operations of NNEF 1.0.5, and their shape rules.
 //!
-//! A compound operation's rule is what its definition implies. Where tract differs, [`crate::flavour`] decides.
+//! A compound operation's rule is what its definition implies. Where tract differs, [`crate::leniency`] decides.
 
 pub(crate) mod attributes;
 pub(crate) mod convolution;
@@ -13,9 +13,9 @@ pub(crate) mod window;
 
 use ir_core::OpDecl;
 
-use crate::catalog::{Family, Special, family};
 use crate::constants;
-use crate::flavour::with_tracts_reading;
+use crate::family::{Family, Special, family};
+use crate::leniency::declare_as_tract;
 
 pub(crate) const OPERATIONS: &[Family] = &[
     // Tensors that come from outside.
@@ -155,7 +155,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
         convolution::deconv,
     )
     .special(Special::Disputed)
-    .refined(with_tracts_reading),
+    .refined(declare_as_tract),
     family(
         "separable_conv",
         "fragment _(input: tensor<scalar>, plane_filter: tensor<scalar>, point_filter: tensor<scalar>,
@@ -305,7 +305,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
         reduction::softmax,
     )
     .special(Special::Softmax)
-    .refined(with_tracts_reading),
+    .refined(declare_as_tract),
     family(
         "l1_normalization l2_normalization",
         "fragment _(input: tensor<scalar>, axes: integer[], bias: scalar = 0.0, epsilon: scalar = 0.0)
@@ -350,7 +350,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
     )
     .admitting_symbols()
     .special(Special::Disputed)
-    .refined(with_tracts_reading),
+    .refined(declare_as_tract),
     family(
         "pad",
         "fragment _(input: tensor<scalar>, padding: (integer, integer)[], border: string = 'constant',

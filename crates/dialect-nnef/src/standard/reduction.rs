@@ -3,9 +3,10 @@
 use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError, common};
 
-use super::attributes::{PerAxis, axes, forward_axes, is_lenient, is_tracts};
+use super::attributes::{PerAxis, axes, forward_axes};
 use super::dtype;
-use crate::catalog::Inferred;
+use crate::family::Inferred;
+use crate::leniency::{has_tract_meaning, is_lenient};
 
 fn reduce_to(cx: &mut NodeContext<'_>, dtype: Option<DType>) -> Inferred {
     (0..cx.result_count()).try_for_each(|result| cx.set_dtype(result, dtype))?;
@@ -35,7 +36,7 @@ pub(super) fn normalize(cx: &mut NodeContext<'_>) -> Inferred {
 
 /// The standard refuses an axis past the rank. tract runs the model without it, so there it earns a warning.
 pub(crate) fn softmax(cx: &mut NodeContext<'_>) -> Inferred {
-    if !is_lenient(cx) && !is_tracts(cx) {
+    if !is_lenient(cx) && !has_tract_meaning(cx) {
         return normalize(cx);
     }
     cx.same_type(0, 0)?;

@@ -4,9 +4,10 @@ use ir_core::Dim;
 use shape_infer::common::{self, Slice, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 
-use super::attributes::{axes, check_length, is_tracts, list};
+use super::attributes::{axes, check_length, list};
 use super::layout::{input_dims, moved};
-use crate::catalog::Inferred;
+use crate::family::Inferred;
+use crate::leniency::has_tract_meaning;
 
 pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
     let mut dims = input_dims(cx)?.to_vec();
@@ -18,19 +19,19 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         check_length("stride", strides.len(), axes.len())?;
     }
     let zero_is_the_end = strides.iter().all(|&stride| stride == 1);
-    let (is_tracts, mut cuts) = (is_tracts(cx), Vec::new());
+    let (has_tract_meaning, mut cuts) = (has_tract_meaning(cx), Vec::new());
     for (at, &axis) in axes.iter().enumerate() {
         let (size, begin, end, stride) = (&dims[axis], &begins[at], &ends[at], strides.get(at).copied().unwrap_or(1));
         let cut = match begin.as_constant().zip(end.as_constant()) {
             // tract takes the range forwards, and reverses it afterwards if the stride is negative.
-            Some((0.., 1..)) if is_tracts && size.is_symbolic() => {
+            Some((0.., 1..)) if has_tract_meaning && size.is_symbolic() => {
                 unclamped(cx, size, begin, end, stride.saturating_abs())?
             }
-            Some((begin, end)) if is_tracts => {
+            Some((begin, end)) if has_tract_meaning => {
                 clamped(cx, size, begin, (end != 0).then_some(end), stride.saturating_abs())?
             }
             Some((begin, end)) => clamped(cx, size, begin, (end != 0 || !zero_is_the_end).then_some(end), stride)?,
-            None if is_tracts => unclamped(cx, size, begin, end, stride.saturating_abs())?,
+            None if has_tract_meaning => unclamped(cx, size, begin, end, stride.saturating_abs())?,
             None => {
                 // An end of 0 has a meaning of its own, which no closed form covers.
                 if zero_is_the_end && end.is_symbolic() && cx.bounds(end).contains(0) {
@@ -42,7 +43,7 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         dims[axis] = cut.length.clone();
         cuts.push((axis, cut));
     }
-    let is_reversed_afterwards = is_tracts && strides.iter().any(|&stride| stride < 0);
+    let is_reversed_afterwards = has_tract_meaning && strides.iter().any(|&stride| stride < 0);
     moved(cx, &dims, |fact, to| elements::sliced(fact, &cuts, to).filter(|_| !is_reversed_afterwards))
 }
 

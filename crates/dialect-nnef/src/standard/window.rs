@@ -9,9 +9,10 @@ use shape_infer::common::{Rounding, Window};
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::attributes::{
-    BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, is_lenient, items, list, positive, positive_item,
+    BORDERS, FILLED_BORDERS, PerAxis, check_choice, check_length, items, list, positive, positive_item,
 };
-use crate::catalog::Inferred;
+use crate::family::Inferred;
+use crate::leniency::is_lenient;
 
 const METHODS: &[&str] = &["symmetric", "asymmetric", "aligned"];
 

@@ -4,12 +4,12 @@ use ir_core::Span;
 use ir_syntax::Cursor;
 
 use super::lexer::Kind;
-use super::{Parse, Parser};
-use crate::ast::{
+use super::parser::{Parse, Parser};
+use super::tree::{
     Declaration, Document, Extension, Fragment, Generic, GraphDeclaration, Name, Parameter, Primitive, Spanned,
     TypeSpec,
 };
-use crate::flavour::{TRACT_PREFIX, TRACT_SIGNATURE};
+use crate::dialect::{TRACT_PREFIX, TRACT_SIGNATURE};
 
 fn starts_a_section(kind: Kind) -> bool {
     matches!(kind, Kind::Extension | Kind::Fragment | Kind::Graph)

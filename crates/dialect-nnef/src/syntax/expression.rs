@@ -8,8 +8,8 @@ use ir_syntax::Cursor;
 
 use super::declaration::primitive_of;
 use super::lexer::{Kind, unquote};
-use super::{Parse, Parser};
-use crate::ast::{
+use super::parser::{Parse, Parser};
+use super::tree::{
     Argument, BinaryOp, Builtin, Call, Comprehension, Expr, ExprKind, IfElse, Name, Precedence, Spanned, UnaryOp,
 };
 

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::is_identifier;
-use crate::ast::{
+use super::lexer::is_identifier;
+use super::tree::{
     Argument, Assignment, BinaryOp, Builtin, Call, Comprehension, Declaration, Document, Expr, ExprKind, Extension,
     Fragment, Generic, GraphDeclaration, Name, Parameter, Pattern, Precedence, Primitive, TypeSpec, UnaryOp,
 };

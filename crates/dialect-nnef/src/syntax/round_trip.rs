@@ -9,7 +9,8 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use proptest::{num, option};
 
-use crate::ast::*;
+use super::parse_document;
+use super::tree::*;
 
 fn placed<T>(node: T) -> Spanned<T> {
     Spanned::unplaced(node)

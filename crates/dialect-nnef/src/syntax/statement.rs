@@ -5,8 +5,8 @@ use ir_syntax::{Cursor, Reported};
 
 use super::expression::blank;
 use super::lexer::Kind;
-use super::{Parse, Parser};
-use crate::ast::{Assignment, Expr, ExprKind, Name, Pattern};
+use super::parser::{Parse, Parser};
+use super::tree::{Assignment, Expr, ExprKind, Name, Pattern};
 
 impl<'s> Parser<'s> {
     /// Reads a `{`, skipping what stands before it.

@@ -4,8 +4,8 @@ use ir_core::{Attribute, DType, Dim, Limit};
 use shape_infer::common::elements;
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError, common};
 
-use super::parse_dtype;
-use crate::catalog::Inferred;
+use super::dtype::parse_dtype;
+use crate::family::Inferred;
 use crate::numbers::{EXACT_IN_F32, whole};
 use crate::standard::attributes::{axis, list};
 use crate::standard::convolution::convolved;
@@ -20,8 +20,7 @@ pub(super) const IS_INF: &str =
 
 /// An attribute that names an element type, unless it is left out or empty.
 fn optional_dtype(cx: &NodeContext<'_>, name: &str) -> Result<Option<DType>, ShapeError> {
-    let parse =
-        |text| parse_dtype(text).ok_or_else(|| ShapeError::invalid(format!("tract has no element type `{text}`")));
+    let parse = |text| parse_dtype(text).map_err(|unknown| ShapeError::invalid(unknown.to_string()));
     cx.attr::<Option<&str>>(name)?.filter(|text| !text.is_empty()).map(parse).transpose()
 }
 

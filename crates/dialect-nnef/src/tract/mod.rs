@@ -3,38 +3,17 @@
 //! As in tract, the default `false` marks an optional parameter of any type, and `scalar` means any element type.
 
 mod core;
+pub(crate) mod dtype;
 pub(crate) mod onnx;
 mod recurrent;
 pub(crate) mod signal;
 pub(crate) mod streaming;
 pub(crate) mod transformers;
 
-use ir_core::{DType, OpDecl};
+use ir_core::OpDecl;
 
-use crate::catalog::{Catalog, Family, Special, family};
-use crate::flavour::TRACT_PREFIX;
+use crate::family::{Family, Special, family};
 use crate::standard::{elementwise, reduction, window};
-
-/// The names that tract adds to the standard's without its prefix.
-const UNPREFIXED: [&str; 2] = ["recip", "square"];
-
-/// Whether a document that calls this operation needs tract. A standard name is turned away without a lookup.
-#[inline]
-pub(crate) fn has_operation(name: &str) -> bool {
-    (name.starts_with(TRACT_PREFIX) || UNPREFIXED.contains(&name))
-        && Catalog::all().any(|catalog| catalog.find(name).is_some())
-}
-
-/// An element type as tract spells it. Its symbolic sizes are `i64` here, and a quantized type is its storage.
-pub(crate) fn parse_dtype(name: &str) -> Option<DType> {
-    let name = name.split('(').next()?.to_ascii_lowercase();
-    match name.as_str() {
-        "tdim" => Some(DType::I64),
-        "complexf32" => Some(DType::C64),
-        "complexf64" => Some(DType::C128),
-        other => other.strip_prefix('q').unwrap_or(other).parse().ok(),
-    }
-}
 
 pub(crate) const CORE: &[Family] = &[
     Family::input("tract_core_external", "fragment _(datum_type: string, shape: integer[]) -> (output: tensor<>)"),

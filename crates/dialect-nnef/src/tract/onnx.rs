@@ -4,7 +4,7 @@ use ir_core::{DType, Dim};
 use shape_infer::{NodeContext, ShapeError};
 
 use super::{core, signal};
-use crate::catalog::{Family, Inferred, Special, family};
+use crate::family::{Family, Inferred, Special, family};
 use crate::standard::elementwise;
 
 pub(crate) const OPERATIONS: &[Family] = &[

@@ -10,7 +10,7 @@
 use ir_core::{AttrKind, Attribute, DType, Dim, OpDecl};
 use shape_infer::{About, Fact, NodeContext, Runs, ShapeError, common};
 
-use crate::catalog::Inferred;
+use crate::family::Inferred;
 use crate::standard::attributes::{check_length, list};
 
 pub(super) fn scan_declaration(derived: OpDecl) -> OpDecl {

@@ -4,7 +4,7 @@ use ir_core::{Dim, TensorShape};
 use shape_infer::common::Window;
 use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
-use crate::catalog::Inferred;
+use crate::family::Inferred;
 use crate::numbers::whole_in_f32;
 use crate::standard::attributes::{axis, check_length, list};
 use crate::standard::elementwise::whole_numbers;

@@ -4,7 +4,7 @@ use ir_core::{Dim, OpDecl};
 use shape_infer::NodeContext;
 
 use super::core::{along_axis, with_axis};
-use crate::catalog::{Family, Inferred, family};
+use crate::family::{Family, Inferred, family};
 
 pub(crate) const PULSE: &[Family] = &[
     family(

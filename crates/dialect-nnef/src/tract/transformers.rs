@@ -4,7 +4,7 @@ use ir_core::{Dim, OpDecl};
 use shape_infer::{About, NodeContext, ShapeError, common};
 
 use super::core;
-use crate::catalog::{Family, Inferred, family};
+use crate::family::{Family, Inferred, family};
 use crate::standard::attributes::{axis, check_length, list};
 use crate::standard::elementwise;
 use crate::standard::layout::input_dims;

@@ -1,33 +1,17 @@
 //! Writes one node as an assignment, laying its operands and results out as its declaration has them.
 
-use std::borrow::Cow;
-
 use ir_core::{Attribute, DType, Limits, Node, Type, Value};
 
-use super::{PrintError, Writer, Written, inexpressible, named};
+use super::build::{call, keyword, positional, tuple_or_only};
+use super::error::{PrintError, Written, inexpressible};
+use super::writer::Writer;
 use crate::ast::{
-    Argument, Assignment, Call, Declaration, Expr, ExprKind, Parameter, Pattern, Primitive, Spanned, TypeSpec,
-    parse_declaration,
+    Argument, Assignment, Declaration, ExprKind, Parameter, Pattern, Primitive, Spanned, TypeSpec, parse_declaration,
 };
-use crate::catalog::{Catalog, Special};
+use crate::catalog::Catalog;
 use crate::constants::DATA;
 use crate::declare::DECLARATION;
-
-pub(super) fn call<'g>(
-    name: impl Into<Cow<'g, str>>,
-    generic: Option<Primitive>,
-    arguments: Vec<Argument<'g>>,
-) -> Expr<'g> {
-    Spanned::unplaced(ExprKind::Call(Box::new(Call { name: named(name), generic, arguments })))
-}
-
-pub(super) fn positional(value: Expr<'_>) -> Argument<'_> {
-    Argument { name: None, value }
-}
-
-pub(super) fn keyword<'g>(name: impl Into<Cow<'g, str>>, value: ExprKind<'g>) -> Argument<'g> {
-    Argument { name: Some(named(name)), value: Spanned::unplaced(value) }
-}
+use crate::family::Special;
 
 /// The standard's name for an element type, if it has one.
 fn standard_item(dtype: DType) -> Option<Primitive> {
@@ -161,10 +145,6 @@ impl<'g> Writer<'_, 'g> {
         }
         Ok(tuple_or_only(parts))
     }
-}
-
-pub(super) fn tuple_or_only(parts: Vec<Pattern<'_>>) -> Pattern<'_> {
-    <[_; 1]>::try_from(parts).map_or_else(|parts| Pattern::Tuple(Spanned::unplaced(parts)), |[only]| only)
 }
 
 fn dtype_argument<'g>(name: &'static str, dtype: DType) -> Argument<'g> {

@@ -1,31 +1,16 @@
 //! Writes a whole model: the document, `graph.quant` and the weights.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ir_core::{Attribute, Bytes, Node, Tensor};
+use ir_core::{Attribute, Bytes, Tensor};
 use shape_infer::Shapes;
 
-use super::{PrintError, Writer, Written, inexpressible};
-use crate::constants::{DATA, QUANTIZED};
-use crate::container::{DOCUMENT, QUANTIZATION, Weights, path_of, tensor_file};
-
-/// What a model's folder holds besides its graph. The default is that of a model with no folder.
-#[derive(Clone, Debug, Default)]
-pub struct Extras {
-    pub(crate) weights: Option<Weights>,
-    /// The text of `graph.quant`.
-    pub(crate) quantization: Option<String>,
-    /// The tensors whose type and meaning `graph.quant` decides, as it does for tract.
-    pub(crate) quantized: BTreeSet<String>,
-}
-
-impl Extras {
-    /// Refuses to let the document stand alone if it would then compute something else.
-    pub fn check_stands_alone(&self) -> Result<(), PrintError> {
-        self.quantized.first().map_or(Ok(()), |name| Err(PrintError::Quantized(name.clone())))
-    }
-}
+use super::document::document;
+use super::error::{PrintError, inexpressible};
+use super::extras::Extras;
+use crate::constants::DATA;
+use crate::container::{DOCUMENT, QUANTIZATION, path_of, tensor_file};
 
 /// The files of a model's folder, each under its path in it. A variable whose weights are absent has no file.
 pub fn print_folder(shapes: &Shapes<'_>, extras: &Extras) -> Result<BTreeMap<PathBuf, Bytes>, PrintError> {
@@ -48,32 +33,6 @@ pub fn print_folder(shapes: &Shapes<'_>, extras: &Extras) -> Result<BTreeMap<Pat
         }
     }
     files.extend(extras.quantization.clone().map(|text| (QUANTIZATION.into(), text.into())));
-    files.insert(DOCUMENT.into(), super::document(shapes, Some(extras))?.into());
+    files.insert(DOCUMENT.into(), document(shapes, Some(extras))?.into());
     Ok(files)
-}
-
-impl<'g> Writer<'_, 'g> {
-    /// The entry of `graph.quant` that a node stands for.
-    pub(super) fn quantization_of(node: Node<'g>) -> Option<&'g str> {
-        node.attr(QUANTIZED)?.get()
-    }
-
-    /// tract finds a tensor's scale by its name. So the cast that stands for an entry is not written: its operand takes
-    /// the entry's name, as in the document that was read.
-    pub(super) fn name_quantized_values(&mut self) -> Written<()> {
-        for node in self.shapes.graph().nodes() {
-            let (Some(entry), Some(operand), Some(result)) =
-                (Self::quantization_of(node), node.operand(0), node.result(0))
-            else {
-                continue;
-            };
-            let is_listed = self.folder.is_some_and(|extras| extras.quantized.contains(entry));
-            let is_shared = operand.name().is_none() && operand.uses().nth(1).is_some();
-            if !is_listed || is_shared || self.names.get(&result.id()).is_none_or(|name| name != entry) {
-                return Err(PrintError::Quantized(entry.to_owned()));
-            }
-            self.names.entry(operand.id()).or_insert(entry.into());
-        }
-        Ok(())
-    }
 }

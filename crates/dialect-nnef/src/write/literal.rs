@@ -2,11 +2,12 @@
 
 use ir_core::{Attribute, Constraint, DType, Dialect, Dim, Limits, Node, Symbol, Value};
 
-use super::call::{call, positional};
-use super::{PrintError, Writer, Written, inexpressible};
-use crate::Nnef;
+use super::build::{call, positional};
+use super::error::{PrintError, Written, inexpressible};
+use super::writer::Writer;
 use crate::ast::{BinaryOp, Expr, ExprKind, Primitive, Spanned, TypeSpec};
-use crate::flavour::is_lenient;
+use crate::dialect::Nnef;
+use crate::leniency::is_lenient_graph;
 use crate::syntax::{is_identifier, parse_expression};
 
 const ANY: TypeSpec = TypeSpec::Primitive(Primitive::Generic);
@@ -35,7 +36,7 @@ impl<'g> Writer<'_, 'g> {
 
     /// A constant as nested arrays, where that reads back with its element type. tract knows no `constant`.
     pub(super) fn array_literal(&mut self, node: Node<'g>) -> Written<Option<Expr<'g>>> {
-        let Some((shape, items, dtype)) = constant(node).filter(|_| is_lenient(node.graph())) else {
+        let Some((shape, items, dtype)) = constant(node).filter(|_| is_lenient_graph(node.graph())) else {
             return Ok(None);
         };
         let is_wide = shape.is_empty()

@@ -2,8 +2,9 @@
 
 use ir_core::{Attribute, Node};
 
-use super::call::{call, keyword, tuple_or_only};
-use super::{Writer, Written, inexpressible, named};
+use super::build::{call, keyword, named, tuple_or_only};
+use super::error::{Written, inexpressible};
+use super::writer::Writer;
 use crate::ast::{
     Assignment, Declaration, Expr, ExprKind, Fragment, Name, Parameter, Pattern, Primitive, Spanned, TypeSpec,
 };

@@ -1,56 +1,46 @@
-//! The rules for `variable` and `update` that reach beyond one node: shared labels, and the files of the weights.
+//! The operations whose calls take more than making one node from the arguments: see [`Special`].
 
-use std::collections::hash_map::Entry;
-use std::sync::Arc;
-
-use ir_core::{Attribute, DType, Dim, Span, TensorShape, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ir_core::{Attribute, DType, Dim, Span, TensorShape};
 
 use super::Expander;
-use super::operation::Parts;
+use super::tensor::Parts;
 use super::value::Value;
 use crate::ast::Primitive;
+use crate::catalog::Operation;
 use crate::constants::DATA;
+use crate::family::Special;
 use crate::fault::{Fault, Outcome};
+use crate::leniency::AS_TRACT;
+use crate::library::Invocation;
 use crate::tract::signal::SCALES;
 
-pub(super) struct Variables {
-    /// The shape of each label, in lower case.
-    shapes: FxHashMap<Arc<str>, Attribute>,
-    updated: FxHashSet<ValueId>,
-}
-
-impl Variables {
-    /// About half of a network's statements are variables. A huge document may have none.
-    pub(super) fn among(statements: usize) -> Self {
-        const MOST_FORESEEN: usize = 4096;
-        Self {
-            shapes: FxHashMap::with_capacity_and_hasher(MOST_FORESEEN.min(statements / 2), Default::default()),
-            updated: FxHashSet::default(),
+impl<'s> Expander<'_, 's> {
+    /// Checks and completes the parts of a built-in operation's node.
+    pub(super) fn special(&mut self, operation: &Operation, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
+        match operation.special {
+            Some(Special::Input) => {
+                Err(Fault::at(span, "an `external` must be assigned straight to an input of the graph"))
+            }
+            Some(Special::Variable) => self.variable(parts, span),
+            Some(Special::Resize) => self.inline_scales(parts, span),
+            Some(Special::Update) => self.update(parts, span),
+            Some(special @ (Special::Softmax | Special::Disputed)) => {
+                // tract's `softmax` only accepts more, so a document that may be tract's gets it too.
+                let may_be_tracts = special == Special::Softmax && self.setting.is_flavour_assumed;
+                parts.attributes.extend((self.has_tract_meaning() || may_be_tracts).then(|| (AS_TRACT, true.into())));
+                Ok(())
+            }
+            Some(Special::Scan | Special::Extremum) | None => Ok(()),
         }
     }
-}
 
-impl Expander<'_, '_> {
-    pub(super) fn variable(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
+    /// Checks a variable against its file, and attaches the weights.
+    fn variable(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
         let [(_, shape), (_, Attribute::String(label)), (_, Attribute::DType(dtype))] = parts.attributes.as_mut_slice()
         else {
             return Ok(());
         };
-        if label.is_empty() {
-            return Err(Fault::at(span, "a variable's label must not be empty"));
-        }
-        // tract's labels differ by case, and the standard's do not.
-        let has_capitals = !self.is_lenient() && label.bytes().any(|byte| byte.is_ascii_uppercase());
-        let key = if has_capitals { label.to_ascii_lowercase().into() } else { label.clone() };
-        match self.variables.shapes.entry(key) {
-            Entry::Occupied(earlier) if earlier.get() != shape => {
-                let earlier = earlier.get();
-                let message = format!("the label `{label}` has the shape {earlier} elsewhere, and {shape} here");
-                return Err(Fault::at(span, message));
-            }
-            entry => entry.or_insert_with(|| shape.clone()),
-        };
+        self.variables.declare(label, shape, span)?;
         let refuse = |why: String| Fault::at(span, format!("`{label}.dat` does not fit: {why}"));
         let Some(header) = self.setting.container.weights().header(label) else { return Ok(()) };
         let header = header.map_err(|error| refuse(error.to_string()))?;
@@ -63,7 +53,9 @@ impl Expander<'_, '_> {
         }
         match header.dtype {
             // tract declares every variable `scalar`, and goes by the file.
-            Some(stored) if self.is_tracts() || self.is_lenient() && !can_store(stored, *dtype) => *dtype = stored,
+            Some(stored) if self.has_tract_meaning() || self.is_lenient() && !can_store(stored, *dtype) => {
+                *dtype = stored
+            }
             Some(stored) if !can_store(stored, *dtype) => {
                 return Err(refuse(format!("it holds {stored}, and the variable is {}", Primitive::stored_as(*dtype))));
             }
@@ -75,7 +67,7 @@ impl Expander<'_, '_> {
     }
 
     /// Replaces the scales of a resize with a literal, if they are a variable whose file is at hand.
-    pub(super) fn inline_scales(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
+    fn inline_scales(&mut self, parts: &mut Parts<'_>, span: Span) -> Outcome<()> {
         let Some(Some(scales)) = parts.operands.get_mut(SCALES) else { return Ok(()) };
         let variable = self.graph.value(*scales)?.producer().filter(|node| node.op().name() == "variable");
         let header =
@@ -86,15 +78,24 @@ impl Expander<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn update(&mut self, parts: &Parts<'_>, span: Span) -> Outcome<()> {
+    fn update(&mut self, parts: &Parts<'_>, span: Span) -> Outcome<()> {
         let Some(&Some(variable)) = parts.operands.first() else { return Ok(()) };
         if self.graph.value(variable)?.producer().is_none_or(|producer| producer.op().name() != "variable") {
             return Err(Fault::at(span, "only a `variable` can be updated"));
         }
-        if self.variables.updated.insert(variable) {
-            Ok(())
-        } else {
-            Err(Fault::at(span, "this variable is updated twice"))
+        self.variables.update(variable, span)
+    }
+
+    /// `min` or `max`. Of symbolic sizes it is a size, which needs no node.
+    pub(super) fn extremum(&mut self, name: &str, invocation: &Invocation<'_, '_, 's>) -> Outcome<Value> {
+        let operands = invocation.given().map(|(_, argument)| self.evaluate(argument));
+        let operands = operands.collect::<Outcome<Vec<_>>>()?;
+        match operands.iter().map(Value::dim).collect::<Vec<_>>().as_slice() {
+            [Some(left), Some(right)] if left.is_symbolic() || right.is_symbolic() => {
+                self.spend(left.effort() + right.effort(), invocation.span())?;
+                Ok(if name == "min" { left.min(right) } else { left.max(right) }.into())
+            }
+            _ => self.apply_operation(name, &operands, invocation.span()),
         }
     }
 }
