@@ -25,7 +25,7 @@ impl<'a> Budget<'a> {
             return Ok(());
         }
         if self.is_exceeded() {
-            return Err(Fault::Echo);
+            return Err(Fault::AlreadyReported);
         }
         self.spent = self.spent.saturating_add(steps);
         self.limits.check(Limit::Expansion, self.spent).map_err(|exceeded| Fault::at(span, exceeded))

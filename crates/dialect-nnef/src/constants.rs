@@ -2,10 +2,10 @@
 
 use ir_core::{AttrKind, Attribute, ConstantForm, DType, Dim, Node, OpDecl, Tensor};
 
-/// The attribute, ours and not NNEF's, that holds what a variable's file does.
+/// The attribute of a `variable` that holds the tensor in its file. NNEF itself has no such attribute.
 pub(crate) const DATA: &str = "data";
 
-/// The attribute, ours and not NNEF's, of a `cast` that stands for an entry of `graph.quant`: that entry's name.
+/// The attribute of a `cast` that the reader made for an entry of `graph.quant`. It holds that entry's name.
 pub(crate) const QUANTIZED: &str = "quantized";
 
 pub(crate) fn declare_variable(decl: OpDecl) -> OpDecl {
@@ -43,7 +43,7 @@ impl ConstantForm for Variable {
 struct Literal;
 
 impl Literal {
-    /// One item may fill any shape.
+    /// A single item fills the whole shape, so a short text could otherwise ask for any amount of memory.
     const MOST_ELEMENTS: usize = 1 << 24;
 }
 

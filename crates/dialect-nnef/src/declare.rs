@@ -6,7 +6,8 @@ use ir_core::{Arity, AttrKind, Attribute, DType, Dialect, OpDecl, OpTable};
 
 use crate::ast::{Declaration, ExprKind, Fragment, Parameter, Primitive, TypeSpec};
 
-/// The attribute of a custom operation that holds its declaration. A keyword, so no parameter has this name.
+/// The attribute of a custom operation that holds its declaration. It is named after a keyword,
+/// which the standard allows no parameter to be.
 pub(crate) const DECLARATION: &str = "fragment";
 
 /// The integer attributes that tract may give symbolically.

@@ -15,7 +15,7 @@ pub(crate) enum Special {
     /// tract accepts axes that the standard refuses.
     Softmax,
     /// tract gives it another meaning than the standard does.
-    Disputed,
+    DiffersInTract,
     Scan,
     /// Its scales may be in a tensor file.
     Resize,

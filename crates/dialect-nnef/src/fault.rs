@@ -11,8 +11,8 @@ use crate::ast::Name;
 pub(crate) enum Fault {
     /// Not reported yet. Boxed, so that the many results that carry none stay small.
     New(Box<Diagnostic>),
-    /// The consequence of a fault that is already reported.
-    Echo,
+    /// Follows from an earlier fault, so it needs no message of its own.
+    AlreadyReported,
 }
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
@@ -47,12 +47,12 @@ impl Fault {
     pub(crate) fn into_diagnostic(self) -> Option<Diagnostic> {
         match self {
             Self::New(diagnostic) => Some(*diagnostic),
-            Self::Echo => None,
+            Self::AlreadyReported => None,
         }
     }
 }
 
-/// Rations suggestions. Each looks at many names, which a document full of faults must not pay for each time.
+/// Bounds how many faults get a "did you mean". Each compares many names, which would be slow for every fault.
 #[derive(Default)]
 pub(crate) struct Suggestions {
     made: Cell<usize>,

@@ -126,7 +126,7 @@ impl<'d, 's> Library<'d, 's> {
         match self.fragments.get(name) {
             Some(Some((signature, Some(body)))) => Some(Ok(Callee::Defined(signature, body))),
             Some(Some((signature, None))) => Some(Ok(Callee::Custom(signature))),
-            Some(None) => Some(Err(Fault::Echo)),
+            Some(None) => Some(Err(Fault::AlreadyReported)),
             None => self.builtin(name).map(|operation| Ok(Callee::Builtin(operation))),
         }
     }

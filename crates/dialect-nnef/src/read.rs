@@ -29,16 +29,14 @@ pub struct Model {
 
 /// Reads a model. Every independent fault is reported, and the rest of the graph is still built.
 pub fn read(container: &Container, options: &ReadOptions) -> Model {
-    let mut assumed = Flavour::Standard;
-    loop {
-        match read_as(assumed, container, options) {
-            Some(model) => return model,
-            None => assumed = Flavour::Lenient,
-        }
-    }
+    // A document that announces no flavour is standard if it is flat, which shows only as its body is read.
+    read_as(Flavour::Standard, container, options)
+        .or_else(|| read_as(Flavour::Lenient, container, options))
+        .expect("only a standard reading gives up")
 }
 
-/// Reads a document in the flavour it announces, or else in `assumed`. Gives up if it must be flat and is not.
+/// Reads a document in the flavour it announces, or else in `assumed`. Gives up if it was assumed to
+/// be standard and is not flat.
 fn read_as(assumed: Flavour, container: &Container, options: &ReadOptions) -> Option<Model> {
     let (limits, mut diagnostics) = (&options.limits, Vec::new());
     let mut parser = Parser::new(container.document().text(), limits);

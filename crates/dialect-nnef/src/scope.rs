@@ -1,4 +1,4 @@
-//! The identifiers of one body. The type checker keeps types in one, and the expander values.
+//! The identifiers of one body. The type checker binds them to types, and the expander to values.
 
 use std::borrow::Cow;
 
@@ -9,9 +9,10 @@ use rustc_hash::FxBuildHasher;
 use crate::ast::Name;
 use crate::fault::{Fault, Suggestions};
 
+/// What each loop variable's name meant outside the loop.
 type Hidden<'n, 's, T> = Vec<(&'n Name<'s>, Option<T>)>;
 
-/// How much room to make, since growing a large table costs a cache miss for each entry.
+/// Estimates how many statements a text has, to size tables by: growing a large one misses the cache for each entry.
 pub(crate) fn likely_statements(text: &str) -> usize {
     const SHORTEST_LIKELY: usize = "y = relu(x);\n    ".len();
     // Counting in bytes lets the compiler compare many at once.
@@ -21,7 +22,7 @@ pub(crate) fn likely_statements(text: &str) -> usize {
 }
 
 pub(crate) struct Scope<'s, T> {
-    /// In file order, so that the part of a large table which is read at random stays small.
+    /// An `IndexMap` keeps entries in file order, and only its small index is read at random. That suits the cache.
     names: IndexMap<Cow<'s, str>, T, FxBuildHasher>,
     suggestions: Suggestions,
 }

@@ -11,9 +11,10 @@ use crate::fault::{Fault, Outcome};
 /// Up to this many parameters, searching beats hashing.
 const FEW_PARAMETERS: usize = 10;
 
-/// The parts of a declaration that are free, where this many bytes of a name count as a part.
+/// A declaration's size is counted in the parts of its types. Calling one of up to this size costs no steps.
 const USUAL_PARTS: usize = 64;
-const BYTES_A_PART: usize = 32;
+/// Long names add to the size too, since each call hashes or copies them.
+const BYTES_PER_PART: usize = 32;
 
 /// For each parameter, the argument that a call gives it. `None` leaves it to its default.
 pub(crate) type Arguments<'c, 's> = SmallVec<[Option<&'c Expr<'s>>; FEW_PARAMETERS]>;
@@ -26,7 +27,7 @@ pub(crate) struct Signature<'s> {
     pub(crate) generic_attribute: Option<&'static str>,
     /// The steps of the expansion limit that each call costs. Only a far larger declaration than usual costs any.
     pub(crate) cost: usize,
-    /// Empty if the parameters are few.
+    /// The position of each parameter, or empty if they are few enough to search.
     positions: FxHashMap<Cow<'s, str>, usize>,
 }
 
@@ -37,8 +38,8 @@ impl<'s> Signature<'s> {
             positions.extend(declaration.parameters.iter().map(|parameter| parameter.name.node.clone()).zip(0..));
         }
         let parts = declaration.parameters.iter().chain(&declaration.results);
-        let size = parts.map(|each| each.ty.parts() + each.name.node.len() / BYTES_A_PART).sum::<usize>();
-        let cost = (size + declaration.name.node.len() / BYTES_A_PART).saturating_sub(USUAL_PARTS);
+        let size = parts.map(|each| each.ty.parts() + each.name.node.len() / BYTES_PER_PART).sum::<usize>();
+        let cost = (size + declaration.name.node.len() / BYTES_PER_PART).saturating_sub(USUAL_PARTS);
         Self { cost, generic_attribute: declaration.generic_attribute(), declaration, positions }
     }
 

@@ -33,7 +33,7 @@ impl<'s> Checker<'_, 's> {
             ExprKind::Comprehension(comprehension) => self.comprehension(comprehension, expr.span),
             ExprKind::Builtin(builtin, argument) => self.builtin(*builtin, argument),
             ExprKind::Call(call) => self.call(call),
-            ExprKind::Invalid => Err(Fault::Echo),
+            ExprKind::Invalid => Err(Fault::AlreadyReported),
         }
     }
 
@@ -54,7 +54,7 @@ impl<'s> Checker<'_, 's> {
 
     fn name(&mut self, name: &str, span: Span) -> Outcome<Ty> {
         match self.scope.get(name) {
-            Some(Ty::Array(_) | Ty::Tuple(_)) if self.budget.is_exceeded() => Err(Fault::Echo),
+            Some(Ty::Array(_) | Ty::Tuple(_)) if self.budget.is_exceeded() => Err(Fault::AlreadyReported),
             Some(ty) => {
                 self.uses_faulty_name |= *ty == Ty::Unknown;
                 self.bounded(ty.clone(), span)
@@ -89,7 +89,7 @@ impl<'s> Checker<'_, 's> {
         for item in items {
             types.push(self.type_of(item)?);
         }
-        // What is built of a faulty name would meet the same limit again.
+        // The name may be faulty for being too large a type, and a tuple of it would report that limit again.
         if self.uses_faulty_name { Ok(Ty::Unknown) } else { self.bounded(Ty::Tuple(types), span) }
     }
 

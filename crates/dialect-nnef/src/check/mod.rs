@@ -17,7 +17,7 @@ use crate::fault::{Fault, Outcome};
 use crate::library::{Invocation, Library};
 use crate::scope::Scope;
 
-/// What `?` was deduced to be in calls that need to know, by the offset of the operation's name.
+/// What `?` was deduced to be in calls of a document's own generic fragments, by the offset of the operation's name.
 pub(crate) type Deductions = FxHashMap<usize, Primitive>;
 
 /// Checks the library's fragments, and marks the faulty ones so that nothing expands them.

@@ -7,7 +7,7 @@ use ir_core::{Attribute, Span};
 use smallvec::SmallVec;
 
 use super::value::{Value, mismatch};
-use super::{BYTES_A_STEP, Expander};
+use super::{BYTES_PER_STEP, Expander};
 use crate::ast::{Expr, ExprKind, Primitive, TypeSpec};
 use crate::fault::{Fault, Outcome};
 use crate::numbers::whole;
@@ -31,7 +31,8 @@ fn plain_integers(expr: &Expr<'_>, ty: &TypeSpec) -> Option<Attribute> {
 }
 
 impl<'a, 's> Expander<'a, 's> {
-    /// Unless `spreads_tensors`, a tensor may stand for only one item of an `integer[]`.
+    /// Evaluates an argument as an attribute of type `ty`. A tensor in an `integer[]` stands for all its items if
+    /// `spreads_tensors`, and must otherwise have only one.
     pub(super) fn attribute(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec, spreads_tensors: bool) -> Outcome<Attribute> {
         if !self.is_repeating()
             && let Some(attribute) = self.literal(expr, ty)
@@ -40,7 +41,7 @@ impl<'a, 's> Expander<'a, 's> {
         }
         let value = self.evaluate(expr)?;
         let is_text = matches!(value, Value::String(_));
-        self.spend(if is_text { value.size() / BYTES_A_STEP } else { value.size() - 1 }, expr.span)?;
+        self.spend(if is_text { value.size() / BYTES_PER_STEP } else { value.size() - 1 }, expr.span)?;
         let attribute = self.convert(&value, ty, expr.span)?;
         let written = value.list().map_or(1, |list| list.items.len());
         let is_spread = matches!(ty, TypeSpec::Array(item) if **item == INTEGER)

@@ -29,8 +29,8 @@ impl<'a, 's> Expander<'a, 's> {
 
     /// Checks and expands one statement. If it fails, its names stand for nothing, and their uses are skipped.
     pub(crate) fn statement(&mut self, assignment: &Assignment<'s>) {
-        const STEPS_A_BYTE: usize = 2;
-        self.allowance = STEPS_A_BYTE * assignment.target.span().to(assignment.value.span).range().len();
+        const STEPS_PER_BYTE: usize = 2;
+        self.allowance = STEPS_PER_BYTE * assignment.target.span().to(assignment.value.span).range().len();
         if let Err(fault) = self.check_and_expand(assignment) {
             self.report(fault);
             self.checker.iter_mut().for_each(|checker| checker.abandon(&assignment.target));
@@ -106,9 +106,9 @@ impl<'a, 's> Expander<'a, 's> {
 
     /// An `external` that is not assigned straight to a name in the graph's body.
     pub(super) fn unlisted_input(&mut self, invocation: &Invocation<'a, '_, 's>) -> Outcome<Value> {
-        const STEPS_AN_INPUT: usize = 16;
+        const STEPS_PER_INPUT: usize = 16;
         let span = invocation.span();
-        self.spend(STEPS_AN_INPUT, span)?;
+        self.spend(STEPS_PER_INPUT, span)?;
         self.nameless_inputs += 1;
         let name = Name { node: format!("external.{}", self.nameless_inputs).into(), span };
         let input = self.add_unlisted_input(&name);
@@ -189,7 +189,7 @@ impl<'a, 's> Expander<'a, 's> {
                 let push = self.graph.output(&name.node, tensor)?;
                 Ok(self.graph.set_span(push, name.span)?)
             }
-            Some(_) => Err(Fault::Echo),
+            Some(_) => Err(Fault::AlreadyReported),
             None => Err(Fault::unassigned(name)),
         }
     }

@@ -3,7 +3,7 @@
 use ir_core::{Diagnostic, Severity, Span};
 
 use super::value::Value;
-use super::{BYTES_A_STEP, Expander, Frame};
+use super::{BYTES_PER_STEP, Expander, Frame};
 use crate::ast::{Assignment, Call, Declaration, Expr, ExprKind, Name, Pattern, Primitive};
 use crate::catalog::Operation;
 use crate::dialect::TRACT_PREFIX;
@@ -69,7 +69,7 @@ impl<'a, 's> Expander<'a, 's> {
         if !self.is_lenient() {
             return Err(fault);
         }
-        let mut warning = fault.into_diagnostic().ok_or(Fault::Echo)?;
+        let mut warning = fault.into_diagnostic().ok_or(Fault::AlreadyReported)?;
         warning.severity = Severity::Warning;
         if !self.is_repeating() {
             self.diagnostics.push(warning);
@@ -141,7 +141,7 @@ impl<'a, 's> Expander<'a, 's> {
         frame.calls += 1;
         self.check_nesting(frame.calls, span)?;
         let text = body.last().map_or(declaration.name.span, |last| declaration.name.span.to(last.value.span));
-        self.spend(1 + text.range().len() / BYTES_A_STEP, span)?;
+        self.spend(1 + text.range().len() / BYTES_PER_STEP, span)?;
         frame.call_site = Some(self.graph.add_call_site(&declaration.name.node, span, frame.call_site));
         let outer = (std::mem::replace(&mut self.scope, scope), std::mem::replace(&mut self.frame, frame));
         let results = self.run_body(declaration, body);
@@ -165,7 +165,7 @@ impl<'a, 's> Expander<'a, 's> {
 /// Moves a fault out to the call that led to it, and keeps its old place as a note.
 #[cold]
 fn called_from(fault: Fault, fragment: &Name<'_>, call: Span) -> Fault {
-    let Some(inner) = fault.into_diagnostic() else { return Fault::Echo };
+    let Some(inner) = fault.into_diagnostic() else { return Fault::AlreadyReported };
     let mut outer = Diagnostic::error(inner.message).at(call).note(inner.span, format!("in `{fragment}`"));
     outer.notes.extend(inner.notes);
     if outer.notes.len() > 2 * SHOWN_CALLS {

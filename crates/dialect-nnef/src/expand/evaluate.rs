@@ -8,7 +8,7 @@ use ir_core::{Dim, Span};
 
 use super::operators::convert;
 use super::value::{List, Value, mismatch};
-use super::{BYTES_A_STEP, Expander};
+use super::{BYTES_PER_STEP, Expander};
 use crate::ast::{BinaryOp, Builtin, Comprehension, Expr, ExprKind, INFINITY, IfElse, Precedence, UnaryOp};
 use crate::fault::{Fault, Outcome};
 
@@ -34,19 +34,19 @@ impl<'s> Expander<'_, 's> {
             ExprKind::Comprehension(comprehension) => self.comprehension(comprehension, expr.span),
             ExprKind::Builtin(builtin, argument) => self.builtin(*builtin, argument),
             ExprKind::Call(call) => self.call(call, None),
-            ExprKind::Invalid => Err(Fault::Echo),
+            ExprKind::Invalid => Err(Fault::AlreadyReported),
         }
     }
 
     fn string(&mut self, text: &str, span: Span) -> Outcome<Value> {
-        self.spend(text.len() / BYTES_A_STEP, span)?;
+        self.spend(text.len() / BYTES_PER_STEP, span)?;
         Ok(Value::String(text.into()))
     }
 
     #[inline]
     pub(super) fn look_up(&mut self, name: &str, span: Span) -> Outcome<Value> {
         match self.scope.get(name) {
-            Some(Value::Faulty) => Err(Fault::Echo),
+            Some(Value::Faulty) => Err(Fault::AlreadyReported),
             Some(value) => Ok(value.clone()),
             None if name == INFINITY => Ok(Value::Scalar(f64::INFINITY)),
             None => self.symbols.find(name).map(Value::Symbolic).ok_or_else(|| self.scope.missing(name, span)),
@@ -179,7 +179,7 @@ impl<'s> Expander<'_, 's> {
         let arrays = self.iterated_arrays(comprehension)?;
         let mut items = Vec::new();
         for step in 0..arrays.first().map_or(0, |array| array.items.len()) {
-            self.spend(arrays.len() + span.range().len() / BYTES_A_STEP, span)?;
+            self.spend(arrays.len() + span.range().len() / BYTES_PER_STEP, span)?;
             let names = comprehension.iterators.iter().map(|(name, _)| name);
             let hidden = self.scope.shadow(names.zip(arrays.iter().filter_map(|array| array.items.get(step).cloned())));
             self.loops += 1;

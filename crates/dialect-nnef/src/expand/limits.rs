@@ -7,7 +7,7 @@ use super::value::Value;
 use crate::fault::{Fault, Outcome};
 
 /// How many levels of expression each level of the nesting limit allows, over all the calls in progress.
-const EXPRESSIONS_A_LEVEL: usize = 5;
+const EXPRESSIONS_PER_LEVEL: usize = 5;
 
 impl Expander<'_, '_> {
     /// Whether the text in hand may be evaluated more than once.
@@ -31,7 +31,7 @@ impl Expander<'_, '_> {
     #[inline]
     pub(super) fn deeper(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> Outcome<Value>) -> Outcome<Value> {
         self.spend(1, span)?;
-        self.check_nesting(self.depth / EXPRESSIONS_A_LEVEL, span)?;
+        self.check_nesting(self.depth / EXPRESSIONS_PER_LEVEL, span)?;
         self.depth += 1;
         let value = evaluate(self);
         self.depth -= 1;

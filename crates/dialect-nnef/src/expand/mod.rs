@@ -40,8 +40,8 @@ use crate::options::ReadOptions;
 use crate::quantization::Quantizations;
 use crate::scope::{Scope, likely_statements};
 
-/// The bytes of text that cost a step each time they are read again or copied.
-const BYTES_A_STEP: usize = 64;
+/// Text that is evaluated again, or copied, costs one step of the expansion limit for this many bytes.
+const BYTES_PER_STEP: usize = 64;
 
 /// What stays the same while one document is expanded.
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ pub(crate) struct Setting<'a, 's> {
     pub(crate) custom: &'a CustomDialect,
     pub(crate) quantizations: &'a Quantizations,
     pub(crate) options: &'a ReadOptions,
-    /// The document is flat and has no extensions, so it is only taken to be standard.
+    /// Whether the document is read as standard only because nothing in it so far says otherwise.
     pub(crate) is_flavour_assumed: bool,
 }
 
@@ -69,7 +69,7 @@ struct Frame {
 
 pub(crate) struct Expander<'a, 's> {
     setting: Setting<'a, 's>,
-    /// Only a standard document has one.
+    /// `None` unless the document is standard.
     checker: Option<Checker<'a, 's>>,
     graph: Graph,
     diagnostics: Vec<Diagnostic>,
@@ -79,7 +79,7 @@ pub(crate) struct Expander<'a, 's> {
     variables: Variables,
     /// The inputs that no `external` has described yet.
     pending_inputs: FxHashMap<Cow<'s, str>, ValueId>,
-    /// The inputs that were given a number for a name.
+    /// How many `external`s stood where they get no name, which only tract allows. They are numbered.
     nameless_inputs: usize,
     /// The graph's id for each built-in operation that was called.
     op_ids: FxHashMap<*const Operation, OpId>,
@@ -96,7 +96,8 @@ pub(crate) struct Expander<'a, 's> {
     loops: usize,
     /// The expressions in progress, in all frames.
     depth: usize,
-    /// The steps that the statement in hand may still take for free. So a flat document may be of any size.
+    /// The steps that the current statement may still take without touching `budget`. Each statement gets some in
+    /// proportion to its length, so that a flat document of any size stays within the limit.
     allowance: usize,
     budget: Budget<'a>,
 }

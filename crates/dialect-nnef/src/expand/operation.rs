@@ -10,7 +10,7 @@ use crate::dialect::TRACT_PREFIX;
 use crate::fault::{Fault, Outcome};
 use crate::library::{Callee, Invocation};
 
-const STEPS_A_DECLARED_TYPE: usize = 4;
+const STEPS_PER_DECLARED_TYPE: usize = 4;
 
 impl<'a, 's> Expander<'a, 's> {
     fn add_arguments(&mut self, invocation: &Invocation<'a, '_, 's>, parts: &mut Parts<'a>) -> Outcome<()> {
@@ -66,7 +66,7 @@ impl<'a, 's> Expander<'a, 's> {
         self.node_of_parts(invocation, &mut parts, target)
     }
 
-    /// The rest of [`Expander::operation`], whose large frame is not on the stack while nested calls are expanded.
+    /// The rest of [`Expander::operation`]. It is apart to keep its large frame off the stack during nested calls.
     fn node_of_parts(
         &mut self,
         invocation: &Invocation<'a, '_, 's>,
@@ -81,18 +81,18 @@ impl<'a, 's> Expander<'a, 's> {
         let Callee::Builtin(operation) = invocation.callee else {
             let dialect = self.graph.add_dialect(self.setting.custom, None);
             let op = self.graph.op_id(dialect, &invocation.call.name.node)?;
-            return self.laid_out(op, invocation, parts, target);
+            return self.node_with_results(op, invocation, parts, target);
         };
         self.special(operation, parts, span)?;
         let op = self.builtin_id(operation)?;
         match signature.declaration.results.as_slice() {
             [Parameter { ty: TypeSpec::Tensor(_), .. }] => Ok(Value::Tensor(self.node(op, parts, span)?.value()?)),
-            _ => self.laid_out(op, invocation, parts, target),
+            _ => self.node_with_results(op, invocation, parts, target),
         }
     }
 
     /// Makes a node, and gives its results in the form that its declaration has.
-    fn laid_out(
+    fn node_with_results(
         &mut self,
         op: OpId,
         invocation: &Invocation<'_, '_, 's>,
@@ -107,7 +107,7 @@ impl<'a, 's> Expander<'a, 's> {
         let tensors = self.results(op, parts, items.len(), span)?;
         // No rule tells a custom operation's element types, but its declaration does.
         if let Callee::Custom(_) = invocation.callee {
-            self.spend(STEPS_A_DECLARED_TYPE * tensors.len(), span)?;
+            self.spend(STEPS_PER_DECLARED_TYPE * tensors.len(), span)?;
             for (&tensor, item) in tensors.iter().zip(items) {
                 let item = if item == Some(Primitive::Generic) { self.generic(invocation) } else { item };
                 let ty = Type::tensor(item.and_then(Primitive::dtype), TensorShape::unknown());

@@ -52,13 +52,13 @@ impl Expander<'_, '_> {
 
     fn fact(&mut self, tensor: ValueId) -> Outcome<Fact> {
         if !self.facts.contains_key(&tensor) {
-            self.infer_cone(tensor)?;
+            self.infer_with_ancestors(tensor)?;
         }
-        self.facts.get(&tensor).cloned().flatten().ok_or(Fault::Echo)
+        self.facts.get(&tensor).cloned().flatten().ok_or(Fault::AlreadyReported)
     }
 
     /// Adds `tensor`, and all that it depends on, to the facts.
-    fn infer_cone(&mut self, tensor: ValueId) -> Result<(), GraphError> {
+    fn infer_with_ancestors(&mut self, tensor: ValueId) -> Result<(), GraphError> {
         let (mut pending, mut seen) = (vec![self.graph.value(tensor)?], FxHashSet::default());
         let (mut nodes, mut sources) = (Vec::new(), Vec::new());
         while let Some(value) = pending.pop() {

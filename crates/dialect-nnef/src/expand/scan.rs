@@ -1,7 +1,7 @@
 //! Expands `tract_core_scan`, whose body is a fragment, into a node with a region.
 //!
 //! The call ties tensors to the fragment's parameters and results by name. The node ties them by position, as
-//! [`crate::tract`] describes.
+//! `tract/recurrent.rs` describes.
 
 use ir_core::{Attribute, Span, Type, ValueId};
 use rustc_hash::FxHashMap;
@@ -104,7 +104,7 @@ impl<'a, 's> Expander<'a, 's> {
         Ok((parts, wiring))
     }
 
-    /// Files the names and the tensor of one entry of `list`, and gives the rest of it.
+    /// Adds the names of one entry of `list` to `wiring` and its tensor to `parts`. Gives its other fields.
     fn scan_entry(
         &mut self,
         list: &str,

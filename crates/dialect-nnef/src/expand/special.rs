@@ -24,8 +24,8 @@ impl<'s> Expander<'_, 's> {
             Some(Special::Variable) => self.variable(parts, span),
             Some(Special::Resize) => self.inline_scales(parts, span),
             Some(Special::Update) => self.update(parts, span),
-            Some(special @ (Special::Softmax | Special::Disputed)) => {
-                // tract's `softmax` only accepts more, so a document that may be tract's gets it too.
+            Some(special @ (Special::Softmax | Special::DiffersInTract)) => {
+                // tract's `softmax` accepts more and changes no result, so it is safe wherever tract may be meant.
                 let may_be_tracts = special == Special::Softmax && self.setting.is_flavour_assumed;
                 parts.attributes.extend((self.has_tract_meaning() || may_be_tracts).then(|| (AS_TRACT, true.into())));
                 Ok(())

@@ -98,7 +98,7 @@ impl Expander<'_, '_> {
     pub(super) fn tensor(&mut self, value: &Value, span: Span) -> Outcome<ValueId> {
         match value {
             &Value::Tensor(tensor) => Ok(tensor),
-            Value::Faulty => Err(Fault::Echo),
+            Value::Faulty => Err(Fault::AlreadyReported),
             Value::Tuple(_) => Err(Fault::at(span, "expected a tensor, found a tuple")),
             _ => self.literal_tensor(value, span),
         }

@@ -63,7 +63,7 @@ fn channels_of_bias(cx: &mut NodeContext<'_>, dims: &[Dim]) -> Result<Dim, Shape
     Ok(dims.get(1).cloned().unwrap_or(Dim::ONE))
 }
 
-/// The number of groups, or `None` for one a channel.
+/// The number of groups, or `None` for one group per channel.
 fn groups(cx: &NodeContext<'_>) -> Result<Option<Dim>, ShapeError> {
     match cx.attr::<i64>("groups")? {
         0 => Ok(None),
@@ -120,10 +120,10 @@ fn filtered(cx: &mut NodeContext<'_>, [input, filter]: [Arc<[Dim]>; 2]) -> Resul
     convolve(cx, &input, &filter, groups_of_filter(cx, &filter)?, &Windows::of_node(cx, &filter[2..])?)
 }
 
-/// Like [`groups`]. tract takes 0 for one group a filter, which differs only where the standard's reading cannot fit.
+/// Like [`groups`]. tract takes 0 for one group per filter, which is used where the standard's cannot fit.
 fn groups_of_filter(cx: &NodeContext<'_>, filter: &[Dim]) -> Result<Option<Dim>, ShapeError> {
-    let is_foreign = || filter[1].as_constant() > Some(1) && is_lenient(cx);
-    Ok(groups(cx)?.or_else(|| is_foreign().then(|| filter[0].clone())))
+    let fits_only_tract = || filter[1].as_constant() > Some(1) && is_lenient(cx);
+    Ok(groups(cx)?.or_else(|| fits_only_tract().then(|| filter[0].clone())))
 }
 
 pub(super) fn conv(cx: &mut NodeContext<'_>) -> Inferred {
@@ -139,9 +139,9 @@ pub(super) fn deconv(cx: &mut NodeContext<'_>) -> Inferred {
     convolution(cx, |cx, [input, filter]| {
         let (windows, wanted) = (Windows::of_node(cx, &filter[2..])?, list(cx, "output_shape")?);
         // A lenient graph falls back on tract's reading where the standard has none.
-        let is_foreign =
+        let fits_only_tract =
             cx.provably_equal(&input[1], &filter[0]) == Some(false) || !wanted.is_empty() && wanted.len() < input.len();
-        if !(has_tract_meaning(cx) || is_foreign && is_lenient(cx)) {
+        if !(has_tract_meaning(cx) || fits_only_tract && is_lenient(cx)) {
             return deconvolve(cx, (&input, &filter), groups(cx)?, &windows, &wanted);
         }
         // tract lays the filter out as for `conv`, and takes only an `output_shape` of the spatial axes.

@@ -32,27 +32,28 @@ pub(crate) fn accumulated(cx: &mut NodeContext<'_>, operands: Range<usize>) -> R
     Ok(dtype.filter(|dtype| dtype.is_float() || dtype.bits() > Some(16)))
 }
 
-/// The operand whose type tract converts the other to, if that can be told. A constant gives way.
+/// The operand whose type tract converts the other to, if that can be told.
 fn dominant(cx: &NodeContext<'_>, left: usize, right: usize) -> Option<usize> {
     let (left_type, right_type) = (cx.dtype(left)?, cx.dtype(right)?);
     if left_type == right_type {
         return Some(left);
     }
-    let firmness = |operand| {
+    // A computed tensor has priority over a constant, and a constant of several items over one of a single item.
+    let priority = |operand| {
         let is_single = cx.operand(operand).dims().is_some_and(|dims| dims.iter().all(|size| *size == 1));
         if cx.node().operand(operand).is_some_and(is_constant) { u8::from(!is_single) } else { 2 }
     };
-    let (firm, yielding) = match (firmness(left), firmness(right)) {
+    let (kept, converted) = match (priority(left), priority(right)) {
         (2, 2) if left_type.is_float() != right_type.is_float() => return None,
         (2, 2) => return Some(if left_type.bits() > right_type.bits() { left } else { right }),
-        (left_firmness, right_firmness) if left_firmness > right_firmness => (left, right),
+        (left_priority, right_priority) if left_priority > right_priority => (left, right),
         _ => (right, left),
     };
     // An `i64` may be one of tract's symbolic sizes, which follow other rules.
-    match (cx.dtype(firm)?, cx.dtype(yielding)?) {
+    match (cx.dtype(kept)?, cx.dtype(converted)?) {
         (DType::I64, other) if other.is_float() => None,
-        (firm_type, DType::I64) if firm_type.is_integer() && cx.ints(yielding).is_some() => Some(yielding),
-        _ => Some(firm),
+        (kept_type, DType::I64) if kept_type.is_integer() && cx.ints(converted).is_some() => Some(converted),
+        _ => Some(kept),
     }
 }
 

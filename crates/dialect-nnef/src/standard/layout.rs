@@ -17,7 +17,7 @@ pub(crate) fn input_dims(cx: &mut NodeContext<'_>) -> Result<Arc<[Dim]>, ShapeEr
 }
 
 /// States a result that is made of operand 0's items. `follow` tells what is known of them.
-pub(crate) fn moved(
+pub(crate) fn set_rearranged(
     cx: &mut NodeContext<'_>,
     dims: &[Dim],
     follow: impl FnOnce(&Fact, &[Dim]) -> Option<Contents>,
@@ -37,6 +37,7 @@ fn extents(cx: &mut NodeContext<'_>, name: &'static str) -> Result<Arc<[Dim]>, S
     Ok(sizes)
 }
 
+/// A tensor that `dtype` and `shape` describe.
 pub(super) fn declared(cx: &mut NodeContext<'_>) -> Inferred {
     let shape = extents(cx, "shape")?;
     cx.set_result(0, cx.attr::<DType>("dtype")?, shape)
@@ -97,18 +98,18 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Inferred {
     };
     let target = shape.iter().enumerate().map(target).collect::<Result<PerAxis<_>, _>>()?;
     let middle = common::reshape(cx, reshaped, &target)?;
-    moved(cx, &[before, &middle, after].concat(), elements::reshaped)
+    set_rearranged(cx, &[before, &middle, after].concat(), elements::reshaped)
 }
 
 pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = input_dims(cx)?;
     let squeezed = common::squeeze(cx, &dims, &forward_axes(cx)?)?;
-    moved(cx, &squeezed, elements::reshaped)
+    set_rearranged(cx, &squeezed, elements::reshaped)
 }
 
 pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = common::unsqueeze(&input_dims(cx)?, &forward_axes(cx)?)?;
-    moved(cx, &dims, elements::reshaped)
+    set_rearranged(cx, &dims, elements::reshaped)
 }
 
 /// `axes` permutes the leading axes, and the others stay.
@@ -209,7 +210,7 @@ pub(super) fn tile(cx: &mut NodeContext<'_>) -> Inferred {
     let repeats = extents(cx, "repeats")?;
     let dims = dims_for(cx, "repeats", repeats.len())?;
     let tiled: PerAxis<Dim> = dims.iter().zip(repeats.iter()).map(|(size, times)| size * times).collect();
-    moved(cx, &tiled, elements::tiled)
+    set_rearranged(cx, &tiled, elements::tiled)
 }
 
 pub(crate) fn gather(cx: &mut NodeContext<'_>) -> Inferred {
@@ -217,5 +218,5 @@ pub(crate) fn gather(cx: &mut NodeContext<'_>) -> Inferred {
     let (dims, indices) = (cx.dims(0)?, cx.fact(1).clone());
     let axis = axis(cx, dims.len())?;
     let gathered = common::gather(&dims, axis, &cx.dims(1)?);
-    moved(cx, &gathered, |data, to| elements::gathered(data, axis, &indices, to))
+    set_rearranged(cx, &gathered, |data, to| elements::gathered(data, axis, &indices, to))
 }

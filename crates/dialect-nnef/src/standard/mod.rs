@@ -154,7 +154,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
             dilation: integer[] = [], output_shape: integer[] = [], groups: integer = 1) -> (output: tensor<scalar>)",
         convolution::deconv,
     )
-    .special(Special::Disputed)
+    .special(Special::DiffersInTract)
     .refined(declare_as_tract),
     family(
         "separable_conv",
@@ -349,7 +349,7 @@ pub(crate) const OPERATIONS: &[Family] = &[
         slice::slice,
     )
     .admitting_symbols()
-    .special(Special::Disputed)
+    .special(Special::DiffersInTract)
     .refined(declare_as_tract),
     family(
         "pad",

@@ -5,7 +5,7 @@ use shape_infer::common::{self, Slice, elements};
 use shape_infer::{About, NodeContext, ShapeError};
 
 use super::attributes::{axes, check_length, list};
-use super::layout::{input_dims, moved};
+use super::layout::{input_dims, set_rearranged};
 use crate::family::Inferred;
 use crate::leniency::has_tract_meaning;
 
@@ -44,7 +44,7 @@ pub(super) fn slice(cx: &mut NodeContext<'_>) -> Inferred {
         cuts.push((axis, cut));
     }
     let is_reversed_afterwards = has_tract_meaning && strides.iter().any(|&stride| stride < 0);
-    moved(cx, &dims, |fact, to| elements::sliced(fact, &cuts, to).filter(|_| !is_reversed_afterwards))
+    set_rearranged(cx, &dims, |fact, to| elements::sliced(fact, &cuts, to).filter(|_| !is_reversed_afterwards))
 }
 
 /// The part of an axis that tract takes. It fails where the standard would clamp.

@@ -100,7 +100,7 @@ pub(super) fn sides(pair: &Attribute) -> Result<[Dim; 2], ShapeError> {
     sides.map(<[Dim; 2]>::from).ok_or_else(|| ShapeError::invalid("an item of `padding` is no pair of integers"))
 }
 
-/// The sizes of the pool's window, and those of operand 0, whose rank they tell.
+/// The sizes of the pool's window, and those of operand 0, which must have as many axes.
 fn pooled(cx: &mut NodeContext<'_>, borders: &[&str]) -> Result<(PerAxis<Dim>, Arc<[Dim]>), ShapeError> {
     check_choice(cx, "border", borders)?;
     let sizes: PerAxis<Dim> = positive(cx, "size")?.iter().map(Dim::from).collect();

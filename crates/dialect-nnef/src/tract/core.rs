@@ -45,7 +45,8 @@ pub(super) fn declared(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_result(0, optional_dtype(cx, "datum_type")?, &list::<Dim>(cx, "shape")?[..])
 }
 
-pub(super) fn test(cx: &mut NodeContext<'_>) -> Inferred {
+/// `is_nan` and `is_inf`.
+pub(super) fn classify(cx: &mut NodeContext<'_>) -> Inferred {
     convert(cx, DType::Bool)
 }
 
@@ -217,7 +218,7 @@ pub(super) fn gather_nd(cx: &mut NodeContext<'_>) -> Inferred {
     cx.set_shape(0, dims)
 }
 
-/// tract holds a run to a constant `len`. Any other may be a symbol that it made up.
+/// tract checks the range against a constant `len`. A symbolic `len` is ignored, as tract may have made it up.
 pub(super) fn dyn_slice(cx: &mut NodeContext<'_>) -> Inferred {
     let dims = with_axis(cx, |cx, size| {
         let (length, stated) = (between(cx, size, &number(cx, 1), &number(cx, 2))?, cx.attr::<Dim>("len")?);

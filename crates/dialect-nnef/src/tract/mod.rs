@@ -45,8 +45,8 @@ pub(crate) const CORE: &[Family] = &[
         "fragment _(input: tensor<scalar>, exponent: scalar) -> (output: tensor<scalar>)",
         elementwise::unary,
     ),
-    family("tract_core_is_nan", core::IS_NAN, core::test),
-    family("tract_core_is_inf", core::IS_INF, core::test),
+    family("tract_core_is_nan", core::IS_NAN, core::classify),
+    family("tract_core_is_inf", core::IS_INF, core::classify),
     family(
         "tract_core_cast",
         "fragment _(input: tensor<scalar>, to: string = false) -> (output: tensor<scalar>)",

@@ -15,8 +15,8 @@ pub(crate) const OPERATIONS: &[Family] = &[
         elementwise::unary,
     ),
     // Earlier versions of tract write these in place of `tract_core`'s.
-    family("tract_onnx_is_nan", core::IS_NAN, core::test),
-    family("tract_onnx_isinf", core::IS_INF, core::test),
+    family("tract_onnx_is_nan", core::IS_NAN, core::classify),
+    family("tract_onnx_isinf", core::IS_INF, core::classify),
     family("tract_onnx_grid_sample", signal::GRID_SAMPLE, signal::grid_sample),
     family(
         "tract_onnx_resize",

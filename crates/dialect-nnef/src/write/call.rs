@@ -18,8 +18,8 @@ fn standard_item(dtype: DType) -> Option<Primitive> {
     Some(Primitive::stored_as(dtype)).filter(|item| item.dtype() == Some(dtype))
 }
 
-/// Deals `items` out to tensor parameters: one each, and the rest to the only array. `None` if that is ambiguous.
-fn deal<'i, T>(parameters: &[&Parameter<'_>], mut items: &'i [T]) -> Option<Vec<&'i [T]>> {
+/// Shares `items` among tensor parameters: one each, and the rest to the only array. `None` if that is ambiguous.
+fn distribute<'i, T>(parameters: &[&Parameter<'_>], mut items: &'i [T]) -> Option<Vec<&'i [T]>> {
     let singles = parameters.iter().filter(|parameter| matches!(parameter.ty, TypeSpec::Tensor(_))).count();
     let rest = items.len().saturating_sub(singles);
     let mut take = |parameter: &&Parameter<'_>| {
@@ -100,8 +100,8 @@ impl<'g> Writer<'_, 'g> {
         let operands: Vec<_> = node.operands().collect();
         let (mut arguments, mut needs_names) = (Vec::new(), false);
         let leading = declaration.parameters.iter().take_while(|parameter| parameter.ty.has_tensor()).count();
-        let dealt = deal(&parameters, &operands).ok_or_else(|| inexpressible(node))?;
-        for (position, (parameter, operands)) in parameters.iter().zip(dealt).enumerate() {
+        let shares = distribute(&parameters, &operands).ok_or_else(|| inexpressible(node))?;
+        for (position, (parameter, operands)) in parameters.iter().zip(shares).enumerate() {
             let mut items =
                 operands.iter().flatten().map(|&operand| self.operand(operand)).collect::<Written<Vec<_>>>()?;
             let value = match parameter.ty {
@@ -136,7 +136,8 @@ impl<'g> Writer<'_, 'g> {
     fn target(&mut self, node: Node<'g>, declaration: &Declaration<'g>) -> Written<Pattern<'g>> {
         let (declared, results): (Vec<_>, Vec<_>) = (declaration.results.iter().collect(), node.results().collect());
         let mut parts = Vec::new();
-        for (result, values) in declared.iter().zip(deal(&declared, &results).ok_or_else(|| inexpressible(node))?) {
+        for (result, values) in declared.iter().zip(distribute(&declared, &results).ok_or_else(|| inexpressible(node))?)
+        {
             let mut names: Vec<_> = values.iter().map(|&value| Pattern::Name(self.name(value))).collect();
             parts.push(match result.ty {
                 TypeSpec::Array(_) => Pattern::Array(Spanned::unplaced(names)),

@@ -37,7 +37,7 @@ pub(super) fn document(shapes: &Shapes<'_>, folder: Option<&Extras>) -> Written<
         if needs_tract || !writer.symbols.iter().all(is_in_an_input) {
             return Err(PrintError::Flavour(node.to_string()));
         }
-        // A flat document would be held to the standard in everything, and an alias is not flat.
+        // A flat document without extensions is read as strictly standard. An unused `a = b;` makes it lenient.
         if let Some((_, value)) = graph.outputs().next().filter(|_| body.iter().all(is_flat)) {
             body.push(Assignment {
                 target: Pattern::Name(named(writer.fresh("alias"))),

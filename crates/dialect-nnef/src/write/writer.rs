@@ -34,7 +34,7 @@ pub(super) struct Writer<'a, 'g> {
 }
 
 impl<'a, 'g> Writer<'a, 'g> {
-    /// Gives each name to its first bearer: an input, then an output, then any other value.
+    /// Where values share a name, it goes to an input, then an output, then any other value.
     pub(super) fn new(shapes: &'a Shapes<'g>, folder: Option<&'a Extras>) -> Self {
         let graph = shapes.graph();
         let (mut names, mut taken) = (FxHashMap::default(), FxHashSet::default());
