@@ -3,8 +3,9 @@
 //! Tensor parameters become operands, in order, with arrays spread out. The others become attributes of the same names.
 
 use ir_core::{Arity, AttrKind, Attribute, DType, Dialect, OpDecl, OpTable};
+use rustc_hash::FxHashSet;
 
-use crate::ast::{Declaration, ExprKind, Fragment, Parameter, Primitive, TypeSpec};
+use crate::ast::{Declaration, ExprKind, Fragment, INFINITY, Parameter, Primitive, TypeSpec, UnaryOp};
 
 /// The attribute of a custom operation that holds its declaration. It is named after a keyword,
 /// which the standard allows no parameter to be.
@@ -40,6 +41,9 @@ impl CustomDialect {
 
     pub(crate) fn new(fragments: &[Fragment<'_>]) -> Self {
         let declarations = fragments.iter().filter(|fragment| fragment.body.is_none()).map(|each| &each.declaration);
+        // Of two with one name, calls are matched against the first.
+        let mut names = FxHashSet::default();
+        let declarations = declarations.filter(|declaration| names.insert(declaration.name.node.as_ref()));
         let declare = |declaration: &Declaration<'_>| {
             let decl = op_decl(&declaration.name.node, declaration, |_| true);
             decl.attr_or(DECLARATION, AttrKind::String, declaration.to_string()).impure()
@@ -95,7 +99,7 @@ fn op_decl(name: &str, declaration: &Declaration<'_>, is_size: fn(&str) -> bool)
     for Parameter { name, ty, default } in attributes {
         let kind = kind(ty, is_size(&name.node));
         decl = match default.as_ref().map(|default| literal(&default.node)) {
-            Some(default) if kind.accepts(&default) => decl.attr_or(&name.node, kind, default),
+            Some(Some(default)) if kind.accepts(&default) => decl.attr_or(&name.node, kind, default),
             // tract marks an optional attribute with the default `false`, whatever its type.
             Some(_) => decl.optional_attr(&name.node, kind),
             None => decl.attr(&name.node, kind),
@@ -133,16 +137,18 @@ fn kind(ty: &TypeSpec, is_size: bool) -> AttrKind {
     }
 }
 
-/// A default as an attribute. Any name in one is `inf`.
-fn literal(expr: &ExprKind<'_>) -> Attribute {
-    match expr {
+/// A default as an attribute, if it is made of literals. Only the standard demands that it is.
+fn literal(expr: &ExprKind<'_>) -> Option<Attribute> {
+    Some(match expr {
         &ExprKind::Integer(value) => value.into(),
         &ExprKind::Scalar(value) => value.into(),
         &ExprKind::Logical(value) => value.into(),
         ExprKind::String(text) => text.as_ref().into(),
-        ExprKind::Name(_) => f64::INFINITY.into(),
-        ExprKind::Unary(..) => f64::NEG_INFINITY.into(),
-        ExprKind::Array(items) | ExprKind::Tuple(items) => items.iter().map(|item| literal(&item.node)).collect(),
-        _ => Attribute::None,
-    }
+        ExprKind::Name(name) if name == INFINITY => f64::INFINITY.into(),
+        ExprKind::Unary(UnaryOp::Minus, operand) => (-literal(&operand.node)?.get::<f64>()?).into(),
+        ExprKind::Array(items) | ExprKind::Tuple(items) => {
+            return items.iter().map(|item| literal(&item.node)).collect();
+        }
+        _ => return None,
+    })
 }

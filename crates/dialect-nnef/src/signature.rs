@@ -79,6 +79,7 @@ impl<'s> Signature<'s> {
         let mut seen_a_name = false;
         for (index, argument) in call.arguments.iter().enumerate() {
             let span = argument.name.as_ref().map_or(argument.value.span, |name| name.span);
+            seen_a_name |= argument.name.is_some();
             let position = match &argument.name {
                 Some(name) => match self.position(&name.node, index) {
                     Some(position) => position,
@@ -90,7 +91,6 @@ impl<'s> Signature<'s> {
                 None if seen_a_name => return Err(Fault::at(span, "an argument without a name follows a named one")),
                 None => index,
             };
-            seen_a_name |= argument.name.is_some();
             let Some((slot, parameter)) = slots.get_mut(position).zip(self.parameters().get(position)) else {
                 return Err(Fault::at(span, format!("too many arguments: `{operation}` takes {count}")));
             };

@@ -33,8 +33,18 @@ impl<'a, 's> Expander<'a, 's> {
         self.allowance = STEPS_PER_BYTE * assignment.target.span().to(assignment.value.span).range().len();
         if let Err(fault) = self.check_and_expand(assignment) {
             self.report(fault);
-            self.checker.iter_mut().for_each(|checker| checker.abandon(&assignment.target));
-            assignment.target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Value::Faulty));
+            self.abandon(assignment);
+        }
+    }
+
+    /// Marks the names of a faulty statement as faulty.
+    fn abandon(&mut self, Assignment { target, value }: &Assignment<'s>) {
+        self.checker.iter_mut().for_each(|checker| checker.abandon(target));
+        // Only tract assigns a name again, and after a syntax error the names are a guess.
+        if self.is_lenient() && value.node != ExprKind::Invalid {
+            target.for_each_name(&mut |name| self.bind(name, Value::Faulty).unwrap_or_else(|fault| self.report(fault)));
+        } else {
+            target.for_each_name(&mut |name| self.scope.bind_if_new(name.node.clone(), Value::Faulty));
         }
     }
 
@@ -77,12 +87,12 @@ impl<'a, 's> Expander<'a, 's> {
             self.literals.extend(self.literals.get(&original).cloned().map(|literal| (tensor, literal)));
         }
         self.graph.set_name(tensor, &name.node)?;
-        self.bind_tensor(name, tensor)
+        self.bind(name, Value::Tensor(tensor))
     }
 
     /// tract lets a name be assigned again, and then it names only the later tensor.
-    fn bind_tensor(&mut self, name: &Name<'s>, tensor: ValueId) -> Outcome<()> {
-        if let Some(Value::Tensor(earlier)) = self.scope.bind(name.node.clone(), Value::Tensor(tensor)) {
+    fn bind(&mut self, name: &Name<'s>, value: Value) -> Outcome<()> {
+        if let Some(Value::Tensor(earlier)) = self.scope.bind(name.node.clone(), value) {
             self.graph.set_name(earlier, "")?;
         }
         Ok(())
@@ -101,7 +111,7 @@ impl<'a, 's> Expander<'a, 's> {
             None => return Err(Fault::at(name.span, format!("`{name}` is an `external`, but no input of the graph"))),
         };
         self.describe_input(input, name, invocation)?;
-        self.bind_tensor(name, input)
+        self.bind(name, Value::Tensor(input))
     }
 
     /// An `external` that is not assigned straight to a name in the graph's body.

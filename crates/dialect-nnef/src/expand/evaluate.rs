@@ -224,6 +224,8 @@ impl<'s> Expander<'_, 's> {
             Builtin::ShapeOf => {
                 let dims: Vec<Dim> = match self.evaluate(argument)? {
                     Value::Tensor(tensor) => self.shape_of(tensor, span)?,
+                    // In tract, an array may stand for a tensor.
+                    array @ Value::Array(_) => self.tensor(&array, span).and_then(|it| self.shape_of(it, span))?,
                     _ => Vec::new(),
                 };
                 Ok(Value::array(dims.into_iter().map(Value::from)))

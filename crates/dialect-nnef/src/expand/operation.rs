@@ -101,9 +101,11 @@ impl<'a, 's> Expander<'a, 's> {
     ) -> Outcome<Value> {
         let (declared, span) = (&invocation.signature().declaration.results, invocation.span());
         let length = self.array_length(invocation.callee, parts, target, span)?;
-        let mut items = Vec::new();
-        let slots = declared.iter().map(|result| self.result_slots(&result.ty, length, &mut items, span));
-        let layout = slots.collect::<Outcome<Vec<_>>>()?;
+        let (mut layout, mut items) = (Vec::new(), Vec::new());
+        for (position, result) in declared.iter().enumerate() {
+            let target = if declared.len() == 1 { target } else { part_of(target, position) };
+            layout.push(self.result_slots(&result.ty, length, target, &mut items, span)?);
+        }
         let tensors = self.results(op, parts, items.len(), span)?;
         // No rule tells a custom operation's element types, but its declaration does.
         if let Callee::Custom(_) = invocation.callee {
@@ -117,7 +119,7 @@ impl<'a, 's> Expander<'a, 's> {
         Ok(Value::results(layout.iter().map(|slots| fill(slots, &tensors)).collect()))
     }
 
-    /// How many tensors an array among the results has, if the call or its left side shows that.
+    /// How many tensors a built-in operation's array of results has, if its arguments decide that.
     fn array_length(
         &mut self,
         callee: Callee<'_, 's>,
@@ -126,24 +128,26 @@ impl<'a, 's> Expander<'a, 's> {
         span: Span,
     ) -> Outcome<Option<usize>> {
         let integer = |name| parts.attribute(name).and_then(Attribute::get::<usize>);
-        let written = || target.and_then(|target| written_length(target, callee.signature().declaration.results.len()));
-        let Callee::Builtin(operation) = callee else { return Ok(written()) };
+        let Callee::Builtin(operation) = callee else { return Ok(None) };
         Ok(match (operation.name, parts.operands.as_slice()) {
             ("split", _) => parts.attribute("ratios").and_then(Attribute::get::<&[Attribute]>).map(<[_]>::len),
-            ("copy_n", _) => integer("times").or_else(written),
-            ("unstack", &[Some(tensor)]) if written().is_none() => {
+            ("copy_n", _) => integer("times"),
+            ("unstack", &[Some(tensor)]) if written_length(target).is_none() => {
                 let shape = self.shape_of(tensor, span)?;
                 integer("axis").and_then(|axis| usize::try_from(shape.get(axis)?.as_constant()?).ok())
             }
-            _ => written(),
+            _ => None,
         })
     }
 
     /// A value in the form of `ty` with a result's position for each tensor. `items` grows by their item types.
+    ///
+    /// An array has `length` items, or else as many as its part of `target`.
     fn result_slots(
         &mut self,
         ty: &TypeSpec,
         length: Option<usize>,
+        target: Option<&Pattern<'s>>,
         items: &mut Vec<Option<Primitive>>,
         span: Span,
     ) -> Outcome<Value> {
@@ -151,7 +155,7 @@ impl<'a, 's> Expander<'a, 's> {
             TypeSpec::Tuple(types) => types.iter().collect(),
             TypeSpec::Array(item) => {
                 let unknown = || Fault::at(span, "the number of results is not known: assign them as `[a, b, ...]`");
-                let length = length.ok_or_else(unknown)?;
+                let length = length.or(written_length(target)).ok_or_else(unknown)?;
                 self.spend(length, span)?;
                 vec![item; length]
             }
@@ -160,7 +164,7 @@ impl<'a, 's> Expander<'a, 's> {
                 return Ok(Value::count(items.len() - 1));
             }
         };
-        let slots = types.into_iter().map(|ty| self.result_slots(ty, length, items, span));
+        let slots = (0..).zip(types).map(|(at, ty)| self.result_slots(ty, length, part_of(target, at), items, span));
         slots.collect::<Outcome<Vec<_>>>().map(Value::array)
     }
 
@@ -182,7 +186,7 @@ impl<'a, 's> Expander<'a, 's> {
         }
         let dialect = self.graph.add_opaque_dialect("tract", None);
         let op = self.graph.op_id_or_opaque(dialect, call.name.node.strip_prefix(TRACT_PREFIX).unwrap_or_default())?;
-        let count = target.and_then(|target| written_length(target, 1)).unwrap_or(1);
+        let count = written_length(target).unwrap_or(1);
         Ok(Value::results(self.results(op, &mut parts, count, span)?.into_iter().map(Value::Tensor).collect()))
     }
 }
@@ -193,17 +197,23 @@ fn tract_spreads_tensors(callee: Callee<'_, '_>, parameter: &Parameter<'_>) -> b
     matches!((operation.name, &*parameter.name.node), ("reshape" | "tile", _) | ("slice", "begin" | "end"))
 }
 
-/// The length of the array on the left of a call that has this many declared results.
-fn written_length(target: &Pattern<'_>, results: usize) -> Option<usize> {
-    match target {
-        Pattern::Tuple(parts) if results > 1 => {
-            parts.node.iter().filter(|part| matches!(part, Pattern::Array(_))).find_map(|part| written_length(part, 1))
-        }
-        Pattern::Array(parts) | Pattern::Tuple(parts) => Some(parts.node.len()),
+/// The parts of a left side that takes a value apart.
+fn parts_of<'p, 's>(target: Option<&'p Pattern<'s>>) -> Option<&'p [Pattern<'s>]> {
+    match target? {
+        Pattern::Array(parts) | Pattern::Tuple(parts) => Some(&parts.node),
         Pattern::Name(_) => None,
     }
 }
 
+fn part_of<'p, 's>(target: Option<&'p Pattern<'s>>, position: usize) -> Option<&'p Pattern<'s>> {
+    parts_of(target)?.get(position)
+}
+
+fn written_length(target: Option<&Pattern<'_>>) -> Option<usize> {
+    parts_of(target).map(<[_]>::len)
+}
+
+/// Replaces each position in `slots` with the tensor at that position.
 fn fill(slots: &Value, tensors: &[ValueId]) -> Value {
     match (slots, slots.list()) {
         (_, Some(list)) => Value::array(list.items.iter().map(|slot| fill(slot, tensors))),

@@ -170,6 +170,23 @@ fn a_fragment_without_a_body_takes_a_rule_from_its_user() {
 }
 
 #[test]
+fn each_array_of_results_is_as_long_as_its_pattern() {
+    let cases = [
+        "fragment f() -> (a: tensor<scalar>[], b: tensor<logical>[]); ||| [a], [b, y] = f();",
+        "fragment f() -> (a: (tensor<scalar>, tensor<logical>[])); ||| a, [b, c, y] = f();",
+        "fragment f() -> (a: tensor<logical>[][]); ||| [[a], [b, c, y]] = f();",
+    ];
+    check(standard, &cases.map(|case| (case, "bool[*]")));
+}
+
+#[test]
+fn a_custom_operation_that_is_declared_twice_keeps_its_first_declaration() {
+    let case = "fragment f(x: tensor<scalar>) -> (y: tensor<scalar>);
+        fragment f(x: tensor<scalar>, k: integer) -> (y: tensor<scalar>); ||| y = f(x);";
+    check(standard, &[(case, "error: `f` is declared twice")]);
+}
+
+#[test]
 fn shape_of_sees_a_replaced_input() {
     let text = standard("y = constant(shape = shape_of(x)[1:], value = [0.0]);");
     let options = ReadOptions::default().with_input("x", "[1, 7, w]".parse::<ir_core::TensorShape>().unwrap());

@@ -176,6 +176,36 @@ fn what_is_not_known_earns_a_warning() {
 }
 
 #[test]
+fn an_ignored_argument_still_ends_the_positional_ones() {
+    check(for_tract, &[("y = add(novel = 1, x, x = x);", "error: an argument without a name follows a named one")]);
+}
+
+#[test]
+fn an_array_that_is_passed_as_a_tensor_has_its_shape() {
+    let like = "fragment like(k: tensor<scalar>) -> (y: tensor<scalar>)
+        { y = constant(shape = shape_of(k), value = [0.0]); } ||| y = like([[1.0, 2.0, 3.0]]);";
+    check(for_tract, &[(like, "f32[1, 3]")]);
+}
+
+#[test]
+fn a_faulty_assignment_hides_the_earlier_tensor_of_that_name() {
+    check(for_tract, &[("a = relu(x); a = nothing(x); y = squeeze(a, axes = [1]);", "error: no operation named")]);
+    assert!(read_text(&for_tract("y = relu(x); a relu(y);")).graph.find_value("y").is_some());
+}
+
+#[test]
+fn a_custom_operation_has_only_the_defaults_that_are_literals() {
+    let cases = [("-inf", Some(f64::NEG_INFINITY)), ("inf", Some(f64::INFINITY)), ("+1.0", None), ("S", None)];
+    for (default, expected) in cases {
+        let model = read_text(&for_tract(&format!(
+            "fragment mine(x: tensor<scalar>, k: scalar = {default}) -> (y: tensor<scalar>); ||| y = mine(x);"
+        )));
+        let node = model.graph.find_value("y").unwrap().producer().unwrap();
+        assert_eq!(node.attr("k").unwrap().get::<f64>(), expected, "{default}");
+    }
+}
+
+#[test]
 fn assertions_constrain_symbols() {
     let asserting = |text: &str| {
         document(&format!("version 1.0; extension tract_assert {text};"), "external(shape = [S])", "y = x;")
