@@ -9,7 +9,7 @@ use logos::{Lexer, Logos};
 /// A kind of token. Its text is under its span.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 #[logos(skip r"[ \t-\r]+")]
-#[logos(skip("#", rest_of_comments))]
+#[logos(skip(r"#[^\n\r\x0c]*", allow_greedy = true))]
 pub(super) enum Kind {
     #[regex("[A-Za-z_][A-Za-z0-9_]*")]
     Name,
@@ -159,16 +159,6 @@ impl TokenKind for Kind {
             _ => "another token",
         }
     }
-}
-
-/// Skips a whole run of comments. In an unoptimized build, the lexer goes a frame deeper for each thing that it skips.
-fn rest_of_comments(lexer: &mut Lexer<'_, Kind>) {
-    let (rest, mut in_comment) = (lexer.remainder(), true);
-    let starts_a_token = |byte| {
-        in_comment = byte == b'#' || in_comment && !matches!(byte, b'\n' | b'\r' | b'\x0c');
-        !in_comment && !matches!(byte, b' ' | b'\t'..=b'\r')
-    };
-    lexer.bump(rest.bytes().position(starts_a_token).unwrap_or(rest.len()));
 }
 
 /// A string must close on its line, unless a backslash protects the line's end.
