@@ -62,7 +62,7 @@ impl<'a, 's> Expander<'a, 's> {
         result
     }
 
-    /// The attribute that a literal of just this type spells, found without making a [`Value`]. Most arguments are such.
+    /// The attribute that a literal of just this type spells. Most arguments are such, and need no [`Value`] made.
     #[inline]
     fn literal(&mut self, expr: &Expr<'s>, ty: &'a TypeSpec) -> Option<Attribute> {
         match (&expr.node, ty) {
