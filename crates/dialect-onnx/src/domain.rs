@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use ir_core::{Dialect, Op, OpTable};
 
 use crate::rules::{Rule, rule_for};
-use crate::signature::{self, Signature};
+use crate::signature::{self, Signature, Table};
 
 /// An operator domain of ONNX or of onnxruntime. A graph records its opset as the dialect's version.
 ///
@@ -38,22 +38,16 @@ pub enum Domain {
     Microsoft,
 }
 
-/// One entry of a domain's table. A model uses few of them, so each is read when it is first needed.
-struct Entry {
-    name: &'static str,
-    text: &'static str,
-    operator: OnceLock<Box<Operator>>,
-}
-
 /// An operator, over a run of opsets.
 pub(crate) struct Operator {
     pub(crate) signature: Signature,
     pub(crate) rule: Option<Rule>,
 }
 
-/// A domain's entries, and the declarations at the same positions.
+/// A domain's operators, and the declarations at the same positions.
 struct Operators {
-    entries: Vec<Entry>,
+    /// A model uses few of them, so each is read when it is first needed.
+    entries: Vec<OnceLock<Box<Operator>>>,
     declarations: OpTable,
 }
 
@@ -78,23 +72,26 @@ impl Domain {
     /// The built-in operator that a node's operation is.
     #[inline]
     pub(crate) fn operator(self, op: Op<'_>) -> Option<&'static Operator> {
-        let declarations = &self.operators().declarations;
+        let Operators { entries, declarations } = self.operators();
         // An operator that a user has declared in another way is not ours to infer.
-        let is_ours = self != Self::Microsoft || declarations.find(op.name(), op.version()) == Some(op.decl());
-        op.position_in(declarations).filter(|_| is_ours).map(|position| self.operator_at(position))
+        if self == Self::Microsoft && declarations.find(op.name(), op.version()) != Some(op.decl()) {
+            return None;
+        }
+        let position = op.position_in(declarations)?;
+        Some(entries[position].get().map_or_else(|| self.operator_at(position), |operator| operator))
     }
 
     pub(crate) fn has_operator(self, name: &str) -> bool {
         self.operators().declarations.find(name, None).is_some()
     }
 
-    #[inline]
+    #[cold]
     fn operator_at(self, position: usize) -> &'static Operator {
-        let Entry { name, text, operator } = &self.operators().entries[position];
-        operator.get_or_init(|| {
+        self.operators().entries[position].get_or_init(|| {
+            let text = Table::of(self).entry(position);
             let signature =
                 signature::parse(text).unwrap_or_else(|| panic!("a built-in signature is malformed:\n{text}"));
-            Box::new(Operator { signature, rule: rule_for(self, name) })
+            Box::new(Operator { rule: rule_for(self, signature.name), signature })
         })
     }
 
@@ -103,31 +100,12 @@ impl Domain {
     fn operators(self) -> &'static Operators {
         static TABLES: [OnceLock<Operators>; Domain::ALL.len()] = [const { OnceLock::new() }; _];
         TABLES[self as usize].get_or_init(|| {
-            Operators::new(
-                self,
-                match self {
-                    Self::Default => {
-                        concat!(include_str!("signature/onnxruntime.txt"), include_str!("signature/ai.onnx.txt"))
-                    }
-                    Self::Ml => include_str!("signature/ai.onnx.ml.txt"),
-                    Self::Preview => include_str!("signature/ai.onnx.preview.txt"),
-                    Self::Training => include_str!("signature/ai.onnx.preview.training.txt"),
-                    Self::Microsoft => include_str!("signature/com.microsoft.txt"),
-                },
-            )
+            let declare = move |position| self.operator_at(position).signature.declarations().collect();
+            Operators {
+                entries: Table::of(self).names().map(|_| OnceLock::new()).collect(),
+                declarations: OpTable::lazy(Table::of(self).names(), declare),
+            }
         })
-    }
-}
-
-impl Operators {
-    fn new(domain: Domain, table: &'static str) -> Self {
-        let entries = Vec::from_iter(signature::entries(table).map(|(name, text)| Entry {
-            name,
-            text,
-            operator: OnceLock::new(),
-        }));
-        let declare = move |position| domain.operator_at(position).signature.declarations().collect();
-        Self { declarations: OpTable::lazy(entries.iter().map(|entry| entry.name), declare), entries }
     }
 }
 

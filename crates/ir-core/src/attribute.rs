@@ -78,8 +78,10 @@ impl AttrKind {
     pub const STRINGS: Self = Self::List(&Self::String);
 
     /// Whether `attribute` is of this kind.
+    #[inline]
     pub fn accepts(self, attribute: &Attribute) -> bool {
         match (self, attribute) {
+            (Self::List(Self::Int), Attribute::List(items)) if items.iter().all(|it| matches!(it, Attribute::Int(_))) => true,
             (Self::List(kind), Attribute::List(items)) => items.iter().all(|item| kind.accepts(item)),
             (Self::Any, _)
             | (_, Attribute::None)

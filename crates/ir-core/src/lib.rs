@@ -51,7 +51,7 @@ pub use dim::{Dim, Expression, Interval, Ranges, Symbol};
 pub use dtype::DType;
 pub use graph::{
     CallSiteId, Copier, DialectId, Encoding, Function, Graph, GraphError, Node, NodeBuilder, NodeId, Op, OpId, Region,
-    RegionId, Role, SourceId, Use, Value, ValueId, visit,
+    RegionId, Role, SideTable, SourceId, TableKey, Use, Value, ValueId, visit,
 };
 pub use half::{bf16, f16};
 pub use limits::{Limit, LimitExceeded, Limits};

@@ -61,6 +61,7 @@ impl OpTable {
         self.locate(name, version).map(|(_, decl)| &**decl)
     }
 
+    #[inline(never)]
     pub(crate) fn locate(&self, name: &str, version: Option<u32>) -> Option<(usize, &Arc<OpDecl>)> {
         self.0.by_name.get(name)?.iter().rev().map(|&position| position as usize).find_map(|position| {
             let decl = self.at(position).iter().rfind(|decl| version.is_none_or(|version| decl.exists_in(version)))?;

@@ -139,6 +139,12 @@ impl TensorType {
     pub fn shape(&self) -> &TensorShape {
         &self.shape
     }
+
+    /// The shape, by value.
+    #[inline]
+    pub fn into_shape(self) -> TensorShape {
+        self.shape
+    }
 }
 
 /// A type that a dialect defines, as data, so that inference can unify two of them without knowing the dialect.

@@ -1,7 +1,5 @@
 //! Checks that a graph is well formed, from the operations' declarations alone. Types are not its business.
 
-use smallvec::SmallVec;
-
 use crate::{
     Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, Severity,
     closest_name,
@@ -128,16 +126,14 @@ pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
 
 fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
     let decl = node.op().decl();
-    let mut is_given = SmallVec::<[bool; 16]>::from_elem(false, decl.attrs().len());
-    let mut next = 0;
-    for (name, value) in node.attrs() {
-        // Attributes mostly come in the order of their declaration, so the search goes on from the last one.
-        let position = (next..decl.attrs().len()).chain(0..next).find(|&at| decl.attrs()[at].name() == name);
-        next = position.map_or(0, |at| at + 1);
-        match position.map(|at| (&decl.attrs()[at], &mut is_given[at])) {
-            Some((_, true)) => report(FaultKind::RepeatedAttribute { name: name.to_owned() }),
-            Some((attr, is_given)) => {
-                *is_given = true;
+    let (declared, mut required) = (decl.attrs(), decl.required_attrs);
+    for (at, (name, value)) in node.attrs().enumerate() {
+        match declared.iter().find(|attr| attr.name() == name) {
+            Some(_) if node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
+                report(FaultKind::RepeatedAttribute { name: name.to_owned() });
+            }
+            Some(attr) => {
+                required -= usize::from(attr.default_value().is_none());
                 match attr.kind().accepts(value) {
                     true => verify_value(node, name, value, report),
                     false => report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() }),
@@ -145,18 +141,19 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
             }
             None if decl.takes_other_attrs() => verify_value(node, name, value, report),
             None => {
-                let closest = closest_name(name, decl.attrs().iter().map(AttrDecl::name)).map(str::to_owned);
+                let closest = closest_name(name, declared.iter().map(AttrDecl::name)).map(str::to_owned);
                 report(FaultKind::UnknownAttribute { name: name.to_owned(), closest });
             }
         }
     }
-    // Most operations require none, and then `take` skips the search.
-    let absent = decl.attrs().iter().zip(is_given.iter()).filter(|(_, is_given)| !**is_given);
-    for (attr, _) in absent.filter(|(attr, _)| attr.default_value().is_none()).take(decl.required_attrs) {
+    let is_missing =
+        |attr: &&AttrDecl| attr.default_value().is_none() && node.attrs().all(|(name, _)| name != attr.name());
+    for attr in declared.iter().filter(is_missing).take(required) {
         report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
     }
 }
 
+#[inline]
 fn verify_value(node: Node<'_>, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
     match value {
         Attribute::Function(callee) if node.graph().function(callee).is_none() => {
@@ -165,10 +162,11 @@ fn verify_value(node: Node<'_>, name: &str, value: &Attribute, report: &mut impl
         Attribute::Region(index) if node.nested(*index as usize).is_none() => {
             report(FaultKind::UnknownRegion { name: name.to_owned() });
         }
-        Attribute::List(items) => {
-            let others = items.iter().filter(|item| !matches!(item, Attribute::Int(_)));
-            others.for_each(|item| verify_value(node, name, item, report));
-        }
+        Attribute::List(items) => verify_items(node, name, items, report),
         _ => {}
     }
+}
+
+fn verify_items(node: Node<'_>, name: &str, items: &[Attribute], report: &mut impl FnMut(FaultKind)) {
+    items.iter().for_each(|item| verify_value(node, name, item, report));
 }

@@ -1,155 +1,10 @@
-//! Where sizes came from, and the words for it.
-//!
-//! Each size carries a small tag that indexes [`Origins`]. A rule that only passes a size on passes its tag
-//! on too, so an explanation skips those nodes for free, and arithmetic leaves the tag of one of its inputs.
+//! Says where the sizes of a value came from.
 
-use ir_core::{
-    Attribute, Constraint, Diagnostic, Dim, Graph, Node, NodeId, Role, Severity, Symbol, Type, Value, ValueId,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ir_core::{Attribute, Constraint, Dim, Node, NodeId, Role, Symbol, Type, Value, ValueId};
+use rustc_hash::FxHashSet;
 
-use crate::engine::State;
-use crate::solver::{Kind, Record};
-use crate::{Assumption, Contents, Fact, ShapeError, Shapes};
-
-/// The place where a size first appeared.
-#[derive(Clone, Copy, Debug)]
-struct Origin {
-    value: ValueId,
-    field: Option<u32>,
-    /// `None` for an element of the value.
-    axis: Option<u32>,
-    /// The tag of a size that this one was computed from, or 0. It is always an older one.
-    parent: u32,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Origins {
-    /// Indexed by tag, less 1.
-    places: Vec<Origin>,
-    /// The tag to follow once another's value is erased. An update leaves the old tags on facts that it did not change.
-    heirs: FxHashMap<u32, u32>,
-}
-
-impl Origins {
-    /// Tags a size that `value` is the first to have.
-    #[inline]
-    pub(crate) fn stamp(&mut self, size: Dim, value: ValueId, field: Option<u32>, axis: Option<usize>) -> Dim {
-        let Some(tag) = u32::try_from(self.places.len() + 1).ok().filter(|&tag| tag < Dim::DERIVED) else {
-            return size;
-        };
-        let parent = Some(size.origin() & !Dim::DERIVED).filter(|&parent| parent < tag).unwrap_or(0);
-        self.places.push(Origin { value, field, axis: axis.map(|axis| axis as u32), parent });
-        size.with_origin(tag)
-    }
-
-    /// Notes that a value of type `new` took the place of one of type `old`.
-    pub(crate) fn hand_over(&mut self, old: &Type, new: &Type) {
-        let sizes = old.dims().unwrap_or_default().iter().zip(new.dims().unwrap_or_default());
-        let moved = sizes.filter(|(old, new)| old == new && old.origin() != new.origin());
-        self.heirs.extend(moved.map(|(old, new)| (old.origin(), new.origin())));
-        old.parts().zip(new.parts()).for_each(|(old, new)| self.hand_over(old, new));
-    }
-
-    /// The origin of `size`, then of what that was computed from, and so on.
-    fn trace<'g>(&self, graph: &'g Graph, size: &Dim) -> impl Iterator<Item = (Value<'g>, Origin)> {
-        let at = |tag: u32| Some((tag, *self.places.get((tag as usize).checked_sub(1)?)?));
-        let next = move |(tag, origin): &(u32, Origin)| {
-            let heir = self.heirs.get(tag).filter(|_| graph.value(origin.value).is_err());
-            at(heir.copied().unwrap_or(origin.parent))
-        };
-        // An heir may be younger, so only the count rules out a circle.
-        let steps = std::iter::successors(at(size.origin() & !Dim::DERIVED), next).take(self.places.len());
-        steps.filter_map(|(_, origin)| Some((graph.value(origin.value).ok()?, origin)))
-    }
-}
-
-impl Origin {
-    fn describe(self, value: Value<'_>) -> String {
-        let part = self.axis.map_or("an element".to_owned(), |axis| format!("axis {axis}"));
-        let field = self.field.map(|field| format!(" of field {field}")).unwrap_or_default();
-        match value.producer() {
-            Some(producer) => format!("{part}{field} of {producer}"),
-            None => format!("{part}{field} of parameter `{value}`"),
-        }
-    }
-
-    /// The size at this place in `ty`.
-    fn size_in(self, ty: &Type) -> Option<&Dim> {
-        let ty = self.field.map_or(Some(ty), |field| ty.parts().nth(field as usize))?;
-        ty.dims()?.get(self.axis? as usize)
-    }
-}
-
-/// `size` with its fresh symbols named after their values. It keeps their numbers where a name is missing or huge.
-fn shown_in_errors(graph: &Graph, size: &Dim) -> Dim {
-    const LONGEST_NAME: usize = 200;
-    let value_name = |symbol: &Symbol| graph.value(symbol.value()?).ok()?.name();
-    let is_wordy = size.mentions(|symbol| value_name(symbol).is_some_and(|name| name.len() > LONGEST_NAME));
-    (!is_wordy).then(|| graph.readable(size)).filter(|named| !named.is_unknown()).unwrap_or_else(|| size.clone())
-}
-
-/// The elements of a short list of integers, if any is known.
-fn elements_in_words(fact: &Fact, shown: impl Fn(&Dim) -> Dim) -> Option<String> {
-    const MOST_SHOWN: usize = 16;
-    let Some(Contents::Ints(elements)) = &fact.contents else { return None };
-    let words = || Vec::from_iter(elements.iter().map(|element| shown(element).to_string())).join(", ");
-    (elements.len() <= MOST_SHOWN && !elements.iter().all(Dim::is_unknown)).then(|| format!("[{}]", words()))
-}
-
-impl State {
-    /// The error of a failed rule, with the operands' types, both sizes' origins and the constraints in the way.
-    pub(crate) fn describe_conflict(&self, node: Node<'_>, error: &ShapeError) -> Diagnostic {
-        const MOST_NOTES: usize = 4;
-        const MOST_SEARCHES: usize = 100;
-        let graph = node.graph();
-        let shown = |size: &Dim| shown_in_errors(graph, size);
-        let mut cause = error.clone();
-        cause.map_sizes(&shown);
-        let mut diagnostic = node.diagnostic(Severity::Error, cause);
-        if matches!(error, ShapeError::Limit(_)) {
-            return diagnostic;
-        }
-        let fact = |operand: &Value<'_>| &self.slots[operand.id().index()].fact;
-        let mut operands: Vec<(usize, Value<'_>)> = node.operands().flatten().enumerate().collect();
-        // Of many operands, the first is shown, and those that have a size of the error where it has another.
-        let first = operands.first().and_then(|(_, first)| fact(first).ty.dims()).unwrap_or_default();
-        let is_at_fault = |dims: &[Dim]| {
-            dims.len() != first.len()
-                || dims.iter().zip(first).any(|(own, other)| own != other && error.sizes().contains(&own))
-        };
-        operands.sort_by_key(|(at, operand)| *at > 0 && !fact(operand).ty.dims().is_some_and(is_at_fault));
-        operands.truncate(MOST_NOTES);
-        operands.sort_by_key(|&(at, _)| at);
-        for (_, operand) in operands {
-            let held =
-                elements_in_words(fact(&operand), shown).map(|held| format!(", and holds {held}")).unwrap_or_default();
-            diagnostic =
-                diagnostic.note(None, format!("operand `{operand}` is {}{held}", fact(&operand).ty.map_dims(shown)));
-        }
-        let mut symbols = Vec::new();
-        for size in error.sizes().into_iter().take(MOST_NOTES) {
-            symbols.extend(size.symbols());
-            let Some((value, origin)) = self.origins.trace(graph, size).next() else { continue };
-            let verb = if size.origin() & Dim::DERIVED == 0 { "is" } else { "is computed from" };
-            diagnostic = diagnostic.note(None, format!("{} {verb} {}", shown(size), origin.describe(value)));
-            let declared =
-                self.origins.trace(graph, size).last().and_then(|(root, at)| at.size_in(root.declared_type()?));
-            symbols.extend(declared.into_iter().flat_map(Dim::symbols));
-        }
-        // The search passes over every constraint, which a file full of errors must not pay for each time.
-        if symbols.is_empty() || self.diagnostics.len() > MOST_SEARCHES {
-            return diagnostic;
-        }
-        let is_in_the_way = |record: &Record| record.constraint.symbols().iter().any(|symbol| symbols.contains(symbol));
-        for record in self.solver.records().filter(is_in_the_way).take(MOST_NOTES) {
-            let verb = if record.kind == Kind::Assumption { "assumes" } else { "demands" };
-            let who = demander(graph, record.node);
-            diagnostic = diagnostic.note(None, format!("{who} {verb} {}", record.constraint.map_sizes(shown)));
-        }
-        diagnostic
-    }
-}
+use crate::wording::{demander, elements_in_words, shown_in_errors};
+use crate::{Assumption, Fact, Shapes};
 
 impl Assumption {
     /// `size >= 1` as a person would write it, such as `frames <= 6990`.
@@ -274,10 +129,6 @@ fn ancestors(value: Value<'_>) -> FxHashSet<NodeId> {
         }
     }
     found
-}
-
-fn demander(graph: &Graph, node: Option<NodeId>) -> String {
-    node.and_then(|node| graph.node(node).ok()).map_or("a precondition".into(), |node| node.to_string())
 }
 
 /// A value's producer with those of its attributes that could decide a size.

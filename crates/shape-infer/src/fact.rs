@@ -33,6 +33,17 @@ impl Fact {
         self.ty.any_dim(&mut test) || self.contents.as_ref().is_some_and(|contents| contents.any_dim(&mut test))
     }
 
+    /// A quick form of [`any_dim`](Self::any_dim). It looks only into tensors and listed integers, and is true of the rest.
+    #[inline]
+    pub(crate) fn may_have_dim(&self, test: impl Fn(&Dim) -> bool) -> bool {
+        let any = |sizes: &[Dim]| sizes.iter().any(&test);
+        let in_type = match &self.ty {
+            Type::Tensor(tensor) => tensor.shape().dims().is_some_and(any),
+            other => !matches!(other, Type::Unknown),
+        };
+        in_type || self.contents.as_ref().is_some_and(|it| !matches!(it, Contents::Ints(elements) if !any(elements)))
+    }
+
     pub(crate) fn map_dims(&self, mut map: impl FnMut(&Dim) -> Dim) -> Self {
         Self {
             ty: self.ty.map_dims(&mut map),

@@ -41,10 +41,12 @@ mod fold;
 #[cfg(feature = "proptest")]
 pub mod laws;
 mod notation;
+mod origins;
 mod rule;
 mod shapes;
 mod solver;
 pub mod testing;
+mod wording;
 
 pub use accepted::{AcceptedSizes, SizeSet, SymbolSizes};
 pub use contents::{Contents, Real};

@@ -140,8 +140,17 @@ impl ShapeRule for MultiDialectRule {
     }
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-        let mut outcomes = self.rules_for(cx.node().op().dialect()).map(|rule| rule.infer(cx));
-        outcomes.find(|outcome| !matches!(outcome, Err(ShapeError::NoRule))).unwrap_or(Err(ShapeError::NoRule))
+        let dialect = cx.node().op().dialect();
+        for (name, rule) in self.bound.iter() {
+            if name == dialect {
+                match rule.infer(cx) {
+                    Ok(()) => return Ok(()),
+                    Err(ShapeError::NoRule) => {}
+                    error => return error,
+                }
+            }
+        }
+        Err(ShapeError::NoRule)
     }
 
     fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {

@@ -160,12 +160,12 @@ impl SuspendedShapes {
 
     /// Whether a value was exact when the shapes were last brought up to date.
     pub fn was_exact(&self, value: ValueId) -> bool {
-        self.0.slots.get(value.index()).is_some_and(|slot| slot.fact.ty.is_exact())
+        self.0.facts.get(value).is_some_and(|slot| slot.fact.ty.is_exact())
     }
 
     /// Like [`Shapes::depends_on`], for any of several values that have not changed since.
     pub fn any_depends_on<'g>(&self, values: impl IntoIterator<Item = Value<'g>>, nodes: &[ir_core::Node<'g>]) -> bool {
-        self.0.depends_on(values, nodes)
+        self.0.history.levels.depends_on(values, nodes)
     }
 
     /// Catches up with edits that only put equal values in one another's place, as rewriting does.
@@ -195,7 +195,7 @@ impl<'g> Shapes<'g> {
     pub fn unconditional(&self, rules: &dyn ShapeRule) -> Cow<'_, Self> {
         match self.state.solver.assumed().is_empty() {
             true => Cow::Borrowed(self),
-            false => Cow::Owned(infer_with(self.graph, rules, &self.options().clone().without_assumptions())),
+            false => Cow::Owned(Shapes { graph: self.graph, state: Box::new(self.state.unconditional(self.graph, rules)) }),
         }
     }
 
@@ -206,12 +206,12 @@ impl<'g> Shapes<'g> {
 
     /// What the last [update](SuspendedShapes::update) changed.
     pub fn changes(&self) -> &Changes {
-        &self.state.changes
+        &self.state.history.changes
     }
 
     /// Whether `value` is computed, in any number of steps, from a result of one of `nodes` in its own region.
     pub fn depends_on<'v>(&self, value: Value<'v>, nodes: &[ir_core::Node<'v>]) -> bool {
-        self.state.depends_on([value], nodes)
+        self.state.history.levels.depends_on([value], nodes)
     }
 
     /// Lets go of the graph, so that it can be edited.
@@ -220,7 +220,7 @@ impl<'g> Shapes<'g> {
     }
 
     fn slot(&self, value: ValueId) -> Option<&crate::engine::Slot> {
-        self.graph.value(value).ok().and_then(|_| self.state.slots.get(value.index()))
+        self.graph.value(value).ok().and_then(|_| self.state.facts.get(value))
     }
 
     /// The type of a value. That of a value which is not in the graph is unknown.
@@ -255,19 +255,19 @@ impl<'g> Shapes<'g> {
 
     /// Whether a node's operation had no rule.
     pub fn lacks_rule(&self, node: NodeId) -> bool {
-        self.state.without_rule.contains(&node)
+        self.state.findings.without_rule.contains(&node)
     }
 
     /// The values whose declared sizes were [taken on trust](InferOptions::with_declared_sizes_trusted).
     pub fn trusted_declarations(&self) -> impl Iterator<Item = Value<'g>> {
-        let nodes = self.state.without_rule.iter().filter(|_| self.state.options.trusts_declared_sizes);
+        let nodes = self.state.findings.without_rule.iter().filter(|_| self.state.options.trusts_declared_sizes);
         let results = nodes.filter_map(|&node| self.graph.node(node).ok()).flat_map(|node| node.results());
         results.filter(|value| value.declared_type().is_some_and(|ty| ty.any_dim(|size| !size.is_unknown())))
     }
 
     /// The number of times that a rule ran, in the last run or update.
     pub fn visits(&self) -> usize {
-        self.state.visits
+        self.state.budget.visits
     }
 
     /// What the inputs' sizes satisfy in every successful run: simplified, without duplicates, in the order found.
@@ -347,7 +347,7 @@ impl<'g> Shapes<'g> {
     /// Adds what was found apart from inference, such as by the reader. An error makes the shapes invalid.
     #[must_use]
     pub fn with_diagnostics(mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
-        self.state.graph_diagnostics.splice(..0, diagnostics);
+        self.state.findings.of_graph.splice(..0, diagnostics);
         self
     }
 
@@ -357,13 +357,13 @@ impl<'g> Shapes<'g> {
     }
 
     fn recorded_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        let live = self.state.diagnostics.iter().filter(|(node, _)| self.graph.node(**node).is_ok());
-        self.state.graph_diagnostics.iter().chain(live.flat_map(|(_, said)| said))
+        let live = self.state.findings.of_nodes.iter().filter(|(node, _)| self.graph.node(**node).is_ok());
+        self.state.findings.of_graph.iter().chain(live.flat_map(|(_, said)| said))
     }
 
     /// What the verifier and the rule had to say of one node.
     pub fn diagnostics_of(&self, node: NodeId) -> &[Diagnostic] {
-        self.state.diagnostics.get(&node).map_or(&[], Vec::as_slice)
+        self.state.findings.of_nodes.get(&node).map_or(&[], Vec::as_slice)
     }
 
     /// Every error and warning.
@@ -374,7 +374,7 @@ impl<'g> Shapes<'g> {
     /// One warning for each operation without a rule, at its first node.
     fn missing_rules(&self) -> Vec<Diagnostic> {
         let (mut firsts, mut counts) = (Vec::new(), FxHashMap::default());
-        for node in self.state.without_rule.iter().filter_map(|&id| self.graph.node(id).ok()) {
+        for node in self.state.findings.without_rule.iter().filter_map(|&id| self.graph.node(id).ok()) {
             let count = counts.entry(node.op().id()).or_insert(0);
             firsts.extend((*count == 0).then_some(node));
             *count += 1;

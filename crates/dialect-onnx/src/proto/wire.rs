@@ -102,16 +102,24 @@ pub(crate) fn repeated_in(message: &[u8], number: u32) -> Decoded<Vec<&[u8]>> {
 }
 
 impl<'a> Field<'a> {
-    /// The first field of `message` if its tag and its length take a byte each, as those of nearly all names do.
+    /// The first field of `message` if its tag takes a byte and its length or value at most two, as nearly all do.
     #[inline(always)]
     fn short(message: &'a [u8]) -> Option<Self> {
-        let [tag @ 8..0x80, length @ ..0x80, ..] = *message else { return None };
-        let encoded = message.get(..2 + usize::from(length)).filter(|_| tag & 7 == WireType::LengthDelimited as u8)?;
-        let tag = Tag::new(u32::from(tag >> 3), WireType::LengthDelimited);
-        Some(Self { tag, bits: 0, payload: &encoded[2..], encoded })
+        let (tag, header, number) = match *message {
+            [tag @ 8..0x80, low @ ..0x80, ..] => (tag, 2, usize::from(low)),
+            [tag @ 8..0x80, low, high @ ..0x80, ..] => (tag, 3, usize::from(low & 0x7f) | usize::from(high) << 7),
+            _ => return None,
+        };
+        let (wire_type, bits, length) = match tag & 7 {
+            2 => (WireType::LengthDelimited, 0, number),
+            0 => (WireType::Varint, number as u64, 0),
+            _ => return None,
+        };
+        let encoded = message.get(..header + length)?;
+        Some(Self { tag: Tag::new(u32::from(tag >> 3), wire_type), bits, payload: &encoded[header..], encoded })
     }
 
-    #[inline]
+    #[inline(never)]
     fn first(start: &'a [u8]) -> Result<Self, DecodeError> {
         let rest = &mut { start };
         let tag = Tag::decode(rest)?;

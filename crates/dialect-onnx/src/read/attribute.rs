@@ -1,7 +1,6 @@
 //! Reads a node's attributes.
 
-use ir_core::{Attribute, RegionId};
-use smallvec::SmallVec;
+use ir_core::Attribute;
 
 use super::{Reader, Step, Stop, declared_type};
 use crate::proto::{AttributeProto, AttributeValue, NodeProto, Payload, SparseTensorProto, TensorProto};
@@ -10,27 +9,23 @@ use crate::strings::text_of;
 /// Attributes of up to this many bytes are remembered. Longer ones seldom repeat, and may be weights.
 const LONGEST_REMEMBERED: usize = 96;
 
-#[derive(Default)]
-pub(super) struct Attributes<'a> {
-    pub(super) values: SmallVec<[(&'a str, Attribute); 6]>,
-    /// The graphs among the attributes. Each attribute holds its graph's index here.
-    pub(super) regions: SmallVec<[RegionId; 2]>,
-}
-
 impl<'a> Reader<'a> {
+    /// Adds the node's attributes, and the graphs among them, to those that are pending.
     #[inline]
-    pub(super) fn read_attributes(&mut self, node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<()> {
+    pub(super) fn read_attributes(&mut self, node: &NodeProto<'a>) -> Step<()> {
+        let first_region = self.pending.regions.len();
         for &message in &node.attributes {
             let is_short = message.len() <= LONGEST_REMEMBERED;
             match is_short.then(|| self.known_attributes.get(message)).flatten() {
-                Some(known) => attributes.values.push(known.clone()),
-                None => self.attribute(message, node, attributes)?,
+                Some(known) => self.pending.attributes.push(known.clone()),
+                None => self.attribute(message, node, first_region)?,
             }
         }
         Ok(())
     }
 
-    fn attribute(&mut self, message: &'a [u8], node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<()> {
+    #[inline(never)]
+    fn attribute(&mut self, message: &'a [u8], node: &NodeProto<'a>, first_region: usize) -> Step<()> {
         let AttributeProto { name, refers_to, mut value } = AttributeProto::decode(message)?;
         // Names that start so are the private notes of tools.
         if name.starts_with("__") {
@@ -41,7 +36,7 @@ impl<'a> Reader<'a> {
             self.charge_expansion(argument)?;
             value = AttributeProto::decode(argument)?.value;
         }
-        let regions_before = attributes.regions.len();
+        let regions_before = self.pending.regions.len();
         let attribute = match value {
             AttributeValue::Missing => return Err(Stop::invalid(format_args!("attribute `{name}` has no value"))),
             AttributeValue::InParts => {
@@ -53,10 +48,10 @@ impl<'a> Reader<'a> {
             AttributeValue::Int(int) => Attribute::Int(int),
             AttributeValue::Floats(floats) => floats.into_iter().map(f64::from).collect(),
             AttributeValue::Ints(ints) => ints.iter().copied().collect(),
-            AttributeValue::One(payload, item) => self.attribute_item(payload, item, node, attributes)?,
+            AttributeValue::One(payload, item) => self.attribute_item(payload, item, node, first_region)?,
             AttributeValue::Many(payload, items) => items
                 .into_iter()
-                .map(|item| self.attribute_item(payload, item, node, attributes))
+                .map(|item| self.attribute_item(payload, item, node, first_region))
                 .collect::<Step<_>>()?,
         };
         self.charge_elements(match &attribute {
@@ -64,10 +59,10 @@ impl<'a> Reader<'a> {
             Attribute::Tensor(tensor) => tensor.element_count().filter(|_| !tensor.is_stored()).unwrap_or(0),
             _ => 0,
         })?;
-        if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && attributes.regions.len() == regions_before {
+        if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && self.pending.regions.len() == regions_before {
             self.known_attributes.insert(message, (name, attribute.clone()));
         }
-        attributes.values.push((name, attribute));
+        self.pending.attributes.push((name, attribute));
         Ok(())
     }
 
@@ -76,7 +71,7 @@ impl<'a> Reader<'a> {
         payload: Payload,
         item: &'a [u8],
         node: &NodeProto<'a>,
-        attributes: &mut Attributes<'a>,
+        first_region: usize,
     ) -> Step<Attribute> {
         Ok(match payload {
             Payload::String => text_of(item).into(),
@@ -84,8 +79,9 @@ impl<'a> Reader<'a> {
             Payload::SparseTensor => self.sparse_tensor(&SparseTensorProto::decode(item)?, node.label())?.into(),
             Payload::Type => declared_type(item, self.limits)?.into(),
             Payload::Graph => {
-                attributes.regions.push(self.nested_graph(item, node)?);
-                Attribute::Region(attributes.regions.len() as u32 - 1)
+                let (region, index) = (self.nested_graph(item, node)?, self.pending.regions.len() - first_region);
+                self.pending.regions.push(region);
+                Attribute::Region(index as u32)
             }
         })
     }

@@ -1,14 +1,21 @@
 //! Reads graphs and their nodes.
 
-use ir_core::{Attribute, NodeId, OpId, RegionId, Role, Tensor, ValueId};
+use ir_core::{Attribute, NodeBuilder, NodeId, OpId, RegionId, Role, Tensor, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use super::attribute::Attributes;
 use super::types::admits;
 use super::{Reader, Step, Stop, type_of_entry};
 use crate::constant::INITIALIZER;
 use crate::proto::{GraphProto, NodeProto, SparseTensorProto, TensorProto, ValueInfoProto};
+
+/// The parts of the nodes that are being read. A node's lie on top of those of the nodes that it is nested in.
+#[derive(Default)]
+pub(super) struct Pending<'a> {
+    pub attributes: Vec<(&'a str, Attribute)>,
+    pub regions: Vec<RegionId>,
+    /// Those of the innermost node alone, since they are resolved after its graphs are read.
+    operands: Vec<Option<ValueId>>,
+}
 
 struct Initializer<'a> {
     name: &'a str,
@@ -159,9 +166,9 @@ impl<'a> Reader<'a> {
     fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<NodeId> {
         self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
         let op = self.operator(node)?;
-        let mut attributes = Attributes::default();
-        self.read_attributes(node, &mut attributes)?;
-        self.add_operation(op, node, &mut attributes, region)
+        let starts = [self.pending.attributes.len(), self.pending.regions.len()];
+        self.read_attributes(node)?;
+        self.add_operation(op, node, starts, region)
     }
 
     /// Apart from reading the attributes, so that nested graphs do not each hold this much stack.
@@ -170,13 +177,14 @@ impl<'a> Reader<'a> {
         &mut self,
         op: OpId,
         node: &NodeProto<'a>,
-        attributes: &mut Attributes<'a>,
+        [first_attribute, first_region]: [usize; 2],
         region: RegionId,
     ) -> Step<NodeId> {
-        let op = self.unless_changed(op, node, attributes)?;
-        let mut operands = SmallVec::<[Option<ValueId>; 6]>::new();
+        let op = self.unless_changed(op, node, first_attribute)?;
+        self.pending.operands.clear();
         for input in &node.inputs {
-            operands.push(self.resolve(input)?);
+            let operand = self.resolve(input)?;
+            self.pending.operands.push(operand);
         }
         // Whether an optional result is asked for can change the others, so unnamed last ones do not count.
         let mut results = node.outputs.len();
@@ -186,13 +194,14 @@ impl<'a> Reader<'a> {
             results -= 1;
         }
 
-        let name = self.functions.name_in_call(node);
+        let (name, Pending { attributes, regions, operands }) = (self.functions.name_in_call(node), &mut self.pending);
         let mut builder = self.graph.build(op).within(region).name(&name).results(results);
-        for &nested in &attributes.regions {
-            builder = builder.region(nested);
+        if attributes.len() > first_attribute {
+            builder = regions.drain(first_region..).fold(builder, NodeBuilder::region);
+            builder = builder.attrs(attributes.drain(first_attribute..));
         }
-        let id = builder.operands(operands.iter().copied()).attrs(attributes.values.drain(..)).finish()?;
-        for (index, name) in node.outputs.iter().enumerate() {
+        let id = builder.operands(operands.iter().copied()).finish()?;
+        for (index, name) in node.outputs[..results].iter().enumerate() {
             if let Some(result) = self.graph.node(id)?.result(index) {
                 self.define(name, result.id())?;
             }

@@ -24,6 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::encoding::Sources;
 pub(crate) use self::encoding::kind;
 use self::function::Functions;
+use self::graph::Pending;
 use self::opsets::Opsets;
 pub(crate) use self::opsets::{NEWER, dialect_name};
 use self::scope::Scopes;
@@ -110,6 +111,7 @@ pub fn read_shared(file: &Bytes, options: &ReadOptions<'_>) -> Model {
         folder: &options.folder,
         unreadable_files: FxHashSet::default(),
         known_attributes: FxHashMap::default(),
+        pending: Pending::default(),
         diagnostics: Vec::new(),
     };
     if let Err(stop) = reader.main_graph(&model.graphs).and_then(|()| reader.finish(&model)) {
@@ -150,6 +152,7 @@ struct Reader<'a> {
     unreadable_files: FxHashSet<String>,
     /// Short attributes by their encoding. A model repeats a few dozen of them thousands of times.
     known_attributes: FxHashMap<&'a [u8], (&'a str, Attribute)>,
+    pending: Pending<'a>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -157,7 +160,13 @@ struct Reader<'a> {
 #[derive(Debug)]
 pub(crate) enum Stop {
     Malformed(Box<Malformed>),
-    Invalid { place: Option<Box<str>>, cause: Box<str> },
+    Invalid(Box<Invalid>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Invalid {
+    place: Option<String>,
+    cause: String,
 }
 
 type Step<T> = Result<T, Stop>;
@@ -165,14 +174,14 @@ type Step<T> = Result<T, Stop>;
 impl Stop {
     #[cold]
     fn invalid(cause: impl fmt::Display) -> Self {
-        Self::Invalid { place: None, cause: cause.to_string().into() }
+        Self::Invalid(Box::new(Invalid { place: None, cause: cause.to_string() }))
     }
 
     /// Says where the fault is, unless a narrower place is known.
     #[cold]
     fn at(mut self, here: impl fmt::Display) -> Self {
-        if let Self::Invalid { place, .. } = &mut self {
-            place.get_or_insert_with(|| here.to_string().into());
+        if let Self::Invalid(invalid) = &mut self {
+            invalid.place.get_or_insert_with(|| here.to_string());
         }
         self
     }
@@ -180,8 +189,10 @@ impl Stop {
     pub(crate) fn describe(&self, file: &[u8]) -> String {
         match self {
             Self::Malformed(malformed) => malformed.describe(file),
-            Self::Invalid { place: Some(place), cause } => format!("{place}: {cause}"),
-            Self::Invalid { place: None, cause } => cause.to_string(),
+            Self::Invalid(invalid) => match &invalid.place {
+                Some(place) => format!("{place}: {}", invalid.cause),
+                None => invalid.cause.clone(),
+            },
         }
     }
 }
@@ -199,6 +210,7 @@ impl From<LimitExceeded> for Stop {
 }
 
 impl From<GraphError> for Stop {
+    #[cold]
     fn from(error: GraphError) -> Self {
         Self::invalid(error)
     }

@@ -4,7 +4,6 @@ use ir_core::{Diagnostic, Dialect, DialectId, OpId, Overlay};
 use rustc_hash::FxHashMap;
 use shape_infer::ShapeRule;
 
-use super::attribute::Attributes;
 use super::{Reader, Step, Stop};
 use crate::Domain;
 use crate::proto::{ModelProto, NodeProto};
@@ -90,16 +89,18 @@ impl<'a> Reader<'a> {
     /// In an opset newer than ours, a node that does not fit its operator is not at fault: the operator has
     /// changed. This gives an opaque one in its place.
     #[inline]
-    pub(super) fn unless_changed(&mut self, op: OpId, node: &NodeProto<'a>, attributes: &Attributes<'a>) -> Step<OpId> {
-        if !self.opsets.has_newer {
-            return Ok(op);
-        }
+    pub(super) fn unless_changed(&mut self, op: OpId, node: &NodeProto<'a>, first_attribute: usize) -> Step<OpId> {
+        if self.opsets.has_newer { self.opaque_if_changed(op, node, first_attribute) } else { Ok(op) }
+    }
+
+    #[cold]
+    fn opaque_if_changed(&mut self, op: OpId, node: &NodeProto<'a>, first_attribute: usize) -> Step<OpId> {
         let known = self.graph.operation(op)?;
         let (decl, version) = (known.decl(), known.version());
         let is_newer = Domain::of_dialect(known.dialect()).is_some_and(|domain| version > Some(domain.newest_opset()));
         let fits = decl.operand_count().contains(node.inputs.len())
             && decl.result_count().contains(node.outputs.len())
-            && attributes.values.iter().all(|(name, _)| decl.find_attr(name).is_some());
+            && self.pending.attributes[first_attribute..].iter().all(|(name, _)| decl.find_attr(name).is_some());
         if fits || !is_newer || known.is_opaque() {
             return Ok(op);
         }
@@ -112,6 +113,10 @@ impl<'a> Reader<'a> {
         if let (true, Some(dialect)) = (domain.is_empty(), self.opsets.default) {
             return dialect;
         }
+        self.dialect_by_name(domain)
+    }
+
+    fn dialect_by_name(&mut self, domain: &'a str) -> DialectId {
         let name = dialect_name(domain);
         let dialect = self.opsets.dialects.get(name).copied().unwrap_or_else(|| self.add_dialect(name));
         if domain.is_empty() {

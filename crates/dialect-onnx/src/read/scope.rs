@@ -3,9 +3,9 @@
 //! Files are meant to list nodes in dependency order, but runtimes do not insist. So a name that is not
 //! defined yet gets a placeholder, which its definition replaces. What is left at the end is undefined.
 
-use indexmap::IndexMap;
-use indexmap::map::Entry;
-use ir_core::{Diagnostic, Limit, NameHasher, RegionId, Severity, ValueId};
+use std::collections::hash_map::Entry;
+
+use ir_core::{Diagnostic, Limit, RegionId, Severity, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Step};
@@ -19,8 +19,8 @@ pub(super) struct Scopes<'a> {
 
 #[derive(Default)]
 struct Scope<'a> {
-    /// `None` is a function's input that the call leaves out. Entries in file order keep a large table in the cache.
-    defined: IndexMap<&'a [u8], Option<ValueId>, NameHasher>,
+    /// `None` is a function's input that the call leaves out.
+    defined: FxHashMap<&'a [u8], Option<ValueId>>,
     placeholders: FxHashMap<&'a [u8], ValueId>,
     sees_outer_names: bool,
 }
@@ -37,13 +37,13 @@ impl Scopes<'_> {
 
     #[inline]
     fn visible(&self, name: &[u8]) -> Option<Option<ValueId>> {
-        for scope in std::iter::once(&self.current).chain(self.outer.iter().rev()) {
-            match scope.defined.get(name) {
-                None if scope.sees_outer_names => {}
-                found => return found.copied(),
-            }
-        }
-        None
+        self.current.defined.get(name).copied().or_else(|| self.visible_outside(name))
+    }
+
+    fn visible_outside(&self, name: &[u8]) -> Option<Option<ValueId>> {
+        let inner = std::iter::once(&self.current).chain(self.outer.iter().rev());
+        let mut seen = inner.zip(self.outer.iter().rev()).take_while(|(inner, _)| inner.sees_outer_names);
+        seen.find_map(|(_, outer)| outer.defined.get(name).copied())
     }
 }
 

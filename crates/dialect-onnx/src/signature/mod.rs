@@ -20,6 +20,7 @@
 //! `scripts/check_operators.py` compares them all with the schemas of `onnx` and `onnxruntime`.
 
 mod parse;
+mod table;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -27,7 +28,8 @@ use std::ops::RangeInclusive;
 use ir_core::{Arity, AttrKind, Attribute, DType, OpDecl};
 use smallvec::SmallVec;
 
-pub(crate) use parse::{entries, parse};
+pub(crate) use parse::parse;
+pub(crate) use table::Table;
 
 type Versions = RangeInclusive<u32>;
 

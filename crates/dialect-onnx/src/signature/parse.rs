@@ -24,19 +24,9 @@ fn dtypes(word: &str) -> Option<DTypeSet> {
     Some(group.iter().copied().map(DTypeSet::from).collect())
 }
 
-/// Cuts a table into its entries, each with its operator's name. An entry goes on while its lines are indented.
-pub(crate) fn entries(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let is_start = |&at: &usize| table.as_bytes().get(at) != Some(&b' ');
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', table.as_bytes()).map(|at| at + 1).filter(is_start).map(move |end| {
-        let entry = &table[std::mem::replace(&mut start, end)..end];
-        (&entry[..memchr::memchr2(b'@', b' ', entry.as_bytes()).unwrap_or(0)], entry)
-    })
-}
-
 /// The signature that an entry spells, unless some line is not understood.
 pub(crate) fn parse(entry: &'static str) -> Option<Signature> {
-    let mut lines = entry.lines();
+    let mut lines = pieces(entry.trim_ascii_end(), b'\n').map(str::trim_ascii_end);
     let mut signature = heading(lines.next()?)?;
     lines.try_for_each(|line| add_detail(&mut signature, line.strip_prefix("  ")?))?;
     Some(signature)
@@ -46,6 +36,15 @@ pub(crate) fn parse(entry: &'static str) -> Option<Signature> {
 fn cut(text: &str, mark: u8) -> Option<(&str, &str)> {
     let at = text.bytes().position(|byte| byte == mark)?;
     Some((&text[..at], &text[at + 1..]))
+}
+
+/// `str::split_terminator`, likewise.
+fn pieces(mut text: &str, mark: u8) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = (!text.is_empty()).then(|| cut(text, mark).unwrap_or((text, "")))?;
+        Some(piece)
+    })
 }
 
 /// `Clip@11 (input: T, min?: T) -> (output: T)`
@@ -92,7 +91,7 @@ fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Op
         };
         let element = match ty.trim_ascii() {
             "any" => Element::Any,
-            name if name.starts_with(char::is_uppercase) => {
+            name if name.as_bytes().first()?.is_ascii_uppercase() => {
                 Element::Variable(variables.iter().position(|known| known.name == name).unwrap_or_else(|| {
                     variables.push(Variable { name, choices: SmallVec::new() });
                     variables.len() - 1
@@ -100,9 +99,9 @@ fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Op
             }
             dtype => Element::Fixed(dtype.parse().ok()?),
         };
-        Some(Parameter { name: name.trim_matches([' ', '?', '+', '*']), count, element })
+        Some(Parameter { name: name[..name.len() - usize::from(count != Count::One)].trim_ascii(), count, element })
     };
-    list.split_terminator(',').map(parameter).collect::<Option<_>>().map(Parameters)
+    pieces(list, b',').map(parameter).collect::<Option<_>>().map(Parameters)
 }
 
 fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
@@ -124,7 +123,7 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
             }
         }
     } else {
-        for text in line.split(',') {
+        for text in pieces(line, b',') {
             signature.attributes.push(attribute(text.trim_ascii())?);
         }
     }
@@ -134,7 +133,7 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
 /// `axis@13: int = -1`, `pads?: ints` or `to: int`
 fn attribute(text: &'static str) -> Option<AttributeSignature> {
     let (head, rest) = cut(text, b':')?;
-    let (name, versions) = versioned(head.trim_end_matches('?'))?;
+    let (name, versions) = versioned(head.strip_suffix('?').unwrap_or(head))?;
     let mut words = rest.split_ascii_whitespace();
     let kind_name = words.next()?;
     let kind = match kind_name {

@@ -1,11 +1,12 @@
 //! Addition and multiplication of sizes, and the operator traits.
 
+use std::cmp::Ordering;
 use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 
 use smallvec::SmallVec;
 
-use super::sum::{Factors, Terms};
+use super::sum::{Factors, Terms, product_order};
 use super::{Dim, Loss, Term};
 
 /// Multiplying out more terms than this could not fit the size budget anyway.
@@ -37,14 +38,32 @@ impl Dim {
         if sign < 0 && self.sum == other.sum {
             return Some(Dim::constant(offset));
         }
-        let mut terms: SmallVec<[Term; 4]> = self.terms().iter().cloned().collect();
-        terms.extend(other.scaled_terms(sign)?);
-        Dim::from_terms(terms, offset)
+        // Both sides are sorted, so they merge in one pass.
+        let (mut ours, mut terms) = (self.terms().iter().peekable(), Terms::new());
+        for term in other.terms() {
+            let mut coefficient = term.coefficient.checked_mul(sign)?;
+            while let Some(own) = ours.peek() {
+                match product_order(&own.factors, &term.factors) {
+                    Ordering::Less => terms.push(Term::clone(own)),
+                    Ordering::Equal => coefficient = coefficient.checked_add(own.coefficient)?,
+                    Ordering::Greater => break,
+                }
+                ours.next();
+            }
+            if coefficient != 0 {
+                terms.push(term.with_coefficient(coefficient));
+            }
+        }
+        ours.for_each(|own| terms.push(own.clone()));
+        Some(Dim::from_sorted(terms, offset))
     }
 
     fn scaled_terms(&self, factor: i64) -> Option<Terms> {
-        let scale = |term: &Term| Some(Term { coefficient: term.coefficient.checked_mul(factor)?, ..term.clone() });
-        self.terms().iter().map(scale).collect()
+        let mut terms = Terms::with_capacity(self.terms().len());
+        for term in self.terms() {
+            terms.push(term.with_coefficient(term.coefficient.checked_mul(factor)?));
+        }
+        Some(terms)
     }
 
     #[inline]

@@ -94,7 +94,7 @@ impl Dim {
 
     /// The terms without the offset, where `divisor` divides every coefficient.
     pub(crate) fn terms_divided_by(&self, divisor: i64) -> Dim {
-        let divide = |term: &Term| Some(Term { coefficient: term.coefficient.checked_div(divisor)?, ..term.clone() });
+        let divide = |term: &Term| Some(term.with_coefficient(term.coefficient.checked_div(divisor)?));
         let terms: Option<Terms> = self.terms().iter().map(divide).collect();
         terms.map_or(Dim::unknown(), |terms| Dim::from_sorted(terms, 0))
     }

@@ -74,13 +74,21 @@ impl Interval {
 
     #[inline]
     pub(crate) fn plus(self, other: Self) -> Self {
-        let ((a, b), (c, d)) = (self.wide(), other.wide());
-        Self::from_wide(a + c, b + d)
+        let sum = |a: i64, b: i64, open: i64| if a == open || b == open { open } else { a.saturating_add(b) };
+        Self { low: sum(self.low, other.low, i64::MIN), high: sum(self.high, other.high, i64::MAX) }
     }
 
+    #[inline]
     pub(crate) fn times(self, other: Self) -> Self {
-        if self.low >= 0 && other.low >= 0 {
-            return Self { low: self.low.saturating_mul(other.low), high: self.high.saturating_mul(other.high) };
+        match self.low >= 0 && other.low >= 0 {
+            true => Self { low: self.low.saturating_mul(other.low), high: self.high.saturating_mul(other.high) },
+            false => self.times_with_signs(other),
+        }
+    }
+
+    fn times_with_signs(self, other: Self) -> Self {
+        if self == Self::exactly(-1) && other.low > i64::MIN {
+            return Self { low: other.max().map_or(i64::MIN, |high| -high), high: -other.low };
         }
         let ((a, b), (c, d)) = (self.wide(), other.wide());
         let corners = [a.saturating_mul(c), a.saturating_mul(d), b.saturating_mul(c), b.saturating_mul(d)];

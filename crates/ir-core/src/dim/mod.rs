@@ -122,6 +122,12 @@ impl Dim {
         (self.sum.is_none() && !self.unknown).then_some(self.offset)
     }
 
+    /// Whether this is at least 0 whatever its symbols are, as far as a glance can tell. [`Ranges`] proves more.
+    #[inline]
+    pub fn is_natural(&self) -> bool {
+        !self.unknown && self.offset >= 0 && self.sum.as_ref().is_none_or(|sum| sum.summary.interval.low >= 0)
+    }
+
     /// The symbol, if this is exactly one.
     pub fn as_symbol(&self) -> Option<&Symbol> {
         self.as_atom()?.as_symbol()

@@ -21,6 +21,8 @@ pub struct Ranges {
     sums: FxHashMap<Dim, Interval>,
     /// Covers the symbols of every key ever inserted.
     mask: u64,
+    /// The same, for the keys of `sums`.
+    sums_mask: u64,
     /// Some key ever inserted is a sum with a quotient in it.
     has_quotients: bool,
     effort: Meter,
@@ -46,6 +48,7 @@ impl Ranges {
     /// Sets or forgets the range of a base expression, and gives the one it had.
     pub fn replace(&mut self, base: &Dim, range: Option<Interval>) -> Option<Interval> {
         self.mask |= base.symbol_mask();
+        self.sums_mask |= if base.as_atom().is_none() { base.symbol_mask() } else { 0 };
         self.has_quotients |= base.terms().len() > 1 && base.atoms().any(|atom| atom.as_constant_quotient().is_some());
         match (base.as_atom(), range) {
             (Some(atom), Some(range)) => self.atoms.insert(atom.clone(), range),
@@ -73,9 +76,13 @@ impl Ranges {
     }
 
     fn interval_of_terms(&self, dim: &Dim) -> Interval {
+        if let Some(atom) = dim.as_shifted_atom() {
+            return self.interval_of_atom(atom);
+        }
         let terms = dim.terms().iter().map(|term| term.interval(|atom| self.interval_of_atom(atom)));
-        let range = terms.reduce(Interval::plus).unwrap_or(Interval::exactly(0));
-        if self.sums.is_empty() || matches!(dim.terms(), [term] if term.as_atom().is_some()) {
+        let range = terms.fold(Interval::exactly(0), Interval::plus);
+        let may_be_key = !self.sums.is_empty() && dim.symbol_mask() & !self.sums_mask == 0;
+        if !may_be_key || matches!(dim.terms(), [term] if term.as_atom().is_some()) {
             return range;
         }
         let (scale, base) = dim.scale_and_base();
@@ -88,7 +95,10 @@ impl Ranges {
             return always;
         }
         let known = self.atoms.get(atom).copied().unwrap_or(Interval::ALL);
-        always.intersect(known).intersect(atom.kind().interval(|argument| self.interval(argument)))
+        match atom.kind() {
+            AtomKind::Symbol(_) => always.intersect(known),
+            compound => always.intersect(known).intersect(compound.interval(|argument| self.interval(argument))),
+        }
     }
 
     /// The tightest range of `dim` that can be found.
@@ -108,7 +118,7 @@ impl Ranges {
     /// Whether `dim >= 0` can be proved.
     #[inline]
     pub fn is_non_negative(&self, dim: &Dim) -> bool {
-        self.lower_bound(dim, 0, &mut { FUEL }) >= 0
+        dim.is_natural() || self.lower_bound(dim, 0, &mut { FUEL }) >= 0
     }
 
     /// Whether `dim < 0` can be proved.
@@ -184,11 +194,13 @@ impl Ranges {
     /// `dim` without the cases that the known ranges rule out, or `None` if there are none.
     #[inline]
     pub fn simplified(&self, dim: &Dim) -> Option<Dim> {
-        let sum = dim.sum.as_ref()?;
-        if sum.is_polynomial || sum.summary.mask & self.mask == 0 {
-            return None;
-        }
-        dim.replace_atoms(|atom| self.simplified_atom(atom))
+        self.may_simplify(dim).then(|| dim.replace_atoms(|atom| self.simplified_atom(atom)))?
+    }
+
+    /// A quick test without which [`simplified`](Self::simplified) gives `None`.
+    #[inline]
+    pub fn may_simplify(&self, dim: &Dim) -> bool {
+        dim.sum.as_ref().is_some_and(|sum| !sum.is_polynomial && sum.summary.mask & self.mask != 0)
     }
 
     fn simplified_atom(&self, atom: &Atom) -> Option<Dim> {

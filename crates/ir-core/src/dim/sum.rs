@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Dim, Interval, Loss, Ranges, Symbol};
@@ -35,7 +35,7 @@ pub(super) struct Sum {
 pub(super) type Terms = SmallVec<[Term; 1]>;
 pub(crate) type Factors = SmallVec<[Atom; 2]>;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Term {
     /// Sorted, with repeats for powers. Empty only while a constant is on its way into [`Dim::from_terms`].
     pub factors: Factors,
@@ -216,7 +216,22 @@ pub(super) fn product_order(left: &[Atom], right: &[Atom]) -> Ordering {
     right.len().cmp(&left.len()).then_with(|| left.cmp(right))
 }
 
+impl Clone for Term {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.with_coefficient(self.coefficient)
+    }
+}
+
 impl Term {
+    #[inline]
+    pub(super) fn with_coefficient(&self, coefficient: i64) -> Self {
+        // `SmallVec` clones through a general loop, which costs more than the one atom that most terms have.
+        let factors = if let [atom] = &self.factors[..] { smallvec![atom.clone()] } else { self.factors.clone() };
+        Self { factors, coefficient }
+    }
+
+    #[inline]
     pub(super) fn interval(&self, of: impl Fn(&Atom) -> Interval) -> Interval {
         self.factors.iter().fold(Interval::exactly(self.coefficient), |product, atom| product.times(of(atom)))
     }
@@ -243,18 +258,22 @@ impl Dim {
         if terms.is_empty() {
             return Dim::constant(offset);
         }
-        let hash = FxBuildHasher.hash_one(&terms);
-        let mut summary = Summary { hash, mask: 0, size: 0, interval: Interval::exactly(0) };
-        let mut is_polynomial = true;
-        for term in &terms {
-            summary.size = summary.size.saturating_add(u32::from(term.coefficient != 1));
-            summary.interval = summary.interval.plus(term.interval(|atom| atom.summary().interval));
-            for atom in &term.factors {
+        let mut summary = Summary { hash: 0, mask: 0, size: 0, interval: Interval::exactly(0) };
+        let (mut hasher, mut is_polynomial) = (FxHasher::default(), true);
+        for Term { factors, coefficient } in &terms {
+            let mut interval = Interval::exactly(*coefficient);
+            hasher.write_i64(*coefficient);
+            summary.size = summary.size.saturating_add(u32::from(*coefficient != 1));
+            for atom in factors {
+                hasher.write_u64(atom.summary().hash);
+                interval = interval.times(atom.summary().interval);
                 summary.mask |= atom.summary().mask;
                 summary.size = summary.size.saturating_add(atom.summary().size);
                 is_polynomial &= atom.as_symbol().is_some();
             }
+            summary.interval = summary.interval.plus(interval);
         }
+        summary.hash = hasher.finish();
         if summary.size > SIZE_BUDGET {
             return Dim::lost(Loss::Overgrown);
         }

@@ -2,9 +2,14 @@
 
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use super::ids::OperandId;
-use super::{CallSiteId, Graph, GraphError, Node, NodeId, Role, ValueId};
+use super::{CallSiteId, Graph, GraphError, Node, NodeId, Role, Run, ValueId};
 use crate::{Attribute, Span, Type};
+
+/// What is left in the pool of an attribute that has moved or is gone, so that a weight in it is freed.
+const VACANT: (SmolStr, Attribute) = (SmolStr::new_static(""), Attribute::None);
 
 /// One entry of a graph's journal. New nodes need none: they are the end of the arena.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,13 +109,19 @@ impl Graph {
     /// Sets an attribute, in place of the one of that name if there is one.
     pub fn set_attr(&mut self, node: NodeId, name: &str, value: impl Into<Attribute>) -> Result<(), GraphError> {
         self.node(node)?;
-        let slot = &mut self.nodes[node.index()].attributes;
-        let mut attributes = std::mem::take(slot).into_vec();
-        match attributes.iter_mut().find(|(known, _)| known == name) {
-            Some((_, old)) => *old = value.into(),
-            None => attributes.push((name.into(), value.into())),
+        let run = self.nodes[node.index()].attributes;
+        if let Some((_, old)) = self.attributes[run.range()].iter_mut().find(|(known, _)| known == name) {
+            *old = value.into();
+        } else {
+            // A run can only grow at the end of the pool.
+            let start = if run.range().end == self.attributes.len() { run.range().start } else { self.attributes.len() };
+            if start != run.range().start {
+                self.attributes.extend_from_within(run.range());
+                self.attributes[run.range()].fill(VACANT);
+            }
+            self.attributes.push((name.into(), value.into()));
+            self.nodes[node.index()].attributes = Run::new(start, self.attributes.len());
         }
-        *slot = attributes.into();
         self.edits.push(Edit::Changed(node));
         self.note_edit(node);
         Ok(())
@@ -174,7 +185,7 @@ impl Graph {
                 continue;
             }
             self.live_nodes -= 1;
-            data.attributes = Box::default();
+            self.attributes[std::mem::take(&mut data.attributes).range()].fill(VACANT);
             let (operands, regions) = (data.operands, data.regions);
             operands.range().for_each(|operand| self.unlink(OperandId::new(operand)));
             for region in &self.owned_regions[regions.range()] {

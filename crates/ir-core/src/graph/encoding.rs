@@ -48,6 +48,10 @@ pub struct Encoding {
 }
 
 impl Encodings {
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(if self.sources.is_empty() { 0 } else { nodes });
+    }
+
     #[inline]
     fn excerpt(&self, source: SourceId, Range { start, end }: Range<usize>) -> Result<Excerpt, GraphError> {
         let is_inside = self.sources.get(source.index()).is_some_and(|known| known.file.get(start..end).is_some());
@@ -67,13 +71,11 @@ impl Encodings {
 
 #[inline]
 fn put(table: &mut Vec<Option<Excerpt>>, index: usize, excerpt: Excerpt) {
-    if table.len() < index {
-        table.resize(index, None);
+    if table.len() == index {
+        return table.push(Some(excerpt));
     }
-    match table.get_mut(index) {
-        Some(known) => *known = Some(excerpt),
-        None => table.push(Some(excerpt)),
-    }
+    table.resize(table.len().max(index + 1), None);
+    table[index] = Some(excerpt);
 }
 
 impl Graph {

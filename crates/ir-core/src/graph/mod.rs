@@ -7,6 +7,7 @@
 //! In a debug build, the id of a node, value or region also knows its graph, and any other refuses it.
 
 mod build;
+mod builder;
 mod constant;
 mod copy;
 mod edit;
@@ -14,6 +15,7 @@ mod encoding;
 mod ids;
 mod operations;
 mod order;
+mod side_table;
 mod stand_in;
 mod unnamed_axes;
 mod view;
@@ -21,7 +23,7 @@ pub mod visit;
 
 use std::sync::Arc;
 
-pub use build::NodeBuilder;
+pub use builder::NodeBuilder;
 pub use copy::Copier;
 pub use edit::{Edit, Revision};
 pub use encoding::Encoding;
@@ -31,6 +33,7 @@ pub use ids::{CallSiteId, DialectId, NodeId, OpId, RegionId, SourceId, ValueId};
 use operations::Operations;
 pub use operations::{Op, Role};
 use rustc_hash::FxHashMap;
+pub use side_table::{SideTable, TableKey};
 use smol_str::SmolStr;
 pub use view::{Function, Node, Region, Use, Value};
 
@@ -46,6 +49,7 @@ pub struct Graph {
     live_nodes: usize,
     values: Vec<ValueData>,
     operands: Vec<Operand>,
+    attributes: Vec<(SmolStr, Attribute)>,
     regions: Vec<RegionData>,
     /// The regions of nodes; a node owns a run of them.
     owned_regions: Vec<RegionId>,
@@ -88,7 +92,7 @@ impl Run {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct NodeData {
     op: OpId,
     region: RegionId,
@@ -96,7 +100,7 @@ struct NodeData {
     results: Run,
     regions: Run,
     name: Run,
-    attributes: Box<[(SmolStr, Attribute)]>,
+    attributes: Run,
     /// The default span stands for none.
     span: Span,
     call_site: Option<CallSiteId>,
@@ -105,7 +109,7 @@ struct NodeData {
     is_edited: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct ValueData {
     /// `None` for a region's parameter.
     producer: Option<NodeId>,
@@ -248,6 +252,7 @@ impl Graph {
             live_nodes: 0,
             values: Vec::new(),
             operands: Vec::new(),
+            attributes: Vec::new(),
             regions: vec![RegionData::default()],
             owned_regions: Vec::new(),
             functions: Vec::new(),
@@ -271,7 +276,9 @@ impl Graph {
     pub fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
         self.values.reserve(nodes);
-        self.operands.reserve(nodes);
+        self.operands.reserve(nodes.saturating_mul(2));
+        self.attributes.reserve(nodes);
+        self.encodings.reserve(nodes);
         self.regions[RegionId::MAIN.index()].nodes.reserve(nodes);
     }
 
@@ -330,12 +337,12 @@ impl Graph {
         self.live_nodes
     }
 
-    /// One more than the greatest [`NodeId::index`], for sizing a side table.
+    /// One more than the greatest [`NodeId::index`].
     pub fn node_bound(&self) -> usize {
         self.nodes.len()
     }
 
-    /// One more than the greatest [`ValueId::index`], for sizing a side table.
+    /// One more than the greatest [`ValueId::index`].
     pub fn value_bound(&self) -> usize {
         self.values.len()
     }
@@ -396,6 +403,7 @@ impl Graph {
         }
     }
 
+    #[inline]
     fn add_name(&mut self, name: &str) -> Run {
         let start = self.names.len();
         self.names.push_str(name);

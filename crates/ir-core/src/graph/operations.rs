@@ -198,6 +198,7 @@ impl Graph {
         entry.used.get(name).copied().map_or_else(|| self.add_operation(dialect, name), Ok)
     }
 
+    #[cold]
     fn add_operation(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
         let entry = &self.operations.dialects[dialect.index()];
         if let Standing::Clashing(ours) = entry.standing {

@@ -7,7 +7,7 @@ impl Node<'_> {
     ///
     /// The id, operands, results and attributes are the same. The operation, and so the defaults, are the model's.
     pub fn as_model<T>(self, look: impl FnOnce(Node<'_>) -> T) -> Option<T> {
-        let data = NodeData { op: self.op().model()?, ..self.data.clone() };
+        let data = NodeData { op: self.op().model()?, ..*self.data };
         Some(look(Node { data: &data, ..self }))
     }
 }

@@ -82,6 +82,12 @@ impl<'g> Node<'g> {
         Some(Value { graph: self.graph, id: ValueId::new(index) })
     }
 
+    /// Whether a value is one of the results.
+    #[inline]
+    pub fn produces(self, value: ValueId) -> bool {
+        self.data.results.range().contains(&value.index())
+    }
+
     /// The regions that the node owns.
     #[inline]
     pub fn regions(self) -> impl ExactSizeIterator<Item = Region<'g>> + DoubleEndedIterator + Clone {
@@ -102,7 +108,7 @@ impl<'g> Node<'g> {
     /// The attributes that the node sets, without defaults.
     #[inline]
     pub fn attrs(self) -> impl ExactSizeIterator<Item = (&'g str, &'g Attribute)> + Clone {
-        self.data.attributes.iter().map(|(name, value)| (name.as_str(), value))
+        self.graph.attributes[self.data.attributes.range()].iter().map(|(name, value)| (name.as_str(), value))
     }
 
     /// An attribute as the node sets it, or else its default.
@@ -205,6 +211,7 @@ impl<'g> Value<'g> {
     }
 
     /// The type that the source declares. See [`Graph::declare_type`].
+    #[inline]
     pub fn declared_type(self) -> Option<&'g Type> {
         let declaration = self.graph.values[self.id.index()].declaration?;
         Some(&self.graph.declared_types[declaration.index()].1).filter(|ty| !matches!(ty, Type::Unknown))

@@ -3,18 +3,18 @@
 //! They say nothing of the sizes that an assumption leaves out, such as those too small for a window. So the graph is
 //! inferred again there, and a constraint gives way wherever the model turns out to run without it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use ir_core::{Constraint, Dim, Symbol};
 
 use super::progressions::Progressions;
 use super::separate::{positive, separate};
+use crate::engine::excludes_small_sizes;
 use crate::{Assumption, Demand, InferOptions, ShapeRule, Shapes, infer_with};
 
 /// Up to this many sizes below an assumption are each inferred.
 const MOST_SMALL_SIZES: i64 = 256;
-/// An assumption with this much to spare at the smallest inputs is about the precision of a float, or about overflow.
-const LARGE: i64 = 256;
 
 /// Some sizes that an assumption leaves out, and at which the model may run.
 struct Exception<'g> {
@@ -45,13 +45,17 @@ pub(super) fn demands(
 ) -> (Vec<Demand>, Vec<Assumption>) {
     let (mut demands, mut kept, mut exceptions) = (shapes.constraints(), Vec::new(), Vec::new());
     let mut small: BTreeMap<Symbol, Vec<i64>> = BTreeMap::new();
+    // One run rules out a whole range of small sizes, and mostly none is left to be tried alone.
+    let cases = LazyCell::new(|| shapes.state.small_cases(shapes.graph(), rules, symbols));
     let mut try_with = |condition: Constraint, options: InferOptions| {
+        if cases.as_ref().is_some_and(|live| live.iter().all(|case| case.decide(&condition) == Some(false))) {
+            return;
+        }
         let shapes = infer_with(shapes.graph(), rules, &options);
         exceptions.extend(may_run(&shapes, rules, symbols).then_some(Exception { condition, shapes }));
     };
     for assumed in strong_assumptions(shapes, symbols) {
-        let excludes_only_large_sizes = assumed.size.evaluate(|_| Some(1)) >= Some(LARGE);
-        if excludes_only_large_sizes || assumed.size.mentions(|symbol| !symbols.contains(symbol)) {
+        if !excludes_small_sizes(&assumed.size) || assumed.size.mentions(|symbol| !symbols.contains(symbol)) {
             kept.push(assumed);
             continue;
         }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
 use super::{AcceptedSizes, SizeSet, SymbolSizes, separate};
-use crate::{Contents, InferOptions, ShapeRule, Shapes, infer_with};
+use crate::{Contents, Demand, InferOptions, ShapeRule, Shapes, infer_with};
 
 impl<'g> Shapes<'g> {
     /// Warnings that the graph is not what its inputs and outputs declare, each with the node at fault.
@@ -44,11 +44,15 @@ impl<'g> Shapes<'g> {
 
     fn may_freeze_a_symbol(&self) -> bool {
         let demands = self.constraints();
-        !demands.is_empty()
-            && separate::separate(&self.free_symbols(), demands)
-                .symbols
-                .iter()
-                .any(|it| it.sizes.max.is_some_and(|max| max - it.sizes.min < 2 * it.sizes.modulus))
+        let is_loose = |demand: &Demand| {
+            demand.constraint.as_range().is_some_and(|(base, _)| {
+                let bounds = self.bounds(&base);
+                base.as_symbol().is_some() && bounds.max().is_none_or(|max| Some(max - 2) >= bounds.min().max(Some(1)))
+            })
+        };
+        let is_narrow = |sizes: &SizeSet| sizes.max.is_some_and(|max| max - sizes.min < 2 * sizes.modulus);
+        !demands.iter().all(is_loose)
+            && separate::separate(&self.free_symbols(), demands).symbols.iter().any(|it| is_narrow(&it.sizes))
     }
 
     fn frozen(&self, own: &SymbolSizes) -> Option<(Node<'g>, Diagnostic)> {

@@ -6,7 +6,7 @@ use crate::{About, NodeContext, ShapeError};
 
 /// The shape of tensors joined along `axis`. Their ranks and other sizes must agree.
 pub fn concat<S: AsRef<[Dim]>>(cx: &mut NodeContext<'_>, shapes: &[S], axis: i64) -> Result<Vec<Dim>, ShapeError> {
-    let (first, others) = shapes.split_first().ok_or(ShapeError::invalid("there is nothing to concatenate"))?;
+    let (first, others) = shapes.split_first().ok_or_else(|| ShapeError::invalid("there is nothing to concatenate"))?;
     let mut dims = first.as_ref().to_vec();
     let joined = super::axis(axis, dims.len())?;
     for other in others.iter().map(S::as_ref) {

@@ -73,6 +73,9 @@ impl Window {
 
     /// The distance from the window's first cell to just past its last.
     pub fn extent(&self, cx: &mut NodeContext<'_>) -> Result<Dim, ShapeError> {
+        if let (Some(size @ 1..), 1.., 1) = (self.size.as_constant(), self.stride, self.dilation) {
+            return Ok(size.into());
+        }
         cx.require_at_least(&self.stride.into(), 1).about("the stride")?;
         cx.require_at_least(&self.dilation.into(), 1).about("the dilation")?;
         cx.require_at_least(&self.size, 1).about("the window's size")?;

@@ -18,7 +18,7 @@ use crate::{Contents, Fact, ShapeError, ShapeRule, Signature};
 /// Operands and results are addressed by position. An absent operand reads as unknown, and whatever is
 /// stated about an absent operand or result is ignored, so optional ones need no special care.
 ///
-/// Everything stated is an equality, so it flows both ways: requiring a type of an unknown operand refines
+/// Everything stated is an equality, so it flows both ways: requiring a type of an unknown operand gives
 /// it that type, and a result that a later node constrains brings this rule back for another look.
 pub struct NodeContext<'a> {
     pub(crate) engine: Engine<'a>,
@@ -229,7 +229,10 @@ impl NodeContext<'_> {
     /// States a result's type. An unknown size in it becomes a fresh symbol, and no size may be negative.
     #[inline]
     pub fn set_type(&mut self, result: usize, ty: Type) -> Result<(), ShapeError> {
-        self.node.result(result).map_or(Ok(()), |value| self.engine.refine(value, ty, Source::Producer, self.visit))
+        match ty {
+            Type::Tensor(tensor) => self.set_result(result, tensor.dtype(), tensor.into_shape()),
+            _ => self.node.result(result).map_or(Ok(()), |it| self.engine.refine(it, ty, Source::Producer, self.visit)),
+        }
     }
 
     /// States that a result is a tensor of this element type and shape.
@@ -240,7 +243,8 @@ impl NodeContext<'_> {
         dtype: impl Into<Option<DType>>,
         shape: impl Into<TensorShape>,
     ) -> Result<(), ShapeError> {
-        self.set_type(result, Type::tensor(dtype, shape))
+        let Some(value) = self.node.result(result) else { return Ok(()) };
+        self.engine.state_tensor(value, dtype.into(), shape.into(), self.visit)
     }
 
     /// States that a result is a tensor of this element type.
@@ -264,6 +268,7 @@ impl NodeContext<'_> {
     }
 
     /// States a result's type and elements.
+    #[inline]
     pub fn set_fact(&mut self, result: usize, fact: Fact) -> Result<(), ShapeError> {
         self.set_type(result, fact.ty)?;
         self.set_contents(result, fact.contents);

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use ir_core::{Constraint, Diagnostic, Dim, Graph, NodeId, Symbol};
 
+use super::cases::{self, Case, Coverage};
 use super::{Engine, State};
 use crate::solver::{Assumption, Kind, Record};
 use crate::{InferOptions, NodeContext, ShapeError, ShapeRule};
@@ -26,11 +27,17 @@ pub(crate) struct Policy {
     /// Nothing is assumed of these symbols.
     pub retracted_symbols: BTreeSet<Symbol>,
     pub assumes_nothing: bool,
-    /// If the run is one case of a [split](super::cases), what holds in that case.
-    pub case: Option<Vec<Constraint>>,
+    /// The run is one case of a [split](super::cases).
+    pub(super) case: Option<Case>,
+    /// An earlier run has verified the graph, and if this one fails, nothing is wanted of it but its attempts.
+    pub is_probe: bool,
 }
 
 impl Policy {
+    pub(super) fn covers_every_run(&self) -> bool {
+        self.case.as_ref().is_some_and(|case| case.coverage == Coverage::EveryRun)
+    }
+
     pub(super) fn is_plain(&self) -> bool {
         self.retracted_nodes.is_empty() && self.retracted_symbols.is_empty() && self.case.is_none()
     }
@@ -38,17 +45,24 @@ impl Policy {
 
 /// What a run did with assumptions. Unlike the solver's own list, none of this is ever rolled back.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct History {
+pub(crate) struct Attempts {
     /// Every assumption that a rule asked for and that was not known to hold, in order.
-    pub attempted: Vec<Assumption>,
+    pub asked: Vec<Assumption>,
     /// How many there were when a node of the main region first failed.
-    pub before_failure: Option<usize>,
-    /// The run is one case of a split, and has failed. Nothing that it could still find would be used.
-    pub is_ruled_out: bool,
+    pub count_at_failure: Option<usize>,
+    /// One was made in a region, or could not hold, or could not be split on. A case treats those in its own way.
+    pub is_unlike_a_case: bool,
     /// The nodes whose strong assumptions some requirement contradicted, and the nodes that made those requirements.
     contradicted: BTreeSet<NodeId>,
     contradicting: BTreeSet<NodeId>,
     inquiries: usize,
+}
+
+impl Attempts {
+    /// Those that a failure may rest on.
+    pub(super) fn before_failure(&self) -> &[Assumption] {
+        &self.asked[..self.count_at_failure.unwrap_or(usize::MAX).min(self.asked.len())]
+    }
 }
 
 /// The sizes of its one symbol that an assumption excludes, if they are few.
@@ -64,13 +78,13 @@ impl State {
     pub(super) fn infer_assuming(graph: &Graph, rules: &dyn ShapeRule, options: &InferOptions) -> Self {
         const MOST_RERUNS: usize = 3;
         let mut best = Self::run(graph, rules, options, Policy::default());
-        if best.has_errors() {
+        if best.findings.has_errors() {
             let retracted_nodes = best.assumptions_to_blame(graph, rules);
             if retracted_nodes.is_empty() {
                 return best;
             }
             let second = Self::run(graph, rules, options, Policy { retracted_nodes, ..Policy::default() });
-            if second.has_errors() {
+            if second.findings.has_errors() {
                 return best;
             }
             best = second;
@@ -92,18 +106,18 @@ impl State {
 
     /// The nodes whose strong assumptions may be the only reason for the errors.
     fn assumptions_to_blame(&self, graph: &Graph, rules: &dyn ShapeRule) -> BTreeSet<NodeId> {
-        let History { contradicted, contradicting, .. } = &self.history;
+        let Attempts { contradicted, contradicting, .. } = &self.attempts;
         let is_explained = |(node, said): (&NodeId, &Vec<Diagnostic>)| {
             contradicting.contains(node) || !said.iter().any(Diagnostic::is_error)
         };
-        if !contradicted.is_empty() && self.diagnostics.iter().all(is_explained) {
+        if !contradicted.is_empty() && self.findings.of_nodes.iter().all(is_explained) {
             return contradicted.clone();
         }
         // A size that was computed under an assumption is wrong without it, so only another run can tell.
         let mut probes = MOST_PROBES;
         let Some(symbols) = self.runs_at_an_excluded_size(graph, rules, &mut probes) else { return BTreeSet::new() };
         let related = |assumed: &&Assumption| assumed.size.mentions(|symbol| symbols.contains(symbol));
-        self.history.attempted.iter().filter(related).map(|assumed| assumed.node).collect()
+        self.attempts.asked.iter().filter(related).map(|assumed| assumed.node).collect()
     }
 
     /// The symbols that, fixed to sizes which this failed run assumed them not to have, make the model valid.
@@ -114,14 +128,14 @@ impl State {
         probes: &mut usize,
     ) -> Option<Vec<Symbol>> {
         let mut tried = BTreeSet::new();
-        let attempted = &self.history.attempted[..self.history.before_failure.filter(|_| !self.has_faults)?];
-        for (symbol, sizes) in attempted.iter().filter_map(|assumed| excluded_sizes(&assumed.size)) {
+        self.attempts.count_at_failure.filter(|_| !self.findings.has_faults)?;
+        for (symbol, sizes) in self.attempts.before_failure().iter().filter_map(|assumed| excluded_sizes(&assumed.size)) {
             let Some(name) = symbol.name() else { continue };
             for size in sizes.filter(|&size| size > 0 && tried.insert((symbol.clone(), size))) {
                 *probes = probes.checked_sub(1)?;
-                let probe =
-                    Self::run(graph, rules, &self.options.clone().with_size(name, size as usize), Policy::default());
-                let found = if probe.has_errors() {
+                let options = self.options.clone().with_size(name, size as usize);
+                let probe = Self::run(graph, rules, &options, Policy { is_probe: true, ..Policy::default() });
+                let found = if probe.findings.has_errors() {
                     probe.runs_at_an_excluded_size(graph, rules, probes)
                 } else {
                     Some(Vec::new())
@@ -136,14 +150,22 @@ impl State {
 }
 
 impl Engine<'_> {
+    pub(super) fn without_assumptions_if<T>(&mut self, condition: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.state.policy.assumes_nothing;
+        self.state.policy.assumes_nothing |= condition;
+        let outcome = work(self);
+        self.state.policy.assumes_nothing = before;
+        outcome
+    }
+
     /// `node` required something that cannot hold. If it could hold without a strong assumption, notes that one.
     #[cold]
     pub(super) fn note_contradiction(&mut self, required: Constraint, node: NodeId) {
-        let (solver, history) = (&mut self.state.solver, &mut self.state.history);
-        if solver.assumed().is_empty() || history.inquiries == MOST_INQUIRIES {
+        let (solver, attempts) = (&mut self.state.solver, &mut self.state.attempts);
+        if solver.assumed().is_empty() || attempts.inquiries == MOST_INQUIRIES {
             return;
         }
-        history.inquiries += 1;
+        attempts.inquiries += 1;
         let symbols = required.symbols();
         let is_related = |assumed: &&Assumption| assumed.size.mentions(|symbol| symbols.contains(symbol));
         let is_strong = |assumed: &&Assumption| solver.is_strong(&Constraint::at_least(&assumed.size, 1));
@@ -152,8 +174,8 @@ impl Engine<'_> {
         // A node's own assumption may have shaped the requirement itself.
         let required = Record { constraint: required, node: Some(node), kind: Kind::Requirement };
         if assuming.contains(&node) || (!assuming.is_empty() && solver.holds_unassumed(required)) {
-            history.contradicted.extend(assuming);
-            history.contradicting.insert(node);
+            attempts.contradicted.extend(assuming);
+            attempts.contradicting.insert(node);
         }
     }
 }
@@ -164,7 +186,7 @@ impl NodeContext<'_> {
         let (node, simplest) = (self.node.id(), self.simplify(size));
         let too_small = || ShapeError::TooSmall { left: size.clone(), right: Dim::ONE };
         let assumption = Constraint::at_least(size, 1);
-        let State { solver, policy, history, .. } = &mut *self.engine.state;
+        let State { solver, policy, attempts, .. } = &mut *self.engine.state;
         if simplest.is_unknown() || solver.decide(&assumption) == Some(true) {
             return Ok(());
         }
@@ -175,17 +197,18 @@ impl NodeContext<'_> {
         if !simplest.is_symbolic() {
             return Err(too_small());
         }
-        let is_case = policy.case.is_some();
-        if (policy.assumes_nothing && !super::cases::is_granted(&simplest))
+        let (is_case, may_split) = (policy.case.is_some(), cases::may_split_on(&simplest, solver));
+        if (policy.assumes_nothing && !cases::is_granted(&simplest))
             || simplest.mentions(|symbol| policy.retracted_symbols.contains(symbol))
-            || (is_case && !super::cases::may_split_on(&simplest, solver))
+            || (!may_split && policy.covers_every_run())
         {
             return Err(ShapeError::NotYetKnown);
         }
         let mark = solver.mark();
         let is_possible = solver.assume_positive(size, node).is_ok();
+        attempts.is_unlike_a_case |= !may_split || !is_possible || solver.is_in_region();
         if is_possible || !is_case {
-            history.attempted.push(Assumption { size: simplest, node });
+            attempts.asked.push(Assumption { size: simplest, node });
         }
         if is_possible {
             return Ok(());

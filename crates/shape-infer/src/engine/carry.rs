@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use ir_core::internal::Edit;
 use ir_core::{Dim, Graph, Node, RegionId, Value, ValueId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::update::in_dependency_order;
 use super::{Engine, Progress, State};
@@ -17,14 +17,14 @@ use crate::{Contents, Fact, ShapeRule};
 impl State {
     /// Gives `None` for an edit that reaches too far, as one in a function does.
     pub(crate) fn carry_over(&mut self, graph: &Graph, rules: &dyn ShapeRule) -> Option<()> {
-        let revision = std::mem::replace(&mut self.revision, graph.revision());
+        let revision = std::mem::replace(&mut self.history.revision, graph.revision());
         let (edits, new_nodes) = graph.changes_since(&revision)?;
         let mut stale: Vec<Node<'_>> = new_nodes.collect();
         let mut replaced: FxHashMap<ValueId, Vec<ValueId>> = FxHashMap::default();
-        self.make_room(graph);
+        self.reopen(graph);
         let mut engine = Engine { graph, rules, state: self };
-        engine.reset_visit_limit();
-        engine.restore_levels(&stale, edits).ok()?;
+        engine.renew_budget();
+        engine.state.history.levels.restore(graph, &stale, edits)?;
         for &edit in edits {
             match edit {
                 Edit::Global => return None,
@@ -44,25 +44,6 @@ impl State {
         engine.visit_replacements(stale?, replaced);
         Some(())
     }
-
-    /// Whether one of `values` is computed from a result of one of `nodes` in its own region.
-    pub(crate) fn depends_on<'g>(&self, values: impl IntoIterator<Item = Value<'g>>, nodes: &[Node<'g>]) -> bool {
-        let level = |node: Node<'_>| self.levels.get(node.id().index()).copied().unwrap_or(u32::MAX);
-        let (targets, lowest) =
-            (FxHashSet::from_iter(nodes.iter().map(|it| it.id())), nodes.iter().map(|&it| level(it)).min());
-        let (mut pending, mut seen) =
-            (Vec::from_iter(values.into_iter().filter_map(Value::producer)), FxHashSet::default());
-        while let Some(node) = pending.pop() {
-            if targets.contains(&node.id()) {
-                return true;
-            }
-            // Levels never fall along an edge.
-            let may_follow =
-                |&needed: &Node<'_>| lowest.is_some_and(|lowest| level(needed) >= lowest) && seen.insert(needed.id());
-            pending.extend(node.dependencies().filter(may_follow));
-        }
-        false
-    }
 }
 
 impl<'a> Engine<'a> {
@@ -71,7 +52,7 @@ impl<'a> Engine<'a> {
         let (start, mut queue) = (self.mark(), VecDeque::new());
         let stale = in_dependency_order(stale);
         let is_old = |value: &Value<'_>| {
-            value.producer().is_none_or(|node| self.state.progress[node.id().index()] != Progress::Unvisited)
+            value.producer().is_none_or(|node| self.state.findings.progress[node.id()] != Progress::Unvisited)
         };
         let mut old_values: Vec<Value<'a>> =
             replaced.keys().filter_map(|&id| self.graph.value(id).ok()).filter(is_old).collect();
@@ -83,7 +64,7 @@ impl<'a> Engine<'a> {
             let before: Vec<Fact> = node.results().map(|result| self.fact(result).clone()).collect();
             self.visit_and_wake(node, &mut queue);
             for (result, before) in node.results().zip(before) {
-                let slot = &mut self.state.slots[result.id().index()];
+                let slot = self.state.facts.untracked(result.id());
                 slot.fact = sharper(&before, &slot.fact);
                 self.inherit(result, &replaced.remove(&result.id()).unwrap_or_default(), &mut queue);
             }
@@ -93,19 +74,16 @@ impl<'a> Engine<'a> {
 
     /// Gives a value what was known of those that it replaces, and wakes its users if it says more than they did.
     fn inherit(&mut self, value: Value<'a>, replaced: &[ValueId], queue: &mut VecDeque<ir_core::NodeId>) {
-        let State { slots, progress, .. } = &mut *self.state;
+        let State { facts, findings, .. } = &mut *self.state;
         let fact = replaced
             .iter()
-            .fold(slots[value.id().index()].fact.clone(), |fact, old| sharper(&slots[old.index()].fact, &fact));
-        if replaced.iter().any(|old| slots[old.index()].fact != fact) {
+            .fold(facts[value.id()].fact.clone(), |fact, old| sharper(&facts[*old].fact, &fact));
+        if replaced.iter().any(|old| facts[*old].fact != fact) {
             for user in value.uses().filter_map(|used| self.graph.main().enclosing(used.node())) {
-                if progress[user.id().index()] == Progress::Done {
-                    progress[user.id().index()] = Progress::Queued;
-                    queue.push_back(user.id());
-                }
+                queue.extend(findings.wake(user.id()).then(|| user.id()));
             }
         }
-        slots[value.id().index()].fact = fact;
+        facts.untracked(value.id()).fact = fact;
     }
 }
 

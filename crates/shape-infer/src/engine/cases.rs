@@ -4,18 +4,36 @@
 //! turn, and split again if it assumes more. A case in which the model cannot run is dropped, and a fact is kept if it
 //! holds in all the others. So an assumption that the model needs anyway, or that changes nothing, costs no fact.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
-use ir_core::{Constraint, Dim, Graph, RegionId, Symbol, TensorShape, Type, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ir_core::{Constraint, Dim, Graph, Symbol};
+use rustc_hash::FxHashSet;
 
+use super::State;
 use super::assumptions::{Policy, excluded_sizes};
-use super::{Engine, Slot, State};
-use crate::solver::{Kind, Record, Solver};
-use crate::{Contents, Fact, InferOptions, ShapeRule, Status};
+use super::merge::merge;
+use crate::solver::Solver;
+use crate::{InferOptions, ShapeRule};
 
 /// Past this many runs, a case is inferred without assumptions instead of being split.
 const MOST_RUNS: usize = 48;
+/// An assumed size with this much to spare at the smallest inputs is a bound that a float or an integer type sets.
+const NARROWEST_FLOAT: i64 = 256;
+
+/// One case of a split.
+#[derive(Clone, Debug)]
+pub(super) struct Case {
+    pub given: Vec<Constraint>,
+    pub coverage: Coverage,
+}
+
+/// The runs of a model that the cases of a split must cover between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Coverage {
+    EveryRun,
+    /// Those with no empty input, in which what is assumed of data and of large sizes holds.
+    SmallInputs,
+}
 
 /// An assumed size when all its symbols are 0. For a size that must fit a narrow type, this is the bound.
 fn headroom(assumed: &Dim) -> i64 {
@@ -32,7 +50,6 @@ pub(super) fn is_granted(assumed: &Dim) -> bool {
 /// It is not if a size must fit a float, since rounding has no formula. Nor is it for a symbol of a region, which may
 /// differ from one trip of a loop to the next.
 pub(super) fn may_split_on(assumed: &Dim, solver: &Solver) -> bool {
-    const NARROWEST_FLOAT: i64 = 256;
     is_granted(assumed) || (headroom(assumed) < NARROWEST_FLOAT && !solver.is_in_a_scope(assumed))
 }
 
@@ -46,182 +63,139 @@ struct Split<'a> {
     graph: &'a Graph,
     rules: &'a dyn ShapeRule,
     options: &'a InferOptions,
+    coverage: Coverage,
     runs: usize,
     /// The cases in which the model may run.
-    live: Vec<State>,
-    first_failed: Option<State>,
+    live: Vec<Cow<'a, State>>,
+    /// The first case if it failed, or any that gave up. Such a one has not shown that it is impossible.
+    failed: Option<Cow<'a, State>>,
 }
 
-impl Split<'_> {
-    fn explore(&mut self, mut given: Vec<Constraint>) {
+impl<'a> Split<'a> {
+    fn new(graph: &'a Graph, rules: &'a dyn ShapeRule, options: &'a InferOptions, coverage: Coverage) -> Self {
+        Self { graph, rules, options, coverage, runs: 0, live: Vec::new(), failed: None }
+    }
+
+    fn explore(&mut self, given: Vec<Constraint>) {
+        let policy = Policy {
+            case: Some(Case { given: given.clone(), coverage: self.coverage }),
+            assumes_nothing: self.runs >= MOST_RUNS,
+            is_probe: self.failed.is_some() || !self.live.is_empty(),
+            ..Policy::default()
+        };
+        self.branch(Cow::Owned(State::run(self.graph, self.rules, self.options, policy)), given);
+    }
+
+    /// Takes in the run of one case, and explores what it assumed not to happen.
+    fn branch(&mut self, state: Cow<'a, State>, mut given: Vec<Constraint>) {
         self.runs += 1;
-        let policy = Policy { case: Some(given.clone()), assumes_nothing: self.runs > MOST_RUNS, ..Policy::default() };
-        let state = State::run(self.graph, self.rules, self.options, policy);
-        let attempted = &state.history.attempted;
+        if std::env::var_os("DBG").is_some() { eprintln!("{} visits {} of {} err {}", Vec::from_iter(given.iter().map(|it| it.to_string())).join(", "), state.budget.visits, self.graph.node_count(), state.findings.has_errors()); }
         let mut seen = FxHashSet::default();
-        let relevant = attempted[..state.history.before_failure.unwrap_or(attempted.len())].iter().map(|it| &it.size);
-        let assumed: Vec<Dim> = relevant.filter(|size| !is_granted(size) && seen.insert(*size)).cloned().collect();
+        let asked = state.attempts.before_failure().iter().map(|it| &it.size);
+        let assumed = Vec::from_iter(asked.filter(|size| self.must_split(size, &state) && seen.insert(*size)).cloned());
+        if state.findings.has_faults {
+            self.failed = Some(state);
+            return;
+        }
         if assumed.len() > MOST_RUNS {
             self.runs = MOST_RUNS;
             return self.explore(given);
         }
-        if !state.has_errors() {
+        if !state.findings.has_errors() {
             self.live.push(state);
-        } else if state.is_exhausted() || self.first_failed.is_none() {
-            // A run that gave up has not shown that its case is impossible, so its error must stand.
-            self.first_failed = Some(state);
+        } else if state.is_exhausted() || !state.policy.is_probe {
+            self.failed = Some(state);
         }
         for size in assumed {
-            let excluded = match excluded_sizes(&size) {
-                Some((symbol, sizes)) => sizes.map(|size| vec![Constraint::equal(symbol.clone(), size)]).collect(),
-                None => vec![emptied(&size)],
-            };
-            excluded.into_iter().for_each(|case| self.explore([&given[..], &case].concat()));
-            given.push(Constraint::at_least(size, 1));
+            self.opposites(&size, &given).into_iter().for_each(|case| self.explore([&given[..], &case].concat()));
+            let holds = Constraint::at_least(size, 1);
+            for simpler in holds.simplify(&Default::default()).unwrap_or(vec![holds]) {
+                given.retain(|weaker| !simpler.implies(weaker));
+                given.push(simpler);
+            }
         }
     }
+
+    fn must_split(&self, assumed: &Dim, state: &State) -> bool {
+        match self.coverage {
+            Coverage::EveryRun => !is_granted(assumed),
+            Coverage::SmallInputs => {
+                excludes_small_sizes(assumed)
+                    && !assumed.mentions(|symbol| !state.solver.is_input(symbol))
+                    && state.solver.is_strong(&Constraint::at_least(assumed, 1))
+            }
+        }
+    }
+
+    /// The cases in which an assumed size is at most 0.
+    fn opposites(&self, assumed: &Dim, given: &[Constraint]) -> Vec<Vec<Constraint>> {
+        // An empty axis changes what many rules do, and they notice it only in a constant.
+        match excluded_sizes(assumed).filter(|_| self.coverage == Coverage::EveryRun) {
+            Some((symbol, sizes)) => {
+                let is_possible = |&size: &i64| {
+                    given.iter().all(|known| known.evaluate(|it| (*it == symbol).then_some(size)) != Some(false))
+                };
+                sizes.filter(is_possible).map(|size| vec![Constraint::equal(symbol.clone(), size)]).collect()
+            }
+            None => vec![emptied(assumed)],
+        }
+    }
+
+    /// What holds in all the cases.
+    fn conclude(self) -> State {
+        let Self { graph, rules, options, mut live, failed, .. } = self;
+        if let Some(failed) = failed.filter(|failed| live.is_empty() || failed.is_exhausted()) {
+            return failed.into_owned();
+        }
+        let case = Some(Case { given: Vec::new(), coverage: Coverage::EveryRun });
+        let policy = Policy { case, assumes_nothing: true, ..Policy::default() };
+        let mut state = match live.len() {
+            1 => live.swap_remove(0).into_owned(),
+            _ => merge(graph, rules, &live, || { if std::env::var_os("DBG").is_some() {eprintln!("unsplit");} State::run(graph, rules, options, policy.clone())}),
+        };
+        state.solver.take_assumptions_as_proved();
+        state.solver.admit_empty_inputs();
+        State { policy, ..state }
+    }
+}
+
+/// Whether an assumption is about sizes being too small, and not too large.
+pub(crate) fn excludes_small_sizes(assumed: &Dim) -> bool {
+    assumed.evaluate(|_| Some(1)) < Some(NARROWEST_FLOAT)
 }
 
 impl State {
     pub(super) fn infer_by_cases(graph: &Graph, rules: &dyn ShapeRule, options: &InferOptions) -> Self {
-        let mut split = Split { graph, rules, options, runs: 0, live: Vec::new(), first_failed: None };
+        let mut split = Split::new(graph, rules, options, Coverage::EveryRun);
         split.explore(Vec::new());
-        let Split { mut live, first_failed, .. } = split;
-        if let Some(failed) = first_failed.filter(|failed| live.is_empty() || failed.is_exhausted()) {
-            return failed;
-        }
-        let mut state = match live.len() {
-            1 => live.swap_remove(0),
-            _ => {
-                let policy = Policy { case: Some(Vec::new()), assumes_nothing: true, ..Policy::default() };
-                merge(graph, rules, &live, &State::run(graph, rules, options, policy))
-            }
-        };
-        state.solver.take_assumptions_as_proved();
-        state.policy.assumes_nothing = true;
-        state
+        split.conclude()
     }
 
-    /// `size` in this run's terms. A fresh symbol is the size of some axis, for which this run may have a formula.
-    fn translate(&self, size: &Dim) -> Dim {
-        size.substitute(|symbol| {
-            let (value, field, axis) = symbol.place()?;
-            let ty = &self.slots.get(value.index())?.fact.ty;
-            field.map_or(Some(ty), |field| ty.parts().nth(field as usize))?.dims()?.get(axis as usize).cloned()
-        })
-    }
-}
-
-/// What holds in every one of the cases.
-///
-/// `unsplit` assumed nothing, so all that it found holds. It has formulas that each case simplifies in its own way.
-fn merge(graph: &Graph, rules: &dyn ShapeRule, cases: &[State], unsplit: &State) -> State {
-    let mut merged = State { solver: Solver::default(), ..cases[0].clone() };
-    let mut engine = Engine { graph, rules, state: &mut merged };
-    engine.reset_visit_limit();
-    engine.declare_symbols();
-    let is_of_inputs = |size: &Dim| !unsplit.has_errors() && !size.mentions(|symbol| !unsplit.solver.is_input(symbol));
-    for record in
-        unsplit.solver.records().filter(|it| it.kind != Kind::Assumption && it.constraint.sizes().all(is_of_inputs))
-    {
-        _ = merged.solver.require(Record { kind: Kind::Requirement, ..record });
-    }
-    for record in cases[0].solver.records() {
-        let holds = |case: &State| case.solver.decide(&record.constraint.map_sizes(|size| case.translate(size)));
-        if cases[1..].iter().all(|case| holds(case) == Some(true)) {
-            // These all hold together in the first case.
-            _ = merged.solver.require(Record { kind: Kind::Requirement, ..record });
+    /// What this state says without its assumptions.
+    pub(crate) fn unconditional(&self, graph: &Graph, rules: &dyn ShapeRule) -> Self {
+        let options = self.options.clone().without_assumptions();
+        if !self.is_first_case(graph) {
+            return Self::infer(graph, rules, options);
         }
-    }
-    merged.solver.commit();
-
-    let mut known = FxHashMap::default();
-    for region in graph.regions() {
-        let nodes = region.schedule().into_iter().filter_map(|id| graph.node(id).ok());
-        for value in region.parameters().chain(nodes.flat_map(|node| node.results())) {
-            let slots = cases.iter().map(|case| (case, &case.slots[value.id().index()]));
-            let (cases, slots): (Vec<&State>, Vec<&Slot>) =
-                slots.filter(|(_, slot)| slot.status != Status::Unreachable).unzip();
-            if let Some(&first) = slots.first() {
-                let facts: Vec<&Fact> = slots.iter().map(|slot| &slot.fact).collect();
-                let mut local: FxHashMap<Vec<Dim>, Dim> = FxHashMap::default();
-                let known = if region.id() == RegionId::MAIN { &mut known } else { &mut local };
-                let general = unsplit.slots[value.id().index()].fact.ty.dims().unwrap_or_default();
-                let general =
-                    |axis: usize| general.get(axis).filter(|size| !size.is_unknown() && is_of_inputs(size)).cloned();
-                let fact = Common { cases: &cases, known }.fact(value, &facts, general);
-                merged.slots[value.id().index()] = Slot { fact, resolved_at: 0, is_open: true, ..first.clone() };
-            }
-        }
-    }
-    merged
-}
-
-/// Finds what the facts about one value, one from each case, have in common.
-struct Common<'a> {
-    cases: &'a [&'a State],
-    /// The answer for each list of sizes met so far. Two sizes that agree in every case share one.
-    known: &'a mut FxHashMap<Vec<Dim>, Dim>,
-}
-
-impl Common<'_> {
-    fn fact(&mut self, value: Value<'_>, facts: &[&Fact], general: impl Fn(usize) -> Option<Dim>) -> Fact {
-        let first = facts[0];
-        let dims: Option<Vec<&[Dim]>> = facts.iter().map(|fact| fact.ty.as_tensor()?.shape().dims()).collect();
-        let dtype =
-            first.ty.dtype().filter(|&dtype| facts.iter().all(|fact| fact.ty.dtype().is_none_or(|own| own == dtype)));
-        let ty = match dims.filter(|dims| dims.iter().all(|own| own.len() == dims[0].len())) {
-            Some(dims) => {
-                let own =
-                    |axis: usize| general(axis).unwrap_or_else(|| Symbol::fresh(value.id(), None, axis as u32).into());
-                let size = |axis: usize| self.size(dims.iter().map(|dims| dims[axis].clone()).collect(), || own(axis));
-                Type::tensor(dtype, (0..dims[0].len()).map(size).collect::<TensorShape>())
-            }
-            None if self.all_agree(facts, |fact| fact.ty.clone().into()) => first.ty.clone(),
-            None if first.ty.as_tensor().is_some() => Type::tensor(dtype, TensorShape::unknown()),
-            None => first.ty.without_shapes(),
-        };
-        let elements =
-            |fact: &&Fact| if let Some(Contents::Ints(ints)) = &fact.contents { Some(ints.clone()) } else { None };
-        let lists: Option<Vec<Arc<[Dim]>>> = facts.iter().map(elements).collect();
-        let contents = match lists.filter(|lists| lists.iter().all(|list| list.len() == lists[0].len())) {
-            Some(lists) => {
-                let element = |at: usize| self.size(lists.iter().map(|list| list[at].clone()).collect(), Dim::unknown);
-                Some(Contents::Ints((0..lists[0].len()).map(element).collect()))
-            }
-            None => first.contents.clone().filter(|_| self.all_agree(facts, Fact::clone)),
-        };
-        Fact { ty, contents }
+        let mut split = Split::new(graph, rules, &options, Coverage::EveryRun);
+        split.branch(Cow::Borrowed(self), Vec::new());
+        Self { options: options.clone(), rules: self.rules.clone(), ..split.conclude() }
     }
 
-    /// Whether a part of the first fact, in each case's terms, is that part of the case's own.
-    fn all_agree(&self, facts: &[&Fact], part: impl Fn(&Fact) -> Fact) -> bool {
-        let first = part(facts[0]);
-        let agrees = |(case, fact): (&&State, &&Fact)| {
-            first.map_dims(|size| case.solver.resolve(&case.translate(size))) == part(fact)
-        };
-        self.cases.iter().zip(facts).skip(1).all(agrees)
+    /// Whether a split's first run would go just as this one did.
+    fn is_first_case(&self, graph: &Graph) -> bool {
+        let is_one_run = self.policy.is_plain() && !self.history.is_updated && !self.findings.has_errors();
+        is_one_run && graph.functions().len() == 0 && !self.attempts.is_unlike_a_case
     }
 
-    /// One of the sizes that is right in every case, or else `otherwise`.
-    fn size(&mut self, sizes: Vec<Dim>, otherwise: impl FnOnce() -> Dim) -> Dim {
-        if sizes.iter().any(Dim::is_unknown) {
-            return otherwise();
+    /// The runs that between them cover all the sizes of at least 1 at which the model works, small ones too.
+    pub(crate) fn small_cases(&self, graph: &Graph, rules: &dyn ShapeRule, symbols: &[Symbol]) -> Option<Vec<Solver>> {
+        let mut split = Split::new(graph, rules, &self.options, Coverage::SmallInputs);
+        let given = symbols.iter().map(|symbol| Constraint::at_least(symbol.clone(), 1)).collect();
+        match self.policy.is_plain() && !self.history.is_updated && graph.functions().len() == 0 {
+            true => split.branch(Cow::Borrowed(self), given),
+            false => split.explore(given),
         }
-        if sizes.iter().all(|size| *size == sizes[0]) {
-            return sizes[0].clone();
-        }
-        if let Some(known) = self.known.get(&sizes) {
-            return known.clone();
-        }
-        let holds = |candidate: &&Dim| {
-            let mut each = self.cases.iter().zip(&sizes);
-            each.all(|(case, own)| case.solver.equal(&case.translate(candidate), own) == Some(true))
-        };
-        let common = sizes.iter().find(holds).cloned().unwrap_or_else(otherwise);
-        if !common.is_unknown() {
-            self.known.insert(sizes, common.clone());
-        }
-        common
+        split.failed.is_none().then(|| split.live.iter().map(|case| case.solver.clone()).collect())
     }
 }

@@ -1,17 +1,46 @@
 //! Counts the work that one visit can hide against the expansion limit, in steps that each cost about as much as a
 //! plain visit. Without this, a short file could make each of its visits take as long as it liked.
 
-use ir_core::{Diagnostic, Node, Type, Value};
+use ir_core::{Diagnostic, Limit, Node, Type, Value};
 
-use super::Engine;
+use super::{Engine, State};
 use crate::{NodeContext, ShapeError};
 
 /// Types that cost no more steps than this are part of a plain visit.
 const FREE: usize = 32;
 
+/// The visits of the last run or update, and how many it may take. Other work lowers that limit.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Budget {
+    pub visits: usize,
+    limit: usize,
+}
+
+impl State {
+    #[inline]
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.budget.visits > self.budget.limit || self.solver.is_spent()
+    }
+}
+
 impl Engine<'_> {
+    /// Allows the steps of one full run from now on.
+    pub(super) fn renew_budget(&mut self) {
+        const VISITS_A_NODE: usize = 8;
+        const SOLVER_STEPS_A_NODE: usize = 48;
+        let State { budget, solver, options, .. } = &mut *self.state;
+        let (nodes, spare) = (self.graph.node_count(), options.limits.get(Limit::Expansion));
+        budget.limit = spare.saturating_add(budget.visits + VISITS_A_NODE * nodes);
+        solver.allow(spare.saturating_add(SOLVER_STEPS_A_NODE * nodes));
+    }
+
+    #[inline]
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.state.is_exhausted()
+    }
+
     fn charge(&mut self, steps: usize) {
-        self.state.visit_limit = self.state.visit_limit.saturating_sub(steps);
+        self.state.budget.limit = self.state.budget.limit.saturating_sub(steps);
     }
 
     /// A type shares its parts, but whatever walks or prints it sees a tree. It must be within the type-size limit.
@@ -23,7 +52,6 @@ impl Engine<'_> {
     }
 
     /// A rule is likely to compare its operands' types. One with a single operand may only pick a field of it.
-    #[inline]
     pub(super) fn charge_operand(&mut self, node: Node<'_>, operand: Value<'_>) {
         const TIMES_CHEAPER: usize = 8;
         let ty = &self.fact(operand).ty;

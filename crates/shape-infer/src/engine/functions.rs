@@ -83,7 +83,7 @@ impl<'a> Engine<'a> {
         if let Err(error) = outcome {
             let cause = format!("function `{}` does not have its declared type: {error}", function.name());
             let diagnostic = Diagnostic::error(cause).at(terminator.span().or(function.span()));
-            self.state.diagnostics.entry(terminator.id()).or_default().push(diagnostic);
+            self.state.findings.report(terminator.id(), diagnostic);
             signature.results = function.result_types().to_vec();
         }
         std::mem::replace(&mut self.state.signatures[function.index()], signature.clone()) != signature

@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use ir_core::{
-    Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
+    Attribute, Constraint, DType, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
 };
 
 use super::{Engine, Slot, Visit};
+use crate::origins::Origins;
 use crate::solver::{Kind, Record};
 use crate::{Contents, ShapeError};
 
@@ -24,35 +25,28 @@ impl Engine<'_> {
     /// Changes a slot, and keeps its old state on the trail.
     #[inline]
     fn change(&mut self, value: Value<'_>) -> &mut Slot {
-        let visit = self.state.visits as u32;
-        let slot = &mut self.state.slots[value.id().index()];
-        let since_mark = self.state.trail.get(self.state.marked..).unwrap_or_default();
-        if since_mark.last().is_none_or(|(changed, _)| *changed != value.id()) {
-            self.state.trail.push((value.id(), slot.clone()));
-        }
-        slot.changed_at = visit;
-        slot
+        self.state.facts.change(value.id(), self.state.budget.visits as u32)
     }
 
     /// Applies what the solver has learned since the value was last looked at.
     #[inline]
     pub(super) fn refresh(&mut self, value: Value<'_>) {
-        let slot = &self.state.slots[value.id().index()];
-        if slot.resolved_at != self.state.solver.epoch()
-            && (!matches!(slot.fact.ty, Type::Unknown) || slot.fact.contents.is_some())
-        {
-            self.resolve_slot(value);
+        let (slot, solver) = (self.state.facts.untracked(value.id()), &self.state.solver);
+        match slot.resolved_at == solver.epoch() {
+            true => {}
+            false if slot.fact.may_have_dim(|dim| solver.may_resolve(dim)) => self.resolve_slot(value),
+            false => slot.resolved_at = solver.epoch(),
         }
     }
 
     #[inline(never)]
     fn resolve_slot(&mut self, value: Value<'_>) {
-        let (solver, fact) = (&mut self.state.solver, &self.state.slots[value.id().index()].fact);
+        let (solver, fact) = (&mut self.state.solver, &self.state.facts[value.id()].fact);
         if !solver.is_spent() && fact.any_dim(|dim| solver.resolved_for_good(dim).is_some()) {
             let resolved = fact.map_dims(|dim| solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone()));
             self.change(value).fact = resolved;
         }
-        self.state.slots[value.id().index()].resolved_at = self.state.solver.epoch();
+        self.state.facts.untracked(value.id()).resolved_at = self.state.solver.epoch();
     }
 
     /// Gives the values of a node, and of the nodes inside it, their final form.
@@ -71,7 +65,7 @@ impl Engine<'_> {
     fn finish_value(&mut self, value: Value<'_>) {
         self.refresh(value);
         let ranges = self.state.solver.ranges();
-        let ty = &mut self.state.slots[value.id().index()].fact.ty;
+        let ty = &mut self.state.facts.untracked(value.id()).fact.ty;
         if ranges.knows_remainders() && ty.any_dim(|dim| ranges.without_exact_roundings(dim).is_some()) {
             *ty = ty.map_dims(|dim| {
                 ranges.without_exact_roundings(dim).map_or(dim.clone(), |shorter| shorter.with_origin(dim.origin()))
@@ -171,13 +165,61 @@ impl Engine<'_> {
     /// Gives a result the settled type of another value.
     #[inline]
     pub(crate) fn copy_type(&mut self, from: Value<'_>, to: Value<'_>, visit: Visit) -> Result<(), ShapeError> {
-        let (ty, resolved_at) = (self.fact(from).ty.clone(), self.state.slots[from.id().index()].resolved_at);
+        let (ty, resolved_at) = (self.fact(from).ty.clone(), self.state.facts[from.id()].resolved_at);
         if !matches!((&self.fact(to).ty, &ty), (Type::Unknown, Type::Tensor(_) | Type::Dialect(_))) {
             return self.refine(to, ty, Source::Producer, visit);
         }
         self.charge_type(&ty);
         let slot = self.change(to);
         (slot.fact.ty, slot.resolved_at, slot.stated_in) = (ty, resolved_at, visit.number);
+        Ok(())
+    }
+
+    /// Adds what its producer says to what is known of a tensor.
+    ///
+    /// Nearly always this is the first word on its element type or its shape, and there is nothing to meet that with.
+    #[inline]
+    pub(crate) fn state_tensor(
+        &mut self,
+        value: Value<'_>,
+        dtype: Option<DType>,
+        shape: TensorShape,
+        visit: Visit,
+    ) -> Result<(), ShapeError> {
+        let known_dtype = match &self.fact(value).ty {
+            Type::Unknown => None,
+            Type::Tensor(old) if old.shape().rank().is_none() && (old.dtype().is_none() || dtype.is_none()) => {
+                if shape.rank().is_none() && dtype.is_none() {
+                    return Ok(());
+                }
+                old.dtype()
+            }
+            _ => return self.refine(value, Type::tensor(dtype, shape), Source::Producer, visit),
+        };
+        let dtype = dtype.or(known_dtype);
+        match shape.into_dims() {
+            Some(dims) => self.state_first_shape(value, dtype, dims, visit),
+            None => {
+                let slot = self.change(value);
+                (slot.fact.ty, slot.resolved_at) = (Type::tensor(dtype, TensorShape::unknown()), visit.epoch);
+                Ok(())
+            }
+        }
+    }
+
+    fn state_first_shape(
+        &mut self,
+        value: Value<'_>,
+        dtype: Option<DType>,
+        mut dims: Arc<[Dim]>,
+        visit: Visit,
+    ) -> Result<(), ShapeError> {
+        self.state.options.limits.check(Limit::Rank, dims.len())?;
+        let made_symbols =
+            !self.are_settled(&dims) && self.settle_dims(value, None, Arc::make_mut(&mut dims), visit)?;
+        let slot = self.change(value);
+        (slot.fact.ty, slot.resolved_at, slot.stated_in) = (Type::tensor(dtype, dims), visit.epoch, visit.number);
+        slot.is_open |= made_symbols;
         Ok(())
     }
 
@@ -189,7 +231,7 @@ impl Engine<'_> {
         source: Source,
         visit: Visit,
     ) -> Result<(), ShapeError> {
-        let slot = &mut self.state.slots[value.id().index()];
+        let slot = self.state.facts.untracked(value.id());
         // What a producer computed on an earlier visit is the same size in an older form, not a second opinion.
         let is_restated = source == Source::Producer && !slot.is_open && slot.stated_in != visit.number;
         if source == Source::Producer && ty.as_tensor().is_none_or(|tensor| tensor.shape().rank().is_some()) {
@@ -198,12 +240,6 @@ impl Engine<'_> {
         let (mut ty, is_news) = match (&slot.fact.ty, ty) {
             (_, Type::Unknown) => return Ok(()),
             (Type::Unknown, ty) => (ty, true),
-            // Keeping the new shape unshared lets it be settled in place.
-            (Type::Tensor(old), Type::Tensor(new))
-                if old.shape().rank().is_none() && new.shape().rank().is_some() && new.dtype().is_none() =>
-            {
-                (new.with_dtype(old.dtype()).into(), true)
-            }
             (known, ty) if *known == ty => return Ok(()),
             (known, ty) => {
                 let known = known.clone();
@@ -221,7 +257,7 @@ impl Engine<'_> {
             slot.resolved_at = visit.epoch;
             slot.is_refined_by_user |= source == Source::User;
             slot.is_open |= made_symbols || source == Source::User;
-            self.state.has_backward_flow |= source == Source::User;
+            self.state.history.has_backward_flow |= source == Source::User;
         }
         Ok(())
     }
@@ -230,50 +266,59 @@ impl Engine<'_> {
     fn settle(&mut self, value: Value<'_>, ty: &mut Type, visit: Visit) -> Result<bool, ShapeError> {
         ty.check_limits(&self.state.options.limits)?;
         self.charge_type(ty);
-        let Type::Tuple(fields) = ty else { return self.settle_dims(value, None, ty, visit) };
-        let mut made_symbols = false;
-        for (field, ty) in (0..).zip(Arc::make_mut(fields)) {
-            made_symbols |= self.settle_dims(value, Some(field), ty, visit)?;
-        }
-        Ok(made_symbols)
+        let mut settle = |field: Option<u32>, ty: &mut Type| match self.are_settled(ty.dims().unwrap_or_default()) {
+            true => Ok(false),
+            false => self.settle_dims(value, field, ty.dims_mut().unwrap_or_default(), visit),
+        };
+        let Type::Tuple(fields) = ty else { return settle(None, ty) };
+        (0..).zip(Arc::make_mut(fields)).try_fold(false, |made, (field, ty)| Ok(made | settle(Some(field), ty)?))
+    }
+
+    #[inline]
+    fn are_settled(&self, dims: &[Dim]) -> bool {
+        let ranges = self.state.solver.ranges();
+        dims.iter().all(|dim| Origins::is_passed_on(dim) && (dim.is_natural() || ranges.interval(dim).min() >= Some(0)))
     }
 
     fn settle_dims(
         &mut self,
         value: Value<'_>,
         field: Option<u32>,
-        ty: &mut Type,
+        dims: &mut [Dim],
         visit: Visit,
     ) -> Result<bool, ShapeError> {
-        let ranges = self.state.solver.ranges();
-        let is_passed_on = |dim: &Dim| dim.origin() != 0 && dim.origin() & Dim::DERIVED == 0;
-        // Most sizes are numbers or plain symbols, and the solver has nothing to say of their sign.
-        let is_natural = |dim: &Dim| dim.as_constant().map_or(dim.as_symbol().is_some(), |number| number >= 0);
-        let is_settled = |dim: &Dim| is_passed_on(dim) && (is_natural(dim) || ranges.interval(dim).min() >= Some(0));
-        if ty.dims().unwrap_or_default().iter().all(is_settled) {
-            return Ok(false);
-        }
         let mut made_symbols = false;
-        for (axis, dim) in ty.dims_mut().unwrap_or_default().iter_mut().enumerate() {
-            if !is_passed_on(dim) && dim.as_constant().is_some() {
-                *dim = self.state.origins.stamp(dim.clone(), value.id(), field, Some(axis));
-            } else if !is_passed_on(dim) {
-                let mut size = self.state.solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone());
-                self.state.solver.charge(size.effort());
-                if self.is_open(&size, visit) {
-                    size = self.fresh_size(value, field, axis);
-                    made_symbols = true;
+        for (axis, dim) in dims.iter_mut().enumerate() {
+            if !Origins::is_passed_on(dim) {
+                if dim.as_constant().is_none() {
+                    made_symbols |= self.resolve_new_size(dim, (value, field, axis), visit);
                 }
-                *dim = self.state.origins.stamp(size, value.id(), field, Some(axis));
+                self.state.origins.stamp(dim, value.id(), field, Some(axis));
             }
-            if !is_natural(dim)
-                && !self.state.solver.ranges().is_non_negative(dim)
-                && !self.require(Constraint::at_least(&*dim, 0), visit.node)
-            {
+            if !dim.is_natural() && !self.require_non_negative(dim, visit) {
                 return Err(ShapeError::NegativeSize { axis, size: dim.clone() });
             }
         }
         Ok(made_symbols)
+    }
+
+    #[inline(never)]
+    fn require_non_negative(&mut self, size: &Dim, visit: Visit) -> bool {
+        self.state.solver.ranges().is_non_negative(size) || self.require(Constraint::at_least(size, 0), visit.node)
+    }
+
+    /// Resolves a size that is not a constant, and says whether it had to give way to the fresh symbol of its place.
+    #[inline(never)]
+    fn resolve_new_size(&mut self, size: &mut Dim, place: (Value<'_>, Option<u32>, usize), visit: Visit) -> bool {
+        if let Some(resolved) = self.state.solver.resolved_for_good(size) {
+            *size = resolved;
+        }
+        self.state.solver.charge(size.effort());
+        let is_open = self.is_open(size, visit);
+        if is_open {
+            *size = self.fresh_size(place.0, place.1, place.2);
+        }
+        is_open
     }
 
     /// Whether a size must give way to a fresh symbol. Where that is for being too large, this warns.
@@ -299,20 +344,23 @@ impl Engine<'_> {
             self.state.solver.declare_input(symbol.clone(), declared.and_then(Type::dims).is_some());
         }
         self.state.solver.declare_fresh(&symbol);
-        self.state.slots[value.id().index()].is_open = true;
+        self.state.facts.untracked(value.id()).is_open = true;
         self.state.solver.resolve(&symbol.into())
     }
 
     /// Replaces what is known of a value's elements.
     pub(crate) fn set_contents(&mut self, value: Value<'_>, mut contents: Contents) {
         let (solver, origins) = (&mut self.state.solver, &mut self.state.origins);
-        if let Contents::Ints(elements) = &mut contents {
-            let is_new = |dim: &Dim| !dim.is_unknown() && (dim.origin() == 0 || dim.origin() & Dim::DERIVED != 0);
-            if elements.iter().any(is_new) {
-                for element in Arc::make_mut(elements).iter_mut().filter(|element| is_new(element)) {
+        let is_new = |dim: &Dim| !dim.is_unknown() && !Origins::is_passed_on(dim);
+        if let Contents::Ints(elements) = &mut contents
+            && elements.iter().any(is_new)
+        {
+            for element in Arc::make_mut(elements).iter_mut().filter(|element| is_new(element)) {
+                if element.is_symbolic() {
                     solver.charge(element.effort());
-                    *element = origins.stamp(solver.resolve(element), value.id(), None, None);
+                    *element = solver.resolve(element);
                 }
+                origins.stamp(element, value.id(), None, None);
             }
         }
         if self.fact(value).contents.as_ref() != Some(&contents) {

@@ -54,15 +54,15 @@ impl<'a> Engine<'a> {
         inspect: impl FnOnce(&Solver, &RegionFacts),
     ) -> Result<Option<RegionRun>, ShapeError> {
         let mark = Mark { solver: self.state.solver.enter_region(entry == Entry::Always), ..self.mark() };
-        let attempted = self.state.history.attempted.len();
+        let attempted = self.state.attempts.asked.len();
         let mut outcome = self.run_with(region, parameters, results, visit);
         // A fault that rests on the region's own assumptions does not show that it can never run.
         if entry == Entry::Maybe
-            && self.state.history.attempted.len() > attempted
+            && self.state.attempts.asked.len() > attempted
             && self.first_failure(region).is_some()
         {
             self.roll_back(mark);
-            self.state.history.attempted.truncate(attempted);
+            self.state.attempts.asked.truncate(attempted);
             outcome = self.without_assumptions_if(true, |engine| engine.run_with(region, parameters, results, visit));
         }
         self.conclude(region, entry, (mark, outcome), visit, inspect)
@@ -82,7 +82,7 @@ impl<'a> Engine<'a> {
         inspect(solver, &inside);
         let outside = |facts: &[Fact]| facts.iter().map(|fact| without_locals(solver, fact)).collect();
         let facts = RegionFacts { parameters: outside(&inside.parameters), results: outside(&inside.results) };
-        let lessons = self.leave(region, mark, entry);
+        let refinements = self.leave(region, mark, entry);
         let demands = self.state.solver.leave_region(mark.solver);
         outcome?;
 
@@ -96,15 +96,15 @@ impl<'a> Engine<'a> {
             let constraint = record.constraint.clone();
             self.state.solver.require(record).map_err(|_| ShapeError::Unsatisfiable(constraint))?;
         }
-        for (value, ty) in lessons {
+        for (value, ty) in refinements {
             self.refine(value, ty, Source::User, visit)?;
         }
-        let is_errored = |value: Value<'_>| self.state.slots[value.id().index()].status == Status::Errored;
+        let is_errored = |value: Value<'_>| self.state.facts[value.id()].status == Status::Errored;
         Ok(Some(RegionRun { facts, has_errors: first_failure.is_some() || region.results().any(is_errored) }))
     }
 
     fn first_failure(&self, region: Region<'a>) -> Option<Node<'a>> {
-        let failed = |node: &Node<'_>| self.state.progress[node.id().index()] == Progress::Failed;
+        let failed = |node: &Node<'_>| self.state.findings.progress[node.id()] == Progress::Failed;
         all_nodes(region).filter(failed).min_by_key(|node| node.id())
     }
 
@@ -155,37 +155,34 @@ impl<'a> Engine<'a> {
 
     /// Restores the outer values that the region changed, and gives the types that they may keep.
     pub(super) fn leave(&mut self, region: Region<'_>, mark: Mark, entry: Entry) -> Vec<(Value<'a>, Type)> {
-        let changes: Vec<(ValueId, Slot)> = self.state.trail.split_off(mark.trail);
         let graph = self.graph;
         let outer = |id: ValueId| graph.value(id).ok().filter(|value| value.region().id() != region.id());
-        let mut lessons: Vec<(Value<'a>, Type)> = Vec::new();
-        for value in changes.iter().filter_map(|(id, _)| outer(*id)) {
-            if entry != Entry::Maybe && self.state.slots[value.id().index()].is_refined_by_user {
+        let mut refinements: Vec<(Value<'a>, Type)> = Vec::new();
+        for value in self.state.facts.changed_since(mark.facts).filter_map(outer) {
+            if entry != Entry::Maybe && self.state.facts[value.id()].is_refined_by_user {
                 let resolved = self.fact(value).ty.map_dims(|dim| self.state.solver.resolve(dim));
-                lessons.push((value, without_locals(&self.state.solver, &resolved.into()).ty));
+                refinements.push((value, without_locals(&self.state.solver, &resolved.into()).ty));
             }
         }
-        for (id, slot) in changes.into_iter().rev().filter(|(id, _)| outer(*id).is_some()) {
-            self.state.slots[id.index()] = slot;
-        }
+        self.state.facts.roll_back(mark.facts, |id| outer(id).is_some());
         if entry == Entry::Typed {
             // Sizes that were known before are conditional inside; only missing ones may be filled in.
-            for (value, ty) in &mut lessons {
+            for (value, ty) in &mut refinements {
                 *ty = without_known_sizes(ty, &self.fact(*value).ty);
             }
         }
-        lessons
+        refinements
     }
 
     /// Marks a region unreachable, and turns the error that shows it to be so into a warning.
     fn rule_out_because(&mut self, region: Region<'_>, failure: Node<'_>) {
-        let mut said = self.state.diagnostics.remove(&failure.id()).unwrap_or_default();
+        let mut said = self.state.findings.of_nodes.remove(&failure.id()).unwrap_or_default();
         self.forget(region, Status::Unreachable);
         for diagnostic in &mut said {
             diagnostic.severity = Severity::Warning;
             diagnostic.message += ", so its region can never run";
         }
-        self.state.diagnostics.insert(failure.id(), said);
+        self.state.findings.of_nodes.insert(failure.id(), said);
     }
 
     pub(super) fn forget_regions(&mut self, node: Node<'_>) {
@@ -195,17 +192,14 @@ impl<'a> Engine<'a> {
     /// Drops everything found inside a region, except the errors that hold wherever a node stands.
     pub(crate) fn forget(&mut self, region: Region<'_>, status: Status) {
         let state = &mut *self.state;
-        let mut reset = |value: Value<'_>| state.slots[value.id().index()] = Slot { status, ..Slot::default() };
+        let mut reset = |value: Value<'_>| *state.facts.untracked(value.id()) = Slot { status, ..Slot::default() };
         region.parameters().for_each(&mut reset);
         let mut count = 0;
         for node in all_nodes(region) {
             count += 1;
             node.results().chain(node.regions().flat_map(Region::parameters)).for_each(&mut reset);
-            let progress = &mut state.progress[node.id().index()];
-            if *progress != Progress::Refused {
-                *progress = Progress::Unvisited;
-                state.diagnostics.remove(&node.id());
-                state.without_rule.remove(&node.id());
+            if state.findings.progress[node.id()] != Progress::Refused {
+                state.findings.forget(node.id());
             }
         }
         self.charge_restart(count);

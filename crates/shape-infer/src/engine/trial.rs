@@ -6,7 +6,7 @@ use ir_core::internal::verify_node;
 use ir_core::{Diagnostic, Graph, Node, NodeId, RegionId, Symbol, Type, Value, ValueId};
 use rustc_hash::FxHashSet;
 
-use super::{Engine, Mark, Progress};
+use super::{Engine, Mark};
 use crate::{ShapeRule, SuspendedShapes};
 
 /// Why one value cannot take another's place.
@@ -34,12 +34,12 @@ impl SuspendedShapes {
         added: &[NodeId],
         pairs: &[(ValueId, ValueId)],
     ) -> Result<(), Objection> {
-        self.0.make_room(graph);
+        self.0.reopen(graph);
         let mut engine = Engine { graph, rules, state: &mut self.0 };
         let nodes = |ids: &[NodeId]| ids.iter().filter_map(|&id| graph.node(id).ok()).collect::<Vec<_>>();
         let (matched, added, start) = (nodes(matched), nodes(added), engine.mark());
-        let attempted = engine.state.history.attempted.len();
-        engine.reset_visit_limit();
+        let attempted = engine.state.attempts.asked.len();
+        engine.renew_budget();
         // What was learned inside a region was undone on leaving it, so the old nodes say it again.
         for &node in matched.iter().rev() {
             if node.region().id() != RegionId::MAIN && node.regions().len() == 0 {
@@ -48,7 +48,7 @@ impl SuspendedShapes {
         }
         let verdict = engine.judge(&added, pairs);
         engine.roll_back(start);
-        engine.state.history.attempted.truncate(attempted);
+        engine.state.attempts.asked.truncate(attempted);
         for &node in &added {
             engine.forget_regions(node);
             engine.forget_node(node);
@@ -60,15 +60,16 @@ impl SuspendedShapes {
 impl<'a> Engine<'a> {
     /// Visits a node for what it requires, and leaves what was said of it alone.
     fn restate(&mut self, node: Node<'a>) {
-        let (progress, said) = (self.state.progress[node.id().index()], self.state.diagnostics.remove(&node.id()));
-        self.state
-            .trail
-            .extend(node.results().map(|result| (result.id(), self.state.slots[result.id().index()].clone())));
+        let (progress, said) = (self.state.findings.progress[node.id()], self.state.findings.of_nodes.remove(&node.id()));
+        // The visit does not record a change of status, so the results go on the trail first.
+        for result in node.results() {
+            self.state.facts.change(result.id(), self.state.budget.visits as u32);
+        }
         let start = self.mark();
         self.visit(node, start);
-        self.state.progress[node.id().index()] = progress;
-        self.state.diagnostics.remove(&node.id());
-        self.state.diagnostics.extend(said.map(|said| (node.id(), said)));
+        self.state.findings.progress[node.id()] = progress;
+        self.state.findings.of_nodes.remove(&node.id());
+        self.state.findings.of_nodes.extend(said.map(|said| (node.id(), said)));
     }
 
     fn judge(&mut self, added: &[Node<'a>], pairs: &[(ValueId, ValueId)]) -> Result<(), Objection> {
@@ -81,17 +82,15 @@ impl<'a> Engine<'a> {
             }
             let start = self.mark();
             self.visit(node, start);
-            let has_failed = |node: &Node<'_>| {
-                matches!(self.state.progress[node.id().index()], Progress::Failed | Progress::Refused)
-            };
+            let has_failed = |node: &Node<'_>| self.state.findings.has_failed(node.id());
             if let Some(failed) = std::iter::once(node).chain(node.descendants()).find(has_failed) {
-                let said = self.state.diagnostics.remove(&failed.id()).and_then(|mut said| said.pop());
+                let said = self.state.findings.of_nodes.remove(&failed.id()).and_then(|mut said| said.pop());
                 return Err(Objection::Invalid(Box::new(said.unwrap_or_else(|| Diagnostic::error("it cannot run")))));
             }
         }
         for &(old, new) in pairs {
             let Some(root) = self.graph.value(old).ok().and_then(Value::producer) else { continue };
-            let [old, new] = [old, new].map(|value| self.state.slots[value.index()].fact.ty.clone());
+            let [old, new] = [old, new].map(|value| self.state.facts[value].fact.ty.clone());
             if old != new && self.meet(&old, &new, Some(root.id())).is_err() {
                 return Err(Objection::Differs(old, new));
             }
@@ -105,9 +104,6 @@ impl<'a> Engine<'a> {
     fn has_demanded_since(&self, mark: Mark, own: &FxHashSet<ValueId>) -> bool {
         let is_own = |symbol: &Symbol| symbol.value().is_some_and(|value| own.contains(&value));
         self.state.solver.records_since(mark.solver).any(|record| !record.constraint.symbols().iter().any(is_own))
-            || self.state.trail[mark.trail..].iter().any(|(value, old)| {
-                let slot = &self.state.slots[value.index()];
-                !own.contains(value) && slot.is_refined_by_user && slot.fact != old.fact
-            })
+            || self.state.facts.refined_by_users_since(mark.facts).any(|value| !own.contains(&value))
     }
 }

@@ -17,11 +17,8 @@ use crate::{Changes, Fact, ShapeRule, Status};
 /// An edit that changes types is followed a step at a time for this long, before its whole cone is sorted.
 const MOST_WAVES: usize = 16;
 
-/// Checking new edges for cycles may take this many steps for each node, after which a full run is cheaper.
-const STEPS_A_NODE: usize = 4;
-
 /// The edit reaches further than its forward cone.
-pub(super) struct NeedsFullRun;
+struct NeedsFullRun;
 
 fn require(holds: bool) -> Result<(), NeedsFullRun> {
     if holds { Ok(()) } else { Err(NeedsFullRun) }
@@ -38,29 +35,23 @@ enum Change {
 
 impl State {
     pub(crate) fn update(mut self: Box<Self>, graph: &Graph, rules: &dyn ShapeRule) -> Box<Self> {
-        self.changes = Changes::default();
+        self.history.changes = Changes::default();
         let mut update = Update { engine: Engine { graph, rules, state: &mut self }, changed: FxHashSet::default() };
         if update.catch_up().is_err() {
-            let was_exact = |value: &ValueId| self.slots.get(value.index()).is_some_and(|slot| slot.fact.ty.is_exact());
+            let was_exact = |value: &ValueId| self.facts.get(*value).is_some_and(|slot| slot.fact.ty.is_exact());
             let opened =
-                graph.values().map(Value::id).filter(was_exact).chain(self.changes.opened.iter().copied()).collect();
+                graph.values().map(Value::id).filter(was_exact).chain(self.history.changes.opened.iter().copied()).collect();
             let changes = Changes { were_inferred_afresh: true, opened };
-            *self = State { changes, ..State::infer(graph, rules, self.options.clone()) };
+            *self = State::infer(graph, rules, self.options.clone());
+            self.history.changes = changes;
         }
-        let State { slots, changes: Changes { opened, .. }, .. } = &mut *self;
+        let (facts, opened) = (&self.facts, &mut self.history.changes.opened);
         opened.retain(|value| {
-            slots[value.index()].status == Status::Inferred && !slots[value.index()].fact.ty.is_exact()
+            facts[*value].status == Status::Inferred && !facts[*value].fact.ty.is_exact()
         });
         opened.sort_unstable();
         opened.dedup();
         self
-    }
-
-    /// Extends the side tables over the graph's new nodes and values.
-    pub(super) fn make_room(&mut self, graph: &Graph) {
-        self.slots.resize(graph.value_bound().max(self.slots.len()), Slot::default());
-        self.progress.resize(graph.node_bound().max(self.progress.len()), Progress::default());
-        self.levels.resize(graph.node_bound().max(self.levels.len()), 0);
     }
 }
 
@@ -73,22 +64,22 @@ struct Update<'a> {
 impl<'a> Update<'a> {
     fn catch_up(&mut self) -> Result<(), NeedsFullRun> {
         let (graph, state) = (self.engine.graph, &mut *self.engine.state);
-        let revision = std::mem::replace(&mut state.revision, graph.revision());
+        let revision = std::mem::replace(&mut state.history.revision, graph.revision());
         let (edits, new_nodes) = graph.changes_since(&revision).ok_or(NeedsFullRun)?;
         let mut touched: Vec<Node<'a>> = new_nodes.collect();
-        state.visits = 0;
+        state.budget.visits = 0;
         if edits.is_empty() && touched.is_empty() {
             return Ok(());
         }
         // Which of two conflicting nodes is blamed depends on the order of all visits.
-        require(!state.has_faults && !state.has_errors() && state.policy.is_plain())?;
+        require(!state.findings.has_faults && !state.findings.has_errors() && state.policy.is_plain())?;
         let nesting = state.options.limits.get(Limit::Nesting);
         let is_too_deep =
             |node: &Node<'_>| node.regions().len() > 0 && node.region().ancestors().nth(nesting).is_some();
         require(!touched.iter().any(is_too_deep))?;
-        state.make_room(graph);
-        self.engine.reset_visit_limit();
-        self.engine.restore_levels(&touched, edits)?;
+        state.reopen(graph);
+        self.engine.renew_budget();
+        self.engine.state.history.levels.restore(graph, &touched, edits).ok_or(NeedsFullRun)?;
         for &edit in edits {
             touched.extend(self.affected_by(edit)?);
         }
@@ -99,17 +90,17 @@ impl<'a> Update<'a> {
         require(faults.is_empty())?;
         let owners: Option<Vec<Node<'a>>> = touched.iter().map(|&node| graph.main().enclosing(node)).collect();
         self.revisit_from(owners.ok_or(NeedsFullRun)?)?;
-        let State { origins, slots, .. } = &mut *self.engine.state;
+        let State { origins, facts, .. } = &mut *self.engine.state;
         for edit in edits {
             if let Edit::Rewired { old: Some(old), new: Some(new), .. } = edit {
-                origins.hand_over(&slots[old.index()].fact.ty, &slots[new.index()].fact.ty);
+                origins.hand_over(&facts[*old].fact.ty, &facts[*new].fact.ty);
             }
         }
         require(edits.iter().all(|&edit| self.keeps_side_effects(edit)))
     }
 
     fn slot(&self, value: ValueId) -> &Slot {
-        &self.engine.state.slots[value.index()]
+        &self.engine.state.facts[value]
     }
 
     /// The node to visit again because of `edit`, if any.
@@ -117,15 +108,15 @@ impl<'a> Update<'a> {
         let (graph, state) = (self.engine.graph, &*self.engine.state);
         let node = match edit {
             Edit::Global => return Err(NeedsFullRun),
-            Edit::Rewired { node, .. } if state.has_side_effects(node) => None,
+            Edit::Rewired { node, .. } if state.history.has_side_effects(node) => None,
             Edit::Changed(node) | Edit::Rewired { node, .. } => graph.node(node).ok(),
             Edit::Erased { node, owner } => {
-                require(!state.has_side_effects(node) && state.progress[node.index()] != Progress::Refused)?;
+                require(!state.history.has_side_effects(node) && state.findings.progress[node] != Progress::Refused)?;
                 owner.and_then(|owner| graph.node(owner).ok())
             }
         };
         // The order of the inputs' symbols decides which of them an equation is solved for.
-        let has_solved = !state.side_effects.is_empty() || !graph.preconditions().is_empty();
+        let has_solved = !state.history.side_effects.is_empty() || !graph.preconditions().is_empty();
         require(!(has_solved && node.is_some_and(|node| node.role() == Role::Pull)))?;
         Ok(node)
     }
@@ -133,7 +124,7 @@ impl<'a> Update<'a> {
     /// Whether a node with side effects that `edit` rewired would have done just the same with its new operand.
     fn keeps_side_effects(&self, edit: Edit) -> bool {
         let Edit::Rewired { node, old, new } = edit else { return true };
-        let Some(&visit) = self.engine.state.side_effects.get(&node) else { return true };
+        let Some(&visit) = self.engine.state.history.side_effects.get(&node) else { return true };
         let Some((old, new)) = old.zip(new) else { return false };
         let is_outer = self.engine.graph.value(new).is_ok_and(|value| value.region().id() == RegionId::MAIN);
         let is_earlier = |slot: &Slot| slot.changed_at < visit && !slot.is_refined_by_user;
@@ -184,7 +175,7 @@ impl<'a> Update<'a> {
         }
         let known_by = node.results().map(|result| self.slot(result.id()).changed_at).max();
         for user in users_of(node) {
-            match self.engine.state.side_effects.get(&user.id()) {
+            match self.engine.state.history.side_effects.get(&user.id()) {
                 Some(&visit) => require(change == Change::Timing && known_by < Some(visit))?,
                 None => woken.push(user),
             }
@@ -195,27 +186,25 @@ impl<'a> Update<'a> {
     /// Visits a node as if for the first time. If that has side effects, its results are left as they were.
     fn revisit(&mut self, node: Node<'a>) -> Result<Change, NeedsFullRun> {
         let old: Vec<Slot> = node.results().map(|result| self.slot(result.id()).clone()).collect();
-        let progress = self.engine.state.progress[node.id().index()];
+        let progress = self.engine.state.findings.progress[node.id()];
         let leans_on_users = old.iter().any(|slot| slot.is_refined_by_user || (slot.is_open && slot.is_sharpened));
-        require(!leans_on_users && !self.engine.state.has_side_effects(node.id()) && progress != Progress::Refused)?;
+        require(!leans_on_users && !self.engine.state.history.has_side_effects(node.id()) && progress != Progress::Refused)?;
         // A run from scratch would reach the node before its operand was filled in, and it might be the one to fill it in.
         let came_late = |operand: Value<'_>| {
             let slot = self.slot(operand.id());
-            slot.is_refined_by_user || (slot.is_sharpened && self.engine.state.has_backward_flow)
+            slot.is_refined_by_user || (slot.is_sharpened && self.engine.state.history.has_backward_flow)
         };
         require(!outer_operands(node).any(came_late))?;
-        let unaided = (!self.engine.state.side_effects.is_empty()).then(|| self.facts_without_constraints(node));
+        let unaided = (!self.engine.state.history.side_effects.is_empty()).then(|| self.facts_without_constraints(node));
         let mark = self.engine.mark();
         self.engine.visit_afresh(node);
-        let has_failed = |node: Node<'_>| {
-            matches!(self.engine.state.progress[node.id().index()], Progress::Failed | Progress::Refused)
-        };
+        let has_failed = |node: Node<'_>| self.engine.state.findings.has_failed(node.id());
         let has_errors = has_failed(node) || node.descendants().any(has_failed);
         if self.engine.has_side_effects(node, mark) || has_errors || self.engine.is_exhausted() {
             self.engine.roll_back(mark);
             let state = &mut *self.engine.state;
-            state.progress[node.id().index()] = progress;
-            node.results().zip(old).for_each(|(result, slot)| state.slots[result.id().index()] = slot);
+            state.findings.progress[node.id()] = progress;
+            node.results().zip(old).for_each(|(result, slot)| *state.facts.untracked(result.id()) = slot);
             return Err(NeedsFullRun);
         }
         let known_by = match unaided {
@@ -224,14 +213,14 @@ impl<'a> Update<'a> {
             Some(_) => outer_operands(node).map(|operand| self.slot(operand.id()).changed_at).max().unwrap_or(0),
         };
         self.engine.finish(node);
-        let (mut change, any_side_effects) = (Change::Nothing, !self.engine.state.side_effects.is_empty());
+        let (mut change, any_side_effects) = (Change::Nothing, !self.engine.state.history.side_effects.is_empty());
         for (result, old) in node.results().zip(old) {
-            let slot = &mut self.engine.state.slots[result.id().index()];
+            let slot = self.engine.state.facts.untracked(result.id());
             slot.changed_at = known_by;
             // A user that saw a fact before it was sharpened may be what sharpened it.
             if (&slot.fact, slot.status) != (&old.fact, old.status) || (old.is_sharpened && any_side_effects) {
                 self.changed.insert(result.id());
-                self.engine.state.changes.opened.extend(old.fact.ty.is_exact().then_some(result.id()));
+                self.engine.state.history.changes.opened.extend(old.fact.ty.is_exact().then_some(result.id()));
                 change = Change::Facts;
             } else if known_by > old.changed_at {
                 change = change.max(Change::Timing);
@@ -254,63 +243,10 @@ impl<'a> Update<'a> {
 }
 
 impl<'a> Engine<'a> {
-    /// Restores the order of the levels along new edges, and makes sure that those closed no cycle.
-    pub(super) fn restore_levels(&mut self, new_nodes: &[Node<'a>], edits: &[Edit]) -> Result<(), NeedsFullRun> {
-        let graph = self.graph;
-        let operands_of = |node: Node<'a>| node.operands().flatten().map(move |value| (node, value));
-        let mut uses: Vec<_> = new_nodes.iter().copied().flat_map(operands_of).collect();
-        let mut rewired = FxHashSet::default();
-        for edit in edits {
-            if let &Edit::Rewired { node, new: Some(new), .. } = edit {
-                uses.extend(graph.node(node).ok().zip(graph.value(new).ok()));
-                rewired.insert(node);
-            }
-        }
-        let in_one_region = |(user, value): (Node<'a>, Value<'a>)| value.producer().zip(value.region().enclosing(user));
-        let edges: Vec<(Node<'a>, Node<'a>)> = uses.into_iter().filter_map(in_one_region).collect();
-        let mut steps = 0..STEPS_A_NODE * (graph.node_count() + edges.len());
-        let levels = &mut self.state.levels;
-        // A replacement starts on the level of what it replaces, or a long run of them would all share one.
-        for edit in edits {
-            if let &Edit::Rewired { old: Some(old), new: Some(new), .. } = edit
-                && let [Some(old), Some(new)] = [old, new].map(|value| graph.value(value).ok()?.producer())
-                && new_nodes.first().is_some_and(|first| first.id() <= new.id())
-                && old.region().id() == new.region().id()
-            {
-                levels[new.id().index()] = levels[old.id().index()];
-            }
-        }
-        for &(producer, user) in &edges {
-            let (level, mut pending) = (levels[producer.id().index()], vec![user]);
-            while let Some(node) = pending.pop() {
-                steps.next().ok_or(NeedsFullRun)?;
-                if levels[node.id().index()] < level {
-                    levels[node.id().index()] = level;
-                    let users = node.results().flat_map(Value::uses);
-                    pending.extend(users.filter_map(|used| node.region().enclosing(used.node())));
-                }
-            }
-        }
-        // Levels never fall along an edge, so a cycle stays on one level. New nodes alone cannot close one.
-        for (producer, user) in edges {
-            let may_close_cycle = rewired.contains(&user.id()) || user.regions().len() > 0;
-            let (mut pending, mut seen) = (Vec::from_iter(may_close_cycle.then_some(producer)), FxHashSet::default());
-            while let Some(node) = pending.pop() {
-                require(node.id() != user.id() && steps.next().is_some())?;
-                if levels[node.id().index()] == levels[user.id().index()] && seen.insert(node.id()) {
-                    pending.extend(node.dependencies());
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Drops all that was found about a node.
     pub(super) fn forget_node(&mut self, node: Node<'_>) {
-        node.results().for_each(|result| self.state.slots[result.id().index()] = Slot::default());
-        self.state.progress[node.id().index()] = Progress::Unvisited;
-        self.state.diagnostics.remove(&node.id());
-        self.state.without_rule.remove(&node.id());
+        node.results().for_each(|result| *self.state.facts.untracked(result.id()) = Slot::default());
+        self.state.findings.forget(node.id());
     }
 
     fn visit_afresh(&mut self, node: Node<'a>) {

@@ -1,6 +1,6 @@
 //! Visits one node: runs its rule or stands in for a missing one, and takes everything back if that fails.
 
-use ir_core::{LimitExceeded, Node, Op, RegionId, Role, Severity, Type};
+use ir_core::{Diagnostic, LimitExceeded, Node, Op, RegionId, Role, Severity, Type};
 
 use super::{Engine, Mark, Progress, Visit};
 use crate::{NodeContext, ShapeError, Status};
@@ -13,35 +13,42 @@ pub(crate) fn have_other_dtypes(left: &Type, right: &Type) -> bool {
 impl<'a> Engine<'a> {
     /// Runs the node's rule. If it fails, only the error and the status of its results remain.
     pub(super) fn visit(&mut self, node: Node<'a>, mark: Mark) {
-        self.state.visits += 1;
-        let index = node.id().index();
-        if self.state.progress[index] == Progress::Refused || self.state.history.is_ruled_out || self.is_exhausted() {
+        self.state.budget.visits += 1;
+        let progress = self.state.findings.progress[node.id()];
+        if progress == Progress::Refused || self.is_exhausted() {
             return self.mark_errored(node);
         }
-        if std::mem::replace(&mut self.state.progress[index], Progress::Done) != Progress::Unvisited {
-            self.state.diagnostics.remove(&node.id());
+        self.state.findings.progress[node.id()] = Progress::Done;
+        if progress != Progress::Unvisited {
+            self.state.findings.of_nodes.remove(&node.id());
         }
-        let mut follows_error = false;
+        let (mut follows_error, mut has_incomplete_operand) = (false, false);
         for operand in node.operands().flatten() {
             self.refresh(operand);
-            self.charge_operand(node, operand);
-            follows_error |= self.state.slots[operand.id().index()].status == Status::Errored;
+            let slot = &self.state.facts[operand.id()];
+            follows_error |= slot.status == Status::Errored;
+            match &slot.fact.ty {
+                Type::Tensor(it) => has_incomplete_operand |= it.dtype().is_none() || it.shape().rank().is_none(),
+                Type::Unknown => has_incomplete_operand = true,
+                _ => self.charge_operand(node, operand),
+            }
         }
         node.results().for_each(|result| self.refresh(result));
         if node.regions().len() > 0 {
             self.forget_regions(node);
         }
-        let visit = Visit { node: node.id(), number: self.state.visits as u32, epoch: self.state.solver.epoch() };
+        let (number, epoch) = (self.state.budget.visits as u32, self.state.solver.epoch());
+        let visit = Visit { node: node.id(), number, epoch };
         let engine = Engine { graph: self.graph, rules: self.rules, state: self.state };
         let mut cx = NodeContext { engine, node, visit, follows_error };
         let outcome = match node.role() {
-            Role::Operation => cx.infer_operation(),
+            Role::Operation => cx.infer_operation(has_incomplete_operand),
             _ => cx.infer_structural(),
         };
         match outcome {
             Ok(()) | Err(ShapeError::NotYetKnown) if cx.follows_error => self.mark_errored(node),
             Ok(()) | Err(ShapeError::NotYetKnown) => self.check_declared_dtypes(node),
-            Err(error) => self.fail(node, mark, &error),
+            Err(error) => self.fail(node, mark, error),
         }
     }
 
@@ -53,7 +60,7 @@ impl<'a> Engine<'a> {
                 let inferred = self.fact(result).ty.map_dims(|size| self.graph.readable(size));
                 let error = node
                     .diagnostic(Severity::Error, format!("`{result}` is declared as {declared}, but it is {inferred}"));
-                self.state.diagnostics.entry(node.id()).or_default().push(error);
+                self.state.findings.report(node.id(), error);
             }
         }
     }
@@ -71,20 +78,20 @@ impl<'a> Engine<'a> {
     }
 
     #[cold]
-    fn fail(&mut self, node: Node<'a>, mark: Mark, error: &ShapeError) {
+    fn fail(&mut self, node: Node<'a>, mark: Mark, error: ShapeError) {
         self.roll_back(mark);
         if node.region().id() == RegionId::MAIN || self.state.solver.is_in_a_sure_region() {
-            let history = &mut self.state.history;
-            history.before_failure.get_or_insert(history.attempted.len());
-            let is_being_explored = self.state.policy.case.is_some() && !self.state.policy.assumes_nothing;
-            history.is_ruled_out |= is_being_explored && node.region().id() == RegionId::MAIN;
+            self.state.attempts.count_at_failure.get_or_insert(self.state.attempts.asked.len());
         }
         let is_static = matches!(error, ShapeError::Limit(LimitExceeded { .. }) | ShapeError::Reported);
-        self.state.progress[node.id().index()] = if is_static { Progress::Refused } else { Progress::Failed };
-        if *error != ShapeError::Reported {
-            let mut diagnostic = self.state.describe_conflict(node, error);
+        self.state.findings.progress[node.id()] = if is_static { Progress::Refused } else { Progress::Failed };
+        if error != ShapeError::Reported && self.state.policy.is_probe && node.region().id() == RegionId::MAIN {
+            self.state.findings.report(node.id(), Diagnostic::error("the case is impossible"));
+            self.state.findings.is_final = true;
+        } else if error != ShapeError::Reported {
+            let mut diagnostic = self.state.describe_conflict(node, &error);
             self.abridge(&mut diagnostic);
-            self.state.diagnostics.insert(node.id(), vec![diagnostic]);
+            self.state.findings.of_nodes.insert(node.id(), vec![diagnostic]);
         }
         self.mark_errored(node);
     }
@@ -92,7 +99,7 @@ impl<'a> Engine<'a> {
     /// Notes which of the node's results are open because of an error, so that nobody reports them again.
     fn mark_errored(&mut self, node: Node<'_>) {
         for result in node.results() {
-            let slot = &mut self.state.slots[result.id().index()];
+            let slot = self.state.facts.untracked(result.id());
             if !slot.fact.ty.is_exact() {
                 slot.status = Status::Errored;
             }
@@ -101,7 +108,7 @@ impl<'a> Engine<'a> {
 
     pub(crate) fn warn(&mut self, node: Node<'_>, cause: impl std::fmt::Display) {
         let warning = node.diagnostic(Severity::Warning, cause);
-        let said = self.state.diagnostics.entry(node.id()).or_default();
+        let said = self.state.findings.of_nodes.entry(node.id()).or_default();
         if !said.contains(&warning) {
             said.push(warning);
         }
@@ -110,37 +117,36 @@ impl<'a> Engine<'a> {
 
 impl NodeContext<'_> {
     #[inline]
-    fn infer_operation(&mut self) -> Result<(), ShapeError> {
-        let rules = self.engine.rules;
-        // Only a mark makes sure that the next change lengthens the trail.
-        let (changes, can_teach) = (self.engine.mark().trail, self.has_untaught_operand());
-        let mut outcome =
-            if self.engine.recognizes(self.node.op()) { rules.infer(self) } else { Err(ShapeError::NoRule) };
-        // What a rule stated last may be what its first statement needed, and no other node will wake it for that.
-        if can_teach
-            && self.engine.state.trail.len() > changes
-            && matches!(outcome, Ok(()) | Err(ShapeError::NotYetKnown))
-        {
-            outcome = rules.infer(self);
+    fn infer_operation(&mut self, has_incomplete_operand: bool) -> Result<(), ShapeError> {
+        if !self.engine.recognizes(self.node.op()) {
+            return self.infer_without_rule();
         }
-        if !matches!(outcome, Err(ShapeError::NoRule)) {
-            return outcome;
+        let outcome = match has_incomplete_operand && self.node.regions().len() == 0 {
+            true => self.infer_filling_in_operands(),
+            false => self.engine.rules.infer(self),
+        };
+        if matches!(outcome, Err(ShapeError::NoRule)) { self.infer_without_rule() } else { outcome }
+    }
+
+    /// Runs the rule again if it changed anything: it may have filled in an operand that its first statement needed,
+    /// and no other node will wake it for that.
+    fn infer_filling_in_operands(&mut self) -> Result<(), ShapeError> {
+        let mark = self.engine.state.facts.mark();
+        match self.engine.rules.infer(self) {
+            Ok(()) | Err(ShapeError::NotYetKnown) if self.engine.state.facts.changed_since(mark).len() > 0 => {
+                self.engine.rules.infer(self)
+            }
+            outcome => outcome,
         }
-        self.engine.state.without_rule.insert(self.node.id());
+    }
+
+    fn infer_without_rule(&mut self) -> Result<(), ShapeError> {
+        self.engine.state.findings.without_rule.insert(self.node.id());
         for region in 0..self.node.regions().len() {
             self.infer_region(region, crate::Runs::Maybe, &[])?;
         }
         // Files carry stale sizes, as when a batch was freed by hand. A stale rank or element type is far rarer.
         self.take_declared_types(self.engine.state.options.trusts_declared_sizes)
-    }
-
-    #[inline]
-    fn has_untaught_operand(&self) -> bool {
-        let is_incomplete = |operand| match &self.engine.fact(operand).ty {
-            Type::Tensor(tensor) => tensor.dtype().is_none() || tensor.shape().rank().is_none(),
-            ty => matches!(ty, Type::Unknown),
-        };
-        self.node.operands().flatten().any(is_incomplete) && self.node.regions().len() == 0
     }
 
     fn infer_structural(&mut self) -> Result<(), ShapeError> {

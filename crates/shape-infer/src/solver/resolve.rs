@@ -10,9 +10,15 @@ impl Solver {
     /// `dim` in terms of unsolved symbols and without cases that are ruled out, or `None` if it is so already.
     #[inline]
     pub(crate) fn resolved(&self, dim: &Dim) -> Option<Dim> {
-        if !dim.is_symbolic() || self.epoch == 0 {
-            return None;
-        }
+        self.may_resolve(dim).then(|| self.substituted_and_simplified(dim))?
+    }
+
+    #[inline]
+    pub(crate) fn may_resolve(&self, dim: &Dim) -> bool {
+        dim.symbol_mask() & self.solved_mask != 0 || self.ranges.may_simplify(dim)
+    }
+
+    fn substituted_and_simplified(&self, dim: &Dim) -> Option<Dim> {
         let mut current = None;
         while let Some(next) = self.substituted(current.as_ref().unwrap_or(dim)) {
             current = Some(next);
@@ -55,9 +61,10 @@ impl Solver {
     /// Like [`resolved`](Self::resolved), and makes the next such question cheaper.
     #[inline]
     pub(crate) fn resolved_for_good(&mut self, dim: &Dim) -> Option<Dim> {
-        if !dim.is_symbolic() || self.epoch == 0 {
-            return None;
-        }
+        self.may_resolve(dim).then(|| self.resolved_with_memory(dim))?
+    }
+
+    fn resolved_with_memory(&mut self, dim: &Dim) -> Option<Dim> {
         self.shorten_chains(dim);
         if dim.complexity() <= 2 {
             return self.resolved(dim);

@@ -24,7 +24,7 @@ Exit status: 0 for a valid model, 1 for an invalid one, 2 for a wrong call, an u
 
 /// Exact, symbolic shapes for ONNX, NNEF and Relay models
 #[derive(Debug, Parser)]
-#[command(name = "shapewright", version, after_help = EXAMPLES)]
+#[command(name = "shapewright", version, after_help = EXAMPLES, defer = true)]
 pub(super) enum Command {
     /// Print each value's type, and the constraints on the inputs
     #[command(after_help = "Example:\n  shapewright infer model.onnx --dim batch=8 -o annotated.onnx")]

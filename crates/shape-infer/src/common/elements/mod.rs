@@ -77,7 +77,11 @@ pub fn as_progression(fact: &Fact) -> Option<[Dim; 2]> {
         Contents::Ints(elements) => {
             let first = elements.first().filter(|first| !first.is_unknown())?;
             let step = elements.get(1).map_or(Dim::ZERO, |second| second - first);
-            let is_even = !step.is_unknown() && elements.windows(2).all(|pair| &pair[1] - &pair[0] == step);
+            let is_step = |pair: &[Dim]| match pair[1].as_constant().zip(pair[0].as_constant()) {
+                Some((next, own)) => next.checked_sub(own).is_some_and(|difference| step == difference),
+                None => &pair[1] - &pair[0] == step,
+            };
+            let is_even = !step.is_unknown() && elements.windows(2).all(is_step);
             is_even.then(|| [first.clone(), step])
         }
         _ => None,
