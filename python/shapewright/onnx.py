@@ -31,9 +31,11 @@ def _is_usable(model: Model, strict_mode: bool) -> bool:
     """As in onnx, an error in the model is raised only in strict mode."""
     if strict_mode:
         model.check()
+    if model.is_valid:
+        return True
     for error in (diagnostic for diagnostic in model.diagnostics if diagnostic.severity == "error"):
         warnings.warn(f"no shapes are added: {error.message}", stacklevel=3)
-    return model.is_valid
+    return False
 
 
 def infer_shapes(

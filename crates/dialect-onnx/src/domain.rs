@@ -70,11 +70,11 @@ impl Domain {
     }
 
     /// The built-in operator that a node's operation is.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn operator(self, op: Op<'_>) -> Option<&'static Operator> {
         let Operators { entries, declarations } = self.operators();
         // An operator that a user has declared in another way is not ours to infer.
-        if self == Self::Microsoft && declarations.find(op.name(), op.version()) != Some(op.decl()) {
+        if self == Self::Microsoft && is_redeclared(op, declarations) {
             return None;
         }
         let position = op.position_in(declarations)?;
@@ -107,6 +107,11 @@ impl Domain {
             }
         })
     }
+}
+
+#[inline(never)]
+fn is_redeclared(op: Op<'_>, ours: &OpTable) -> bool {
+    ours.find(op.name(), op.version()) != Some(op.decl())
 }
 
 impl Dialect for Domain {

@@ -81,8 +81,7 @@ impl AttrKind {
     #[inline]
     pub fn accepts(self, attribute: &Attribute) -> bool {
         match (self, attribute) {
-            (Self::List(Self::Int), Attribute::List(items)) if items.iter().all(|it| matches!(it, Attribute::Int(_))) => true,
-            (Self::List(kind), Attribute::List(items)) => items.iter().all(|item| kind.accepts(item)),
+            (Self::List(kind), Attribute::List(items)) => kind.accepts_all(items),
             (Self::Any, _)
             | (_, Attribute::None)
             | (Self::Bool, Attribute::Bool(_))
@@ -97,6 +96,11 @@ impl AttrKind {
             | (Self::Function, Attribute::Function(_)) => true,
             _ => false,
         }
+    }
+
+    #[inline(never)]
+    fn accepts_all(self, items: &[Attribute]) -> bool {
+        items.iter().all(|item| self.accepts(item))
     }
 }
 

@@ -83,6 +83,7 @@ impl<T: Into<Dim>, const N: usize> From<[T; N]> for TensorShape {
 }
 
 impl<T: Into<Dim>> From<Vec<T>> for TensorShape {
+    #[inline]
     fn from(dims: Vec<T>) -> Self {
         dims.into_iter().collect()
     }

@@ -1,7 +1,7 @@
 //! Checks that a graph is well formed, from the operations' declarations alone. Types are not its business.
 
 use crate::{
-    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, Severity,
+    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, OpDecl, Severity,
     closest_name,
 };
 
@@ -100,7 +100,7 @@ pub fn verify(graph: &Graph, limits: &Limits) -> Vec<Fault> {
 pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
     let mut report = |kind| faults.push(Fault { node: node.id(), kind });
     let decl = node.op().decl();
-    let (operands, results, regions) = (node.operands().len(), node.results().len(), node.regions().len());
+    let (operands, results, regions) = (node.operand_count(), node.results().len(), node.region_count());
     if !decl.operand_count().contains(operands) {
         report(FaultKind::OperandCount { expected: decl.operand_count(), found: operands });
     }
@@ -119,17 +119,15 @@ pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
             Some(_) => {}
         }
     }
-    if node.attrs().len() + decl.required_attrs > 0 {
-        verify_attributes(node, &mut report);
-    }
+    verify_attributes(node, decl, &mut report);
 }
 
-fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
-    let decl = node.op().decl();
+#[inline]
+fn verify_attributes(node: Node<'_>, decl: &OpDecl, report: &mut impl FnMut(FaultKind)) {
     let (declared, mut required) = (decl.attrs(), decl.required_attrs);
     for (at, (name, value)) in node.attrs().enumerate() {
         match declared.iter().find(|attr| attr.name() == name) {
-            Some(_) if node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
+            Some(_) if at > 0 && node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
                 report(FaultKind::RepeatedAttribute { name: name.to_owned() });
             }
             Some(attr) => {
@@ -148,12 +146,13 @@ fn verify_attributes(node: Node<'_>, report: &mut impl FnMut(FaultKind)) {
     }
     let is_missing =
         |attr: &&AttrDecl| attr.default_value().is_none() && node.attrs().all(|(name, _)| name != attr.name());
-    for attr in declared.iter().filter(is_missing).take(required) {
-        report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
+    if required > 0 {
+        let missing = declared.iter().filter(is_missing);
+        missing.for_each(|attr| report(FaultKind::MissingAttribute { name: attr.name().to_owned() }));
     }
 }
 
-#[inline]
+#[inline(always)]
 fn verify_value(node: Node<'_>, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
     match value {
         Attribute::Function(callee) if node.graph().function(callee).is_none() => {

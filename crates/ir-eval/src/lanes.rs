@@ -13,13 +13,13 @@ pub fn mean(lane: &[f64]) -> f64 {
 /// The logarithm of the sum of the exponentials, computed so that they do not overflow.
 pub fn log_sum_exp(lane: &[f64]) -> f64 {
     let (greatest, sum) = shifted_exponentials(lane);
-    greatest + sum.ln()
+    greatest + libm::log(sum)
 }
 
 /// The greatest finite number, and the sum of the exponentials once it is taken from each.
 fn shifted_exponentials(lane: &[f64]) -> (f64, f64) {
     let greatest = lane.iter().copied().filter(|x| x.is_finite()).reduce(f64::max).unwrap_or(0.0);
-    (greatest, lane.iter().map(|x| (x - greatest).exp()).sum())
+    (greatest, lane.iter().map(|x| libm::exp(x - greatest)).sum())
 }
 
 /// Fills the lane of a result from that of the operand.
@@ -61,7 +61,7 @@ impl Evaluator {
 
     /// The softmax along `axis`. A lane with a NaN, with positive infinity or with no finite number is declined.
     pub fn softmax(&self, x: &Tensor, axis: usize) -> Option<Tensor> {
-        self.normalized_exponents(x, axis, f64::exp)
+        self.normalized_exponents(x, axis, libm::exp)
     }
 
     /// The logarithm of the [softmax](Self::softmax).
@@ -73,7 +73,7 @@ impl Evaluator {
         let length = *x.sizes()?.get(axis).filter(|_| x.dtype().is_float())?;
         self.map_lanes(x, axis, (x.dtype(), length), &|lane: &[f64], results: &mut [f64]| {
             let (greatest, sum) = shifted_exponentials(lane);
-            let log_sum = Some(sum.ln()).filter(|log| log.is_finite())?;
+            let log_sum = Some(libm::log(sum)).filter(|log| log.is_finite())?;
             results.iter_mut().zip(lane).for_each(|(result, x)| *result = finish(x - greatest - log_sum));
             Some(())
         })

@@ -101,7 +101,7 @@ impl<'a> FoldContext<'a> {
     fn run(&mut self, rules: &dyn ShapeRule) -> Option<Vec<Tensor>> {
         let node = self.node;
         let is_foldable = node.op().decl().is_pure()
-            && node.regions().len() == 0
+            && node.region_count() == 0
             && rules.recognizes(node.op().dialect())
             && node.operands().map(|operand| operand.is_some()).eq(self.operands.iter().map(Option::is_some))
             && self.operands().all(|operand| operand.bytes().is_ok());

@@ -3,44 +3,43 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 
 use ir_core::Tensor;
-use ir_eval::erf;
 use shape_infer::FoldContext;
 
 use super::Fold;
 use super::operands::{float, opset, zero};
 
 pub(super) const FOLDS: &[(&str, Fold)] = &[
-    ("Acos", |cx| function(cx, f64::acos)),
-    ("Acosh", |cx| function(cx, f64::acosh)),
-    ("Asin", |cx| function(cx, f64::asin)),
-    ("Asinh", |cx| function(cx, f64::asinh)),
-    ("Atan", |cx| function(cx, f64::atan)),
-    ("Atanh", |cx| function(cx, f64::atanh)),
+    ("Acos", |cx| function(cx, libm::acos)),
+    ("Acosh", |cx| function(cx, libm::acosh)),
+    ("Asin", |cx| function(cx, libm::asin)),
+    ("Asinh", |cx| function(cx, libm::asinh)),
+    ("Atan", |cx| function(cx, libm::atan)),
+    ("Atanh", |cx| function(cx, libm::atanh)),
     ("Ceil", |cx| function(cx, f64::ceil)),
-    ("Cos", |cx| function(cx, f64::cos)),
-    ("Cosh", |cx| function(cx, f64::cosh)),
-    ("Erf", |cx| function(cx, erf)),
-    ("Exp", |cx| function(cx, f64::exp)),
+    ("Cos", |cx| function(cx, libm::cos)),
+    ("Cosh", |cx| function(cx, libm::cosh)),
+    ("Erf", |cx| function(cx, libm::erf)),
+    ("Exp", |cx| function(cx, libm::exp)),
     ("Expm1", |cx| function(cx, f64::exp_m1)),
     ("Floor", |cx| function(cx, f64::floor)),
-    ("Log", |cx| function(cx, f64::ln)),
+    ("Log", |cx| function(cx, libm::log)),
     ("Log1p", |cx| function(cx, f64::ln_1p)),
     ("Reciprocal", |cx| function(cx, f64::recip)),
     ("Round", |cx| function(cx, f64::round_ties_even)),
-    ("Sin", |cx| function(cx, f64::sin)),
-    ("Sinh", |cx| function(cx, f64::sinh)),
+    ("Sin", |cx| function(cx, libm::sin)),
+    ("Sinh", |cx| function(cx, libm::sinh)),
     ("Sqrt", |cx| function(cx, f64::sqrt)),
-    ("Tan", |cx| function(cx, f64::tan)),
-    ("Tanh", |cx| function(cx, f64::tanh)),
+    ("Tan", |cx| function(cx, libm::tan)),
+    ("Tanh", |cx| function(cx, libm::tanh)),
     ("Celu", |cx| {
         let alpha = float(cx, "alpha").filter(|&alpha| alpha > 0.0)?;
-        activation(cx, &|x| if x > 0.0 { x } else { alpha * (x / alpha).exp_m1() })
+        activation(cx, &|x| if x > 0.0 { x } else { alpha * libm::expm1(x / alpha) })
     }),
     ("Clip", clip),
-    ("Elu", |cx| with_alpha(cx, |x, alpha| if x >= 0.0 { x } else { alpha * x.exp_m1() })),
+    ("Elu", |cx| with_alpha(cx, |x, alpha| if x >= 0.0 { x } else { alpha * libm::expm1(x) })),
     ("Gelu", |cx| match cx.attr("approximate")? {
-        "none" => activation(cx, &|x| x * 0.5 * (1.0 + erf(x * FRAC_1_SQRT_2))),
-        "tanh" => activation(cx, &|x| x * 0.5 * (1.0 + (FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3))).tanh())),
+        "none" => activation(cx, &|x| x * 0.5 * (1.0 + libm::erf(x * FRAC_1_SQRT_2))),
+        "tanh" => activation(cx, &|x| x * 0.5 * (1.0 + libm::tanh(FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3))))),
         _ => None,
     }),
     ("HardSigmoid", |cx| {
@@ -49,12 +48,12 @@ pub(super) const FOLDS: &[(&str, Fold)] = &[
     }),
     ("HardSwish", |cx| activation(cx, &|x| x * (x / 6.0 + 0.5).clamp(0.0, 1.0))),
     ("LeakyRelu", |cx| with_alpha(cx, leaky)),
-    ("Mish", |cx| activation(cx, &|x| x * softplus(x).tanh())),
+    ("Mish", |cx| activation(cx, &|x| x * libm::tanh(softplus(x)))),
     ("PRelu", prelu),
     ("Relu", |cx| cx.eval().clamp(cx.operand(0)?, Some(&zero(cx.operand(0)?.dtype())?), None)),
     ("Selu", |cx| {
         let (alpha, gamma) = (float(cx, "alpha")?, float(cx, "gamma")?);
-        activation(cx, &|x| gamma * if x > 0.0 { x } else { alpha * x.exp_m1() })
+        activation(cx, &|x| gamma * if x > 0.0 { x } else { alpha * libm::expm1(x) })
     }),
     ("Shrink", |cx| {
         let (bias, limit) = (float(cx, "bias")?, float(cx, "lambd").filter(|&limit| limit >= 0.0)?);
@@ -84,11 +83,11 @@ fn with_alpha(cx: &FoldContext<'_>, function: fn(f64, f64) -> f64) -> Option<Ten
 }
 
 fn sigmoid(x: f64) -> f64 {
-    1.0 / (1.0 + (-x).exp())
+    1.0 / (1.0 + libm::exp(-x))
 }
 
 fn softplus(x: f64) -> f64 {
-    x.max(0.0) + (-x.abs()).exp().ln_1p()
+    x.max(0.0) + libm::log1p(libm::exp(-x.abs()))
 }
 
 fn leaky(x: f64, slope: f64) -> f64 {

@@ -113,7 +113,7 @@ fn shift(cx: &FoldContext<'_>) -> Option<Tensor> {
 fn pow(eval: &Evaluator, base: &Tensor, exponent: &Tensor) -> Option<Tensor> {
     let dtype = base.dtype();
     if dtype.is_float() {
-        return eval.map([base, exponent], dtype, |[base, exponent]: [f64; 2]| Some(base.powf(exponent)));
+        return eval.map([base, exponent], dtype, |[base, exponent]: [f64; 2]| Some(libm::pow(base, exponent)));
     }
     // Runtimes compute a power of integers in floats, so only a small and whole one is certain.
     eval.map([base, exponent], dtype, |[base, exponent]: [f64; 2]| {

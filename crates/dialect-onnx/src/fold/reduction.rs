@@ -25,7 +25,7 @@ pub(super) const FOLDS: &[(&str, Fold)] = &[
     }),
     ("ReduceMin", |cx| reduce(cx, |lane| extreme(lane, f64::INFINITY, f64::min), |lane, _| lane.iter().copied().min())),
     ("ReduceL2", |cx| reduce(cx, |lane| Some(sum(lane, |x| x * x).sqrt()), |_, _| None)),
-    ("ReduceLogSum", |cx| reduce(cx, |lane| Some(sum(lane, |x| x).ln()), |_, _| None)),
+    ("ReduceLogSum", |cx| reduce(cx, |lane| Some(libm::log(sum(lane, |x| x))), |_, _| None)),
     ("ReduceLogSumExp", |cx| reduce(cx, |lane| are_finite(lane).then(|| log_sum_exp(lane)), |_, _| None)),
     ("CumSum", |cx| match cx.operand(0)?.dtype().is_float() {
         true => running(cx, 0.0, |a: f64, b| a + b),

@@ -15,7 +15,7 @@ pub(super) const FOLDS: &[(&str, Fold)] = &[
     ("GlobalMaxPool", |cx| global_pool(cx, greatest)),
     ("LpPool", |cx| {
         let p = cx.attr::<f64>("p").filter(|&p| p >= 1.0)?;
-        pool(cx, &|cells, _| Some(sum(cells, |x| x.abs().powf(p)).powf(p.recip())))
+        pool(cx, &|cells, _| Some(libm::pow(sum(cells, |x| libm::pow(x.abs(), p)), p.recip())))
     }),
     ("MaxPool", |cx| pool(cx, &|cells, _| Some(greatest(cells)))),
 ];

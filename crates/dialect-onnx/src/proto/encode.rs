@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use buffa::encoding::varint_len;
 use buffa::types::{put_float_field, put_int64_field, put_len_delimited_header};
 use smallvec::SmallVec;
 
@@ -46,7 +47,7 @@ impl<'a> Message<'a> {
     pub(crate) fn append(&mut self, fields: impl Into<Message<'a>>) {
         let Message { pieces, tail, .. } = fields.into();
         pieces.into_iter().for_each(|piece| self.push(piece));
-        if self.tail.capacity() == 0 { self.tail = tail } else { self.tail.extend_from_slice(&tail) }
+        if self.tail.capacity() == 0 { self.tail = tail } else { self.push(tail.into()) }
     }
 
     pub(crate) fn int(mut self, number: u32, value: i64) -> Self {
@@ -69,7 +70,7 @@ impl<'a> Message<'a> {
     /// Appends a field that holds a message, or bytes that may be long.
     pub(crate) fn put(&mut self, number: u32, contents: impl Into<Message<'a>>) {
         let contents = contents.into();
-        self.tail.reserve(Self::LONGEST_HEADER + contents.tail.len());
+        self.tail.reserve(Self::LONGEST_HEADER + contents.tail.len().min(Self::SHORTEST_BORROWED));
         put_len_delimited_header(number, contents.len() as u64, &mut self.tail);
         self.append(contents);
     }
@@ -78,6 +79,18 @@ impl<'a> Message<'a> {
     pub(crate) fn put_encoded(&mut self, number: u32, contents: &'a [u8]) {
         put_len_delimited_header(number, contents.len() as u64, &mut self.tail);
         self.push(contents.into());
+    }
+
+    /// Like [`put`](Self::put), for a message of just these strings. It is encoded in place.
+    pub(crate) fn put_texts<const N: usize>(&mut self, number: u32, fields: [(u32, &[u8]); N]) {
+        let length = |&(number, text): &(u32, &[u8])| {
+            varint_len(u64::from(number) << 3) + varint_len(text.len() as u64) + text.len()
+        };
+        put_len_delimited_header(number, fields.iter().map(length).sum::<usize>() as u64, &mut self.tail);
+        for (number, text) in fields {
+            put_len_delimited_header(number, text.len() as u64, &mut self.tail);
+            self.tail.extend_from_slice(text);
+        }
     }
 
     pub(crate) fn nested(mut self, number: u32, contents: impl Into<Message<'a>>) -> Self {
@@ -142,26 +155,34 @@ impl<'a> Edit<'a> {
     /// A changed field stands where it did. A new one goes before the first with a higher number.
     pub(crate) fn finish(&mut self) -> Decoded<Message<'a>> {
         let (mut edited, changes) = (Message::new(), &mut self.changes);
+        if changes.is_empty() {
+            self.original.iter().for_each(|&part| edited.push(part.into()));
+            return Ok(edited);
+        }
         changes.sort_by_key(|(number, _)| *number);
-        let mut present = SmallVec::<[u32; 16]>::new();
+        // Fields of one number mostly come in a run, and are then copied or dropped as one.
+        let mut runs = SmallVec::<[(u32, &'a [u8]); 16]>::new();
         for part in &self.original {
+            let (first_run, mut start, mut end) = (runs.len(), 0, 0);
             for_each_field(part, |field| {
-                let is_changed = changes.iter().any(|(number, _)| *number == field.number());
-                present.extend((is_changed && !present.contains(&field.number())).then_some(field.number()));
+                match runs[first_run..].last() {
+                    Some(&(number, _)) if number == field.number() => _ = runs.pop(),
+                    _ => start = end,
+                }
+                end += field.encoded().len();
+                runs.push((field.number(), &part[start..end]));
                 Ok(())
             })?;
         }
-        for part in &self.original {
-            for_each_field(part, |field| {
-                let is_due =
-                    |number: u32| number == field.number() || (number < field.number() && !present.contains(&number));
-                let due = changes.iter_mut().filter(|(number, _)| is_due(*number));
-                due.filter_map(|(_, fields)| fields.take()).for_each(|fields| edited.append(fields));
-                if changes.iter().all(|(number, _)| *number != field.number()) {
-                    edited.push(field.encoded().into());
-                }
-                Ok(())
-            })?;
+        let is_new = changes.iter().map(|(number, _)| runs.iter().all(|(present, _)| present != number));
+        let is_new: SmallVec<[bool; 16]> = is_new.collect();
+        for &(present, run) in &runs {
+            let all = changes.iter_mut().zip(&is_new);
+            let due = all.filter(|((number, _), is_new)| *number == present || (*number < present && **is_new));
+            due.filter_map(|((_, fields), _)| fields.take()).for_each(|fields| edited.append(fields));
+            if changes.iter().all(|(number, _)| *number != present) {
+                edited.push(run.into());
+            }
         }
         changes.drain(..).filter_map(|(_, fields)| fields).for_each(|fields| edited.append(fields));
         Ok(edited)

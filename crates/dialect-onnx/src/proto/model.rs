@@ -166,7 +166,7 @@ impl<'a> NodeProto<'a> {
     }
 
     /// Decodes in place, since moving a node costs about as much as decoding it.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn merge(&mut self, message: &'a [u8]) -> Decoded<()> {
         for_each_field(message, |field| {
             match field.number() {

@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A node of a function's body has other names and attributes in each call, so its message is no use.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, node: NodeId, source: SourceId, message: &[u8]) -> Step<()> {
         if !self.functions.is_expanding() {
             self.graph.set_encoding(node, source, self.range_of(message))?;

@@ -13,8 +13,8 @@ pub(super) struct Opsets<'a> {
     versions: FxHashMap<&'a str, i64>,
     custom: &'a [&'a dyn Dialect],
     dialects: FxHashMap<&'a str, DialectId>,
-    /// The default domain's, which nearly every node asks for.
-    default: Option<DialectId>,
+    /// A cache of the default domain's operators, which nearly every node asks for.
+    recent: [Option<(&'a str, OpId)>; 128],
     /// Whether some opset in use is newer than any that we know.
     has_newer: bool,
 }
@@ -41,7 +41,7 @@ impl<'a> Opsets<'a> {
         // A function's imports must mean the same as the model's, so they count only where the model has none.
         let imports = model.functions.iter().flat_map(|function| &function.opsets).chain(&model.opsets);
         let versions = imports.map(|opset| (dialect_name(opset.domain), opset.version)).collect();
-        Self { versions, custom, dialects: FxHashMap::default(), default: None, has_newer: false }
+        Self { versions, custom, dialects: FxHashMap::default(), recent: [None; _], has_newer: false }
     }
 
     /// The opset of a dialect that the model imports.
@@ -52,17 +52,30 @@ impl<'a> Opsets<'a> {
 
 impl<'a> Reader<'a> {
     /// An operator of the default domain, for a node that the reader adds.
-    pub(super) fn default_operator(&mut self, name: &str) -> Step<OpId> {
-        let dialect = self.dialect("");
-        Ok(self.graph.op_id_or_opaque(dialect, name)?)
+    pub(super) fn default_operator(&mut self, name: &'a str) -> Step<OpId> {
+        self.operator(&NodeProto { op_type: name, ..NodeProto::default() })
     }
 
     #[inline]
     pub(super) fn operator(&mut self, node: &NodeProto<'a>) -> Step<OpId> {
+        let name = node.op_type.as_bytes();
+        let [first, last] = [name.first(), name.last()].map(|letter| usize::from(*letter.unwrap_or(&0)));
+        let place = (first * 5 + last * 11 + name.len()) % self.opsets.recent.len();
+        match self.opsets.recent[place] {
+            Some((known, op)) if node.domain.is_empty() && known == node.op_type => Ok(op),
+            _ => self.look_up_operator(node, place),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up_operator(&mut self, node: &NodeProto<'a>, place: usize) -> Step<OpId> {
         let dialect = self.dialect(node.domain);
         let op = self.graph.op_id_or_opaque(dialect, node.op_type)?;
         if self.graph.operation(op)?.is_opaque() {
             self.check_is_in_no_opset(node)?;
+        }
+        if node.domain.is_empty() {
+            self.opsets.recent[place] = Some((node.op_type, op));
         }
         Ok(op)
     }
@@ -108,21 +121,9 @@ impl<'a> Reader<'a> {
         Ok(self.graph.op_id_or_opaque(dialect, node.op_type)?)
     }
 
-    #[inline]
     fn dialect(&mut self, domain: &'a str) -> DialectId {
-        if let (true, Some(dialect)) = (domain.is_empty(), self.opsets.default) {
-            return dialect;
-        }
-        self.dialect_by_name(domain)
-    }
-
-    fn dialect_by_name(&mut self, domain: &'a str) -> DialectId {
         let name = dialect_name(domain);
-        let dialect = self.opsets.dialects.get(name).copied().unwrap_or_else(|| self.add_dialect(name));
-        if domain.is_empty() {
-            self.opsets.default = Some(dialect);
-        }
-        dialect
+        self.opsets.dialects.get(name).copied().unwrap_or_else(|| self.add_dialect(name))
     }
 
     fn add_dialect(&mut self, name: &'a str) -> DialectId {

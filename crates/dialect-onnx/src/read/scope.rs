@@ -21,6 +21,8 @@ pub(super) struct Scopes<'a> {
 struct Scope<'a> {
     /// `None` is a function's input that the call leaves out.
     defined: FxHashMap<&'a [u8], Option<ValueId>>,
+    /// The last two of those. Most operands name one of them, and comparing a long name costs less than hashing it.
+    latest: [(&'a [u8], Option<ValueId>); 2],
     placeholders: FxHashMap<&'a [u8], ValueId>,
     sees_outer_names: bool,
 }
@@ -37,7 +39,8 @@ impl Scopes<'_> {
 
     #[inline]
     fn visible(&self, name: &[u8]) -> Option<Option<ValueId>> {
-        self.current.defined.get(name).copied().or_else(|| self.visible_outside(name))
+        let latest = self.current.latest.iter().find(|(known, _)| *known == name).map(|(_, value)| value);
+        latest.or_else(|| self.current.defined.get(name)).copied().or_else(|| self.visible_outside(name))
     }
 
     fn visible_outside(&self, name: &[u8]) -> Option<Option<ValueId>> {
@@ -94,7 +97,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes `name` stand for a value in the innermost scope, and gives the value that name in the graph.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, name: &'a str, value: ValueId) -> Step<()> {
         if !self.functions.is_expanding() {
             self.graph.set_name(value, name)?;
@@ -116,14 +119,17 @@ impl<'a> Reader<'a> {
                 return self.report_redefined(name, first, value);
             }
         }
-        if !scope.placeholders.is_empty()
-            && let (Some(placeholder), Some(value)) = (scope.placeholders.remove(name.as_bytes()), value)
-        {
-            self.replace_placeholder(placeholder, value)?;
-        }
-        Ok(())
+        scope.latest = [(name.as_bytes(), value), scope.latest[0]];
+        if scope.placeholders.is_empty() { Ok(()) } else { self.fill_placeholder(name, value) }
     }
 
+    #[cold]
+    fn fill_placeholder(&mut self, name: &'a str, value: Option<ValueId>) -> Step<()> {
+        let placeholder = self.scopes.current.placeholders.remove(name.as_bytes());
+        placeholder.zip(value).map_or(Ok(()), |(placeholder, value)| self.replace_placeholder(placeholder, value))
+    }
+
+    #[cold]
     fn replace_placeholder(&mut self, placeholder: ValueId, value: ValueId) -> Step<()> {
         // `Graph::replace_uses` would spare a node that reads its own result, and so hide that cycle.
         let placeholder = self.graph.value(placeholder)?;

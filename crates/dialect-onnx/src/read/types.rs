@@ -46,7 +46,7 @@ pub(crate) fn declared_size(dimension: &Dimension<'_>) -> Dim {
     match *dimension {
         Dimension::Value(size @ 0..) => Dim::constant(size),
         // Exporters write these for "any size", and two of them need not be equal.
-        Dimension::Unknown | Dimension::Value(_) | Dimension::Param("" | "?" | "None" | "-1") => Dim::unknown(),
+        Dimension::Unknown | Dimension::Value(_) | Dimension::Param("" | "?" | "*" | "None" | "-1") => Dim::unknown(),
         Dimension::Param(name) => Dim::named(name),
     }
 }

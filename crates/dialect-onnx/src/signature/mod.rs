@@ -39,7 +39,7 @@ pub(crate) struct Signature {
     versions: Versions,
     pub(crate) operands: Parameters,
     pub(crate) results: Parameters,
-    pub(crate) variables: SmallVec<[Variable; 1]>,
+    pub(crate) variables: Vec<Variable>,
     attributes: Vec<AttributeSignature>,
     commutative_in: Option<Versions>,
     is_impure: bool,
@@ -47,7 +47,7 @@ pub(crate) struct Signature {
 }
 
 /// The operands or the results of an operator.
-pub(crate) struct Parameters(SmallVec<[Parameter; 2]>);
+pub(crate) struct Parameters(Vec<Parameter>);
 
 pub(crate) struct Parameter {
     pub(crate) name: &'static str,
@@ -77,7 +77,9 @@ pub(crate) enum Element {
 /// An element type that several parameters share.
 pub(crate) struct Variable {
     name: &'static str,
-    choices: SmallVec<[(Versions, DTypeSet); 4]>,
+    /// What it may stand for in every opset of its signature, and in only some.
+    always: DTypeSet,
+    choices: Vec<(Versions, DTypeSet)>,
 }
 
 struct AttributeSignature {
@@ -133,12 +135,14 @@ impl Variable {
     /// The element types that it may stand for in an opset.
     #[inline]
     pub(crate) fn allowed(&self, version: u32) -> DTypeSet {
-        self.choices.iter().filter(|(versions, _)| versions.contains(&version)).map(|&(_, set)| set).collect()
+        let added = self.choices.iter().filter(|(versions, _)| versions.contains(&version));
+        added.map(|&(_, set)| set).chain([self.always]).collect()
     }
 
     #[inline]
     pub(crate) fn allows(&self, dtype: DType, version: u32) -> bool {
-        self.choices.iter().any(|(versions, set)| set.contains(dtype) && versions.contains(&version))
+        self.always.contains(dtype)
+            || self.choices.iter().any(|(versions, set)| set.contains(dtype) && versions.contains(&version))
     }
 }
 

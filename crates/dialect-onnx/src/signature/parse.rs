@@ -2,9 +2,10 @@
 
 use ir_core::DType::*;
 use ir_core::{AttrKind, Attribute, DType};
-use smallvec::SmallVec;
 
 use super::{AttributeSignature, Count, DTypeSet, Element, Parameter, Parameters, Signature, Variable, Versions};
+
+const EVERY_VERSION: Versions = 0..=u32::MAX;
 
 /// The element types that a word stands for: a group, or just one.
 fn dtypes(word: &str) -> Option<DTypeSet> {
@@ -53,7 +54,7 @@ fn heading(line: &'static str) -> Option<Signature> {
     let (operands, rest) = cut(rest, b')')?;
     let results = rest.strip_prefix(" -> (")?.strip_suffix(')')?;
     let (name, versions) = versioned(name.trim_ascii())?;
-    let mut variables = SmallVec::new();
+    let mut variables = Vec::new();
     let (operands, results) = (parameters(operands, &mut variables)?, parameters(results, &mut variables)?);
     if variables.len() > Signature::MOST_VARIABLES {
         return None;
@@ -74,13 +75,13 @@ fn heading(line: &'static str) -> Option<Signature> {
 
 /// `name`, `name@6`, `name@..8` or `name@6..8`
 fn versioned(text: &'static str) -> Option<(&'static str, Versions)> {
-    let Some((name, range)) = cut(text, b'@') else { return Some((text, 0..=u32::MAX)) };
+    let Some((name, range)) = cut(text, b'@') else { return Some((text, EVERY_VERSION)) };
     let Some((first, last)) = cut(range, b'.') else { return Some((name, range.parse().ok()?..=u32::MAX)) };
     let first = if first.is_empty() { 0 } else { first.parse().ok()? };
     Some((name, first..=last.strip_prefix('.')?.parse().ok()?))
 }
 
-fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Option<Parameters> {
+fn parameters(list: &'static str, variables: &mut Vec<Variable>) -> Option<Parameters> {
     let parameter = |text: &'static str| {
         let (name, ty) = cut(text, b':')?;
         let count = match name.as_bytes().last()? {
@@ -93,7 +94,7 @@ fn parameters(list: &'static str, variables: &mut SmallVec<[Variable; 1]>) -> Op
             "any" => Element::Any,
             name if name.as_bytes().first()?.is_ascii_uppercase() => {
                 Element::Variable(variables.iter().position(|known| known.name == name).unwrap_or_else(|| {
-                    variables.push(Variable { name, choices: SmallVec::new() });
+                    variables.push(Variable { name, always: DTypeSet::default(), choices: Vec::new() });
                     variables.len() - 1
                 }))
             }
@@ -116,10 +117,9 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
     } else if let Some(words) = rest.strip_prefix("in ") {
         let variable = signature.variables.iter_mut().find(|variable| variable.name == first)?;
         for word in words.split_ascii_whitespace() {
-            let (word, versions) = versioned(word)?;
-            match variable.choices.last_mut().filter(|(known, _)| *known == versions) {
-                Some((_, set)) => *set = [*set, dtypes(word)?].into_iter().collect(),
-                None => variable.choices.push((versions, dtypes(word)?)),
+            match versioned(word)? {
+                (word, versions) if versions == EVERY_VERSION => variable.always = [variable.always, dtypes(word)?].into_iter().collect(),
+                (word, versions) => variable.choices.push((versions, dtypes(word)?)),
             }
         }
     } else {

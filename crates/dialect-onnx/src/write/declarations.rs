@@ -11,7 +11,7 @@ use shape_infer::{ShapeRule, Shapes, Status, infer_with};
 use super::disputed::disputed_values;
 use super::types::{can_be_declared, type_in};
 use super::{WriteError, Written};
-use crate::proto::{GraphProto, ModelProto, ValueInfoProto};
+use crate::proto::{GraphProto, ValueInfoProto};
 use crate::read::admits;
 
 pub(super) struct Declarations<'a, 'g> {
@@ -33,11 +33,11 @@ impl<'a, 'g> Declarations<'a, 'g> {
         likely: &'a Shapes<'g>,
         certain: &'a Shapes<'g>,
         rules: &dyn ShapeRule,
-        original: &ModelProto<'g>,
+        original: &GraphProto<'g>,
     ) -> Written<Self> {
         let graph = likely.graph();
         let old: FxHashMap<&str, Type> =
-            GraphProto::decode(&original.graphs)?.inputs.iter().map(|input| (input.name, type_in(input))).collect();
+            original.inputs.iter().map(|input| (input.name, type_in(input))).collect();
         let input_symbols = old.values().flat_map(Type::symbols).chain(graph.input_symbols()).collect();
         let declared = |input: Value<'g>| input.declared_type().cloned().unwrap_or_default();
         let has_new_inputs =
@@ -105,6 +105,22 @@ impl<'a, 'g> Declarations<'a, 'g> {
         let ty =
             self.merge(&known, hint, |known, hint| (!is_exact(known) && self.is_own_name(hint)).then(|| hint.clone()));
         if can_be_declared(&ty) { ty } else { Type::Unknown }
+    }
+
+    /// The inferred type of a result, if its [declaration](Self::result) follows from that alone.
+    pub(super) fn deciding_type(&self, value: Value<'g>) -> Option<&'a Type> {
+        let is_plain = value.declared_type().is_none() && !self.withheld.contains(&value.id());
+        Some(self.certain.type_of(value.id())).filter(|ty| is_plain && ty.dtype().is_some())
+    }
+
+    /// The first opset whose `Identity` takes a value.
+    pub(super) fn first_opset_with_identity(&self, value: Value<'g>) -> u32 {
+        match self.likely.type_of(value.id()) {
+            Type::Sequence(_) => 14,
+            Type::Optional(_) => 16,
+            Type::Dialect(_) => u32::MAX,
+            _ => 0,
+        }
     }
 
     /// An output of the model keeps what it says, the names of its sizes above all, unless that is wrong.

@@ -33,7 +33,7 @@ fn is_disputed(node: Node<'_>, shapes: &Shapes<'_>) -> bool {
     let rank = |operand| dims(operand).map(<[Dim]>::len);
     let is_empty = |operand| dims(operand).is_some_and(|dims| dims.contains(&Dim::ZERO));
     let has_int = |operand, test: &dyn Fn(i64) -> bool| matches!(contents(operand), Some(Contents::Ints(ints)) if ints.iter().filter_map(Dim::as_constant).any(test));
-    let is_same = text("auto_pad").starts_with("SAME");
+    let is_same = || text("auto_pad").starts_with("SAME");
     let has_odd_switch = || {
         ["allowzero", "ceil_mode", "keepdims", "noop_with_empty_axes"]
             .into_iter()
@@ -41,11 +41,11 @@ fn is_disputed(node: Node<'_>, shapes: &Shapes<'_>) -> bool {
     };
     match node.op().name() {
         "MaxPool" | "AveragePool" | "LpPool" => {
-            (is_same && list("dilations").iter().any(|&step| step != 1))
+            (is_same() && list("dilations").iter().any(|&step| step != 1))
                 || is_window_disputed(node, shapes)
                 || has_odd_switch()
         }
-        "ConvTranspose" => is_same || list("output_shape").len() + 2 > rank(0).unwrap_or(usize::MAX),
+        "ConvTranspose" => is_same() || list("output_shape").len() + 2 > rank(0).unwrap_or(usize::MAX),
         "Resize" | "Upsample" => {
             // Single and double precision round alike only if the scale is a short binary fraction.
             let is_inexact = |scale: &Real| matches!(scale, Real::Constant(scale) if (scale * 256.0).fract() != 0.0);

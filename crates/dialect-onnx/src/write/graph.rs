@@ -6,7 +6,7 @@ use ir_core::{Attribute, Dialect, Node, Region, RegionId, Role, Tensor, Type, Va
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::{type_proto, value_info};
-use super::{Writer, Written};
+use super::{WriteError, Writer, Written};
 use crate::Domain;
 use crate::constant::is_initializer;
 use crate::proto::{Edit, GraphProto, Message, NodeProto, TensorProto, ValueInfoProto};
@@ -24,9 +24,9 @@ pub(super) struct Body<'g> {
 }
 
 impl<'g> Writer<'_, 'g> {
-    /// `parts` make up the graph that the region was read from.
-    pub(super) fn region(&mut self, region: Region<'g>, parts: &[&'g [u8]]) -> Written<Message<'g>> {
-        let (old, mut body) = (GraphProto::decode(parts)?, Body::default());
+    /// `parts` make up `old`, the graph that the region was read from.
+    pub(super) fn region(&mut self, region: Region<'g>, parts: &[&'g [u8]], old: &GraphProto<'g>) -> Written<Message<'g>> {
+        let mut body = Body::default();
         let nodes = self.in_written_order(region);
         let mut rest = &nodes[..];
         while let Some(&node) = rest.first() {
@@ -47,11 +47,11 @@ impl<'g> Writer<'_, 'g> {
         if parts.is_empty() {
             edit.change_text(GraphProto::NAME, "", if region.id() == RegionId::MAIN { "main" } else { "nested" });
         }
-        let outputs = self.outputs(region, &mut body);
-        edit.set(GraphProto::INPUT, self.declare_inputs(region, &old, &body)?);
-        edit.set(GraphProto::OUTPUT, self.declare_outputs(region, &old, &outputs)?);
-        edit.set(GraphProto::VALUE_INFO, self.declare_values(region, &old, &body, &outputs)?);
-        self.initializers(region, &old, &body, &mut edit)?;
+        let outputs = self.outputs(region, &mut body)?;
+        edit.set(GraphProto::INPUT, self.declare_inputs(region, old, &body)?);
+        edit.set(GraphProto::OUTPUT, self.declare_outputs(region, old, &outputs)?);
+        edit.set(GraphProto::VALUE_INFO, self.declare_values(region, old, &body, &outputs)?);
+        self.initializers(region, old, &body, &mut edit)?;
         Ok(edit.set(GraphProto::NODE, body.nodes).finish()?)
     }
 
@@ -105,7 +105,7 @@ impl<'g> Writer<'_, 'g> {
     }
 
     /// The name and value of each output. One that cannot be the value itself goes through an Identity.
-    fn outputs(&mut self, region: Region<'g>, body: &mut Body<'g>) -> Vec<(String, Value<'g>)> {
+    fn outputs(&mut self, region: Region<'g>, body: &mut Body<'g>) -> Written<Vec<(String, Value<'g>)>> {
         let mut outputs: Vec<(String, Value<'g>)> = Vec::new();
         if region.id() == RegionId::MAIN {
             outputs.extend(self.graph.outputs().map(|(name, value)| (name.to_owned(), value)));
@@ -120,13 +120,16 @@ impl<'g> Writer<'_, 'g> {
         let mut aliases = FxHashSet::default();
         for (name, value) in outputs.iter().filter(|(name, value)| name != self.names.get(value.id())) {
             if aliases.insert(name) {
+                if self.default_opset() < self.declarations.first_opset_with_identity(*value) {
+                    return Err(WriteError::Inexpressible(format!("a second name for `{value}` in this opset")));
+                }
                 let ends =
                     Message::new().text(NodeProto::INPUT, self.names.get(value.id())).text(NodeProto::OUTPUT, name);
                 body.nodes.put(GraphProto::NODE, ends.text(NodeProto::OP_TYPE, "Identity"));
                 self.domains.insert((Domain::Default.name(), Some(self.default_opset())));
             }
         }
-        outputs
+        Ok(outputs)
     }
 
     fn declare_inputs(&self, region: Region<'g>, old: &GraphProto<'g>, body: &Body<'g>) -> Written<Message<'g>> {
@@ -188,8 +191,8 @@ impl<'g> Writer<'_, 'g> {
     ) -> Written<Message<'g>> {
         let is_main = region.id() == RegionId::MAIN;
         let held = body.initializers.iter().filter_map(|(node, _)| node.result(0));
-        let values: FxHashMap<&str, Value<'g>> =
-            body.defined.iter().copied().chain(held).map(|value| (self.names.get(value.id()), value)).collect();
+        let values = body.defined.iter().copied().chain(held).take_while(|_| !old.value_infos.is_empty());
+        let values: FxHashMap<&str, Value<'g>> = values.map(|value| (self.names.get(value.id()), value)).collect();
         let outputs: FxHashSet<&str> = outputs.iter().map(|(name, _)| &**name).collect();
         let (mut fields, mut declared) = (Message::new(), outputs.clone());
         for entry in &old.value_infos {
@@ -209,26 +212,35 @@ impl<'g> Writer<'_, 'g> {
             fields.put(GraphProto::VALUE_INFO, value_info(Some(entry), entry.name, &ty)?);
         }
         let was_bare = old.value_infos.is_empty() && !self.original.graphs.is_empty();
-        // Most values share their type with many others.
-        #[allow(clippy::mutable_key_type, reason = "fetching a tensor in a type does not change its hash")]
-        let mut encoded: FxHashMap<Type, Vec<u8>> = FxHashMap::default();
-        for &value in body.defined.iter().filter(|_| is_main && !(was_bare && self.options.keeps_bare_files_bare)) {
-            let (name, ty) = (self.names.get(value.id()), self.declarations.result(value));
-            if !name.is_empty() && ty != Type::Unknown && !declared.contains(name) {
-                let ty = match encoded.entry(ty) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(new) => {
-                        let bytes = Vec::from_iter(type_proto(&[], new.key())?.pieces()).concat();
-                        new.insert(bytes)
-                    }
-                };
-                fields.put(
-                    GraphProto::VALUE_INFO,
-                    Message::new().text(ValueInfoProto::NAME, name).text(ValueInfoProto::TYPE, ty),
-                );
-            }
+        if is_main && !(was_bare && self.options.keeps_bare_files_bare) {
+            self.declare_new_values(&body.defined, &declared, &mut fields)?;
         }
         Ok(fields)
+    }
+
+    fn declare_new_values(&self, values: &[Value<'g>], declared: &FxHashSet<&str>, fields: &mut Message<'g>) -> Written<()> {
+        let encode = |value| match self.declarations.result(value) {
+            Type::Unknown => Written::Ok(Vec::new()),
+            ty => Ok(Vec::from_iter(type_proto(&[], &ty)?.pieces()).concat()),
+        };
+        // Most values share their type with many others.
+        #[allow(clippy::mutable_key_type, reason = "fetching a tensor in a type does not change its hash")]
+        let mut encoded: FxHashMap<&Type, Vec<u8>> = FxHashMap::default();
+        for &value in values {
+            let name = self.names.get(value.id());
+            if name.is_empty() || declared.contains(name) {
+                continue;
+            }
+            let ty = match self.declarations.deciding_type(value).map(|ty| encoded.entry(ty)) {
+                Some(Entry::Occupied(known)) => known.into_mut(),
+                Some(Entry::Vacant(new)) => new.insert(encode(value)?),
+                None => &encode(value)?,
+            };
+            if !ty.is_empty() {
+                fields.put_texts(GraphProto::VALUE_INFO, [(ValueInfoProto::NAME, name.as_bytes()), (ValueInfoProto::TYPE, ty)]);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -20,7 +20,7 @@ mod types;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use ir_core::{Diagnostic, Graph};
+use ir_core::{Diagnostic, Graph, OpId};
 use rustc_hash::FxHashSet;
 use shape_infer::{ShapeRule, Shapes};
 
@@ -29,7 +29,7 @@ pub use self::error::WriteError;
 pub use self::layout::DataLayout;
 pub(crate) use self::model::PRECONDITION;
 use self::names::Names;
-use crate::proto::{Message, ModelProto};
+use crate::proto::{GraphProto, Message, ModelProto};
 use crate::read::kind;
 
 type Written<T> = Result<T, WriteError>;
@@ -80,8 +80,9 @@ pub fn encode_with<'g>(
     }
     let message = graph.main().encoded_as(kind::MODEL).unwrap_or_default();
     let original = ModelProto::decode(message)?;
+    let main = GraphProto::decode(&original.graphs)?;
     let certain = shapes.unconditional(rules);
-    let declarations = Declarations::new(shapes, &certain, rules, &original)?;
+    let declarations = Declarations::new(shapes, &certain, rules, &main)?;
     let names = Names::of(graph)?;
     let mut writer = Writer {
         graph,
@@ -91,11 +92,12 @@ pub fn encode_with<'g>(
         declarations,
         names,
         domains: BTreeSet::new(),
+        seen_operators: FxHashSet::default(),
         inlined: FxHashSet::default(),
         called: FxHashSet::default(),
         seen_calls: FxHashSet::default(),
     };
-    let message = writer.model(message)?;
+    let message = writer.model(message, &main)?;
     if message.len() > layout::LONGEST_MESSAGE {
         return Err(WriteError::TooLarge);
     }
@@ -134,6 +136,7 @@ struct Writer<'a, 'g> {
     names: Names<'g>,
     /// The dialects of the nodes written so far, with their versions.
     domains: BTreeSet<(&'g str, Option<u32>)>,
+    seen_operators: FxHashSet<OpId>,
     /// The model's own functions, by domain and name: those of which some call was written inline, or as a call.
     inlined: FxHashSet<[&'g str; 2]>,
     called: FxHashSet<[&'g str; 2]>,

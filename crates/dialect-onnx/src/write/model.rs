@@ -5,7 +5,7 @@ use ir_core::{Constraint, Dialect, Dim, RegionId};
 
 use super::{Writer, Written};
 use crate::Domain;
-use crate::proto::{Edit, FunctionProto, Message, ModelProto, key_and_value};
+use crate::proto::{Edit, FunctionProto, GraphProto, Message, ModelProto, key_and_value};
 use crate::read::dialect_name;
 
 /// The key of the model's metadata that holds the graph's preconditions, one a line.
@@ -19,8 +19,8 @@ const PLAIN_OPSET: u32 = 17;
 const RELEASED_OPSET: u32 = 28;
 
 impl<'g> Writer<'_, 'g> {
-    pub(super) fn model(&mut self, original: &'g [u8]) -> Written<Message<'g>> {
-        let graph = self.region(self.graph.main(), &self.original.graphs)?;
+    pub(super) fn model(&mut self, original: &'g [u8], main: &GraphProto<'g>) -> Written<Message<'g>> {
+        let graph = self.region(self.graph.main(), &self.original.graphs, main)?;
         let mut edit = Edit::of(original);
         edit.set_nested(ModelProto::GRAPH, graph);
         if original.is_empty() {

@@ -5,15 +5,18 @@
 
 use std::borrow::Cow;
 
-use ir_core::{Graph, Node, Region, Role, Value, ValueId};
+use ir_core::{Graph, Node, Region, Role, SideTable, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{WriteError, Written};
+use crate::read::kind;
 
 pub(super) struct Names<'g> {
     graph: &'g Graph,
-    /// By value. It is empty for an optional result that is not asked for.
-    written: Vec<Option<Cow<'g, str>>>,
+    /// `None` for an optional result that is not asked for.
+    written: SideTable<ValueId, Option<Cow<'g, str>>>,
+    /// The names are those of an ONNX file, so the reader has found that none clash.
+    are_as_read: bool,
     /// The names of the regions around the one being named.
     visible: FxHashMap<Cow<'g, str>, Value<'g>>,
     /// Every name of the graph, and those made up since. It is `None` until the first is made up.
@@ -22,8 +25,10 @@ pub(super) struct Names<'g> {
 
 impl<'g> Names<'g> {
     pub(super) fn of(graph: &'g Graph) -> Written<Self> {
-        let visible = FxHashMap::with_capacity_and_hasher(graph.value_bound(), Default::default());
-        let mut names = Self { graph, written: vec![None; graph.value_bound()], visible, taken: None };
+        let are_as_read = graph.is_as_read() && graph.main().encoded_as(kind::MODEL).is_some();
+        let mut visible = FxHashMap::default();
+        visible.reserve(if are_as_read { 0 } else { graph.value_bound() });
+        let mut names = Self { graph, written: SideTable::new(graph), are_as_read, visible, taken: None };
         // Of two outputs that are one value, the one that has the value's own name needs no Identity.
         let (own, others): (Vec<_>, Vec<_>) = graph.outputs().partition(|&(name, value)| value.name() == Some(name));
         for (name, value) in graph.inputs().chain(own).chain(others) {
@@ -33,14 +38,14 @@ impl<'g> Names<'g> {
                     "an input or output that shares or lacks a name: `{name}`"
                 )));
             }
-            names.written[value.id().index()].get_or_insert(name.into());
+            names.written[value.id()].get_or_insert(name.into());
         }
         names.name_region(graph.main());
         Ok(names)
     }
 
     pub(super) fn get(&self, value: ValueId) -> &str {
-        self.written[value.index()].as_deref().unwrap_or_default()
+        self.written[value].as_deref().unwrap_or_default()
     }
 
     /// A name that nothing else has.
@@ -56,15 +61,19 @@ impl<'g> Names<'g> {
     fn name_region(&mut self, region: Region<'g>) {
         let mut hidden = Vec::new();
         for value in region.parameters().chain(region.nodes().flat_map(Node::results)) {
-            if self.written[value.id().index()].is_some() {
+            if self.written[value.id()].is_some() {
                 continue;
             }
             let name: Cow<'g, str> = match value.name() {
                 None if is_unwanted(value) => continue,
+                Some(own) if self.are_as_read => {
+                    self.written[value.id()] = Some(own.into());
+                    continue;
+                }
                 Some(own) if self.visible.get(own).is_none_or(|&outer| may_hide(value, outer)) => own.into(),
                 own => self.fresh(own.or(value.producer().map(|node| node.op().name())).unwrap_or("input")).into(),
             };
-            self.written[value.id().index()] = Some(name.clone());
+            self.written[value.id()] = Some(name.clone());
             hidden.push((name.clone(), self.visible.insert(name, value)));
         }
         region.nodes().flat_map(Node::regions).for_each(|nested| self.name_region(nested));
@@ -81,7 +90,13 @@ impl<'g> Names<'g> {
 fn is_unwanted(value: Value<'_>) -> bool {
     let Some(node) = value.producer().filter(|node| node.role() == Role::Operation) else { return false };
     let count = node.op().decl().result_count();
-    let is_optional = node.op().is_opaque() || (value.position() >= count.min() && count.max().is_some());
+    let is_optional = match node.op().is_opaque() {
+        // Only the file can tell which results an unknown operator may do without.
+        true => node.encoded_as(kind::NODE).is_some(),
+        // In training, a runtime stores the statistics whether or not they have names.
+        false if node.op().name() == "BatchNormalization" => node.encoded_as(kind::NODE).is_some(),
+        false => value.position() >= count.min() && count.max().is_some(),
+    };
     is_optional && value.uses().next().is_none() && node.results().len() > 1
 }
 

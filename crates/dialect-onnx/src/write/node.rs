@@ -1,6 +1,6 @@
 //! Writes one node.
 
-use ir_core::{Node, Tensor, Value};
+use ir_core::{Attribute, Node, Op, Value};
 
 use super::graph::Body;
 use super::model::domain_name;
@@ -12,19 +12,14 @@ use crate::read::{NEWER, dialect_name, kind};
 impl<'g> Writer<'_, 'g> {
     pub(super) fn node(&mut self, node: Node<'g>, body: &mut Body<'g>) -> Written<()> {
         let (op, message) = (node.op(), node.encoded_as(kind::NODE).unwrap_or_default());
-        let dialect = op.dialect().strip_suffix(NEWER).filter(|known| Domain::of_dialect(known).is_some());
-        let dialect = dialect.unwrap_or(op.dialect());
-        if Domain::of_dialect(dialect).is_none() && op.version().is_none() && !dialect.contains('.') {
-            return Err(WriteError::OtherDialect(node.to_string()));
-        }
-        self.domains.insert((dialect, op.version()));
-
-        let (mut old, mut edit) = (NodeProto::decode(message)?, Edit::of(message));
+        self.note_domain(node)?;
         body.defined.extend(node.results());
-        if !message.is_empty() && self.is_unchanged(node, &old) {
+        if !message.is_empty() && self.is_unchanged(node) {
             body.nodes.put_encoded(GraphProto::NODE, message);
             return Ok(());
         }
+        let dialect = domain_of(op);
+        let (mut old, mut edit) = (NodeProto::decode(message)?, Edit::of(message));
         if (dialect_name(old.domain), old.op_type) != (dialect, op.name()) {
             // A node that replaces one of another operator keeps only what is said about it.
             edit.change_text(NodeProto::OP_TYPE, old.op_type, op.name());
@@ -43,21 +38,33 @@ impl<'g> Writer<'_, 'g> {
         Ok(())
     }
 
-    /// Whether the node's message can be copied whole. Regions and weights may be written in another way.
-    fn is_unchanged(&self, node: Node<'g>, old: &NodeProto<'g>) -> bool {
-        let name = |value: Option<Value<'g>>| value.map_or("", |it| self.names.get(it.id()));
-        let mut has_weights = false;
-        for (_, value) in node.attrs() {
-            value.for_each_item(&mut |item| {
-                has_weights |= item.get::<&Tensor>().is_some_and(|it| it.is_stored() || !it.is_small())
-            });
+    fn note_domain(&mut self, node: Node<'g>) -> Written<()> {
+        if self.seen_operators.insert(node.op_id()) {
+            let (dialect, version) = (domain_of(node.op()), node.op().version());
+            if Domain::of_dialect(dialect).is_none() && version.is_none() && !dialect.contains('.') {
+                return Err(WriteError::OtherDialect(node.to_string()));
+            }
+            self.domains.insert((dialect, version));
         }
+        Ok(())
+    }
+
+    /// Whether the node's message can be copied whole. Regions and weights may be written in another way.
+    fn is_unchanged(&self, node: Node<'g>) -> bool {
+        fn has_weight(attribute: &Attribute) -> bool {
+            match attribute {
+                Attribute::Tensor(tensor) => tensor.is_stored() || !tensor.is_small(),
+                Attribute::List(items) => items.iter().any(has_weight),
+                _ => false,
+            }
+        }
+        // A function that gives back its input makes a second name for one value.
         self.graph.is_as_read()
+            && self.original.functions.is_empty()
             && node.is_as_read()
-            && node.regions().len() == 0
-            && !has_weights
-            && node.operands().map(|it| name(it).as_bytes()).eq(old.inputs.iter().copied())
-            && node.results().map(|it| name(Some(it))).eq(old.outputs.iter().copied())
+            && node.region_count() == 0
+            && node.results().all(|result| result.name().is_some())
+            && !node.attrs().any(|(_, value)| has_weight(value))
     }
 
     fn value_names(&self, number: u32, values: impl Iterator<Item = Option<Value<'g>>>) -> Message<'g> {
@@ -72,4 +79,9 @@ impl<'g> Writer<'_, 'g> {
         }
         name
     }
+}
+
+/// The dialect of the domain that an operator is written in.
+fn domain_of(op: Op<'_>) -> &str {
+    op.dialect().strip_suffix(NEWER).filter(|known| Domain::of_dialect(known).is_some()).unwrap_or(op.dialect())
 }

@@ -1,6 +1,6 @@
 //! Writes declared types over the ones that a file has, so that denotations and unknown fields stay.
 
-use ir_core::{Attribute, DType, Dim, Limits, Symbol, Type};
+use ir_core::{Attribute, DType, Dim, Limits, Symbol, TensorType, Type};
 
 use super::Written;
 use crate::dtype::{OPAQUE, SPARSE, as_map, code_of};
@@ -37,6 +37,9 @@ pub(super) fn can_be_declared(ty: &Type) -> bool {
 }
 
 pub(super) fn type_proto<'g>(old: &'g [u8], ty: &Type) -> Written<Message<'g>> {
+    if let (true, Some(tensor)) = (old.is_empty(), ty.as_tensor()) {
+        return Ok(new_tensor_type(tensor));
+    }
     let wrapper = |kind, number, inner: &Type| {
         let outer = nested_in(old, kind)?;
         let mut edit = Edit::of(outer);
@@ -69,6 +72,24 @@ pub(super) fn type_proto<'g>(old: &'g [u8], ty: &Type) -> Written<Message<'g>> {
     Ok(Edit::of(old).clear(&T::KINDS).set_nested(kind, contents.finish()?).finish()?)
 }
 
+fn new_tensor_type<'g>(tensor: &TensorType) -> Message<'g> {
+    let mut contents = tensor.dtype().and_then(code_of).map_or(Message::new(), |code| Message::new().int(T::ELEM_TYPE, code));
+    if let Some(dims) = tensor.shape().dims() {
+        contents.put(T::SHAPE, dims.iter().fold(Message::new(), |shape, size| shape.nested(T::DIM, size_field(size).1)));
+    }
+    Message::new().nested(T::TENSOR, contents)
+}
+
+/// The number of the field that holds a size, and that field. An open size has an empty one.
+fn size_field<'g>(size: &Dim) -> (u32, Message<'g>) {
+    match (size.as_constant(), size.as_symbol().and_then(Symbol::name)) {
+        (Some(size), _) => (Dimension::VALUE, Message::new().int(Dimension::VALUE, size)),
+        (_, Some(name)) => (Dimension::PARAM, Message::new().text(Dimension::PARAM, name)),
+        _ if size.is_unknown() || size.has_fresh_symbol() => (Dimension::PARAM, Message::new()),
+        _ => (Dimension::PARAM, Message::new().text(Dimension::PARAM, size.to_string())),
+    }
+}
+
 fn with_elem_type(mut edit: Edit<'_>, dtype: Option<DType>) -> Edit<'_> {
     dtype.and_then(code_of).into_iter().for_each(|code| _ = edit.set_int(T::ELEM_TYPE, code));
     edit
@@ -94,13 +115,6 @@ fn dimension<'g>(old: &'g [u8], size: &Dim) -> Written<Message<'g>> {
     if declared_size(&Dimension::decode(old)?) == *size {
         return Ok(old.into());
     }
-    let mut edit = Edit::of(old);
-    edit.clear(&[Dimension::VALUE, Dimension::PARAM]);
-    match (size.as_constant(), size.as_symbol().and_then(Symbol::name)) {
-        (Some(size), _) => edit.set_int(Dimension::VALUE, size),
-        (_, Some(name)) => edit.change_text(Dimension::PARAM, "", name),
-        _ if size.is_unknown() || size.has_fresh_symbol() => &mut edit,
-        _ => edit.change_text(Dimension::PARAM, "", &size.to_string()),
-    };
-    Ok(edit.finish()?)
+    let (number, field) = size_field(size);
+    Ok(Edit::of(old).clear(&[Dimension::VALUE, Dimension::PARAM]).set(number, field).finish()?)
 }

@@ -9,7 +9,7 @@ use crate::types::{has_holes, of_one_value, reference, referent, shown};
 
 pub(super) fn constant(cx: &mut NodeContext) -> Result<(), ShapeError> {
     let value: Option<&Tensor> = cx.attr("value")?;
-    value.map_or(Ok(()), |value| cx.set_fact(0, Fact::new(value.ty(), Contents::of(value))))
+    value.map_or(Ok(()), |value| cx.set_constant(0, value))
 }
 
 /// `let` and `return`: the operand, under its declared type.

@@ -14,7 +14,7 @@ pub(super) fn fold(cx: &FoldContext<'_>) -> Option<Tensor> {
         "forward" => Some(x.clone()),
         "relu" => eval.clamp(x, Some(&bound(0)?), None),
         "relu6" => eval.clamp(x, Some(&bound(0)?), Some(&bound(6)?)),
-        "tanh" => eval.map_floats(x, f64::tanh),
+        "tanh" => eval.map_floats(x, libm::tanh),
         "eltwise_sqrt" => eval.map_floats(x, f64::sqrt),
         "eltwise_add" => binary(Evaluator::add),
         "eltwise_sub" => binary(Evaluator::sub),

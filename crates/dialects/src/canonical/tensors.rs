@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ir_core::{AttrKind, Dim, OpDecl, Tensor};
-use shape_infer::{About, Contents, Fact, NodeContext, RuleTable, ShapeError, common};
+use shape_infer::{About, NodeContext, RuleTable, ShapeError, common};
 
 use super::Domain;
 use super::operands::{element_type, padding, require_tensor, sizes_in};
@@ -50,7 +50,7 @@ fn axis(cx: &NodeContext<'_>, rank: usize) -> Result<usize, ShapeError> {
 
 fn const_gen(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let value: &Tensor = cx.attr("value")?;
-    cx.set_fact(0, Fact::new(value.ty(), Contents::of(value)))
+    cx.set_constant(0, value)
 }
 
 fn fixed_reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

@@ -183,7 +183,25 @@ impl Dim {
 
     /// The value under the given sizes of symbols, if it has one.
     pub fn evaluate(&self, mut size_of: impl FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
-        self.substitute(|symbol| size_of(symbol).map(Dim::constant)).as_constant()
+        // A size may have a value though a symbol has none, as `n * m` does where `n` is 0.
+        self.computed(&mut size_of).or_else(|| self.substitute(|symbol| size_of(symbol).map(Dim::constant)).as_constant())
+    }
+
+    /// The value by plain arithmetic, which builds no size. It gives up on anything unusual.
+    fn computed(&self, size_of: &mut dyn FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
+        self.terms().iter().try_fold((!self.unknown).then_some(self.offset)?, |sum, term| {
+            let product = term.factors.iter().try_fold(term.coefficient, |product, atom| {
+                let mut values = atom.arguments().iter().map(|argument| argument.computed(size_of));
+                product.checked_mul(match atom.kind() {
+                    AtomKind::Symbol(symbol) => size_of(symbol)?,
+                    AtomKind::Quotient(_) => values.next()??.div_euclid(values.next()?.filter(|&by| by > 0)?),
+                    AtomKind::Extremum(Extremum::Min, _) => values.try_fold(i64::MAX, |a, b| Some(a.min(b?)))?,
+                    AtomKind::Extremum(Extremum::Max, _) => values.try_fold(i64::MIN, |a, b| Some(a.max(b?)))?,
+                    AtomKind::Remainder(_) | AtomKind::Broadcast(_) => return None,
+                })
+            });
+            sum.checked_add(product?)
+        })
     }
 
     /// A range that holds this size, whatever its symbols are.

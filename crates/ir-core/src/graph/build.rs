@@ -23,10 +23,13 @@ impl Graph {
     }
 
     /// Starts a node of an operation that the graph knows.
-    #[inline]
+    #[inline(always)]
     pub fn build(&mut self, op: OpId) -> NodeBuilder<'_> {
-        let op =
-            self.operation(op).and(if op.role() == Role::Operation { Ok(op) } else { Err(GraphError::Structural) });
+        let op = match self.operation(op) {
+            Ok(_) if op.role() == Role::Operation => Ok(op),
+            Ok(_) => Err(GraphError::Structural),
+            Err(_) => Err(GraphError::ForeignId),
+        };
         NodeBuilder::new(self, op)
     }
 

@@ -54,7 +54,7 @@ impl Drop for NodeBuilder<'_> {
 }
 
 impl<'g> NodeBuilder<'g> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(graph: &'g mut Graph, op: Result<OpId, GraphError>) -> Self {
         Self {
             starts: Ends::of(graph),
@@ -135,7 +135,7 @@ impl<'g> NodeBuilder<'g> {
     }
 
     /// Adds the node.
-    #[inline]
+    #[inline(always)]
     pub fn finish(self) -> Result<NodeId, GraphError> {
         let (op, results) = self.check()?;
         Ok(self.insert(op, results))
@@ -158,7 +158,7 @@ impl<'g> NodeBuilder<'g> {
         Ok(std::array::from_fn(|index| ValueId::new(first + index).owned_by(owner)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn check(&self) -> Result<(OpId, usize), GraphError> {
         let graph = &*self.graph;
         let op = *self.op.as_ref().map_err(|error| GraphError::clone(error))?;
@@ -175,6 +175,7 @@ impl<'g> NodeBuilder<'g> {
         Ok((op, self.results.unwrap_or_else(|| graph.known_operation(op).decl().result_count().min())))
     }
 
+    #[cold]
     fn check_regions(&self, home: Region<'_>) -> Result<(), GraphError> {
         let mut attached = FxHashSet::default();
         for &region in &self.graph.owned_regions[self.starts.regions as usize..] {
@@ -186,7 +187,7 @@ impl<'g> NodeBuilder<'g> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(self, op: OpId, results: usize) -> NodeId {
         let mut this = std::mem::ManuallyDrop::new(self);
         let Self { ref mut graph, starts, region, name, span, call_site, .. } = *this;
@@ -196,11 +197,14 @@ impl<'g> NodeBuilder<'g> {
         for operand in operands.range() {
             graph.link(OperandId::new(operand), graph.operands[operand].value);
         }
-        for owned in &graph.owned_regions[regions.range()] {
-            graph.regions[owned.index()].owner = Some(id);
+        for owned in regions.range() {
+            graph.regions[graph.owned_regions[owned].index()].owner = Some(id);
         }
         let first_value = graph.values.len();
-        graph.values.extend(std::iter::repeat_n(ValueData::new(Some(id), region), results));
+        match results {
+            1 => graph.values.push(ValueData::new(Some(id), region)),
+            _ => graph.values.resize(first_value + results, ValueData::new(Some(id), region)),
+        }
         graph.nodes.push(NodeData {
             op,
             region,

@@ -58,7 +58,7 @@ impl Graph {
     }
 
     /// Names a value. The empty name removes the one that it has.
-    #[inline]
+    #[inline(always)]
     pub fn set_name(&mut self, value: ValueId, name: &str) -> Result<(), GraphError> {
         self.value(value)?;
         self.values[value.index()].name = self.add_name(name);
@@ -179,6 +179,7 @@ impl Graph {
 
     /// Erases nodes and all that is inside them, whoever reads their results.
     pub(super) fn erase_all(&mut self, mut doomed: smallvec::SmallVec<[NodeId; 4]>) {
+        self.has_erasures = true;
         while let Some(node) = doomed.pop() {
             let data = &mut self.nodes[node.index()];
             if std::mem::replace(&mut data.is_erased, true) {

@@ -66,6 +66,8 @@ pub struct Graph {
     preconditions: Vec<Constraint>,
     /// Every node was created after everything that it depends on, so index order is topological.
     is_in_order: bool,
+    /// Until something is erased, every id that the graph has given out is live.
+    has_erasures: bool,
     edits: Vec<Edit>,
     encodings: Encodings,
     identity: Identity,
@@ -89,6 +91,12 @@ impl Run {
     #[inline]
     fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
+    }
+
+    /// The place in the pool of one of the items.
+    #[inline]
+    fn get(self, index: usize) -> Option<usize> {
+        (index < self.len as usize).then(|| self.start as usize + index)
     }
 }
 
@@ -265,6 +273,7 @@ impl Graph {
             call_sites: Vec::new(),
             preconditions: Vec::new(),
             is_in_order: true,
+            has_erasures: false,
             edits: Vec::new(),
             encodings: Encodings::default(),
             identity: Identity::default(),

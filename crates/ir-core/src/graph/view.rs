@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::ids::OperandId;
-use super::{CallSiteId, Graph, NodeData, NodeId, Op, RegionData, RegionId, Role, ValueId};
+use super::{CallSiteId, Graph, NodeData, NodeId, Op, OpId, RegionData, RegionId, Role, ValueId};
 use crate::{Attribute, Diagnostic, Severity, Span, Type};
 
 /// A node: an operation applied to operands, with attributes, regions and results.
@@ -38,6 +38,12 @@ impl<'g> Node<'g> {
         self.graph.known_operation(self.data.op)
     }
 
+    /// The operation's id.
+    #[inline]
+    pub fn op_id(self) -> OpId {
+        self.data.op
+    }
+
     /// Whether this is a Pull, a Push, a yield or a dialect's operation.
     #[inline]
     pub fn role(self) -> Role {
@@ -62,10 +68,16 @@ impl<'g> Node<'g> {
         graph.operands[self.data.operands.range()].iter().map(move |slot| slot.value.map(|id| Value { graph, id }))
     }
 
+    /// The number of operands, absent ones included.
+    #[inline]
+    pub fn operand_count(self) -> usize {
+        self.data.operands.len as usize
+    }
+
     /// One operand, unless it is absent.
     #[inline]
     pub fn operand(self, index: usize) -> Option<Value<'g>> {
-        let id = self.graph.operands[self.data.operands.range()].get(index)?.value?;
+        let id = self.graph.operands[self.data.operands.get(index)?].value?;
         Some(Value { graph: self.graph, id })
     }
 
@@ -78,8 +90,7 @@ impl<'g> Node<'g> {
     /// One result.
     #[inline]
     pub fn result(self, index: usize) -> Option<Value<'g>> {
-        let index = self.data.results.range().nth(index)?;
-        Some(Value { graph: self.graph, id: ValueId::new(index) })
+        Some(Value { graph: self.graph, id: ValueId::new(self.data.results.get(index)?) })
     }
 
     /// Whether a value is one of the results.
@@ -92,6 +103,12 @@ impl<'g> Node<'g> {
     #[inline]
     pub fn regions(self) -> impl ExactSizeIterator<Item = Region<'g>> + DoubleEndedIterator + Clone {
         self.graph.owned_regions[self.data.regions.range()].iter().map(move |&id| Region { graph: self.graph, id })
+    }
+
+    /// The number of regions that the node owns.
+    #[inline]
+    pub fn region_count(self) -> usize {
+        self.data.regions.len as usize
     }
 
     /// One of the regions that the node owns.
@@ -219,7 +236,8 @@ impl<'g> Value<'g> {
 
     #[inline]
     pub(crate) fn is_erased(self) -> bool {
-        self.producer().map_or_else(|| self.region().data().is_erased, |producer| producer.data.is_erased)
+        self.graph.has_erasures
+            && self.producer().map_or_else(|| self.region().data().is_erased, |producer| producer.data.is_erased)
     }
 }
 
@@ -291,8 +309,11 @@ impl<'g> Region<'g> {
 
     /// The node of this region that is `node`, or has it inside.
     #[inline]
-    pub fn enclosing(self, node: Node<'g>) -> Option<Node<'g>> {
-        std::iter::successors(Some(node), |node| node.region().owner()).find(|node| node.data.region == self.id)
+    pub fn enclosing(self, mut node: Node<'g>) -> Option<Node<'g>> {
+        while node.data.region != self.id {
+            node = node.region().owner()?;
+        }
+        Some(node)
     }
 
     /// The parameters.

@@ -140,7 +140,7 @@ fn samples(accepted: &AcceptedSizes, wanted: &[Symbol]) -> impl Iterator<Item = 
     let mut varied: Vec<&SymbolSizes> =
         accepted.symbols.iter().filter(|it| wanted.contains(&it.symbol) || tied.contains(&it.symbol)).collect();
     varied.sort_by_key(|it| !wanted.contains(&it.symbol));
-    let each = (MOST_SAMPLES as f64).powf(1.0 / varied.len().max(2) as f64).max(3.0) as usize;
+    let each = (1 << (MOST_SAMPLES.ilog2() as usize / varied.len().max(2))).max(3);
     // A slice that clamps shows only past its end.
     let some_of =
         |sizes: &SizeSet| Vec::from_iter(sizes.up_from(1).take(each - 1).chain(sizes.down_from(LARGE).next()));

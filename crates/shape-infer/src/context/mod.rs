@@ -7,7 +7,7 @@ mod sizes;
 use std::sync::Arc;
 
 pub(crate) use calls::Instance;
-use ir_core::{Attribute, DType, Dim, FromAttribute, Limit, Limits, Node, TensorShape, Type, Value};
+use ir_core::{Attribute, DType, Dim, FromAttribute, Limit, Limits, Node, Tensor, TensorShape, Type, Value};
 pub use regions::{LoopFacts, RegionFacts, Runs};
 
 use crate::engine::{Engine, Source, Visit};
@@ -69,7 +69,7 @@ impl<'a> NodeContext<'a> {
     /// The number of operands, absent ones included.
     #[inline]
     pub fn operand_count(&self) -> usize {
-        self.node.operands().len()
+        self.node.operand_count()
     }
 
     /// The number of results.
@@ -115,12 +115,12 @@ impl<'a> NodeContext<'a> {
     }
 
     /// The shape of an operand that must be a tensor. Its rank may be unknown.
-    #[inline]
+    #[inline(always)]
     pub fn shape(&self, operand: usize) -> Result<TensorShape, ShapeError> {
         match self.operand(operand) {
             Type::Tensor(tensor) => Ok(tensor.shape().clone()),
             Type::Unknown => Ok(TensorShape::unknown()),
-            other => Err(ShapeError::invalid(format!("operand {operand} must be a tensor, but is {other}"))),
+            other => Err(no_tensor(operand, other)),
         }
     }
 
@@ -236,7 +236,7 @@ impl NodeContext<'_> {
     }
 
     /// States that a result is a tensor of this element type and shape.
-    #[inline]
+    #[inline(always)]
     pub fn set_result(
         &mut self,
         result: usize,
@@ -244,7 +244,10 @@ impl NodeContext<'_> {
         shape: impl Into<TensorShape>,
     ) -> Result<(), ShapeError> {
         let Some(value) = self.node.result(result) else { return Ok(()) };
-        self.engine.state_tensor(value, dtype.into(), shape.into(), self.visit)
+        match shape.into().into_dims() {
+            Some(dims) => self.engine.state_tensor(value, dtype.into(), dims, self.visit),
+            None => self.engine.state_dtype(value, dtype.into(), self.visit),
+        }
     }
 
     /// States that a result is a tensor of this element type.
@@ -273,6 +276,12 @@ impl NodeContext<'_> {
         self.set_type(result, fact.ty)?;
         self.set_contents(result, fact.contents);
         Ok(())
+    }
+
+    /// States that a result is this tensor: its type, and its elements if they [are followed](Contents::are_followed).
+    #[inline]
+    pub fn set_constant(&mut self, result: usize, tensor: &Tensor) -> Result<(), ShapeError> {
+        self.node.result(result).map_or(Ok(()), |value| self.engine.state_constant(value, tensor, self.visit))
     }
 
     /// States that a result has the type of an operand, whichever of the two comes to be known first.
@@ -321,4 +330,9 @@ impl std::fmt::Debug for NodeContext<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("NodeContext").field("node", &self.node).finish_non_exhaustive()
     }
+}
+
+#[cold]
+fn no_tensor(operand: usize, found: &Type) -> ShapeError {
+    ShapeError::invalid(format!("operand {operand} must be a tensor, but is {found}"))
 }

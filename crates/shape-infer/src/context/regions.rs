@@ -76,7 +76,7 @@ impl<'a> NodeContext<'a> {
         values: &[Value<'_>],
     ) -> Result<Option<Vec<Fact>>, ShapeError> {
         let body = self.region(region)?;
-        if body.nodes().any(|node| node.regions().len() > 0) {
+        if body.nodes().any(|node| node.region_count() > 0) {
             return Ok(None);
         }
         let (mark, assumed_before) = (self.engine.state.solver.mark(), self.engine.state.solver.assumed().len());

@@ -94,7 +94,7 @@ impl<'g> Schedule<'g> {
                     pending.extend(region.terminator().filter(|_| region.owner().is_some()).map(Pending::Step));
                     pending.extend(region.scheduled().rev().filter(is_step).map(Pending::Node));
                 }
-                Pending::Node(node) if node.regions().len() > 0 && !views.contains(&node.id()) => {
+                Pending::Node(node) if node.region_count() > 0 && !views.contains(&node.id()) => {
                     pending.push(Pending::Step(node));
                     pending.extend(node.regions().rev().map(Pending::Region));
                 }

@@ -77,7 +77,7 @@ impl<'g> Counter<'_, '_, 'g> {
         self.counted.views.extend(remarks.is_view.then(|| node.id()));
         self.counted.upper_bounds.extend(remarks.is_upper_bound.then(|| node.id()));
         match remarks.flow {
-            Flow::None if remarks.is_view || node.regions().len() == 0 => {}
+            Flow::None if remarks.is_view || node.region_count() == 0 => {}
             _ if self.is_past_limits() => self.leave_out(node.id(), Uncounted::TooLarge),
             Flow::None => self.repeat(node, &Dim::unknown(), tally),
             Flow::Repeat(trips) => self.repeat(node, &trips, tally),

@@ -7,11 +7,14 @@ use ir_core::NodeId;
 use rustc_hash::FxHashSet;
 
 use super::bytes::Sizes;
-use super::polynomial::{Polynomial, Polynomials};
+use super::polynomial::{Corners, Polynomial, Polynomials};
 use super::{Liveness, Total};
 
 /// Candidates with more terms than this in all, beyond one a step, are of no use to a reader.
 const MOST_TERMS: usize = 4096;
+
+/// Comparing this many pairs of corners costs about as much as visiting one term.
+const COMPARISONS_A_TERM: usize = 4;
 
 /// A step at which memory may peak.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,9 +35,16 @@ pub(super) fn candidates(
     let mut summits = local_maxima(liveness, sizes, polynomials)?;
     summits.sort_by_cached_key(|(_, bytes)| std::cmp::Reverse(polynomials.sample(bytes)));
     let mut kept: Vec<(usize, Polynomial)> = Vec::new();
+    let mut corners: Vec<Corners> = Vec::new();
     for (step, bytes) in summits {
-        let is_dominated = polynomials.has_budget() && kept.iter().any(|(_, by)| polynomials.dominates(by, &bytes));
-        kept.extend((!is_dominated).then_some((step, bytes)));
+        let own = polynomials.corners(&bytes);
+        let is_above = |theirs: &Corners| theirs.iter().zip(&own).all(|(theirs, own)| theirs >= own);
+        let mut rivals = kept.iter().zip(&corners).filter(|(_, theirs)| is_above(theirs));
+        let may_compare = polynomials.spend(kept.len() / COMPARISONS_A_TERM).is_some();
+        if !(may_compare && rivals.any(|((_, by), _)| polynomials.dominates(by, &bytes))) {
+            kept.push((step, bytes));
+            corners.push(own);
+        }
     }
     if kept.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() > MOST_TERMS + liveness.steps().len() {
         return None;

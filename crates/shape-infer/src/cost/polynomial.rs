@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use ir_core::{Constraint, Dim, Expression};
+use ir_core::{Constraint, Dim, Expression, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::Total;
@@ -58,7 +58,19 @@ struct Monomial {
     /// The least value of each atom, if none can be negative.
     least: Option<Vec<i64>>,
     sample: i128,
+    corners: Corners,
 }
+
+/// What is known of one atom.
+#[derive(Clone, Copy)]
+struct Measures {
+    least: Option<i64>,
+    sample: i64,
+    corners: [i64; 8],
+}
+
+/// The values where each of three groups of symbols is at its least, or large.
+pub(super) type Corners = [i128; 8];
 
 /// The monomials of one graph, and what is known of their order.
 pub(super) struct Polynomials<'s, 'g> {
@@ -68,14 +80,17 @@ pub(super) struct Polynomials<'s, 'g> {
     by_size: FxHashMap<Dim, Rc<Polynomial>>,
     ratios: FxHashMap<(usize, usize), i128>,
     proofs: FxHashMap<(Dim, Dim), Option<i64>>,
+    atoms: FxHashMap<Dim, Measures>,
+    /// The group of each symbol, and its least and a large size.
+    ends: FxHashMap<Symbol, (usize, [i64; 2])>,
     budget: usize,
 }
 
 impl<'s, 'g> Polynomials<'s, 'g> {
     pub(super) fn new(shapes: &'s Shapes<'g>) -> Self {
-        let (monomials, numbers, by_size, ratios, proofs) = Default::default();
+        let (monomials, numbers, by_size, ratios, proofs, atoms, ends) = Default::default();
         let budget = BUDGET.0 + BUDGET.1 * shapes.graph().node_count();
-        Self { shapes, monomials, numbers, by_size, ratios, proofs, budget }
+        Self { shapes, monomials, numbers, by_size, ratios, proofs, atoms, ends, budget }
     }
 
     pub(super) fn has_budget(&self) -> bool {
@@ -108,11 +123,48 @@ impl<'s, 'g> Polynomials<'s, 'g> {
     }
 
     fn number(&mut self, atoms: Vec<Dim>) -> usize {
-        *self.numbers.entry(atoms).or_insert_with_key(|atoms| {
-            let least = atoms.iter().map(|atom| self.shapes.bounds(atom).min().filter(|&least| least >= 0)).collect();
-            let sample = atoms.iter().map(sample_of).map(i128::from).fold(1, i128::saturating_mul);
-            self.monomials.push(Monomial { atoms: atoms.clone(), least, sample });
-            self.monomials.len() - 1
+        if let Some(&known) = self.numbers.get(&atoms) {
+            return known;
+        }
+        let (mut sample, mut corners, mut least) = (1_i128, [1_i128; 8], Some(Vec::new()));
+        for atom in &atoms {
+            let own = self.measure(atom);
+            sample = sample.saturating_mul(own.sample.into());
+            corners.iter_mut().zip(own.corners).for_each(|(product, value)| *product = product.saturating_mul(value.into()));
+            least = least.zip(own.least).map(|(mut others, own)| {
+                others.push(own);
+                others
+            });
+        }
+        self.numbers.insert(atoms.clone(), self.monomials.len());
+        self.monomials.push(Monomial { atoms, least, sample, corners });
+        self.monomials.len() - 1
+    }
+
+    fn measure(&mut self, atom: &Dim) -> Measures {
+        *self.atoms.entry(atom.clone()).or_insert_with(|| {
+            let mut size_at = |corner: usize, symbol: &Symbol| {
+                let next_group = self.ends.len() % 3;
+                let (group, ends) = *self.ends.entry(symbol.clone()).or_insert_with(|| {
+                    let bounds = self.shapes.bounds(&symbol.clone().into());
+                    let least = bounds.min().unwrap_or(0);
+                    (next_group, [least, least.saturating_add(SAMPLE_SIZE).min(bounds.max().unwrap_or(i64::MAX))])
+                });
+                Some(ends[corner >> group & 1])
+            };
+            Measures {
+                least: self.shapes.bounds(atom).min().filter(|&least| least >= 0),
+                sample: sample_of(atom),
+                corners: std::array::from_fn(|corner| atom.evaluate(|symbol| size_at(corner, symbol)).unwrap_or(0)),
+            }
+        })
+    }
+
+    /// A sum cannot [dominate](Self::dominates) one that is greater at any corner, and comparing these costs far less.
+    pub(super) fn corners(&self, sum: &Polynomial) -> Corners {
+        std::array::from_fn(|corner| {
+            let terms = sum.0.iter().map(|&(number, times)| self.monomials[number].corners[corner].saturating_mul(times));
+            terms.fold(0, i128::saturating_add)
         })
     }
 
@@ -194,9 +246,11 @@ impl<'s, 'g> Polynomials<'s, 'g> {
         if let Some(&known) = self.proofs.get(&pair) {
             return known;
         }
-        let likely = sample_of(greater).checked_div(sample_of(lesser)).filter(|&ratio| ratio > 1);
+        let [ours, theirs] = [greater, lesser].map(|atom| self.measure(atom));
+        let likely = ours.sample.checked_div(theirs.sample).filter(|&ratio| ratio > 1);
         let proved = likely.into_iter().chain([1]).find(|&ratio| {
-            self.spend(TERMS_A_PROOF).is_some()
+            ours.corners.iter().zip(theirs.corners).all(|(&own, other)| own >= other.saturating_mul(ratio))
+                && self.spend(TERMS_A_PROOF).is_some()
                 && self.shapes.proves(&Constraint::at_least(greater, ratio * lesser)) == Some(true)
         });
         *self.proofs.entry(pair).or_insert(proved)

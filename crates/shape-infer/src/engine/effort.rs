@@ -55,7 +55,7 @@ impl Engine<'_> {
     pub(super) fn charge_operand(&mut self, node: Node<'_>, operand: Value<'_>) {
         const TIMES_CHEAPER: usize = 8;
         let ty = &self.fact(operand).ty;
-        if ty.as_tensor().is_none() && node.operands().len() > 1 && !self.is_exhausted() {
+        if ty.as_tensor().is_none() && node.operand_count() > 1 && !self.is_exhausted() {
             self.charge(steps_to_compare(ty, 0).saturating_sub(FREE) / TIMES_CHEAPER);
         }
     }

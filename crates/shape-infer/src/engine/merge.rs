@@ -1,7 +1,7 @@
 //! Finds the facts that hold in every case of a [split](super::cases).
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use ir_core::{Dim, Graph, Node, RegionId, Symbol, TensorShape, Type, Value};
@@ -24,21 +24,22 @@ impl State {
 
 /// What holds in every one of the cases.
 ///
-/// `unsplit` infers with no assumption, so all that it finds holds. It has the formulas that each case simplifies in
-/// its own way, and is run only if the cases disagree.
+/// `run_unsplit` infers with no assumption, so all that it finds holds. It has the formulas that each case simplifies in
+/// its own way, and is run only for a size on which the cases cannot agree.
 pub(super) fn merge(
     graph: &Graph,
     rules: &dyn ShapeRule,
     cases: &[Cow<'_, State>],
-    unsplit: impl FnOnce() -> State,
+    run_unsplit: impl Fn() -> State,
 ) -> State {
-    let unsplit = LazyCell::new(unsplit);
+    let unsplit_run = OnceCell::new();
     let is_of_inputs = |size: &Dim| {
+        let unsplit = unsplit_run.get_or_init(&run_unsplit);
         !size.is_unknown() && !unsplit.findings.has_errors() && !size.mentions(|it| !unsplit.solver.is_input(it))
     };
     let mut merged = State { solver: Solver::default(), ..State::clone(&cases[0]) };
     let mut others = Vec::from_iter(cases[1..].iter().map(|case| Translator::to(case)));
-    let (mut known, mut have_disagreed) = (FxHashMap::default(), false);
+    let mut known = FxHashMap::default();
     for region in graph.regions() {
         for value in region.parameters().chain(region.scheduled().flat_map(Node::results)) {
             let first = &cases[0].facts[value.id()];
@@ -55,10 +56,11 @@ pub(super) fn merge(
             let mut local: FxHashMap<Vec<Dim>, Dim> = FxHashMap::default();
             let known = if region.id() == RegionId::MAIN { &mut known } else { &mut local };
             let general =
-                |axis| unsplit.facts[value.id()].fact.ty.dims()?.get(axis).filter(|size| is_of_inputs(size)).cloned();
+|axis| { let dims = unsplit_run.get_or_init(&run_unsplit).facts[value.id()].fact.ty.dims()?;
+if std::env::var_os("DBG").is_some() {eprintln!("visits: {value} {axis} {:?} -> {:?}", Vec::from_iter(facts.iter().map(|f| f.ty.to_string())), dims.get(axis));}
+dims.get(axis).filter(|size| is_of_inputs(size)).cloned() };
             let fact = Common { cases: &cases, known }.fact(value, &facts, general);
             *merged.facts.untracked(value.id()) = Slot { fact, resolved_at: 0, is_open: true, ..first.clone() };
-            have_disagreed = true;
         }
     }
 
@@ -67,7 +69,7 @@ pub(super) fn merge(
     engine.renew_budget();
     engine.declare_symbols();
     let is_general = |record: &Record| record.kind != Kind::Assumption && record.constraint.sizes().all(is_of_inputs);
-    let general = have_disagreed.then(|| unsplit.solver.records().filter(is_general));
+    let general = unsplit_run.get().map(|unsplit| unsplit.solver.records().filter(is_general));
     let is_common = |record: &Record| {
         let holds = |case: &State| case.solver.decide(&record.constraint.map_sizes(|size| case.translate(size)));
         cases[1..].iter().all(|case| holds(case) == Some(true))

@@ -16,6 +16,7 @@ mod levels;
 mod merge;
 mod refine;
 mod regions;
+mod results;
 mod run;
 mod trail;
 mod trial;
@@ -138,7 +139,7 @@ impl Engine<'_> {
     }
 
     /// Makes everything so far permanent, unless a region is open and must still be left.
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self) {
         if !self.state.solver.is_in_region() {
             self.state.facts.commit();

@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use ir_core::{
-    Attribute, Constraint, DType, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
+    Attribute, Constraint, DialectType, Dim, Limit, Node, NodeId, Region, Role, Symbol, TensorShape, Type, Value,
 };
 
 use super::{Engine, Slot, Visit};
 use crate::origins::Origins;
 use crate::solver::{Kind, Record};
-use crate::{Contents, ShapeError};
+use crate::ShapeError;
 
 /// Who states a type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,25 +24,25 @@ pub(crate) enum Source {
 impl Engine<'_> {
     /// Changes a slot, and keeps its old state on the trail.
     #[inline]
-    fn change(&mut self, value: Value<'_>) -> &mut Slot {
+    pub(super) fn change(&mut self, value: Value<'_>) -> &mut Slot {
         self.state.facts.change(value.id(), self.state.budget.visits as u32)
     }
 
     /// Applies what the solver has learned since the value was last looked at.
-    #[inline]
+    #[inline(always)]
     pub(super) fn refresh(&mut self, value: Value<'_>) {
-        let (slot, solver) = (self.state.facts.untracked(value.id()), &self.state.solver);
-        match slot.resolved_at == solver.epoch() {
-            true => {}
-            false if slot.fact.may_have_dim(|dim| solver.may_resolve(dim)) => self.resolve_slot(value),
-            false => slot.resolved_at = solver.epoch(),
+        if self.state.facts[value.id()].resolved_at != self.state.solver.epoch() {
+            self.resolve_slot(value);
         }
     }
 
     #[inline(never)]
     fn resolve_slot(&mut self, value: Value<'_>) {
         let (solver, fact) = (&mut self.state.solver, &self.state.facts[value.id()].fact);
-        if !solver.is_spent() && fact.any_dim(|dim| solver.resolved_for_good(dim).is_some()) {
+        if fact.may_have_dim(|dim| solver.may_resolve(dim))
+            && !solver.is_spent()
+            && fact.any_dim(|dim| solver.resolved_for_good(dim).is_some())
+        {
             let resolved = fact.map_dims(|dim| solver.resolved_for_good(dim).unwrap_or_else(|| dim.clone()));
             self.change(value).fact = resolved;
         }
@@ -53,7 +53,7 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn finish(&mut self, node: Node<'_>) {
         node.results().for_each(|result| self.finish_value(result));
-        if node.regions().len() > 0 {
+        if node.region_count() > 0 {
             let owners = std::iter::once(node).chain(node.descendants());
             let parameters = owners.flat_map(Node::regions).flat_map(Region::parameters);
             parameters.chain(node.descendants().flat_map(Node::results)).for_each(|value| self.finish_value(value));
@@ -162,67 +162,6 @@ impl Engine<'_> {
         known.iter().zip(new).map(meet).collect()
     }
 
-    /// Gives a result the settled type of another value.
-    #[inline]
-    pub(crate) fn copy_type(&mut self, from: Value<'_>, to: Value<'_>, visit: Visit) -> Result<(), ShapeError> {
-        let (ty, resolved_at) = (self.fact(from).ty.clone(), self.state.facts[from.id()].resolved_at);
-        if !matches!((&self.fact(to).ty, &ty), (Type::Unknown, Type::Tensor(_) | Type::Dialect(_))) {
-            return self.refine(to, ty, Source::Producer, visit);
-        }
-        self.charge_type(&ty);
-        let slot = self.change(to);
-        (slot.fact.ty, slot.resolved_at, slot.stated_in) = (ty, resolved_at, visit.number);
-        Ok(())
-    }
-
-    /// Adds what its producer says to what is known of a tensor.
-    ///
-    /// Nearly always this is the first word on its element type or its shape, and there is nothing to meet that with.
-    #[inline]
-    pub(crate) fn state_tensor(
-        &mut self,
-        value: Value<'_>,
-        dtype: Option<DType>,
-        shape: TensorShape,
-        visit: Visit,
-    ) -> Result<(), ShapeError> {
-        let known_dtype = match &self.fact(value).ty {
-            Type::Unknown => None,
-            Type::Tensor(old) if old.shape().rank().is_none() && (old.dtype().is_none() || dtype.is_none()) => {
-                if shape.rank().is_none() && dtype.is_none() {
-                    return Ok(());
-                }
-                old.dtype()
-            }
-            _ => return self.refine(value, Type::tensor(dtype, shape), Source::Producer, visit),
-        };
-        let dtype = dtype.or(known_dtype);
-        match shape.into_dims() {
-            Some(dims) => self.state_first_shape(value, dtype, dims, visit),
-            None => {
-                let slot = self.change(value);
-                (slot.fact.ty, slot.resolved_at) = (Type::tensor(dtype, TensorShape::unknown()), visit.epoch);
-                Ok(())
-            }
-        }
-    }
-
-    fn state_first_shape(
-        &mut self,
-        value: Value<'_>,
-        dtype: Option<DType>,
-        mut dims: Arc<[Dim]>,
-        visit: Visit,
-    ) -> Result<(), ShapeError> {
-        self.state.options.limits.check(Limit::Rank, dims.len())?;
-        let made_symbols =
-            !self.are_settled(&dims) && self.settle_dims(value, None, Arc::make_mut(&mut dims), visit)?;
-        let slot = self.change(value);
-        (slot.fact.ty, slot.resolved_at, slot.stated_in) = (Type::tensor(dtype, dims), visit.epoch, visit.number);
-        slot.is_open |= made_symbols;
-        Ok(())
-    }
-
     /// Adds `ty` to what is known of a value.
     pub(crate) fn refine(
         &mut self,
@@ -275,12 +214,12 @@ impl Engine<'_> {
     }
 
     #[inline]
-    fn are_settled(&self, dims: &[Dim]) -> bool {
+    pub(super) fn are_settled(&self, dims: &[Dim]) -> bool {
         let ranges = self.state.solver.ranges();
         dims.iter().all(|dim| Origins::is_passed_on(dim) && (dim.is_natural() || ranges.interval(dim).min() >= Some(0)))
     }
 
-    fn settle_dims(
+    pub(super) fn settle_dims(
         &mut self,
         value: Value<'_>,
         field: Option<u32>,
@@ -346,25 +285,5 @@ impl Engine<'_> {
         self.state.solver.declare_fresh(&symbol);
         self.state.facts.untracked(value.id()).is_open = true;
         self.state.solver.resolve(&symbol.into())
-    }
-
-    /// Replaces what is known of a value's elements.
-    pub(crate) fn set_contents(&mut self, value: Value<'_>, mut contents: Contents) {
-        let (solver, origins) = (&mut self.state.solver, &mut self.state.origins);
-        let is_new = |dim: &Dim| !dim.is_unknown() && !Origins::is_passed_on(dim);
-        if let Contents::Ints(elements) = &mut contents
-            && elements.iter().any(is_new)
-        {
-            for element in Arc::make_mut(elements).iter_mut().filter(|element| is_new(element)) {
-                if element.is_symbolic() {
-                    solver.charge(element.effort());
-                    *element = solver.resolve(element);
-                }
-                origins.stamp(element, value.id(), None, None);
-            }
-        }
-        if self.fact(value).contents.as_ref() != Some(&contents) {
-            self.change(value).fact.contents = Some(contents);
-        }
     }
 }

@@ -39,7 +39,7 @@ impl Engine<'_> {
             self.state.solver.shorten_solutions();
             // The main region's own values are resolved at its fixpoint.
             let has_remainders = self.state.solver.ranges().knows_remainders();
-            let unfinished = self.graph.main().nodes().filter(|node| has_remainders || node.regions().len() > 0);
+            let unfinished = self.graph.main().nodes().filter(|node| has_remainders || node.region_count() > 0);
             unfinished.for_each(|node| self.finish(node));
             self.commit();
         }

@@ -42,7 +42,7 @@ impl SuspendedShapes {
         engine.renew_budget();
         // What was learned inside a region was undone on leaving it, so the old nodes say it again.
         for &node in matched.iter().rev() {
-            if node.region().id() != RegionId::MAIN && node.regions().len() == 0 {
+            if node.region().id() != RegionId::MAIN && node.region_count() == 0 {
                 engine.restate(node);
             }
         }

@@ -75,7 +75,7 @@ impl<'a> Update<'a> {
         require(!state.findings.has_faults && !state.findings.has_errors() && state.policy.is_plain())?;
         let nesting = state.options.limits.get(Limit::Nesting);
         let is_too_deep =
-            |node: &Node<'_>| node.regions().len() > 0 && node.region().ancestors().nth(nesting).is_some();
+            |node: &Node<'_>| node.region_count() > 0 && node.region().ancestors().nth(nesting).is_some();
         require(!touched.iter().any(is_too_deep))?;
         state.reopen(graph);
         self.engine.renew_budget();

@@ -1,6 +1,6 @@
 //! Visits one node: runs its rule or stands in for a missing one, and takes everything back if that fails.
 
-use ir_core::{Diagnostic, LimitExceeded, Node, Op, RegionId, Role, Severity, Type};
+use ir_core::{Diagnostic, LimitExceeded, Node, Op, RegionId, Role, Severity, Type, Value};
 
 use super::{Engine, Mark, Progress, Visit};
 use crate::{NodeContext, ShapeError, Status};
@@ -12,6 +12,7 @@ pub(crate) fn have_other_dtypes(left: &Type, right: &Type) -> bool {
 
 impl<'a> Engine<'a> {
     /// Runs the node's rule. If it fails, only the error and the status of its results remain.
+    #[inline(always)]
     pub(super) fn visit(&mut self, node: Node<'a>, mark: Mark) {
         self.state.budget.visits += 1;
         let progress = self.state.findings.progress[node.id()];
@@ -33,8 +34,11 @@ impl<'a> Engine<'a> {
                 _ => self.charge_operand(node, operand),
             }
         }
-        node.results().for_each(|result| self.refresh(result));
-        if node.regions().len() > 0 {
+        // Before a first visit, only a user that was visited out of order can have said anything of the results.
+        if progress != Progress::Unvisited || self.state.history.has_backward_flow {
+            node.results().for_each(|result| self.refresh(result));
+        }
+        if node.region_count() > 0 {
             self.forget_regions(node);
         }
         let (number, epoch) = (self.state.budget.visits as u32, self.state.solver.epoch());
@@ -56,25 +60,33 @@ impl<'a> Engine<'a> {
     #[inline]
     fn check_declared_dtypes(&mut self, node: Node<'_>) {
         for result in node.results() {
-            if let Some(declared) = result.declared_type().filter(|it| have_other_dtypes(it, &self.fact(result).ty)) {
-                let inferred = self.fact(result).ty.map_dims(|size| self.graph.readable(size));
-                let error = node
-                    .diagnostic(Severity::Error, format!("`{result}` is declared as {declared}, but it is {inferred}"));
-                self.state.findings.report(node.id(), error);
+            if let Some(declared) = result.declared_type() {
+                self.check_declared_dtype(node, result, declared);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn check_declared_dtype(&mut self, node: Node<'_>, result: Value<'_>, declared: &Type) {
+        if have_other_dtypes(declared, &self.fact(result).ty) {
+            let inferred = self.fact(result).ty.map_dims(|size| self.graph.readable(size));
+            let cause = format!("`{result}` is declared as {declared}, but it is {inferred}");
+            self.state.findings.report(node.id(), node.diagnostic(Severity::Error, cause));
         }
     }
 
     /// Whether the rules know an operation's dialect. They are asked once for each operation that they do know.
     #[inline]
-    fn recognizes(&mut self, op: Op<'_>) -> bool {
-        let recognized = &mut self.state.recognized;
-        if recognized.len() <= op.id().index() {
-            recognized.resize(op.id().index() + 1, false);
-        }
-        let known = &mut recognized[op.id().index()];
-        *known = *known || self.rules.recognizes(op.dialect());
-        *known
+    fn recognizes(&mut self, node: Node<'_>) -> bool {
+        self.state.recognized.get(node.op_id().index()) == Some(&true) || self.ask_about(node.op())
+    }
+
+    #[cold]
+    fn ask_about(&mut self, op: Op<'_>) -> bool {
+        let (recognized, index) = (&mut self.state.recognized, op.id().index());
+        recognized.resize(recognized.len().max(index + 1), false);
+        recognized[index] = self.rules.recognizes(op.dialect());
+        recognized[index]
     }
 
     #[cold]
@@ -97,6 +109,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Notes which of the node's results are open because of an error, so that nobody reports them again.
+    #[inline(never)]
     fn mark_errored(&mut self, node: Node<'_>) {
         for result in node.results() {
             let slot = self.state.facts.untracked(result.id());
@@ -118,10 +131,10 @@ impl<'a> Engine<'a> {
 impl NodeContext<'_> {
     #[inline]
     fn infer_operation(&mut self, has_incomplete_operand: bool) -> Result<(), ShapeError> {
-        if !self.engine.recognizes(self.node.op()) {
+        if !self.engine.recognizes(self.node) {
             return self.infer_without_rule();
         }
-        let outcome = match has_incomplete_operand && self.node.regions().len() == 0 {
+        let outcome = match has_incomplete_operand && self.node.region_count() == 0 {
             true => self.infer_filling_in_operands(),
             false => self.engine.rules.infer(self),
         };
@@ -130,6 +143,7 @@ impl NodeContext<'_> {
 
     /// Runs the rule again if it changed anything: it may have filled in an operand that its first statement needed,
     /// and no other node will wake it for that.
+    #[inline(never)]
     fn infer_filling_in_operands(&mut self) -> Result<(), ShapeError> {
         let mark = self.engine.state.facts.mark();
         match self.engine.rules.infer(self) {
@@ -140,15 +154,17 @@ impl NodeContext<'_> {
         }
     }
 
+    #[inline(never)]
     fn infer_without_rule(&mut self) -> Result<(), ShapeError> {
         self.engine.state.findings.without_rule.insert(self.node.id());
-        for region in 0..self.node.regions().len() {
+        for region in 0..self.node.region_count() {
             self.infer_region(region, crate::Runs::Maybe, &[])?;
         }
         // Files carry stale sizes, as when a batch was freed by hand. A stale rank or element type is far rarer.
         self.take_declared_types(self.engine.state.options.trusts_declared_sizes)
     }
 
+    #[inline(never)]
     fn infer_structural(&mut self) -> Result<(), ShapeError> {
         match self.node.attr("type").and_then(|ty| ty.get()) {
             Some(declared) => self.require_type(0, declared),

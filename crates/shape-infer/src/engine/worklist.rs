@@ -54,7 +54,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn visit_and_wake(&mut self, node: Node<'a>, queue: &mut VecDeque<NodeId>) {
         let is_first = self.state.findings.progress[node.id()] == Progress::Unvisited;
         let (mark, number) = (self.mark(), self.state.budget.visits as u32 + 1);
@@ -70,7 +70,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Whether the visit since `mark` changed more than the node's own results.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_side_effects(&self, node: Node<'_>, mark: Mark) -> bool {
         let State { solver, findings, history, facts, .. } = &*self.state;
         solver.has_learned_since(mark.solver)
@@ -79,6 +79,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Queues the visited nodes of `region` that touch a value changed since `mark`, except the one that changed it.
+    #[inline(never)]
     fn wake(&mut self, region: Region<'a>, mark: Mark, cause: Option<(NodeId, bool)>, queue: &mut VecDeque<NodeId>) {
         let State { facts, findings, .. } = &mut *self.state;
         let changed = Vec::from_iter(facts.changed_since(mark.facts).filter_map(|value| self.graph.value(value).ok()));

@@ -93,7 +93,7 @@ impl Binary {
             (Self::Min, ..) => real::extremum(a, b, dtype, Dim::min),
             (Self::Max, ..) => real::extremum(a, b, dtype, Dim::max),
             (Self::FMod, Real::Constant(a), Real::Constant(b)) => real::constant(a % b, dtype),
-            (Self::Pow, Real::Constant(a), Real::Constant(b)) => real::constant(a.powf(*b), dtype),
+            (Self::Pow, Real::Constant(a), Real::Constant(b)) => real::constant(libm::pow(*a, *b), dtype),
             (Self::Pow, _, Real::Constant(2.0)) => real::multiply(a, a, dtype),
             (Self::Mod | Self::FMod, ..) => match (real::fraction(a), real::fraction(b)) {
                 ([a, one], [b, also_one]) if one == 1 && also_one == 1 && b.as_constant() > Some(0) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ir_core::{DType, Dim, Tensor, TensorShape};
 use shape_infer::common::{self, elements};
-use shape_infer::{About, Contents, Fact, NodeContext, Real, ShapeError};
+use shape_infer::{About, Contents, NodeContext, Real, ShapeError};
 
 use crate::constant::{tensor_of, value_attribute};
 use crate::rules::attributes::dtype_attr;
@@ -16,10 +16,9 @@ use crate::rules::operands::{list, require_scalar, require_vectors, scalar, set_
 pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let ambiguous = || ShapeError::invalid("exactly one attribute must give the value");
     let (name, value) = value_attribute(cx.node()).ok_or_else(ambiguous)?;
-    let mut state = |tensor: &Tensor| cx.set_fact(0, Fact::new(tensor.ty(), Contents::of(tensor)));
     match value.get::<&Tensor>() {
-        Some(tensor) => state(tensor),
-        None => state(&tensor_of(name, value).ok_or_else(ambiguous)?),
+        Some(tensor) => cx.set_constant(0, tensor),
+        None => cx.set_constant(0, &tensor_of(name, value).ok_or_else(ambiguous)?),
     }
 }
 

@@ -25,12 +25,12 @@ pub(super) fn binary(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), ShapeEr
     } else if !broadcast_by_attribute(cx)? {
         return Ok(());
     }
-    fold(cx, op)
+    set_combined_contents(cx, op)
 }
 
 pub(super) fn variadic(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), ShapeError> {
     variadic_shape(cx)?;
-    fold(cx, op)
+    set_combined_contents(cx, op)
 }
 
 pub(super) fn variadic_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
@@ -106,7 +106,7 @@ fn broadcast_by_attribute(cx: &mut NodeContext<'_>) -> Result<bool, ShapeError> 
 
 /// States the contents of the result, which combines all the operands from the left.
 #[inline]
-fn fold(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), ShapeError> {
+fn set_combined_contents(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), ShapeError> {
     if (0..cx.operand_count()).any(|operand| cx.contents(operand).is_none()) {
         return Ok(());
     }

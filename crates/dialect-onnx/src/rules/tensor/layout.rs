@@ -1,8 +1,10 @@
 //! Operators that keep every element and change only where it stands.
 
+use std::sync::Arc;
+
 use ir_core::{Attribute, Constraint, Dim, Limit, TensorShape};
 use shape_infer::common::{self, elements};
-use shape_infer::{About, NodeContext, ShapeError};
+use shape_infer::{About, Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
 use crate::rules::attributes::is_one;
@@ -153,6 +155,12 @@ pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         (None, Some(result)) => cx.operand_of_rank(0, result.len().saturating_sub(axes.len()))?,
         (None, None) => return Ok(()),
     };
+    // This is how an exporter starts every list of sizes.
+    if let ([], [axis], Some(contents @ Contents::Ints(_))) = (&*dims, &*axes, cx.contents(0))
+        && *axis == 0
+    {
+        return set_tensor(cx, Arc::new([Dim::ONE]) as Arc<[Dim]>, Some(contents.clone()));
+    }
     match constants(&axes) {
         Some(axes) => set_reshaped(cx, common::unsqueeze(&dims, &axes)?),
         None => set_rank(cx, dims.len() + axes.len()),

@@ -209,14 +209,14 @@ pub fn concatenated<'f>(parts: impl Iterator<Item = &'f Fact> + Clone, axis: usi
 /// The first row of each part, then the second of each, and so on.
 fn interleave<T: Clone>(parts: impl Iterator<Item = Option<Arc<[T]>>>, rows: usize, total: usize) -> Option<Arc<[T]>> {
     let parts: SmallVec<[Arc<[T]>; 8]> = parts.collect::<Option<_>>()?;
-    let mut elements: SmallVec<[T; 8]> = SmallVec::with_capacity(total);
+    let mut elements = Vec::with_capacity(total);
     for row in 0..rows {
         for part in &parts {
             let width = part.len() / rows;
-            elements.extend(part[row * width..][..width].iter().cloned());
+            elements.extend_from_slice(&part[row * width..][..width]);
         }
     }
-    Some(Arc::from(&elements[..]))
+    Some(elements.into())
 }
 
 /// The extremes of each column, if the parts are single columns joined along the last axis.
