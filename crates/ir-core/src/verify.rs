@@ -87,7 +87,14 @@ pub fn verify(graph: &Graph, limits: &Limits) -> Vec<Fault> {
             return vec![Fault { node: owner.id(), kind: FaultKind::Limit(exceeded) }];
         }
     }
-    graph.nodes().for_each(|node| verify_node(node, &mut faults));
+    for node in graph.nodes() {
+        // Attributes that have passed for one node pass for the next, unless they name a region that it may lack.
+        let decl = node.op().decl();
+        verify_connections(node, decl, &mut faults);
+        if !(node.repeats_attributes() && faults.is_empty() && decl.region_count().max() == Some(0)) {
+            verify_attributes(node, decl, &mut faults);
+        }
+    }
     for cycle in graph.regions().flat_map(|region| region.cycles()) {
         faults.push(Fault { node: cycle[0], kind: FaultKind::Cycle { length: cycle.len() } });
     }
@@ -96,10 +103,14 @@ pub fn verify(graph: &Graph, limits: &Limits) -> Vec<Fault> {
 }
 
 /// Appends the faults of one node that can be seen without following its operands further.
-#[inline]
 pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
+    verify_connections(node, node.op().decl(), faults);
+    verify_attributes(node, node.op().decl(), faults);
+}
+
+#[inline(always)]
+fn verify_connections(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
     let mut report = |kind| faults.push(Fault { node: node.id(), kind });
-    let decl = node.op().decl();
     let (operands, results, regions) = (node.operand_count(), node.results().len(), node.region_count());
     if !decl.operand_count().contains(operands) {
         report(FaultKind::OperandCount { expected: decl.operand_count(), found: operands });
@@ -119,11 +130,11 @@ pub fn verify_node(node: Node<'_>, faults: &mut Vec<Fault>) {
             Some(_) => {}
         }
     }
-    verify_attributes(node, decl, &mut report);
 }
 
-#[inline]
-fn verify_attributes(node: Node<'_>, decl: &OpDecl, report: &mut impl FnMut(FaultKind)) {
+#[inline(never)]
+fn verify_attributes(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
+    let report = &mut |kind| faults.push(Fault { node: node.id(), kind });
     let (declared, mut required) = (decl.attrs(), decl.required_attrs);
     for (at, (name, value)) in node.attrs().enumerate() {
         match declared.iter().find(|attr| attr.name() == name) {

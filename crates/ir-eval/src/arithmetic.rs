@@ -7,11 +7,6 @@ use ir_core::{DType, Tensor};
 use crate::Evaluator;
 use crate::cells::common_dtype;
 
-/// The error function, which the standard library lacks.
-pub fn erf(x: f64) -> f64 {
-    libm::erf(x)
-}
-
 /// Whether `dtype` is an integer type whose range includes `value`.
 pub fn holds(dtype: DType, value: i128) -> bool {
     match dtype.bits().filter(|_| dtype.is_integer()) {

@@ -35,7 +35,7 @@ mod product;
 mod select;
 pub mod sizes;
 
-pub use arithmetic::{erf, holds};
+pub use arithmetic::holds;
 pub use evaluator::Evaluator;
 pub use lanes::{log_sum_exp, mean};
 pub use layout::Span;

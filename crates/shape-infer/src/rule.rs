@@ -49,6 +49,12 @@ pub trait ShapeRule: Send + Sync {
         self.recognizes(dialect)
     }
 
+    /// The rule to which this one passes every node of a dialect, if there is one. Inference then calls that directly.
+    fn delegate(&self, dialect: &str) -> Option<&dyn ShapeRule> {
+        let _ = dialect;
+        None
+    }
+
     /// Whether another rule may be [bound](MultiDialectRule::bind) to the same dialect. That one is asked first, and
     /// this one infers only the nodes for which it gives [`ShapeError::NoRule`].
     fn is_fallback(&self) -> bool {
@@ -140,17 +146,13 @@ impl ShapeRule for MultiDialectRule {
     }
 
     fn infer(&self, cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-        let dialect = cx.node().op().dialect();
-        for (name, rule) in self.bound.iter() {
-            if name == dialect {
-                match rule.infer(cx) {
-                    Ok(()) => return Ok(()),
-                    Err(ShapeError::NoRule) => {}
-                    error => return error,
-                }
-            }
-        }
-        Err(ShapeError::NoRule)
+        let mut outcomes = self.rules_for(cx.node().op().dialect()).map(|rule| rule.infer(cx));
+        outcomes.find(|outcome| !matches!(outcome, Err(ShapeError::NoRule))).unwrap_or(Err(ShapeError::NoRule))
+    }
+
+    fn delegate(&self, dialect: &str) -> Option<&dyn ShapeRule> {
+        let mut rules = self.rules_for(dialect);
+        rules.next().filter(|_| rules.next().is_none())
     }
 
     fn fold(&self, cx: &mut FoldContext<'_>) -> Option<Vec<Tensor>> {

@@ -2,7 +2,8 @@
 //!
 //! A fold gives what onnxruntime gives, up to the rounding of floats. It declines where a run would fail, and where the
 //! result is undefined or differs between platforms. Quantising and dequantising have no fold on purpose: runtimes
-//! look for those nodes, and their results are larger than the weights.
+//! look for those nodes, and their results are larger than the weights. Functions such as `exp` come from the `libm`
+//! crate, so that a fold gives the same bits on every machine.
 
 mod activation;
 mod arithmetic;

@@ -1,42 +1,39 @@
 //! Reads a node's attributes.
 
-use ir_core::Attribute;
+use ir_core::{Attribute, RegionId};
 
 use super::{Reader, Step, Stop, declared_type};
 use crate::proto::{AttributeProto, AttributeValue, NodeProto, Payload, SparseTensorProto, TensorProto};
 use crate::strings::text_of;
 
-/// Attributes of up to this many bytes are remembered. Longer ones seldom repeat, and may be weights.
-const LONGEST_REMEMBERED: usize = 96;
+#[derive(Default)]
+pub(super) struct Attributes<'a> {
+    pub values: Vec<(&'a str, Attribute)>,
+    /// The graphs among the attributes. Each attribute holds its graph's index here.
+    pub regions: Vec<RegionId>,
+    /// Some come from the call of the function that the node is in.
+    pub depend_on_call: bool,
+}
 
 impl<'a> Reader<'a> {
-    /// Adds the node's attributes, and the graphs among them, to those that are pending.
-    #[inline]
-    pub(super) fn read_attributes(&mut self, node: &NodeProto<'a>) -> Step<()> {
-        let first_region = self.pending.regions.len();
-        for &message in &node.attributes {
-            let is_short = message.len() <= LONGEST_REMEMBERED;
-            match is_short.then(|| self.known_attributes.get(message)).flatten() {
-                Some(known) => self.pending.attributes.push(known.clone()),
-                None => self.attribute(message, node, first_region)?,
-            }
-        }
-        Ok(())
+    pub(super) fn attributes(&mut self, node: &NodeProto<'a>) -> Step<Attributes<'a>> {
+        let mut attributes = Attributes::default();
+        node.attributes.iter().try_for_each(|message| self.attribute(message, node, &mut attributes))?;
+        Ok(attributes)
     }
 
-    #[inline(never)]
-    fn attribute(&mut self, message: &'a [u8], node: &NodeProto<'a>, first_region: usize) -> Step<()> {
+    fn attribute(&mut self, message: &'a [u8], node: &NodeProto<'a>, attributes: &mut Attributes<'a>) -> Step<()> {
         let AttributeProto { name, refers_to, mut value } = AttributeProto::decode(message)?;
         // Names that start so are the private notes of tools.
         if name.starts_with("__") {
             return Ok(());
         }
         if let Some(parameter) = refers_to {
+            attributes.depend_on_call = true;
             let Some(argument) = self.functions.argument(parameter)? else { return Ok(()) };
             self.charge_expansion(argument)?;
             value = AttributeProto::decode(argument)?.value;
         }
-        let regions_before = self.pending.regions.len();
         let attribute = match value {
             AttributeValue::Missing => return Err(Stop::invalid(format_args!("attribute `{name}` has no value"))),
             AttributeValue::InParts => {
@@ -48,10 +45,10 @@ impl<'a> Reader<'a> {
             AttributeValue::Int(int) => Attribute::Int(int),
             AttributeValue::Floats(floats) => floats.into_iter().map(f64::from).collect(),
             AttributeValue::Ints(ints) => ints.iter().copied().collect(),
-            AttributeValue::One(payload, item) => self.attribute_item(payload, item, node, first_region)?,
+            AttributeValue::One(payload, item) => self.attribute_item(payload, item, node, attributes)?,
             AttributeValue::Many(payload, items) => items
                 .into_iter()
-                .map(|item| self.attribute_item(payload, item, node, first_region))
+                .map(|item| self.attribute_item(payload, item, node, attributes))
                 .collect::<Step<_>>()?,
         };
         self.charge_elements(match &attribute {
@@ -59,10 +56,7 @@ impl<'a> Reader<'a> {
             Attribute::Tensor(tensor) => tensor.element_count().filter(|_| !tensor.is_stored()).unwrap_or(0),
             _ => 0,
         })?;
-        if message.len() <= LONGEST_REMEMBERED && refers_to.is_none() && self.pending.regions.len() == regions_before {
-            self.known_attributes.insert(message, (name, attribute.clone()));
-        }
-        self.pending.attributes.push((name, attribute));
+        attributes.values.push((name, attribute));
         Ok(())
     }
 
@@ -71,7 +65,7 @@ impl<'a> Reader<'a> {
         payload: Payload,
         item: &'a [u8],
         node: &NodeProto<'a>,
-        first_region: usize,
+        attributes: &mut Attributes<'a>,
     ) -> Step<Attribute> {
         Ok(match payload {
             Payload::String => text_of(item).into(),
@@ -79,9 +73,8 @@ impl<'a> Reader<'a> {
             Payload::SparseTensor => self.sparse_tensor(&SparseTensorProto::decode(item)?, node.label())?.into(),
             Payload::Type => declared_type(item, self.limits)?.into(),
             Payload::Graph => {
-                let (region, index) = (self.nested_graph(item, node)?, self.pending.regions.len() - first_region);
-                self.pending.regions.push(region);
-                Attribute::Region(index as u32)
+                attributes.regions.push(self.nested_graph(item, node)?);
+                Attribute::Region(attributes.regions.len() as u32 - 1)
             }
         })
     }

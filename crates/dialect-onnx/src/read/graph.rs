@@ -1,21 +1,12 @@
-//! Reads graphs and their nodes.
+//! Reads graphs: their inputs, initializers, declarations and outputs.
 
-use ir_core::{Attribute, NodeBuilder, NodeId, OpId, RegionId, Role, Tensor, ValueId};
+use ir_core::{Attribute, RegionId, Role, Tensor, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::admits;
 use super::{Reader, Step, Stop, type_of_entry};
 use crate::constant::INITIALIZER;
 use crate::proto::{GraphProto, NodeProto, SparseTensorProto, TensorProto, ValueInfoProto};
-
-/// The parts of the nodes that are being read. A node's lie on top of those of the nodes that it is nested in.
-#[derive(Default)]
-pub(super) struct Pending<'a> {
-    pub attributes: Vec<(&'a str, Attribute)>,
-    pub regions: Vec<RegionId>,
-    /// Those of the innermost node alone, since they are resolved after its graphs are read.
-    operands: Vec<Option<ValueId>>,
-}
 
 struct Initializer<'a> {
     name: &'a str,
@@ -151,61 +142,5 @@ impl<'a> Reader<'a> {
             self.graph.declare_type(value, ty.map_err(|stop| stop.at(format_args!("value `{}`", declared.name)))?)?;
         }
         Ok(())
-    }
-
-    pub(super) fn node(&mut self, message: &'a [u8], region: RegionId) -> Step<()> {
-        let mut node = NodeProto::default();
-        node.merge(message)?;
-        let added = self.charge_expansion(message).and_then(|()| match self.callee(&node) {
-            Some(function) => self.expand_and_record(&node, message, function, region),
-            None => self.operation(&node, region).and_then(|id| self.record(id, self.sources.nodes, message)),
-        });
-        added.map_err(|stop| stop.at(format_args!("{} `{}`", node.op_type, node.label())))
-    }
-
-    fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<NodeId> {
-        self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
-        let op = self.operator(node)?;
-        let starts = [self.pending.attributes.len(), self.pending.regions.len()];
-        self.read_attributes(node)?;
-        self.add_operation(op, node, starts, region)
-    }
-
-    /// Apart from reading the attributes, so that nested graphs do not each hold this much stack.
-    #[inline]
-    fn add_operation(
-        &mut self,
-        op: OpId,
-        node: &NodeProto<'a>,
-        [first_attribute, first_region]: [usize; 2],
-        region: RegionId,
-    ) -> Step<NodeId> {
-        let op = self.unless_changed(op, node, first_attribute)?;
-        self.pending.operands.clear();
-        for input in &node.inputs {
-            let operand = self.resolve(input)?;
-            self.pending.operands.push(operand);
-        }
-        // Whether an optional result is asked for can change the others, so unnamed last ones do not count.
-        let mut results = node.outputs.len();
-        while node.outputs[..results].last().is_some_and(|name| name.is_empty())
-            && results > self.graph.operation(op)?.decl().result_count().min()
-        {
-            results -= 1;
-        }
-
-        let (name, Pending { attributes, regions, operands }) = (self.functions.name_in_call(node), &mut self.pending);
-        let mut builder = self.graph.build(op).within(region).name(&name).results(results);
-        if attributes.len() > first_attribute {
-            builder = regions.drain(first_region..).fold(builder, NodeBuilder::region);
-            builder = builder.attrs(attributes.drain(first_attribute..));
-        }
-        let id = builder.operands(operands.iter().copied()).finish()?;
-        for (index, name) in node.outputs[..results].iter().enumerate() {
-            if let Some(result) = self.graph.node(id)?.result(index) {
-                self.define(name, result.id())?;
-            }
-        }
-        Ok(id)
     }
 }

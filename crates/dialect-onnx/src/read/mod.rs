@@ -8,6 +8,7 @@ mod attribute;
 mod encoding;
 mod function;
 mod graph;
+mod node;
 mod opsets;
 mod scope;
 mod tensor;
@@ -17,14 +18,14 @@ use std::fmt;
 use std::path::Path;
 
 use ir_core::{
-    Attribute, Bytes, DataFolder, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, is_lfs_pointer,
+    Bytes, DataFolder, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, is_lfs_pointer,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use self::encoding::Sources;
 pub(crate) use self::encoding::kind;
 use self::function::Functions;
-use self::graph::Pending;
+use self::node::Nodes;
 use self::opsets::Opsets;
 pub(crate) use self::opsets::{NEWER, dialect_name};
 use self::scope::Scopes;
@@ -110,8 +111,7 @@ pub fn read_shared(file: &Bytes, options: &ReadOptions<'_>) -> Model {
         functions: Functions::new(&model.functions),
         folder: &options.folder,
         unreadable_files: FxHashSet::default(),
-        known_attributes: FxHashMap::default(),
-        pending: Pending::default(),
+        nodes: Nodes::default(),
         diagnostics: Vec::new(),
     };
     if let Err(stop) = reader.main_graph(&model.graphs).and_then(|()| reader.finish(&model)) {
@@ -150,9 +150,7 @@ struct Reader<'a> {
     folder: &'a DataFolder,
     /// The locations of external data that have been warned of.
     unreadable_files: FxHashSet<String>,
-    /// Short attributes by their encoding. A model repeats a few dozen of them thousands of times.
-    known_attributes: FxHashMap<&'a [u8], (&'a str, Attribute)>,
-    pending: Pending<'a>,
+    nodes: Nodes<'a>,
     diagnostics: Vec<Diagnostic>,
 }
 

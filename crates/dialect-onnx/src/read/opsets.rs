@@ -4,6 +4,7 @@ use ir_core::{Diagnostic, Dialect, DialectId, OpId, Overlay};
 use rustc_hash::FxHashMap;
 use shape_infer::ShapeRule;
 
+use super::attribute::Attributes;
 use super::{Reader, Step, Stop};
 use crate::Domain;
 use crate::proto::{ModelProto, NodeProto};
@@ -16,7 +17,7 @@ pub(super) struct Opsets<'a> {
     /// A cache of the default domain's operators, which nearly every node asks for.
     recent: [Option<(&'a str, OpId)>; 128],
     /// Whether some opset in use is newer than any that we know.
-    has_newer: bool,
+    pub has_newer: bool,
 }
 
 /// Ends the name of the dialect for operators that have changed in an opset newer than ours.
@@ -101,19 +102,16 @@ impl<'a> Reader<'a> {
 
     /// In an opset newer than ours, a node that does not fit its operator is not at fault: the operator has
     /// changed. This gives an opaque one in its place.
-    #[inline]
-    pub(super) fn unless_changed(&mut self, op: OpId, node: &NodeProto<'a>, first_attribute: usize) -> Step<OpId> {
-        if self.opsets.has_newer { self.opaque_if_changed(op, node, first_attribute) } else { Ok(op) }
-    }
-
-    #[cold]
-    fn opaque_if_changed(&mut self, op: OpId, node: &NodeProto<'a>, first_attribute: usize) -> Step<OpId> {
+    pub(super) fn unless_changed(&mut self, op: OpId, node: &NodeProto<'a>, attributes: &Attributes<'a>) -> Step<OpId> {
+        if !self.opsets.has_newer {
+            return Ok(op);
+        }
         let known = self.graph.operation(op)?;
         let (decl, version) = (known.decl(), known.version());
         let is_newer = Domain::of_dialect(known.dialect()).is_some_and(|domain| version > Some(domain.newest_opset()));
         let fits = decl.operand_count().contains(node.inputs.len())
             && decl.result_count().contains(node.outputs.len())
-            && self.pending.attributes[first_attribute..].iter().all(|(name, _)| decl.find_attr(name).is_some());
+            && attributes.values.iter().all(|(name, _)| decl.find_attr(name).is_some());
         if fits || !is_newer || known.is_opaque() {
             return Ok(op);
         }

@@ -3,7 +3,10 @@
 //! The normal form is made for computing: products are multiplied out and remainders are spelled
 //! with quotients. Printing undoes both where that is shorter.
 
+use std::cell::RefCell;
 use std::fmt;
+
+use rustc_hash::FxHashMap;
 
 use super::{Atom, AtomKind, Dim, Extremum, Term};
 
@@ -12,7 +15,7 @@ impl fmt::Display for Dim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.as_constant() {
             Some(value) => write!(f, "{value}"),
-            None => f.write_str(&Printer { python: f.alternate() }.dim(self).text),
+            None => f.write_str(&Printer::new(f.alternate()).dim(self).text),
         }
     }
 }
@@ -25,7 +28,7 @@ impl fmt::Debug for Dim {
 
 impl fmt::Debug for Atom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Printer { python: false }.atom(self, 0).text)
+        f.write_str(&Printer::new(false).atom(self, 0).text)
     }
 }
 
@@ -37,6 +40,7 @@ enum Binding {
     Atom,
 }
 
+#[derive(Clone)]
 struct Printed {
     text: String,
     binding: Binding,
@@ -55,13 +59,30 @@ impl Printed {
 /// A coefficient times factors.
 type Summand = (i64, Vec<Printed>);
 
-#[derive(Clone, Copy)]
 struct Printer {
     python: bool,
+    /// A long sum has a few atoms, each in many terms.
+    printed: RefCell<FxHashMap<Atom, Printed>>,
 }
 
 impl Printer {
-    fn dim(self, dim: &Dim) -> Printed {
+    fn new(python: bool) -> Self {
+        Self { python, printed: RefCell::default() }
+    }
+
+    fn factor(&self, atom: &Atom) -> Printed {
+        if atom.as_symbol().is_some() {
+            return self.atom(atom, 0);
+        }
+        let known = self.printed.borrow().get(atom).cloned();
+        known.unwrap_or_else(|| {
+            let printed = self.atom(atom, 0);
+            self.printed.borrow_mut().insert(atom.clone(), printed.clone());
+            printed
+        })
+    }
+
+    fn dim(&self, dim: &Dim) -> Printed {
         if dim.is_unknown() {
             return Printed::new("?".into(), Binding::Atom);
         }
@@ -69,7 +90,7 @@ impl Printer {
             return self.atom(atom, dim.offset);
         }
         let (mut summands, rest) = self.shortened(dim).unwrap_or_else(|| (Vec::new(), dim.clone()));
-        let term = |term: &Term| (term.coefficient, term.factors.iter().map(|atom| self.atom(atom, 0)).collect());
+        let term = |term: &Term| (term.coefficient, term.factors.iter().map(|atom| self.factor(atom)).collect());
         summands.extend(rest.terms().iter().map(term));
         if rest.offset != 0 || summands.is_empty() {
             summands.push((rest.offset, Vec::new()));
@@ -78,7 +99,7 @@ impl Printer {
     }
 
     /// Takes a remainder or a product out of `dim`, and gives what is left.
-    fn shortened(self, dim: &Dim) -> Option<(Vec<Summand>, Dim)> {
+    fn shortened(&self, dim: &Dim) -> Option<(Vec<Summand>, Dim)> {
         if let Some((times, dividend, divisor, rest)) = dim.take_remainder() {
             return Some((vec![(times, vec![self.binary(dividend, "%", &Dim::constant(divisor))])], rest));
         }
@@ -89,7 +110,7 @@ impl Printer {
     }
 
     /// Prints `atom + offset`, where the atom [`absorbs`] the offset.
-    fn atom(self, atom: &Atom, offset: i64) -> Printed {
+    fn atom(&self, atom: &Atom, offset: i64) -> Printed {
         let list = || {
             let arguments = atom.arguments().iter().map(|argument| self.dim(&(argument + offset)).text);
             arguments.collect::<Vec<_>>().join(", ")
@@ -111,7 +132,7 @@ impl Printer {
         Printed::new(text, Binding::Atom)
     }
 
-    fn binary(self, left: &Dim, operator: &str, right: &Dim) -> Printed {
+    fn binary(&self, left: &Dim, operator: &str, right: &Dim) -> Printed {
         let (left, right) = (self.dim(left).at_least(Binding::Product), self.dim(right).at_least(Binding::Atom));
         Printed::new(format!("{left} {operator} {right}"), Binding::Product)
     }

@@ -21,8 +21,13 @@ enum Repr {
 }
 
 /// Words that a size expression, read as Python, would not take for a variable.
-const RESERVED: &str = "_ False None True and as assert async await break broadcast class continue def del elif else \
-    except finally for from global if import in is lambda max min nonlocal not or pass raise return try while with yield";
+#[rustfmt::skip]
+const RESERVED: &[&str] = &[
+    "_", "False", "None", "True", "and", "as", "assert", "async", "await", "break", "broadcast", "class",
+    "continue", "def", "del", "elif", "else", "except", "finally", "for", "from", "global", "if", "import",
+    "in", "is", "lambda", "max", "min", "nonlocal", "not", "or", "pass", "raise", "return", "try",
+    "while", "with", "yield",
+];
 
 impl Symbol {
     /// The symbol with this name. Any text is a name.
@@ -108,5 +113,5 @@ impl fmt::Display for Symbol {
 fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !RESERVED.split(' ').any(|word| word == name)
+        && !RESERVED.contains(&name)
 }

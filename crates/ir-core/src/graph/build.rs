@@ -33,6 +33,18 @@ impl Graph {
         NodeBuilder::new(self, op)
     }
 
+    /// Starts a node with the operation and the attributes of another. The two share those until either is edited.
+    #[inline(always)]
+    pub fn build_like(&mut self, model: NodeId) -> NodeBuilder<'_> {
+        let op = match self.node(model) {
+            Ok(node) if node.role() == Role::Operation => Ok(node.op_id()),
+            Ok(_) => Err(GraphError::Structural),
+            Err(_) => Err(GraphError::StaleNode(model)),
+        };
+        let is_live = op.is_ok();
+        NodeBuilder::new(self, op).with_attributes_of(is_live.then_some(model))
+    }
+
     /// Adds an input and its Pull node. The type may be [`Type::Unknown`].
     ///
     /// Set the node's `default` attribute to the tensor that stands in when the caller gives none.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::ids::OperandId;
 use super::{
-    CallSiteId, Graph, GraphError, NodeData, NodeId, OpId, Operand, Region, RegionId, Run, ValueData, ValueId, ids,
+    CallSiteId, Graph, GraphError, NodeData, NodeId, OpId, Operand, Region, RegionId, Run, Sharing, ValueData, ValueId, ids,
 };
 use crate::{Attribute, Span};
 
@@ -19,6 +19,8 @@ pub struct NodeBuilder<'g> {
     op: Result<OpId, Box<GraphError>>,
     /// Where this node's runs begin.
     starts: Ends,
+    /// The node whose attributes come before those in the pool.
+    lender: Option<NodeId>,
     region: RegionId,
     results: Option<usize>,
     name: Run,
@@ -60,12 +62,19 @@ impl<'g> NodeBuilder<'g> {
             starts: Ends::of(graph),
             graph,
             op: op.map_err(Box::new),
+            lender: None,
             region: RegionId::MAIN,
             results: None,
             name: Run::default(),
             span: Span::default(),
             call_site: None,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_attributes_of(mut self, lender: Option<NodeId>) -> Self {
+        self.lender = lender;
+        self
     }
 
     /// Appends operands. `None` is an absent one.
@@ -190,7 +199,7 @@ impl<'g> NodeBuilder<'g> {
     #[inline(always)]
     pub(super) fn insert(self, op: OpId, results: usize) -> NodeId {
         let mut this = std::mem::ManuallyDrop::new(self);
-        let Self { ref mut graph, starts, region, name, span, call_site, .. } = *this;
+        let Self { ref mut graph, starts, lender, region, name, span, call_site, .. } = *this;
         let (id, ends) = (NodeId::new(graph.nodes.len()).owned_by(graph.owner), Ends::of(graph));
         let run = |start, end| Run { start, len: end - start };
         let (operands, regions) = (run(starts.operands, ends.operands), run(starts.regions, ends.regions));
@@ -200,6 +209,8 @@ impl<'g> NodeBuilder<'g> {
         for owned in regions.range() {
             graph.regions[graph.owned_regions[owned].index()].owner = Some(id);
         }
+        let own = run(starts.attributes, ends.attributes);
+        let (attributes, attribute_sharing) = lender.map_or((own, Sharing::None), |it| graph.lend_attributes(it, own));
         let first_value = graph.values.len();
         match results {
             1 => graph.values.push(ValueData::new(Some(id), region)),
@@ -212,7 +223,8 @@ impl<'g> NodeBuilder<'g> {
             results: Run::new(first_value, graph.values.len()),
             regions,
             name,
-            attributes: run(starts.attributes, ends.attributes),
+            attributes,
+            attribute_sharing,
             span,
             call_site,
             is_erased: false,
@@ -223,5 +235,22 @@ impl<'g> NodeBuilder<'g> {
         home.nodes.push(id);
         graph.is_in_order &= home.owner.is_none();
         id
+    }
+}
+
+impl Graph {
+    /// The attributes of `lender` and then `own`, which are the last in the pool.
+    #[inline]
+    fn lend_attributes(&mut self, lender: NodeId, own: Run) -> (Run, Sharing) {
+        let NodeData { attributes: lent, attribute_sharing, .. } = &mut self.nodes[lender.index()];
+        if own.len == 0 {
+            if *attribute_sharing == Sharing::None {
+                *attribute_sharing = Sharing::Lends;
+            }
+            return (*lent, Sharing::Borrows);
+        }
+        self.attributes.extend_from_within(lent.range());
+        self.attributes[own.range().start..].rotate_left(own.len as usize);
+        (Run::new(own.range().start, self.attributes.len()), Sharing::None)
     }
 }

@@ -5,11 +5,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::ids::OperandId;
-use super::{CallSiteId, Graph, GraphError, Node, NodeId, Role, Run, ValueId};
+use super::{CallSiteId, Graph, GraphError, Node, NodeData, NodeId, Role, Run, Sharing, ValueId};
 use crate::{Attribute, Span, Type};
-
-/// What is left in the pool of an attribute that has moved or is gone, so that a weight in it is freed.
-const VACANT: (SmolStr, Attribute) = (SmolStr::new_static(""), Attribute::None);
 
 /// One entry of a graph's journal. New nodes need none: they are the end of the arena.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,19 +106,24 @@ impl Graph {
     /// Sets an attribute, in place of the one of that name if there is one.
     pub fn set_attr(&mut self, node: NodeId, name: &str, value: impl Into<Attribute>) -> Result<(), GraphError> {
         self.node(node)?;
-        let run = self.nodes[node.index()].attributes;
-        if let Some((_, old)) = self.attributes[run.range()].iter_mut().find(|(known, _)| known == name) {
-            *old = value.into();
-        } else {
-            // A run can only grow at the end of the pool.
-            let start = if run.range().end == self.attributes.len() { run.range().start } else { self.attributes.len() };
-            if start != run.range().start {
-                self.attributes.extend_from_within(run.range());
-                self.attributes[run.range()].fill(VACANT);
-            }
-            self.attributes.push((name.into(), value.into()));
-            self.nodes[node.index()].attributes = Run::new(start, self.attributes.len());
+        let NodeData { attributes: mut run, attribute_sharing, .. } = self.nodes[node.index()];
+        let position = self.attributes[run.range()].iter().position(|(known, _)| known == name);
+        // A run can only grow at the end of the pool.
+        let must_grow = position.is_none() && run.range().end < self.attributes.len();
+        if must_grow || attribute_sharing != Sharing::None {
+            let start = self.attributes.len();
+            self.attributes.extend_from_within(run.range());
+            self.release_attributes(node);
+            run = Run::new(start, self.attributes.len());
         }
+        match position {
+            Some(position) => self.attributes[run.range()][position].1 = value.into(),
+            None => {
+                self.attributes.push((name.into(), value.into()));
+                run.len += 1;
+            }
+        }
+        self.nodes[node.index()].attributes = run;
         self.edits.push(Edit::Changed(node));
         self.note_edit(node);
         Ok(())
@@ -186,14 +188,24 @@ impl Graph {
                 continue;
             }
             self.live_nodes -= 1;
-            self.attributes[std::mem::take(&mut data.attributes).range()].fill(VACANT);
             let (operands, regions) = (data.operands, data.regions);
+            self.release_attributes(node);
             operands.range().for_each(|operand| self.unlink(OperandId::new(operand)));
             for region in &self.owned_regions[regions.range()] {
                 let region = &mut self.regions[region.index()];
                 region.is_erased = true;
                 doomed.extend(region.nodes.drain(..));
             }
+        }
+    }
+
+    /// Takes a node's attributes away. Unless they are shared they are dropped, since they may hold a weight.
+    fn release_attributes(&mut self, node: NodeId) {
+        let data = &mut self.nodes[node.index()];
+        let run = std::mem::take(&mut data.attributes);
+        match std::mem::replace(&mut data.attribute_sharing, Sharing::None) {
+            Sharing::None => self.attributes[run.range()].fill((SmolStr::default(), Attribute::None)),
+            _ => self.has_parted_attributes = true,
         }
     }
 

@@ -69,7 +69,7 @@ impl Encodings {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn put(table: &mut Vec<Option<Excerpt>>, index: usize, excerpt: Excerpt) {
     if table.len() == index {
         return table.push(Some(excerpt));
@@ -90,7 +90,7 @@ impl Graph {
     }
 
     /// Records that a node was read from these bytes of a source.
-    #[inline]
+    #[inline(always)]
     pub fn set_encoding(&mut self, node: NodeId, source: SourceId, range: Range<usize>) -> Result<(), GraphError> {
         self.node(node)?;
         let excerpt = self.encodings.excerpt(source, range)?;

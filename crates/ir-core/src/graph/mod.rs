@@ -68,6 +68,8 @@ pub struct Graph {
     is_in_order: bool,
     /// Until something is erased, every id that the graph has given out is live.
     has_erasures: bool,
+    /// Some node has given up attributes that it shared.
+    has_parted_attributes: bool,
     edits: Vec<Edit>,
     encodings: Encodings,
     identity: Identity,
@@ -115,6 +117,16 @@ struct NodeData {
     is_erased: bool,
     /// An operand or attribute has changed since the graph was read.
     is_edited: bool,
+    attribute_sharing: Sharing,
+}
+
+/// Whether other nodes have the same run of attributes, which is then never changed in place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Sharing {
+    None,
+    Lends,
+    /// It has them from an older node of the same operation.
+    Borrows,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -274,6 +286,7 @@ impl Graph {
             preconditions: Vec::new(),
             is_in_order: true,
             has_erasures: false,
+            has_parted_attributes: false,
             edits: Vec::new(),
             encodings: Encodings::default(),
             identity: Identity::default(),

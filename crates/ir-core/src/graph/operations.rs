@@ -224,6 +224,11 @@ impl Graph {
         if id.index() < self.operations.ops.len() { Ok(self.known_operation(id)) } else { Err(GraphError::ForeignId) }
     }
 
+    /// Every operation that the graph has given an id, in the order of those.
+    pub fn operations(&self) -> impl ExactSizeIterator<Item = Op<'_>> {
+        (0..self.operations.ops.len()).map(|index| self.known_operation(OpId::new(index)))
+    }
+
     #[inline]
     pub(super) fn known_operation(&self, id: OpId) -> Op<'_> {
         let entry = &self.operations.ops[id.index()];

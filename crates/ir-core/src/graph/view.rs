@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::ids::OperandId;
-use super::{CallSiteId, Graph, NodeData, NodeId, Op, OpId, RegionData, RegionId, Role, ValueId};
+use super::{CallSiteId, Graph, NodeData, NodeId, Op, OpId, RegionData, RegionId, Role, Sharing, ValueId};
 use crate::{Attribute, Diagnostic, Severity, Span, Type};
 
 /// A node: an operation applied to operands, with attributes, regions and results.
@@ -126,6 +126,12 @@ impl<'g> Node<'g> {
     #[inline]
     pub fn attrs(self) -> impl ExactSizeIterator<Item = (&'g str, &'g Attribute)> + Clone {
         self.graph.attributes[self.data.attributes.range()].iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    /// Whether the node has the very attributes of an older one of its operation, and no edit has parted them.
+    #[inline]
+    pub(crate) fn repeats_attributes(self) -> bool {
+        self.data.attribute_sharing == Sharing::Borrows && !self.graph.has_parted_attributes
     }
 
     /// An attribute as the node sets it, or else its default.

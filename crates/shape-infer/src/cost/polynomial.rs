@@ -36,11 +36,21 @@ impl Polynomial {
         fn gcd(a: i128, b: i128) -> i128 {
             if b == 0 { a } else { gcd(b, a % b) }
         }
-        let mut difference = other.clone();
-        difference.add(-1, self);
+        let mut difference = other.minus(self);
         let factor = difference.0.iter().map(|term| term.1.abs()).fold(0, gcd);
         difference.0.iter_mut().for_each(|term| term.1 /= factor);
         difference
+    }
+
+    fn minus(&self, other: &Self) -> Self {
+        let (mut ours, mut terms) = (self.0.iter().copied().peekable(), Vec::with_capacity(self.len() + other.len()));
+        for &(monomial, coefficient) in &other.0 {
+            terms.extend(std::iter::from_fn(|| ours.next_if(|own| own.0 < monomial)));
+            let left = ours.next_if(|own| own.0 == monomial).map_or(0, |own| own.1) - coefficient;
+            terms.extend((left != 0).then_some((monomial, left)));
+        }
+        terms.extend(ours);
+        Self(terms)
     }
 
     fn add_term(&mut self, monomial: usize, coefficient: i128) {
@@ -184,17 +194,16 @@ impl<'s, 'g> Polynomials<'s, 'g> {
 
     /// Whether `left >= right` can be proved, by paying for each term that `left` lacks with terms that it has to spare.
     pub(super) fn dominates(&mut self, left: &Polynomial, right: &Polynomial) -> bool {
-        let mut difference = left.clone();
-        difference.add(-1, right);
-        let mut terms = difference.0;
+        let mut terms = left.minus(right).0;
         self.spend(left.len() + right.len());
         if terms.iter().any(|&(number, _)| self.monomials[number].least.is_none()) {
             return false;
         }
         // A debt of high degree has the fewest ways to be paid, so it goes first and takes the lowest that will do.
-        terms.sort_by_key(|&(number, _)| self.monomials[number].sample);
-        let (mut spare, debts): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| term.1 > 0);
-        debts.into_iter().rev().all(|(owed_in, mut balance)| {
+        terms.sort_by_key(|&(number, times)| (times < 0, self.monomials[number].sample));
+        let first_debt = terms.partition_point(|term| term.1 > 0);
+        let (spare, debts) = terms.split_at_mut(first_debt);
+        debts.iter().rev().all(|&(owed_in, mut balance)| {
             for (number, available) in spare.iter_mut().filter(|term| term.1 > 0) {
                 if let ratio @ 1.. = self.ratio(*number, owed_in) {
                     let taken = (*available).min((ratio - 1 - balance) / ratio);

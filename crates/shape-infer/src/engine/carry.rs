@@ -11,7 +11,7 @@ use ir_core::{Dim, Graph, Node, RegionId, Value, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::update::in_dependency_order;
-use super::{Engine, Progress, State};
+use super::{Dispatch, Engine, Progress, State};
 use crate::{Contents, Fact, ShapeRule};
 
 impl State {
@@ -22,7 +22,9 @@ impl State {
         let mut stale: Vec<Node<'_>> = new_nodes.collect();
         let mut replaced: FxHashMap<ValueId, Vec<ValueId>> = FxHashMap::default();
         self.reopen(graph);
-        let mut engine = Engine { graph, rules, state: self };
+        self.history.is_carried_over = true;
+        let dispatch = Dispatch::new(graph, rules);
+        let mut engine = Engine { graph, rules: &dispatch, state: self };
         engine.renew_budget();
         engine.state.history.levels.restore(graph, &stale, edits)?;
         for &edit in edits {

@@ -18,6 +18,8 @@ pub(crate) struct History {
     pub(super) has_backward_flow: bool,
     /// The facts are not those of one full run any more.
     pub(super) is_updated: bool,
+    /// They may say more than a full run would.
+    pub(super) is_carried_over: bool,
     /// What the last update changed.
     pub changes: Changes,
 }
@@ -30,6 +32,7 @@ impl History {
             side_effects: FxHashMap::default(),
             has_backward_flow: false,
             is_updated: false,
+            is_carried_over: false,
             changes: Changes::default(),
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ir_core::{Dim, Graph, Node, RegionId, Symbol, TensorShape, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Engine, Slot, State};
+use super::{Dispatch, Engine, Slot, State};
 use crate::solver::{Kind, Record, Solver};
 use crate::{Contents, Fact, ShapeRule, Status};
 
@@ -65,7 +65,8 @@ dims.get(axis).filter(|size| is_of_inputs(size)).cloned() };
     }
 
     merged.solver.admit_empty_inputs();
-    let mut engine = Engine { graph, rules, state: &mut merged };
+    let dispatch = Dispatch::new(graph, rules);
+    let mut engine = Engine { graph, rules: &dispatch, state: &mut merged };
     engine.renew_budget();
     engine.declare_symbols();
     let is_general = |record: &Record| record.kind != Kind::Assumption && record.constraint.sizes().all(is_of_inputs);

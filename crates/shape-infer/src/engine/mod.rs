@@ -7,6 +7,7 @@ mod assumptions;
 mod carry;
 mod cases;
 mod conflict;
+mod dispatch;
 mod effort;
 mod facts;
 mod findings;
@@ -26,6 +27,7 @@ mod worklist;
 
 use assumptions::{Attempts, Policy};
 pub(crate) use cases::excludes_small_sizes;
+use dispatch::Dispatch;
 use effort::Budget;
 use facts::Facts;
 pub(crate) use facts::Slot;
@@ -63,14 +65,12 @@ pub(crate) struct State {
     pub budget: Budget,
     attempts: Attempts,
     pub history: History,
-    /// By operation: whether the rules are known to recognize its dialect.
-    recognized: Vec<bool>,
 }
 
 /// A graph and its rules, at work on a [`State`].
 pub(crate) struct Engine<'a> {
     pub graph: &'a Graph,
-    pub rules: &'a dyn ShapeRule,
+    pub rules: &'a Dispatch<'a>,
     pub state: &'a mut State,
 }
 
@@ -106,7 +106,6 @@ impl State {
             budget: Budget::default(),
             attempts: Attempts::default(),
             history: History::new(graph),
-            recognized: Vec::new(),
         }
     }
 

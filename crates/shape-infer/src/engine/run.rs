@@ -3,14 +3,15 @@
 use ir_core::{Diagnostic, Dim, FaultKind, Graph, Limit, Symbol, Type, verify};
 
 use super::assumptions::Policy;
-use super::{Engine, Progress, State};
+use super::{Dispatch, Engine, Progress, State};
 use crate::solver::{Kind, Record};
 use crate::{InferOptions, ShapeRule};
 
 impl State {
     pub(super) fn run(graph: &Graph, rules: &dyn ShapeRule, options: &InferOptions, policy: Policy) -> Self {
         let mut state = State::new(graph, options, policy);
-        Engine { graph, rules, state: &mut state }.run();
+        let dispatch = Dispatch::new(graph, rules);
+        Engine { graph, rules: &dispatch, state: &mut state }.run();
         state
     }
 }

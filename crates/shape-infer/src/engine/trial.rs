@@ -6,7 +6,7 @@ use ir_core::internal::verify_node;
 use ir_core::{Diagnostic, Graph, Node, NodeId, RegionId, Symbol, Type, Value, ValueId};
 use rustc_hash::FxHashSet;
 
-use super::{Engine, Mark};
+use super::{Dispatch, Engine, Mark};
 use crate::{ShapeRule, SuspendedShapes};
 
 /// Why one value cannot take another's place.
@@ -35,7 +35,8 @@ impl SuspendedShapes {
         pairs: &[(ValueId, ValueId)],
     ) -> Result<(), Objection> {
         self.0.reopen(graph);
-        let mut engine = Engine { graph, rules, state: &mut self.0 };
+        let dispatch = Dispatch::new(graph, rules);
+        let mut engine = Engine { graph, rules: &dispatch, state: &mut self.0 };
         let nodes = |ids: &[NodeId]| ids.iter().filter_map(|&id| graph.node(id).ok()).collect::<Vec<_>>();
         let (matched, added, start) = (nodes(matched), nodes(added), engine.mark());
         let attempted = engine.state.attempts.asked.len();
@@ -89,7 +90,8 @@ impl<'a> Engine<'a> {
             }
         }
         for &(old, new) in pairs {
-            let Some(root) = self.graph.value(old).ok().and_then(Value::producer) else { continue };
+            let definer = |value| self.graph.value(value).ok().and_then(|it| it.producer().or(it.region().terminator()));
+            let Some(root) = definer(old).or_else(|| definer(new)) else { continue };
             let [old, new] = [old, new].map(|value| self.state.facts[value].fact.ty.clone());
             if old != new && self.meet(&old, &new, Some(root.id())).is_err() {
                 return Err(Objection::Differs(old, new));

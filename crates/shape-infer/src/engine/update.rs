@@ -4,14 +4,15 @@
 //! from scratch would. A visit with *side effects* (it refined an operand, recorded a constraint or failed) cannot be
 //! taken back, so if one might now go differently, this starts from scratch.
 //!
-//! Equal facts are not enough to show that it would not. A node that found `n == 4` makes `[n]` look like
-//! the `[4]` that it was compared with, so its operands must also owe nothing to its own visit.
+//! Equal operands are not enough to show that it would go the same way. A node that found `n == 4` makes `[n]` look
+//! like the `[4]` that it was compared with. So such a node is skipped only if its operands were known before its own
+//! visit, and each revisited node is also run with an empty solver, to see whether its results were.
 
 use ir_core::internal::{Edit, verify_node};
 use ir_core::{Graph, Limit, Node, NodeId, RegionId, Role, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Engine, Progress, Slot, State};
+use super::{Dispatch, Engine, Progress, Slot, State};
 use crate::{Changes, Fact, ShapeRule, Status};
 
 /// An edit that changes types is followed a step at a time for this long, before its whole cone is sorted.
@@ -36,7 +37,8 @@ enum Change {
 impl State {
     pub(crate) fn update(mut self: Box<Self>, graph: &Graph, rules: &dyn ShapeRule) -> Box<Self> {
         self.history.changes = Changes::default();
-        let mut update = Update { engine: Engine { graph, rules, state: &mut self }, changed: FxHashSet::default() };
+        let dispatch = Dispatch::new(graph, rules);
+        let mut update = Update { engine: Engine { graph, rules: &dispatch, state: &mut self }, changed: FxHashSet::default() };
         if update.catch_up().is_err() {
             let was_exact = |value: &ValueId| self.facts.get(*value).is_some_and(|slot| slot.fact.ty.is_exact());
             let opened =
@@ -44,6 +46,8 @@ impl State {
             let changes = Changes { were_inferred_afresh: true, opened };
             *self = State::infer(graph, rules, self.options.clone());
             self.history.changes = changes;
+        } else if cfg!(debug_assertions) && self.budget.visits > 0 {
+            self.assert_equals_full_run(graph, rules);
         }
         let (facts, opened) = (&self.facts, &mut self.history.changes.opened);
         opened.retain(|value| {
@@ -52,6 +56,18 @@ impl State {
         opened.sort_unstable();
         opened.dedup();
         self
+    }
+
+    /// Large graphs are spared, or a debug build would take quadratic time over a pass.
+    fn assert_equals_full_run(&self, graph: &Graph, rules: &dyn ShapeRule) {
+        const MOST_NODES: usize = 200;
+        if graph.node_count() <= MOST_NODES && !self.history.is_carried_over {
+            let full = State::infer(graph, rules, self.options.clone());
+            for value in graph.values() {
+                let [updated, full] = [self, &full].map(|state| &state.facts[value.id()].fact);
+                assert_eq!(updated, full, "an update and a full run disagree on `{value}`");
+            }
+        }
     }
 }
 

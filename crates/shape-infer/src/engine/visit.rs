@@ -1,9 +1,9 @@
 //! Visits one node: runs its rule or stands in for a missing one, and takes everything back if that fails.
 
-use ir_core::{Diagnostic, LimitExceeded, Node, Op, RegionId, Role, Severity, Type, Value};
+use ir_core::{Diagnostic, LimitExceeded, Node, RegionId, Role, Severity, Type, Value};
 
 use super::{Engine, Mark, Progress, Visit};
-use crate::{NodeContext, ShapeError, Status};
+use crate::{NodeContext, ShapeError, ShapeRule, Status};
 
 pub(crate) fn have_other_dtypes(left: &Type, right: &Type) -> bool {
     left.dtype().zip(right.dtype()).is_some_and(|(left, right)| left != right)
@@ -50,14 +50,13 @@ impl<'a> Engine<'a> {
             _ => cx.infer_structural(),
         };
         match outcome {
-            Ok(()) | Err(ShapeError::NotYetKnown) if cx.follows_error => self.mark_errored(node),
-            Ok(()) | Err(ShapeError::NotYetKnown) => self.check_declared_dtypes(node),
-            Err(error) => self.fail(node, mark, error),
+            Ok(()) if !cx.follows_error => self.check_declared_dtypes(node),
+            outcome => cx.conclude(outcome, mark),
         }
     }
 
     /// A runtime tolerates a stale size, but refuses a model that declares another element type than its node gives.
-    #[inline]
+    #[inline(always)]
     fn check_declared_dtypes(&mut self, node: Node<'_>) {
         for result in node.results() {
             if let Some(declared) = result.declared_type() {
@@ -73,20 +72,6 @@ impl<'a> Engine<'a> {
             let cause = format!("`{result}` is declared as {declared}, but it is {inferred}");
             self.state.findings.report(node.id(), node.diagnostic(Severity::Error, cause));
         }
-    }
-
-    /// Whether the rules know an operation's dialect. They are asked once for each operation that they do know.
-    #[inline]
-    fn recognizes(&mut self, node: Node<'_>) -> bool {
-        self.state.recognized.get(node.op_id().index()) == Some(&true) || self.ask_about(node.op())
-    }
-
-    #[cold]
-    fn ask_about(&mut self, op: Op<'_>) -> bool {
-        let (recognized, index) = (&mut self.state.recognized, op.id().index());
-        recognized.resize(recognized.len().max(index + 1), false);
-        recognized[index] = self.rules.recognizes(op.dialect());
-        recognized[index]
     }
 
     #[cold]
@@ -129,32 +114,39 @@ impl<'a> Engine<'a> {
 }
 
 impl NodeContext<'_> {
-    #[inline]
+    #[inline(always)]
     fn infer_operation(&mut self, has_incomplete_operand: bool) -> Result<(), ShapeError> {
-        if !self.engine.recognizes(self.node) {
-            return self.infer_without_rule();
+        match self.engine.rules.rule_for(self.node.op_id()) {
+            Some(rule) if has_incomplete_operand && self.node.region_count() == 0 => self.infer_filling_in_operands(rule),
+            Some(rule) => rule.infer(self),
+            None => Err(ShapeError::NoRule),
         }
-        let outcome = match has_incomplete_operand && self.node.region_count() == 0 {
-            true => self.infer_filling_in_operands(),
-            false => self.engine.rules.infer(self),
-        };
-        if matches!(outcome, Err(ShapeError::NoRule)) { self.infer_without_rule() } else { outcome }
+    }
+
+    /// Deals with any outcome but a plain success.
+    #[inline(never)]
+    fn conclude(mut self, outcome: Result<(), ShapeError>, mark: Mark) {
+        let outcome = if outcome == Err(ShapeError::NoRule) { self.infer_without_rule() } else { outcome };
+        match outcome {
+            Ok(()) | Err(ShapeError::NotYetKnown) if self.follows_error => self.engine.mark_errored(self.node),
+            Ok(()) | Err(ShapeError::NotYetKnown) => self.engine.check_declared_dtypes(self.node),
+            Err(error) => self.engine.fail(self.node, mark, error),
+        }
     }
 
     /// Runs the rule again if it changed anything: it may have filled in an operand that its first statement needed,
     /// and no other node will wake it for that.
     #[inline(never)]
-    fn infer_filling_in_operands(&mut self) -> Result<(), ShapeError> {
+    fn infer_filling_in_operands(&mut self, rule: &dyn ShapeRule) -> Result<(), ShapeError> {
         let mark = self.engine.state.facts.mark();
-        match self.engine.rules.infer(self) {
+        match rule.infer(self) {
             Ok(()) | Err(ShapeError::NotYetKnown) if self.engine.state.facts.changed_since(mark).len() > 0 => {
-                self.engine.rules.infer(self)
+                rule.infer(self)
             }
             outcome => outcome,
         }
     }
 
-    #[inline(never)]
     fn infer_without_rule(&mut self) -> Result<(), ShapeError> {
         self.engine.state.findings.without_rule.insert(self.node.id());
         for region in 0..self.node.region_count() {

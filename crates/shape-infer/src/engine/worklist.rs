@@ -43,11 +43,12 @@ impl<'a> Engine<'a> {
             // Symbols have no use lists, so what the solver learned is passed on by one sweep over the values.
             swept_at = self.state.solver.epoch();
             let mark = self.mark();
-            let mut count = 0;
-            region.parameters().chain(region.nodes().flat_map(Node::results)).for_each(|value| {
-                self.refresh(value);
-                count += 1;
-            });
+            let mut count = region.parameters().len();
+            region.parameters().for_each(|parameter| self.refresh(parameter));
+            for node in region.nodes() {
+                count += node.results().len();
+                node.results().for_each(|result| self.refresh(result));
+            }
             self.charge_sweep(count);
             self.wake(region, mark, None, &mut queue);
             self.commit();

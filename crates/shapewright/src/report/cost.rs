@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ir_core::{Dim, NodeId};
+use ir_core::{Dim, NodeId, Value};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 use shape_infer::{Costs, Total, Totals, Uncounted};
@@ -50,7 +50,7 @@ impl Report<'_> {
             ("multiply-adds by operator", by_operator(|totals| &totals.macs)),
             ("weight bytes by operator", by_operator(|totals| &totals.weight_bytes)),
             ("activation bytes by operator", by_operator(|totals| &totals.activation_bytes)),
-            ("counted at their most", shortened(costs.upper_bounds.iter().map(|&node| self.node_in_words(node)))),
+            ("counted at their most", shortened(costs.upper_bounds.iter(), |&node| self.node_in_words(node))),
             ("not counted", self.uncounted_in_words(&costs)),
             ("assumptions", self.shapes.assumptions().iter().map(|it| self.assumption_in_words(it)).collect()),
         ]))
@@ -102,7 +102,7 @@ impl Report<'_> {
         json["peak_candidates"] = peak.collect();
         json["not_counted"] = uncounted.collect();
         json["upper_bounds"] = costs.upper_bounds.iter().map(|&node| self.node_in_words(node)).collect();
-        json["unsized_values"] = self.unsized_names(&costs).collect();
+        json["unsized_values"] = self.unsized_values(&costs).map(|value| value.to_string()).collect();
         json["assumptions"] = assumed.collect();
         json["operators"] = costs.operators.iter().map(operator).collect();
         json["nodes"] = nodes.collect();
@@ -145,18 +145,18 @@ impl Report<'_> {
         self.graph().node(node).map_or_else(|_| node.to_string(), |node| node.to_string())
     }
 
-    fn unsized_names(&self, costs: &Costs) -> impl Iterator<Item = String> {
-        costs.unsized_values.iter().filter_map(|&value| Some(self.graph().value(value).ok()?.to_string()))
+    fn unsized_values(&self, costs: &Costs) -> impl Iterator<Item = Value<'_>> {
+        costs.unsized_values.iter().filter_map(|&value| self.graph().value(value).ok())
     }
 
     fn peak_in_words(&self, costs: &Costs) -> Vec<String> {
         if costs.peak.is_empty() {
             return vec!["too large to follow; fix some sizes".to_owned()];
         }
-        shortened(costs.peak.iter().map(|candidate| {
+        shortened(costs.peak.iter(), |candidate| {
             let place = candidate.node.map(|node| format!(", at {}", self.node_in_words(node)));
             self.total_in_words(&candidate.bytes) + &place.unwrap_or_default()
-        }))
+        })
     }
 
     /// A line for each operator and reason, and one for the values of unknown size.
@@ -176,13 +176,13 @@ impl Report<'_> {
             let others = if nodes.len() > 1 { format!(" and {} more", nodes.len() - 1) } else { String::new() };
             format!("{}{others}: {reason}", self.node_in_words(nodes[0]))
         });
-        let values = shortened(self.unsized_names(costs));
+        let values = shortened(self.unsized_values(costs), |value| value.to_string());
         nodes.chain((!values.is_empty()).then(|| format!("the bytes of {}", values.join(", ")))).collect()
     }
 }
 
-fn shortened(mut items: impl Iterator<Item = String>) -> Vec<String> {
-    let mut shown: Vec<String> = items.by_ref().take(MOST_SHOWN).collect();
+fn shortened<T>(mut items: impl Iterator<Item = T>, in_words: impl Fn(T) -> String) -> Vec<String> {
+    let mut shown: Vec<String> = items.by_ref().take(MOST_SHOWN).map(in_words).collect();
     shown.extend(Some(items.count()).filter(|&others| others > 0).map(|others| format!("and {others} more")));
     shown
 }

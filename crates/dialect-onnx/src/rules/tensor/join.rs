@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ir_core::Dim;
 use shape_infer::common::{self, elements};
-use shape_infer::{NodeContext, ShapeError};
+use shape_infer::{Contents, NodeContext, ShapeError};
 use smallvec::SmallVec;
 
 use crate::rules::operands::{set_tensor, with_size};
@@ -13,6 +13,9 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     // Only the first opsets let the axis be left out.
     let axis = cx.attr::<Option<i64>>("axis")?.unwrap_or(1);
     let operands = 0..cx.operand_count();
+    if let (0 | -1, Some((length, elements))) = (axis, joined_lists(cx)) {
+        return set_tensor(cx, Arc::new([length]) as Arc<[Dim]>, Some(Contents::Ints(elements.into())));
+    }
     let known = operands.clone().find_map(|operand| cx.operand(operand).dims()).or(cx.result(0).dims());
     let rank = known.ok_or(ShapeError::NotYetKnown)?.len();
     let mut shapes: SmallVec<[Arc<[Dim]>; 8]> = SmallVec::new();
@@ -22,6 +25,17 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let dims = joined_shape(cx, &shapes, axis)?;
     let contents = elements::concatenated(operands.map(|operand| cx.fact(operand)), common::axis(axis, rank)?, &dims);
     set_tensor(cx, dims, contents)
+}
+
+/// The length and the elements of the result, if every operand is a known list of sizes, as is usual in an export.
+fn joined_lists(cx: &NodeContext<'_>) -> Option<(Dim, Vec<Dim>)> {
+    let (mut total, mut all) = (None::<Dim>, Vec::with_capacity(cx.contents(0).map(|_| cx.operand_count())?));
+    for fact in (0..cx.operand_count()).map(|operand| cx.fact(operand)) {
+        let (Some([length]), Some(Contents::Ints(elements))) = (fact.ty.dims(), &fact.contents) else { return None };
+        total = Some(total.map_or_else(|| length.clone(), |so_far| so_far + length));
+        all.extend_from_slice(elements);
+    }
+    total.filter(|total| *total == all.len() as i64 && all.len() <= Contents::MOST_ELEMENTS).zip(Some(all))
 }
 
 /// The shape of tensors joined along `axis`. Where their other sizes might differ, none is assumed to be empty

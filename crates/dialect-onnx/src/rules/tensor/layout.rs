@@ -149,18 +149,19 @@ fn without_ones(cx: &mut NodeContext<'_>, dims: &[Dim]) -> Result<Vec<Dim>, Shap
 }
 
 pub(super) fn unsqueeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
+    // This is how an exporter starts every list of sizes.
+    if let (Some([]), Some(size @ Contents::Ints(_)), Some(Contents::Ints(axes))) =
+        (cx.operand(0).dims(), cx.contents(0), cx.contents(1))
+        && **axes == [0]
+    {
+        return set_tensor(cx, Arc::new([Dim::ONE]) as Arc<[Dim]>, Some(size.clone()));
+    }
     let axes = parameter(cx, "axes", 1)?.unwrap_or_default();
     let dims = match (cx.shape(0)?.into_dims(), cx.result(0).dims()) {
         (Some(dims), _) => dims,
         (None, Some(result)) => cx.operand_of_rank(0, result.len().saturating_sub(axes.len()))?,
         (None, None) => return Ok(()),
     };
-    // This is how an exporter starts every list of sizes.
-    if let ([], [axis], Some(contents @ Contents::Ints(_))) = (&*dims, &*axes, cx.contents(0))
-        && *axis == 0
-    {
-        return set_tensor(cx, Arc::new([Dim::ONE]) as Arc<[Dim]>, Some(contents.clone()));
-    }
     match constants(&axes) {
         Some(axes) => set_reshaped(cx, common::unsqueeze(&dims, &axes)?),
         None => set_rank(cx, dims.len() + axes.len()),

@@ -75,7 +75,7 @@ fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -
     match contents {
         // A sum of floats depends on the order of its terms.
         Contents::Reals(values) if is_extremum || terms == 1 || terms == 2 => {
-            Some(Contents::Reals(fold(&values, &from, positions, |a, b| op.on_reals(cx, a, b, dtype))?.into()))
+            Some(Contents::Reals(combine_along(&values, &from, positions, |a, b| op.on_reals(cx, a, b, dtype))?.into()))
         }
         Contents::Reals(_) | Contents::Filled(_) => None,
         _ if terms == 0 => (!is_extremum).then(|| uniform(cx, Dim::constant((op == Binary::Mul).into()))),
@@ -84,7 +84,7 @@ fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -
         }
         _ if !is_extremum || matches!(contents, Contents::Ints(_)) => {
             let values = elements::ints(cx.fact(0))?;
-            let folded = fold(&values, &from, positions, |a, b| op.on_ints(cx, a, b).unwrap_or(Dim::unknown()))?;
+            let folded = combine_along(&values, &from, positions, |a, b| op.on_ints(cx, a, b).unwrap_or(Dim::unknown()))?;
             Some(Contents::ints(folded.into_iter().map(|value| checked(cx, value))))
         }
         _ => {
@@ -96,7 +96,7 @@ fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -
 }
 
 /// Combines the listed elements of a tensor that is not empty along the axes at `positions`.
-fn fold<T: Clone>(
+fn combine_along<T: Clone>(
     elements: &[T],
     dims: &[Dim],
     positions: &[usize],
