@@ -25,7 +25,7 @@ pub(crate) fn named<T: Copy>(what: &'static str, name: &str, all: &[T], name_of:
 ///
 /// A model with faults is no exception: see `Model.is_valid` and `Model.diagnostics`.
 #[pyfunction]
-#[pyo3(signature = (source, *, format=None, dims=None, inputs=None, assume=None, rules=None, trust_declared=false, limits=None))]
+#[pyo3(signature = (source, *, format=None, dims=None, inputs=None, assume=None, rules=None, trust_declared=false, limits=None, mmap=false))]
 #[allow(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
 pub(crate) fn load(
     source: &Bound<'_, PyAny>,
@@ -36,6 +36,7 @@ pub(crate) fn load(
     rules: Option<BTreeMap<String, Py<PyAny>>>,
     trust_declared: bool,
     limits: Option<BTreeMap<String, usize>>,
+    mmap: bool,
 ) -> PyResult<Model> {
     let limit = |limits: Limits, (name, most): (String, usize)| {
         Ok::<_, PyErr>(limits.with(named("limit", &name, Limit::ALL, Limit::name)?, most))
@@ -44,8 +45,8 @@ pub(crate) fn load(
     if limits.stack_size() > LARGEST_STACK {
         return Err(wrong("there is no stack for so high a nesting limit"));
     }
-    let mut loader =
-        with_rules(Loader::new().with_file_copied().with_limits(limits.clone()), rules.unwrap_or_default())?;
+    let loader = if mmap { Loader::new() } else { Loader::new().without_mapping() };
+    let mut loader = with_rules(loader.with_limits(limits.clone()), rules.unwrap_or_default())?;
     for (symbol, size) in dims.into_iter().flatten() {
         loader = loader.with_size(&symbol, size.try_into().map_err(|_| wrong(format!("{size} is not a size")))?);
     }

@@ -82,6 +82,17 @@ def test_a_model_outlives_its_file_and_keeps_its_format(tmp_path):
     assert declared(onnx.load(tmp_path / "small.bin"), "y") == ["2*n", 300]
 
 
+def test_a_file_of_weights_may_be_cut_short_while_in_use(tmp_path):
+    onnx.save(linear(), tmp_path / "m.onnx", save_as_external_data=True, location="m.data")
+    early, late = sw.load(tmp_path / "m.onnx"), sw.load(tmp_path / "m.onnx")
+    weight = early.weight("w")
+    assert sw.load(tmp_path / "m.onnx", mmap=True).weight("w")[3, 299] == 1199
+    (tmp_path / "m.data").write_bytes(b"")
+    assert weight[3, 299] == 1199
+    with pytest.raises(sw.ReadError, match="m.data"):
+        late.weight("w")
+
+
 def test_a_weight_is_the_callers_own_bytes_and_outlives_the_model():
     encoded = linear().SerializeToString()
     weight = sw.load(encoded).weight("w")

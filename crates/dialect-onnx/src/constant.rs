@@ -17,7 +17,7 @@ pub(crate) fn is_initializer(node: Node<'_>) -> bool {
 }
 
 /// The attribute that gives a `Constant` its value, unless there is none or more than one.
-#[inline]
+#[inline(always)]
 pub(crate) fn value_attribute(node: Node<'_>) -> Option<(&str, &Attribute)> {
     let mut given = node.attrs().filter(|&(name, value)| !matches!(value, Attribute::None) && name != INITIALIZER);
     given.next().filter(|_| given.next().is_none())

@@ -34,7 +34,6 @@ mod dim;
 mod dtype;
 mod graph;
 mod limits;
-mod name_hash;
 mod op_table;
 mod size_arithmetic;
 mod tensor;
@@ -55,7 +54,6 @@ pub use graph::{
 };
 pub use half::{bf16, f16};
 pub use limits::{Limit, LimitExceeded, Limits};
-pub use name_hash::NameHasher;
 pub use op_table::OpTable;
 pub use size_arithmetic::{SizeArithmetic, SizeOperator};
 pub use tensor::{

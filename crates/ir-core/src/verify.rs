@@ -1,8 +1,8 @@
 //! Checks that a graph is well formed, from the operations' declarations alone. Types are not its business.
 
 use crate::{
-    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, OpDecl, Severity,
-    closest_name,
+    Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, OpDecl,
+    Severity, closest_name,
 };
 
 /// One thing that is wrong with one node.
@@ -88,10 +88,11 @@ pub fn verify(graph: &Graph, limits: &Limits) -> Vec<Fault> {
         }
     }
     for node in graph.nodes() {
-        // Attributes that have passed for one node pass for the next, unless they name a region that it may lack.
         let decl = node.op().decl();
         verify_connections(node, decl, &mut faults);
-        if !(node.repeats_attributes() && faults.is_empty() && decl.region_count().max() == Some(0)) {
+        // Attributes that have passed for one node pass for the next, unless they name a region that it may lack.
+        let have_passed = node.repeats_attributes() && faults.is_empty() && decl.region_count().max() == Some(0);
+        if !have_passed && node.attrs().len() + decl.required_attrs > 0 {
             verify_attributes(node, decl, &mut faults);
         }
     }

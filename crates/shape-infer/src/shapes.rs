@@ -195,7 +195,9 @@ impl<'g> Shapes<'g> {
     pub fn unconditional(&self, rules: &dyn ShapeRule) -> Cow<'_, Self> {
         match self.state.solver.assumed().is_empty() {
             true => Cow::Borrowed(self),
-            false => Cow::Owned(Shapes { graph: self.graph, state: Box::new(self.state.unconditional(self.graph, rules)) }),
+            false => {
+                Cow::Owned(Shapes { graph: self.graph, state: Box::new(self.state.unconditional(self.graph, rules)) })
+            }
         }
     }
 

@@ -45,7 +45,7 @@ pub struct Loader {
     pub(crate) sizes: BTreeMap<String, usize>,
     constraints: Vec<Constraint>,
     pub(crate) ignores_missing_symbols: bool,
-    copies_file: bool,
+    maps_files: bool,
     trusts_declared_sizes: bool,
     format: Option<Format>,
 }
@@ -67,7 +67,7 @@ impl Loader {
             sizes: BTreeMap::new(),
             constraints: Vec::new(),
             ignores_missing_symbols: false,
-            copies_file: false,
+            maps_files: true,
             trusts_declared_sizes: false,
             format: None,
         };
@@ -111,12 +111,12 @@ impl Loader {
         Self { limits, ..self }
     }
 
-    /// Reads the model's own file into memory, for a model that must outlive a change to it.
+    /// Reads the model's file into memory, and each weight of another file when it is first used.
     ///
-    /// A file is otherwise mapped, as files of weights always are, and must not be overwritten in place while in use.
+    /// Files are otherwise mapped, which takes no memory, but ends the process if one is cut short while in use.
     #[must_use]
-    pub fn with_file_copied(self) -> Self {
-        Self { copies_file: true, ..self }
+    pub fn without_mapping(self) -> Self {
+        Self { maps_files: false, ..self }
     }
 
     /// Sets the format, in place of what a path's extension says.
@@ -201,18 +201,18 @@ impl Loader {
         let name = path.display().to_string();
         let is_folder_of_format =
             path.is_dir() && self.format.is_none_or(|format| Format::of_path(path) == Some(format));
-        let bytes = match (is_folder_of_format, self.copies_file) {
+        let bytes = match (is_folder_of_format, self.maps_files) {
             (true, _) => Ok(Bytes::new()),
-            (false, true) => std::fs::read(path).map(Bytes::from),
-            (false, false) => map_file(path),
+            (false, false) => std::fs::read(path).map(Bytes::from),
+            (false, true) => map_file(path),
         };
         let bytes = bytes.map_err(|source| Error::Read { name: name.clone(), source })?;
-        self.read(Input { name: &name, path: Some(path), bytes })
+        self.read(Input { name: &name, path: Some(path), bytes, is_mapped: self.maps_files })
     }
 
     /// Reads a model from memory. Unless a format is set, the extension of `name` picks it.
     pub fn load_bytes(&self, name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Model, Error> {
-        self.read(Input { name, path: None, bytes: Bytes::from_owner(bytes) })
+        self.read(Input { name, path: None, bytes: Bytes::from_owner(bytes), is_mapped: self.maps_files })
     }
 
     fn read(&self, input: Input<'_>) -> Result<Model, Error> {

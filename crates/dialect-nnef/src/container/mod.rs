@@ -96,6 +96,15 @@ impl Container {
         }
     }
 
+    /// Reads a folder's weights as [`DataFolder::without_mapping`] does.
+    #[must_use]
+    pub fn without_mapping(mut self) -> Self {
+        if let Weights::Folder(folder) = self.weights {
+            self.weights = Weights::Folder(folder.without_mapping());
+        }
+        self
+    }
+
     /// Whether the model is one archive, and so more than its document.
     pub fn is_archive(&self) -> bool {
         matches!(self.weights, Weights::Archive { .. })

@@ -66,7 +66,7 @@ enum WeightFile {
 impl WeightFile {
     fn bytes(&self) -> Result<Bytes, String> {
         match self {
-            Self::Loose(file) => Ok(file.bytes()?.clone()),
+            Self::Loose(file) => file.bytes(),
             Self::Member(archive, range) => Ok(archive.tar()?.slice(range.clone())),
         }
     }

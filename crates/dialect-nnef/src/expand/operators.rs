@@ -152,7 +152,7 @@ impl BinaryOp {
             Self::Subtract => Some(a - b),
             Self::Multiply => Some(a * b),
             Self::Divide => Some(a / b),
-            Self::Power => Some(a.powf(b)),
+            Self::Power => Some(libm::pow(a, b)),
             _ => None,
         }
     }

@@ -17,9 +17,7 @@ mod types;
 use std::fmt;
 use std::path::Path;
 
-use ir_core::{
-    Bytes, DataFolder, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, is_lfs_pointer,
-};
+use ir_core::{Bytes, DataFolder, Diagnostic, Dialect, Graph, GraphError, LimitExceeded, Limits, is_lfs_pointer};
 use rustc_hash::FxHashSet;
 
 use self::encoding::Sources;

@@ -96,6 +96,13 @@ struct AttributeSignature {
 pub(crate) struct DTypeSet(u64);
 
 impl DTypeSet {
+    const fn of(dtypes: &[DType]) -> Self {
+        match dtypes {
+            [] => Self(0),
+            [first, others @ ..] => Self(1 << *first as u32 | Self::of(others).0),
+        }
+    }
+
     #[inline]
     pub(crate) fn contains(self, dtype: DType) -> bool {
         self.0 & Self::from(dtype).0 != 0

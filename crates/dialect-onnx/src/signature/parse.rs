@@ -9,20 +9,21 @@ const EVERY_VERSION: Versions = 0..=u32::MAX;
 
 /// The element types that a word stands for: a group, or just one.
 fn dtypes(word: &str) -> Option<DTypeSet> {
-    let group: &[DType] = match word {
-        "signed" => &[I8, I16, I32, I64],
-        "unsigned" => &[U8, U16, U32, U64],
-        "integer" => &[I8, I16, I32, I64, U8, U16, U32, U64],
-        "float" => &[F16, F32, F64],
-        "number" => &[I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64],
-        "classic" => &[I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, Bool, C64, C128, String],
-        "int4" => &[I4, U4],
-        "int2" => &[I2, U2],
-        "float8" => &[F8E4M3Fn, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz],
-        "float6" => &[F6E2M3, F6E3M2],
-        _ => &[word.parse().ok()?],
-    };
-    Some(group.iter().copied().map(DTypeSet::from).collect())
+    Some(match word {
+        "signed" => const { DTypeSet::of(&[I8, I16, I32, I64]) },
+        "unsigned" => const { DTypeSet::of(&[U8, U16, U32, U64]) },
+        "integer" => const { DTypeSet::of(&[I8, I16, I32, I64, U8, U16, U32, U64]) },
+        "float" => const { DTypeSet::of(&[F16, F32, F64]) },
+        "number" => const { DTypeSet::of(&[I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64]) },
+        "classic" => {
+            const { DTypeSet::of(&[I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, Bool, C64, C128, String]) }
+        }
+        "int4" => const { DTypeSet::of(&[I4, U4]) },
+        "int2" => const { DTypeSet::of(&[I2, U2]) },
+        "float8" => const { DTypeSet::of(&[F8E4M3Fn, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz]) },
+        "float6" => const { DTypeSet::of(&[F6E2M3, F6E3M2]) },
+        _ => word.parse::<DType>().ok()?.into(),
+    })
 }
 
 /// The signature that an entry spells, unless some line is not understood.
@@ -118,7 +119,9 @@ fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
         let variable = signature.variables.iter_mut().find(|variable| variable.name == first)?;
         for word in words.split_ascii_whitespace() {
             match versioned(word)? {
-                (word, versions) if versions == EVERY_VERSION => variable.always = [variable.always, dtypes(word)?].into_iter().collect(),
+                (word, versions) if versions == EVERY_VERSION => {
+                    variable.always = [variable.always, dtypes(word)?].into_iter().collect()
+                }
                 (word, versions) => variable.choices.push((versions, dtypes(word)?)),
             }
         }

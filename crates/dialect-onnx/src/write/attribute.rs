@@ -8,7 +8,7 @@ use super::{WriteError, Writer, Written};
 use crate::Domain;
 use crate::constant::INITIALIZER;
 use crate::dtype::code_of;
-use crate::proto::{GraphProto, AttributeProto, AttributeValue, Edit, Message, NodeProto, Payload, VALUE_FIELDS};
+use crate::proto::{AttributeProto, AttributeValue, Edit, GraphProto, Message, NodeProto, Payload, VALUE_FIELDS};
 use crate::read::kind;
 use crate::strings::bytes_of;
 
@@ -90,7 +90,8 @@ impl<'g> Writer<'_, 'g> {
                 (Kind::GRAPH, _) => {
                     let region = item.get().and_then(|index| node.nested(index)).ok_or_else(refusal)?;
                     let parts = region.encoded_as(kind::GRAPH);
- fields.nested(number, self.region(region, parts.as_slice(), &GraphProto::decode(parts.as_slice())?)?)
+                    fields
+                        .nested(number, self.region(region, parts.as_slice(), &GraphProto::decode(parts.as_slice())?)?)
                 }
                 _ => return Err(refusal()),
             };

@@ -36,8 +36,7 @@ impl<'a, 'g> Declarations<'a, 'g> {
         original: &GraphProto<'g>,
     ) -> Written<Self> {
         let graph = likely.graph();
-        let old: FxHashMap<&str, Type> =
-            original.inputs.iter().map(|input| (input.name, type_in(input))).collect();
+        let old: FxHashMap<&str, Type> = original.inputs.iter().map(|input| (input.name, type_in(input))).collect();
         let input_symbols = old.values().flat_map(Type::symbols).chain(graph.input_symbols()).collect();
         let declared = |input: Value<'g>| input.declared_type().cloned().unwrap_or_default();
         let has_new_inputs =

@@ -25,7 +25,12 @@ pub(super) struct Body<'g> {
 
 impl<'g> Writer<'_, 'g> {
     /// `parts` make up `old`, the graph that the region was read from.
-    pub(super) fn region(&mut self, region: Region<'g>, parts: &[&'g [u8]], old: &GraphProto<'g>) -> Written<Message<'g>> {
+    pub(super) fn region(
+        &mut self,
+        region: Region<'g>,
+        parts: &[&'g [u8]],
+        old: &GraphProto<'g>,
+    ) -> Written<Message<'g>> {
         let mut body = Body::default();
         let nodes = self.in_written_order(region);
         let mut rest = &nodes[..];
@@ -218,7 +223,12 @@ impl<'g> Writer<'_, 'g> {
         Ok(fields)
     }
 
-    fn declare_new_values(&self, values: &[Value<'g>], declared: &FxHashSet<&str>, fields: &mut Message<'g>) -> Written<()> {
+    fn declare_new_values(
+        &self,
+        values: &[Value<'g>],
+        declared: &FxHashSet<&str>,
+        fields: &mut Message<'g>,
+    ) -> Written<()> {
         let encode = |value| match self.declarations.result(value) {
             Type::Unknown => Written::Ok(Vec::new()),
             ty => Ok(Vec::from_iter(type_proto(&[], &ty)?.pieces()).concat()),
@@ -237,7 +247,10 @@ impl<'g> Writer<'_, 'g> {
                 None => &encode(value)?,
             };
             if !ty.is_empty() {
-                fields.put_texts(GraphProto::VALUE_INFO, [(ValueInfoProto::NAME, name.as_bytes()), (ValueInfoProto::TYPE, ty)]);
+                fields.put_texts(
+                    GraphProto::VALUE_INFO,
+                    [(ValueInfoProto::NAME, name.as_bytes()), (ValueInfoProto::TYPE, ty)],
+                );
             }
         }
         Ok(())

@@ -73,7 +73,9 @@ impl<'g> DataLayout<'g> {
     /// For a model that will have no folder. External data goes inline if it can be read and fits.
     pub fn for_stream(graph: &'g Graph) -> Result<Self, WriteError> {
         let (mut layout, mut all) = (Self::default(), tensors(graph)?);
-        let is_unreadable = |tensor: &Tensor| tensor.file_range().is_some() && tensor.bytes().is_err();
+        let is_unreadable = |tensor: &Tensor| {
+            tensor.file_range().is_some_and(|range| range.file.length().is_err() || tensor.bytes().is_err())
+        };
         let unreadable: Vec<&Tensor> = all.extract_if(.., |tensor| is_unreadable(tensor)).collect();
         let all_fit = fit_one_file(graph, &all);
         for tensor in unreadable.into_iter().chain(all.into_iter().filter(|_| !all_fit)) {
@@ -125,7 +127,7 @@ impl<'g> DataLayout<'g> {
         if !self.refers_to(range.file.location()) {
             self.kept_files.insert(range.file.location().to_owned(), range.file.clone());
             let cause =
-                range.file.bytes().err().map(|cause| format!("the model is written without its weights: {cause}"));
+                range.file.length().err().map(|cause| format!("the model is written without its weights: {cause}"));
             self.warnings.extend(cause.map(Diagnostic::warning));
         }
     }
@@ -151,7 +153,7 @@ fn stays(file: &DataFile, target: &DataFolder) -> Written<bool> {
     let is_missing = match file.path() {
         Ok(path) if there.path().is_ok_and(|found| found == path) => return Ok(true),
         Err(_) if file.unchecked_path().is_none() => return Ok(true),
-        Ok(_) => file.bytes().is_err(),
+        Ok(_) => file.length().is_err(),
         Err(error) => error.kind() == ErrorKind::NotFound,
     };
     match there.unchecked_path().is_some_and(|path| path.exists()) {

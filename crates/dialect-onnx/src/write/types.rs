@@ -73,9 +73,11 @@ pub(super) fn type_proto<'g>(old: &'g [u8], ty: &Type) -> Written<Message<'g>> {
 }
 
 fn new_tensor_type<'g>(tensor: &TensorType) -> Message<'g> {
-    let mut contents = tensor.dtype().and_then(code_of).map_or(Message::new(), |code| Message::new().int(T::ELEM_TYPE, code));
+    let mut contents =
+        tensor.dtype().and_then(code_of).map_or(Message::new(), |code| Message::new().int(T::ELEM_TYPE, code));
     if let Some(dims) = tensor.shape().dims() {
-        contents.put(T::SHAPE, dims.iter().fold(Message::new(), |shape, size| shape.nested(T::DIM, size_field(size).1)));
+        contents
+            .put(T::SHAPE, dims.iter().fold(Message::new(), |shape, size| shape.nested(T::DIM, size_field(size).1)));
     }
     Message::new().nested(T::TENSOR, contents)
 }

@@ -184,7 +184,8 @@ impl Dim {
     /// The value under the given sizes of symbols, if it has one.
     pub fn evaluate(&self, mut size_of: impl FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
         // A size may have a value though a symbol has none, as `n * m` does where `n` is 0.
-        self.computed(&mut size_of).or_else(|| self.substitute(|symbol| size_of(symbol).map(Dim::constant)).as_constant())
+        self.computed(&mut size_of)
+            .or_else(|| self.substitute(|symbol| size_of(symbol).map(Dim::constant)).as_constant())
     }
 
     /// The value by plain arithmetic, which builds no size. It gives up on anything unusual.

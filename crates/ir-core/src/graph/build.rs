@@ -88,7 +88,8 @@ impl Graph {
         values: impl IntoIterator<Item = ValueId>,
     ) -> Result<NodeId, GraphError> {
         self.check_nested(region)?;
-        let terminator = NodeBuilder::new(self, Ok(OpId::structural(Role::Yield))).within(region).operands(values).finish()?;
+        let terminator =
+            NodeBuilder::new(self, Ok(OpId::structural(Role::Yield))).within(region).operands(values).finish()?;
         if let Some(replaced) = self.regions[region.index()].terminator {
             self.erase(replaced)?;
         }

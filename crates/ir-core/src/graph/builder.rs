@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::ids::OperandId;
 use super::{
-    CallSiteId, Graph, GraphError, NodeData, NodeId, OpId, Operand, Region, RegionId, Run, Sharing, ValueData, ValueId, ids,
+    CallSiteId, Graph, GraphError, NodeData, NodeId, OpId, Operand, Region, RegionId, Run, Sharing, ValueData, ValueId,
+    ids,
 };
 use crate::{Attribute, Span};
 
@@ -210,7 +211,10 @@ impl<'g> NodeBuilder<'g> {
             graph.regions[graph.owned_regions[owned].index()].owner = Some(id);
         }
         let own = run(starts.attributes, ends.attributes);
-        let (attributes, attribute_sharing) = lender.map_or((own, Sharing::None), |it| graph.lend_attributes(it, own));
+        let (attributes, attribute_sharing) = match lender {
+            Some(lender) => graph.lend_attributes(lender, own),
+            None => (own, Sharing::None),
+        };
         let first_value = graph.values.len();
         match results {
             1 => graph.values.push(ValueData::new(Some(id), region)),
@@ -249,6 +253,12 @@ impl Graph {
             }
             return (*lent, Sharing::Borrows);
         }
+        let lent = *lent;
+        self.prepend_attributes(lent, own)
+    }
+
+    #[cold]
+    fn prepend_attributes(&mut self, lent: Run, own: Run) -> (Run, Sharing) {
         self.attributes.extend_from_within(lent.range());
         self.attributes[own.range().start..].rotate_left(own.len as usize);
         (Run::new(own.range().start, self.attributes.len()), Sharing::None)

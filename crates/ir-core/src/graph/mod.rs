@@ -296,10 +296,11 @@ impl Graph {
 
     /// Makes room for this many more nodes. It panics where [`Vec::reserve`] does.
     pub fn reserve(&mut self, nodes: usize) {
+        const BYTES_OF_NAMES: usize = 16;
         self.nodes.reserve(nodes);
         self.values.reserve(nodes);
         self.operands.reserve(nodes.saturating_mul(2));
-        self.attributes.reserve(nodes);
+        self.names.reserve(nodes.saturating_mul(BYTES_OF_NAMES));
         self.encodings.reserve(nodes);
         self.regions[RegionId::MAIN.index()].nodes.reserve(nodes);
     }

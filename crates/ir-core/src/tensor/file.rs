@@ -5,9 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 
@@ -25,18 +27,20 @@ pub fn map_file(path: &Path) -> io::Result<Bytes> {
     Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(&file) }?))
 }
 
+const LONGEST_LFS_POINTER: usize = 1024;
+
 /// Whether a file is the short note that git leaves in place of a large one when git-lfs has not fetched it.
 pub fn is_lfs_pointer(file: &[u8]) -> bool {
-    const LONGEST: usize = 1024;
-    file.len() <= LONGEST && file.starts_with(b"version https://git-lfs")
+    file.len() <= LONGEST_LFS_POINTER && file.starts_with(b"version https://git-lfs")
 }
 
 /// The folder in which a model's data files are looked for. The default one is unknown, and has no files.
 ///
-/// Clones share the files that have been named, so each is mapped once.
+/// Clones share the files that have been named, so each is opened once.
 #[derive(Clone, Debug, Default)]
 pub struct DataFolder {
     root: Option<Arc<Root>>,
+    is_never_mapped: bool,
     files: Arc<Mutex<BTreeMap<Box<str>, DataFile>>>,
 }
 
@@ -59,7 +63,13 @@ impl DataFolder {
     }
 
     fn at(root: Root) -> Self {
-        Self { root: Some(Arc::new(root)), files: Arc::default() }
+        Self { root: Some(Arc::new(root)), ..Self::default() }
+    }
+
+    /// Reads each tensor into memory when it is first used. A file that then shrinks is an error, and no crash.
+    #[must_use]
+    pub fn without_mapping(self) -> Self {
+        Self { root: self.root, is_never_mapped: true, ..Self::default() }
     }
 
     /// The file that a model calls `location`. Nothing is opened or checked yet.
@@ -68,8 +78,9 @@ impl DataFolder {
         if let Some(known) = files.get(location) {
             return known.clone();
         }
+        let (root, is_never_mapped) = (self.root.clone(), self.is_never_mapped);
         let file =
-            DataFile(Arc::new(Named { root: self.root.clone(), location: location.into(), map: OnceLock::new() }));
+            DataFile(Arc::new(Named { root, is_never_mapped, location: location.into(), opened: OnceLock::new() }));
         files.insert(location.into(), file.clone());
         file
     }
@@ -86,14 +97,25 @@ fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned())
 }
 
-/// A file that a model names. It is mapped on first use.
+/// A file that a model names. It is opened on first use.
 #[derive(Clone, Debug)]
 pub struct DataFile(Arc<Named>);
 
 struct Named {
     root: Option<Arc<Root>>,
     location: Box<str>,
-    map: OnceLock<Result<Bytes, String>>,
+    is_never_mapped: bool,
+    opened: OnceLock<Result<Opened, String>>,
+}
+
+enum Opened {
+    Mapped(Bytes),
+    /// The file is opened anew for each read, and must still be as it was found.
+    Found {
+        path: PathBuf,
+        length: u64,
+        modified: Option<SystemTime>,
+    },
 }
 
 impl std::fmt::Debug for Named {
@@ -128,14 +150,65 @@ impl DataFile {
         if is_near && path.is_file() { Ok(path) } else { Err(outside()) }
     }
 
+    /// The number of bytes in the file, or why it cannot be read.
+    pub fn length(&self) -> Result<usize, &str> {
+        self.open().map(Opened::length)
+    }
+
     /// The whole file, or why it cannot be read.
-    pub fn bytes(&self) -> Result<&Bytes, &str> {
-        let open = || match self.path().and_then(|path| map_file(&path)) {
-            Ok(bytes) if is_lfs_pointer(&bytes) => Err("it is a git-lfs pointer; run `git lfs pull`".to_owned()),
-            outcome => outcome.map_err(|error| error.to_string()),
+    pub fn bytes(&self) -> Result<Bytes, String> {
+        self.read(0..self.length()?)
+    }
+
+    /// A part of the file, which must lie within its [`length`](Self::length).
+    fn read(&self, range: Range<usize>) -> Result<Bytes, String> {
+        self.open()?.read(range).map_err(|cause| self.described(cause))
+    }
+
+    fn open(&self) -> Result<&Opened, &str> {
+        let open = || {
+            let path = self.path()?;
+            let opened = match self.0.is_never_mapped {
+                true => {
+                    path.metadata().map(|it| Opened::Found { length: it.len(), modified: it.modified().ok(), path })?
+                }
+                false => Opened::Mapped(map_file(&path)?),
+            };
+            match opened.length() <= LONGEST_LFS_POINTER && is_lfs_pointer(&opened.read(0..opened.length())?) {
+                true => Err(io::Error::other("it is a git-lfs pointer; run `git lfs pull`")),
+                false => Ok(opened),
+            }
         };
-        let described = || open().map_err(|cause| format!("cannot read `{}`: {cause}", self.location()));
-        self.0.map.get_or_init(described).as_ref().map_err(String::as_str)
+        self.0.opened.get_or_init(|| open().map_err(|cause| self.described(cause))).as_ref().map_err(String::as_str)
+    }
+
+    fn described(&self, cause: io::Error) -> String {
+        format!("cannot read `{}`: {cause}", self.location())
+    }
+}
+
+impl Opened {
+    fn length(&self) -> usize {
+        match self {
+            Self::Mapped(bytes) => bytes.len(),
+            Self::Found { length, .. } => usize::try_from(*length).unwrap_or(usize::MAX),
+        }
+    }
+
+    fn read(&self, range: Range<usize>) -> io::Result<Bytes> {
+        let (mut file, as_found) = match self {
+            Self::Mapped(bytes) => return Ok(bytes.slice(range)),
+            Self::Found { path, length, modified } => (File::open(path)?, (*length, *modified)),
+        };
+        let now = file.metadata()?;
+        if (now.len(), now.modified().ok()) != as_found {
+            return Err(io::Error::other("it has changed since the model was read"));
+        }
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(range.len())?;
+        bytes.resize(range.len(), 0);
+        file.seek(SeekFrom::Start(range.start as u64))?;
+        file.read_exact(&mut bytes).map(|()| bytes.into())
     }
 }
 
@@ -158,14 +231,14 @@ impl FileRange {
     }
 
     pub(super) fn read(&self, needed: Option<usize>) -> Result<Bytes, String> {
-        let (file, location) = (self.file.bytes()?, self.file.location());
+        let (length, location) = (self.file.length()?, self.file.location());
         let needed = needed.ok_or_else(|| format!("its type does not say how much of `{location}` it takes"))?;
         if let Some(stated) = self.length.filter(|&stated| stated != needed as u64) {
             return Err(format!("it takes {stated} bytes of `{location}`, but its type needs {needed}"));
         }
         let range = usize::try_from(self.offset).ok().and_then(|start| Some(start..start.checked_add(needed)?));
-        range.filter(|range| range.end <= file.len()).map(|range| file.slice(range)).ok_or_else(|| {
-            format!("`{location}` has {} bytes, too few for {needed} from byte {} on", file.len(), self.offset)
-        })
+        let too_short =
+            || format!("`{location}` has {length} bytes, too few for {needed} from byte {} on", self.offset);
+        self.file.read(range.filter(|range| range.end <= length).ok_or_else(too_short)?)
     }
 }

@@ -1,6 +1,7 @@
 //! The marks of a broken export: a symbol that can take only one size, and an output with a wrong declared shape.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
@@ -51,8 +52,9 @@ impl<'g> Shapes<'g> {
             })
         };
         let is_narrow = |sizes: &SizeSet| sizes.max.is_some_and(|max| max - sizes.min < 2 * sizes.modulus);
+        let symbols = Vec::from_iter(BTreeSet::from_iter(demands.iter().flat_map(|it| it.constraint.symbols())));
         !demands.iter().all(is_loose)
-            && separate::separate(&self.free_symbols(), demands).symbols.iter().any(|it| is_narrow(&it.sizes))
+            && separate::separate(&symbols, demands).symbols.iter().any(|it| is_narrow(&it.sizes))
     }
 
     fn frozen(&self, own: &SymbolSizes) -> Option<(Node<'g>, Diagnostic)> {

@@ -140,7 +140,10 @@ impl<'s, 'g> Polynomials<'s, 'g> {
         for atom in &atoms {
             let own = self.measure(atom);
             sample = sample.saturating_mul(own.sample.into());
-            corners.iter_mut().zip(own.corners).for_each(|(product, value)| *product = product.saturating_mul(value.into()));
+            corners
+                .iter_mut()
+                .zip(own.corners)
+                .for_each(|(product, value)| *product = product.saturating_mul(value.into()));
             least = least.zip(own.least).map(|(mut others, own)| {
                 others.push(own);
                 others
@@ -173,7 +176,8 @@ impl<'s, 'g> Polynomials<'s, 'g> {
     /// A sum cannot [dominate](Self::dominates) one that is greater at any corner, and comparing these costs far less.
     pub(super) fn corners(&self, sum: &Polynomial) -> Corners {
         std::array::from_fn(|corner| {
-            let terms = sum.0.iter().map(|&(number, times)| self.monomials[number].corners[corner].saturating_mul(times));
+            let terms =
+                sum.0.iter().map(|&(number, times)| self.monomials[number].corners[corner].saturating_mul(times));
             terms.fold(0, i128::saturating_add)
         })
     }

@@ -129,7 +129,8 @@ impl State {
     ) -> Option<Vec<Symbol>> {
         let mut tried = BTreeSet::new();
         self.attempts.count_at_failure.filter(|_| !self.findings.has_faults)?;
-        for (symbol, sizes) in self.attempts.before_failure().iter().filter_map(|assumed| excluded_sizes(&assumed.size)) {
+        for (symbol, sizes) in self.attempts.before_failure().iter().filter_map(|assumed| excluded_sizes(&assumed.size))
+        {
             let Some(name) = symbol.name() else { continue };
             for size in sizes.filter(|&size| size > 0 && tried.insert((symbol.clone(), size))) {
                 *probes = probes.checked_sub(1)?;

@@ -77,9 +77,7 @@ impl<'a> Engine<'a> {
     /// Gives a value what was known of those that it replaces, and wakes its users if it says more than they did.
     fn inherit(&mut self, value: Value<'a>, replaced: &[ValueId], queue: &mut VecDeque<ir_core::NodeId>) {
         let State { facts, findings, .. } = &mut *self.state;
-        let fact = replaced
-            .iter()
-            .fold(facts[value.id()].fact.clone(), |fact, old| sharper(&facts[*old].fact, &fact));
+        let fact = replaced.iter().fold(facts[value.id()].fact.clone(), |fact, old| sharper(&facts[*old].fact, &fact));
         if replaced.iter().any(|old| facts[*old].fact != fact) {
             for user in value.uses().filter_map(|used| self.graph.main().enclosing(used.node())) {
                 queue.extend(findings.wake(user.id()).then(|| user.id()));

@@ -89,7 +89,6 @@ impl<'a> Split<'a> {
     /// Takes in the run of one case, and explores what it assumed not to happen.
     fn branch(&mut self, state: Cow<'a, State>, mut given: Vec<Constraint>) {
         self.runs += 1;
-        if std::env::var_os("DBG").is_some() { eprintln!("{} visits {} of {} err {}", Vec::from_iter(given.iter().map(|it| it.to_string())).join(", "), state.budget.visits, self.graph.node_count(), state.findings.has_errors()); }
         let mut seen = FxHashSet::default();
         let asked = state.attempts.before_failure().iter().map(|it| &it.size);
         let assumed = Vec::from_iter(asked.filter(|size| self.must_split(size, &state) && seen.insert(*size)).cloned());
@@ -151,7 +150,7 @@ impl<'a> Split<'a> {
         let policy = Policy { case, assumes_nothing: true, ..Policy::default() };
         let mut state = match live.len() {
             1 => live.swap_remove(0).into_owned(),
-            _ => merge(graph, rules, &live, || { if std::env::var_os("DBG").is_some() {eprintln!("unsplit");} State::run(graph, rules, options, policy.clone())}),
+            _ => merge(graph, rules, &live, || State::run(graph, rules, options, policy.clone())),
         };
         state.solver.take_assumptions_as_proved();
         state.solver.admit_empty_inputs();

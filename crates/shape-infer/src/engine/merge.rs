@@ -55,10 +55,10 @@ pub(super) fn merge(
             let facts: Vec<&Fact> = slots.iter().map(|slot| &slot.fact).collect();
             let mut local: FxHashMap<Vec<Dim>, Dim> = FxHashMap::default();
             let known = if region.id() == RegionId::MAIN { &mut known } else { &mut local };
-            let general =
-|axis| { let dims = unsplit_run.get_or_init(&run_unsplit).facts[value.id()].fact.ty.dims()?;
-if std::env::var_os("DBG").is_some() {eprintln!("visits: {value} {axis} {:?} -> {:?}", Vec::from_iter(facts.iter().map(|f| f.ty.to_string())), dims.get(axis));}
-dims.get(axis).filter(|size| is_of_inputs(size)).cloned() };
+            let general = |axis| {
+                let dims = unsplit_run.get_or_init(&run_unsplit).facts[value.id()].fact.ty.dims()?;
+                dims.get(axis).filter(|size| is_of_inputs(size)).cloned()
+            };
             let fact = Common { cases: &cases, known }.fact(value, &facts, general);
             *merged.facts.untracked(value.id()) = Slot { fact, resolved_at: 0, is_open: true, ..first.clone() };
         }

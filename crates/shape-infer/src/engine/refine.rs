@@ -10,9 +10,9 @@ use ir_core::{
 };
 
 use super::{Engine, Slot, Visit};
+use crate::ShapeError;
 use crate::origins::Origins;
 use crate::solver::{Kind, Record};
-use crate::ShapeError;
 
 /// Who states a type.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -57,9 +57,7 @@ impl<'a> Engine<'a> {
         let attempted = self.state.attempts.asked.len();
         let mut outcome = self.run_with(region, parameters, results, visit);
         // A fault that rests on the region's own assumptions does not show that it can never run.
-        if entry == Entry::Maybe
-            && self.state.attempts.asked.len() > attempted
-            && self.first_failure(region).is_some()
+        if entry == Entry::Maybe && self.state.attempts.asked.len() > attempted && self.first_failure(region).is_some()
         {
             self.roll_back(mark);
             self.state.attempts.asked.truncate(attempted);

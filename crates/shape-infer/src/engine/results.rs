@@ -26,7 +26,12 @@ impl Engine<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn state_dtype(&mut self, value: Value<'_>, dtype: Option<DType>, visit: Visit) -> Result<(), ShapeError> {
+    pub(crate) fn state_dtype(
+        &mut self,
+        value: Value<'_>,
+        dtype: Option<DType>,
+        visit: Visit,
+    ) -> Result<(), ShapeError> {
         let ty = Type::tensor(dtype, TensorShape::unknown());
         if !matches!(self.fact(value).ty, Type::Unknown) {
             return self.refine(value, ty, Source::Producer, visit);
@@ -109,7 +114,8 @@ impl Engine<'_> {
 /// The element of an `i64[]` or `i64[1]`.
 #[inline]
 fn single_integer(tensor: &Tensor) -> Option<Dim> {
-    let is_candidate = tensor.dtype() == DType::I64 && matches!(tensor.shape().rank(), Some(0 | 1)) && !tensor.is_stored();
+    let is_candidate =
+        tensor.dtype() == DType::I64 && matches!(tensor.shape().rank(), Some(0 | 1)) && !tensor.is_stored();
     let bytes = is_candidate.then(|| tensor.bytes().ok())??;
     Some(i64::from_le_bytes(bytes[..].try_into().ok()?).into())
 }

@@ -18,7 +18,8 @@ impl State {
 
 impl Engine<'_> {
     fn run(&mut self) {
-        let faults = if self.state.policy.is_probe { Vec::new() } else { verify(self.graph, &self.state.options.limits) };
+        let faults =
+            if self.state.policy.is_probe { Vec::new() } else { verify(self.graph, &self.state.options.limits) };
         for fault in &faults {
             let findings = &mut self.state.findings;
             (findings.has_faults, findings.progress[fault.node]) = (true, Progress::Refused);

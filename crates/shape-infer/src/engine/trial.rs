@@ -61,7 +61,8 @@ impl SuspendedShapes {
 impl<'a> Engine<'a> {
     /// Visits a node for what it requires, and leaves what was said of it alone.
     fn restate(&mut self, node: Node<'a>) {
-        let (progress, said) = (self.state.findings.progress[node.id()], self.state.findings.of_nodes.remove(&node.id()));
+        let (progress, said) =
+            (self.state.findings.progress[node.id()], self.state.findings.of_nodes.remove(&node.id()));
         // The visit does not record a change of status, so the results go on the trail first.
         for result in node.results() {
             self.state.facts.change(result.id(), self.state.budget.visits as u32);
@@ -90,7 +91,8 @@ impl<'a> Engine<'a> {
             }
         }
         for &(old, new) in pairs {
-            let definer = |value| self.graph.value(value).ok().and_then(|it| it.producer().or(it.region().terminator()));
+            let definer =
+                |value| self.graph.value(value).ok().and_then(|it| it.producer().or(it.region().terminator()));
             let Some(root) = definer(old).or_else(|| definer(new)) else { continue };
             let [old, new] = [old, new].map(|value| self.state.facts[value].fact.ty.clone());
             if old != new && self.meet(&old, &new, Some(root.id())).is_err() {

@@ -38,11 +38,16 @@ impl State {
     pub(crate) fn update(mut self: Box<Self>, graph: &Graph, rules: &dyn ShapeRule) -> Box<Self> {
         self.history.changes = Changes::default();
         let dispatch = Dispatch::new(graph, rules);
-        let mut update = Update { engine: Engine { graph, rules: &dispatch, state: &mut self }, changed: FxHashSet::default() };
+        let mut update =
+            Update { engine: Engine { graph, rules: &dispatch, state: &mut self }, changed: FxHashSet::default() };
         if update.catch_up().is_err() {
             let was_exact = |value: &ValueId| self.facts.get(*value).is_some_and(|slot| slot.fact.ty.is_exact());
-            let opened =
-                graph.values().map(Value::id).filter(was_exact).chain(self.history.changes.opened.iter().copied()).collect();
+            let opened = graph
+                .values()
+                .map(Value::id)
+                .filter(was_exact)
+                .chain(self.history.changes.opened.iter().copied())
+                .collect();
             let changes = Changes { were_inferred_afresh: true, opened };
             *self = State::infer(graph, rules, self.options.clone());
             self.history.changes = changes;
@@ -50,9 +55,7 @@ impl State {
             self.assert_equals_full_run(graph, rules);
         }
         let (facts, opened) = (&self.facts, &mut self.history.changes.opened);
-        opened.retain(|value| {
-            facts[*value].status == Status::Inferred && !facts[*value].fact.ty.is_exact()
-        });
+        opened.retain(|value| facts[*value].status == Status::Inferred && !facts[*value].fact.ty.is_exact());
         opened.sort_unstable();
         opened.dedup();
         self
@@ -90,8 +93,7 @@ impl<'a> Update<'a> {
         // Which of two conflicting nodes is blamed depends on the order of all visits.
         require(!state.findings.has_faults && !state.findings.has_errors() && state.policy.is_plain())?;
         let nesting = state.options.limits.get(Limit::Nesting);
-        let is_too_deep =
-            |node: &Node<'_>| node.region_count() > 0 && node.region().ancestors().nth(nesting).is_some();
+        let is_too_deep = |node: &Node<'_>| node.region_count() > 0 && node.region().ancestors().nth(nesting).is_some();
         require(!touched.iter().any(is_too_deep))?;
         state.reopen(graph);
         self.engine.renew_budget();
@@ -204,14 +206,17 @@ impl<'a> Update<'a> {
         let old: Vec<Slot> = node.results().map(|result| self.slot(result.id()).clone()).collect();
         let progress = self.engine.state.findings.progress[node.id()];
         let leans_on_users = old.iter().any(|slot| slot.is_refined_by_user || (slot.is_open && slot.is_sharpened));
-        require(!leans_on_users && !self.engine.state.history.has_side_effects(node.id()) && progress != Progress::Refused)?;
+        require(
+            !leans_on_users && !self.engine.state.history.has_side_effects(node.id()) && progress != Progress::Refused,
+        )?;
         // A run from scratch would reach the node before its operand was filled in, and it might be the one to fill it in.
         let came_late = |operand: Value<'_>| {
             let slot = self.slot(operand.id());
             slot.is_refined_by_user || (slot.is_sharpened && self.engine.state.history.has_backward_flow)
         };
         require(!outer_operands(node).any(came_late))?;
-        let unaided = (!self.engine.state.history.side_effects.is_empty()).then(|| self.facts_without_constraints(node));
+        let unaided =
+            (!self.engine.state.history.side_effects.is_empty()).then(|| self.facts_without_constraints(node));
         let mark = self.engine.mark();
         self.engine.visit_afresh(node);
         let has_failed = |node: Node<'_>| self.engine.state.findings.has_failed(node.id());

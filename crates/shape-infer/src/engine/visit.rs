@@ -117,7 +117,9 @@ impl NodeContext<'_> {
     #[inline(always)]
     fn infer_operation(&mut self, has_incomplete_operand: bool) -> Result<(), ShapeError> {
         match self.engine.rules.rule_for(self.node.op_id()) {
-            Some(rule) if has_incomplete_operand && self.node.region_count() == 0 => self.infer_filling_in_operands(rule),
+            Some(rule) if has_incomplete_operand && self.node.region_count() == 0 => {
+                self.infer_filling_in_operands(rule)
+            }
             Some(rule) => rule.infer(self),
             None => Err(ShapeError::NoRule),
         }

@@ -91,7 +91,8 @@ impl<'a> Engine<'a> {
             facts.untracked(value.id()).is_sharpened = true;
             let neighbours = value.uses().map(|used| used.node()).chain(value.producer());
             let neighbours = neighbours.filter_map(|node| region.enclosing(node)).map(Node::id);
-            queue.extend(neighbours.filter(|&node| cause.is_none_or(|(cause, _)| cause != node) && findings.wake(node)));
+            queue
+                .extend(neighbours.filter(|&node| cause.is_none_or(|(cause, _)| cause != node) && findings.wake(node)));
         }
     }
 }

@@ -136,14 +136,17 @@ pub(crate) struct Input<'a> {
     pub name: &'a str,
     /// `None` for a model given as bytes.
     pub path: Option<&'a Path>,
-    /// The file, mapped into memory. Empty for a folder.
+    /// Empty for a folder.
     pub bytes: Bytes,
+    /// Whether files may be mapped into memory.
+    pub is_mapped: bool,
 }
 
 impl Input<'_> {
     /// Where the files that the model names are looked for.
     pub(crate) fn data_folder(&self) -> DataFolder {
-        self.path.map_or_else(DataFolder::default, DataFolder::of_model)
+        let folder = self.path.map_or_else(DataFolder::default, DataFolder::of_model);
+        if self.is_mapped { folder } else { folder.without_mapping() }
     }
 }
 

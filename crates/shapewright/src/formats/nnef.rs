@@ -30,7 +30,8 @@ fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
         None => Container::from_bytes(input.name, &input.bytes, &loader.limits),
     };
     let container = match opened {
-        Ok(container) => container,
+        Ok(container) if input.is_mapped => container,
+        Ok(container) => container.without_mapping(),
         Err(ContainerError::Io { path, source, .. }) => {
             return Err(Error::Read { name: path.display().to_string(), source });
         }

@@ -84,7 +84,8 @@ fn reduced_contents(cx: &mut NodeContext<'_>, op: Binary, positions: &[usize]) -
         }
         _ if !is_extremum || matches!(contents, Contents::Ints(_)) => {
             let values = elements::ints(cx.fact(0))?;
-            let folded = combine_along(&values, &from, positions, |a, b| op.on_ints(cx, a, b).unwrap_or(Dim::unknown()))?;
+            let folded =
+                combine_along(&values, &from, positions, |a, b| op.on_ints(cx, a, b).unwrap_or(Dim::unknown()))?;
             Some(Contents::ints(folded.into_iter().map(|value| checked(cx, value))))
         }
         _ => {
