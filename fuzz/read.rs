@@ -1,4 +1,6 @@
-//! Feeds one reader, named by the variable `FORMAT`, through inference to every report and writer.
+//! Feeds one reader, named by the variable `FORMAT`, through inference to every report, pass and writer.
+//!
+//! The variable `SURFACE` picks just one of those.
 
 #![no_main]
 
@@ -17,6 +19,12 @@ static LOADER: LazyLock<Loader> = LazyLock::new(|| {
     Loader::new().with_format(*format).with_limits(Limits::default().with(Limit::Expansion, 50_000))
 });
 
+static SURFACES: LazyLock<Vec<(&str, exercise::Surface)>> = LazyLock::new(|| {
+    let chosen = std::env::var("SURFACE").ok();
+    let surfaces = exercise::SURFACES.iter().filter(|(name, _)| chosen.as_ref().is_none_or(|it| it == name));
+    Some(Vec::from_iter(surfaces.copied())).filter(|all| !all.is_empty()).expect("SURFACE names a surface")
+});
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    exercise::exercise(&LOADER, bytes);
+    exercise::exercise(&LOADER, bytes, &SURFACES);
 });

@@ -4,7 +4,7 @@ mod exercise;
 
 use std::path::Path;
 
-use exercise::exercise;
+use exercise::{SURFACES, exercise};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -51,7 +51,7 @@ fn survives_damage(fixture: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture);
     let (loader, original) =
         (Loader::new().with_format(Format::of_path(&path).unwrap()), std::fs::read(&path).unwrap());
-    assert!(exercise(&loader, &original), "{fixture} is invalid");
+    assert!(exercise(&loader, &original, SURFACES), "{fixture} is invalid");
     let damage = prop_oneof![
         3 => any::<u8>().prop_map(Damage::Set),
         4 => select(PIECES).prop_map(Damage::Insert),
@@ -63,7 +63,7 @@ fn survives_damage(fixture: &str) {
     let config =
         ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
     let outcome = TestRunner::new(config).run(&prop::collection::vec((any::<Index>(), damage), 1..4), |damage| {
-        exercise(&loader, &damaged(&original, &damage));
+        exercise(&loader, &damaged(&original, &damage), SURFACES);
         Ok(())
     });
     outcome.unwrap();

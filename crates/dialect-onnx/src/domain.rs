@@ -78,7 +78,7 @@ impl Domain {
             return None;
         }
         let position = op.position_in(declarations)?;
-        Some(entries[position].get().map_or_else(|| self.operator_at(position), |operator| operator))
+        Some(entries[position].get().map_or_else(|| self.operator_at(position), Box::as_ref))
     }
 
     pub(crate) fn has_operator(self, name: &str) -> bool {

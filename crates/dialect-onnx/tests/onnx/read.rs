@@ -65,6 +65,14 @@ fn a_default_is_a_constant_only_before_ir_version_4() {
 }
 
 #[test]
+fn two_axes_of_any_size_need_not_be_equal() {
+    for name in ["?", "*", "None", "-1"] {
+        let file = model(17, &format!("x: f32['{name}', '{name}']; y = Relu(x)"));
+        assert_eq!(outcome(&file, &ReadOptions::default()), "f32['?x.0', '?x.1']", "{name}");
+    }
+}
+
+#[test]
 fn each_call_of_a_function_is_inferred_on_its_own() {
     let with_functions = |text: &str| {
         format!(

@@ -179,3 +179,24 @@ fn a_fixed_size_may_not_contradict_a_default() {
     assert!(write(&graph, &InferOptions::default().with_size("n", 3)).is_ok());
     assert!(matches!(write(&graph, &InferOptions::default().with_size("n", 5)), Err(WriteError::Default { .. })));
 }
+
+#[test]
+fn a_function_written_inline_names_the_results_that_a_runtime_stores() {
+    let text = "function local.F(a, s) { r, mean, variance = BatchNormalization(a, s, s, s, s) training_mode=1; return r }; \
+        x: f32[n, 3]; s: f32[3]; y = local.F(x, s)";
+    let normalization = |graph: &Graph| graph.nodes().find(|it| it.op().name() == "BatchNormalization").unwrap().id();
+    let mut graph = crate::read_valid(&model(17, text)).graph;
+    graph.set_attr(normalization(&graph), "epsilon", 0.5).unwrap();
+    let written = read_back(&graph);
+    let results = written.node(normalization(&written)).unwrap().results();
+    assert_eq!(results.filter(|result| result.name().is_some()).count(), 3);
+}
+
+#[test]
+fn an_output_that_no_identity_can_copy_is_refused() {
+    for (opset, is_written) in [(13, false), (14, true)] {
+        let mut graph = crate::read_valid(&model(opset, "x: f32[n]; s = SequenceConstruct(x)")).graph;
+        graph.output("again", graph.find_value("s").unwrap().id()).unwrap();
+        assert_eq!(write(&graph, &InferOptions::default()).is_ok(), is_written);
+    }
+}

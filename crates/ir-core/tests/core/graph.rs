@@ -113,3 +113,49 @@ fn petgraph_runs_on_the_graph_itself() -> Result<(), GraphError> {
     assert_eq!(petgraph::algo::kosaraju_scc(&graph).iter().map(Vec::len).max(), Some(2));
     Ok(())
 }
+
+#[test]
+fn nodes_that_share_attributes_are_edited_apart() -> Result<(), GraphError> {
+    let attrs = |graph: &Graph, node| {
+        Vec::from_iter(graph.node(node).unwrap().attrs().map(|(name, value)| format!("{name}={value}"))).join(" ")
+    };
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    let first = graph.op(&Toy, "pool", [x]).attr("window", [2]).finish()?;
+    let [second, third] = [(); 2].map(|()| graph.build_like(first).operands([x]).finish().unwrap());
+    let strided = graph.build_like(second).operands([x]).attr("stride", 2).finish()?;
+    graph.set_attr(second, "window", [3])?;
+    graph.set_attr(first, "stride", 4)?;
+    let all = [first, second, third, strided].map(|node| attrs(&graph, node));
+    assert_eq!(all, ["window=[2] stride=4", "window=[3]", "window=[2]", "window=[2] stride=2"]);
+
+    graph.erase(first)?;
+    assert_eq!(attrs(&graph, third), "window=[2]");
+    assert_eq!(graph.build_like(first).finish(), Err(GraphError::StaleNode(first)));
+    Ok(())
+}
+
+#[test]
+fn a_shared_attribute_is_at_fault_in_each_node() -> Result<(), GraphError> {
+    let faulty = |graph: &Graph| Vec::from_iter(ir_core::verify(graph, &Default::default()).iter().map(|it| it.node));
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    let first = graph.op(&Toy, "pool", [x]).attr("window", "wide").finish()?;
+    let second = graph.build_like(first).operands([x]).finish()?;
+    assert_eq!(faulty(&graph), [first, second]);
+    graph.set_attr(first, "window", [2])?;
+    assert_eq!(faulty(&graph), [second]);
+    Ok(())
+}
+
+#[test]
+fn a_node_that_is_not_added_leaves_nothing_to_the_next() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let (x, region) = (graph.input("x", Type::Unknown), graph.add_region());
+    drop(graph.op(&Toy, "pool", [x, x]).attr("stride", 2).region(region));
+    let relu = graph.op(&Toy, "relu", [x]).finish()?;
+    let relu = graph.node(relu)?;
+    assert_eq!((relu.operand_count(), relu.attrs().len(), relu.region_count()), (1, 0, 0));
+    assert_eq!(users(&graph, x), [("relu".into(), 0)]);
+    Ok(())
+}

@@ -81,3 +81,16 @@ fn tensors_are_equal_by_contents_and_never_by_name() -> std::io::Result<()> {
     assert!(absent.bytes().unwrap_err().to_string().starts_with("tensor `w`: cannot read `absent.bin`: "));
     Ok(())
 }
+
+#[test]
+fn a_file_that_is_not_mapped_may_change_while_in_use() -> std::io::Result<()> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("w.bin"), [1, 2, 3, 4])?;
+    let file = DataFolder::new(folder.path()).without_mapping().file("w.bin");
+    let [early, late] = [2, 0].map(|at| Tensor::in_file(DType::U8, [2], "w", FileRange::new(file.clone(), at, None)));
+    assert_eq!(early.bytes().unwrap()[..], [3, 4]);
+    std::fs::write(folder.path().join("w.bin"), [9, 9])?;
+    assert_eq!(early.bytes().unwrap()[..], [3, 4]);
+    assert_eq!(late.bytes().unwrap_err().cause(), "cannot read `w.bin`: it has changed since the model was read");
+    Ok(())
+}
