@@ -193,11 +193,7 @@ fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> ContainerError {
 }
 
 fn source(path: &Path, bytes: &[u8]) -> Source {
-    // Valid UTF-8 is confirmed many times faster than it is converted.
-    match str::from_utf8(bytes) {
-        Ok(text) => Source::new(path.to_string_lossy(), text),
-        Err(_) => Source::from_bytes(path.to_string_lossy(), bytes),
-    }
+    Source::from_bytes(path.to_string_lossy(), bytes)
 }
 
 fn read_source(path: &Path) -> Result<Source, ContainerError> {
