@@ -380,6 +380,7 @@ impl OpDecl {
 pub struct Overlay {
     name: SmolStr,
     operations: OpTable,
+    newest_version: Option<u32>,
 }
 
 impl Overlay {
@@ -390,7 +391,7 @@ impl Overlay {
         for kept in base.operations().iter().filter(|decl| replacements.find(decl.name(), None).is_none()) {
             operations.push(kept.clone());
         }
-        Self { name: top.name().into(), operations }
+        Self { name: top.name().into(), operations, newest_version: top.newest_version().max(base.newest_version()) }
     }
 }
 
@@ -401,6 +402,10 @@ impl Dialect for Overlay {
 
     fn operations(&self) -> OpTable {
         self.operations.clone()
+    }
+
+    fn newest_version(&self) -> Option<u32> {
+        self.newest_version
     }
 }
 

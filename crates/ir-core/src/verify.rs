@@ -1,5 +1,7 @@
 //! Checks that a graph is well formed, from the operations' declarations alone. Types are not its business.
 
+use std::collections::HashSet;
+
 use crate::{
     Arity, AttrDecl, AttrKind, Attribute, Diagnostic, Graph, Limit, LimitExceeded, Limits, Node, NodeId, OpDecl,
     Severity, closest_name,
@@ -133,37 +135,56 @@ fn verify_connections(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
     }
 }
 
+/// Checks attributes for as long as each is declared and new, which needs no allocation.
 #[inline(never)]
 fn verify_attributes(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
     let report = &mut |kind| faults.push(Fault { node: node.id(), kind });
     let (declared, mut required) = (decl.attrs(), decl.required_attrs);
     for (at, (name, value)) in node.attrs().enumerate() {
         match declared.iter().find(|attr| attr.name() == name) {
-            Some(_) if at > 0 && node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
-                report(FaultKind::RepeatedAttribute { name: name.to_owned() });
-            }
-            Some(attr) => {
+            Some(attr) if at == 0 || !node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
                 required -= usize::from(attr.default_value().is_none());
-                match attr.kind().accepts(value) {
-                    true => verify_value(node, name, value, report),
-                    false => report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() }),
-                }
+                verify_declared(node, attr, name, value, report);
             }
+            _ => return verify_attributes_from(at, node, decl, faults),
+        }
+    }
+    if required > 0 {
+        verify_attributes_from(node.attrs().len(), node, decl, faults);
+    }
+}
+
+/// The general case: checks the attributes from `first` on, and that no required one is missing.
+#[cold]
+fn verify_attributes_from(first: usize, node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
+    let report = &mut |kind| faults.push(Fault { node: node.id(), kind });
+    // A file can give a node any number of attributes, so comparing each pair would take too long.
+    let mut seen: HashSet<&str> = node.attrs().take(first).map(|(name, _)| name).collect();
+    for (name, value) in node.attrs().skip(first) {
+        match decl.find_attr(name) {
+            _ if !seen.insert(name) => report(FaultKind::RepeatedAttribute { name: name.to_owned() }),
+            Some(attr) => verify_declared(node, attr, name, value, report),
             None if decl.takes_other_attrs() => verify_value(node, name, value, report),
             None => {
-                let closest = closest_name(name, declared.iter().map(AttrDecl::name)).map(str::to_owned);
+                let closest = closest_name(name, decl.attrs().iter().map(AttrDecl::name)).map(str::to_owned);
                 report(FaultKind::UnknownAttribute { name: name.to_owned(), closest });
             }
         }
     }
-    let is_missing =
-        |attr: &&AttrDecl| attr.default_value().is_none() && node.attrs().all(|(name, _)| name != attr.name());
-    if required > 0 {
-        let missing = declared.iter().filter(is_missing);
-        missing.for_each(|attr| report(FaultKind::MissingAttribute { name: attr.name().to_owned() }));
+    for attr in decl.attrs().iter().filter(|attr| attr.default_value().is_none() && !seen.contains(attr.name())) {
+        report(FaultKind::MissingAttribute { name: attr.name().to_owned() });
     }
 }
 
+#[inline(always)]
+fn verify_declared(node: Node<'_>, attr: &AttrDecl, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
+    match attr.kind().accepts(value) {
+        true => verify_value(node, name, value, report),
+        false => report(FaultKind::AttributeKind { name: name.to_owned(), expected: attr.kind() }),
+    }
+}
+
+/// Checks that the functions and regions that an attribute refers to exist.
 #[inline(always)]
 fn verify_value(node: Node<'_>, name: &str, value: &Attribute, report: &mut impl FnMut(FaultKind)) {
     match value {

@@ -88,7 +88,8 @@ impl Interval {
 
     fn times_with_signs(self, other: Self) -> Self {
         if self == Self::exactly(-1) && other.low > i64::MIN {
-            return Self { low: other.max().map_or(i64::MIN, |high| -high), high: -other.low };
+            // Only an empty range can wrap, and then it loses a bound.
+            return Self { low: other.max().map_or(i64::MIN, i64::wrapping_neg), high: -other.low };
         }
         let ((a, b), (c, d)) = (self.wide(), other.wide());
         let corners = [a.saturating_mul(c), a.saturating_mul(d), b.saturating_mul(c), b.saturating_mul(d)];

@@ -127,6 +127,7 @@ impl Graph {
         body.is_erased = true;
         let nodes = std::mem::take(&mut body.nodes);
         self.erase_all(nodes.into());
+        self.encodings.is_edited = true;
         self.edits.push(Edit::Global);
     }
 

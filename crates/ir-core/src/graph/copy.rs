@@ -3,7 +3,7 @@
 //! Ids mean nothing outside their graph, so everything that holds one is translated on the way: operands, fresh
 //! symbols, operations, call sites and functions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::{CallSiteId, Function, Graph, GraphError, Node, NodeId, OpId, Region, RegionId, Role, Value, ValueId};
@@ -38,7 +38,9 @@ pub struct Copier {
     call_sites: FxHashMap<CallSiteId, CallSiteId>,
     /// The name that each function goes by in the target.
     functions: FxHashMap<SmolStr, SmolStr>,
-    is_within_one_program: bool,
+    /// The values of `functions`, some of which the target does not have yet.
+    taken_names: FxHashSet<SmolStr>,
+    is_for_draft: bool,
 }
 
 impl Copier {
@@ -51,7 +53,7 @@ impl Copier {
 
     /// A copier between a graph and a draft of a change to it, which shares that graph's fresh symbols and functions.
     pub fn for_draft() -> Self {
-        Self { is_within_one_program: true, ..Self::default() }
+        Self { is_for_draft: true, ..Self::default() }
     }
 
     /// Makes copies read `new` wherever their originals read `old`.
@@ -78,7 +80,7 @@ impl Copier {
     pub fn size(&self, size: &Dim) -> Dim {
         size.substitute(|symbol| match (self.symbols.get(symbol), symbol.place()) {
             (Some(size), _) => Some(size.clone()),
-            (None, Some((value, field, axis))) if !self.is_within_one_program => {
+            (None, Some((value, field, axis))) if !self.is_for_draft => {
                 Some(self.get(value).map_or(Dim::unknown(), |new| Symbol::fresh(new, field, axis).into()))
             }
             (None, _) => None,
@@ -144,21 +146,37 @@ impl Copier {
 
     /// Copies a function once, and gives its name in the target. If its own is taken there, it gets a number.
     pub fn function(&mut self, function: Function<'_>, target: &mut Graph) -> Result<&str, GraphError> {
-        let own = SmolStr::new(function.name());
-        if !self.functions.contains_key(&own) {
-            let is_free =
-                |name: &SmolStr| target.function(name).is_none() && self.functions.values().all(|taken| taken != name);
-            let mut numbered = (1..).map(|number| SmolStr::from(format!("{own}_{number}")));
-            let name = Some(own.clone()).filter(is_free).or_else(|| numbered.find(is_free)).unwrap_or_default();
-            // This comes first, since the function may call itself.
-            self.functions.insert(own.clone(), name.clone());
-            // A function's symbols are its own.
-            let symbols = std::mem::take(&mut self.symbols);
-            let body = self.region(function.body(), target);
-            self.symbols = symbols;
-            target.add_function(&name, body?, function.result_types().to_vec(), function.span())?;
+        // Depth first with a stack of its own, since a chain of calls can be any length.
+        let mut pending = vec![(function, false)];
+        while let Some((next, has_callees_copied)) = pending.pop() {
+            if has_callees_copied {
+                self.define_function(next, target)?;
+            } else if !self.functions.contains_key(next.name()) {
+                // The name comes first, since the function may call itself.
+                self.name_function(next.name(), target);
+                pending.push((next, true));
+                if !self.is_for_draft {
+                    pending.extend(callees(next).into_iter().rev().map(|callee| (callee, false)));
+                }
+            }
         }
-        Ok(&self.functions[&own])
+        Ok(&self.functions[function.name()])
+    }
+
+    fn name_function(&mut self, own: &str, target: &Graph) {
+        let numbered = (1..).map(|number| SmolStr::from(format!("{own}_{number}")));
+        let is_free = |name: &SmolStr| target.function(name).is_none() && !self.taken_names.contains(name);
+        let name = std::iter::once(own.into()).chain(numbered).find(is_free).unwrap_or_default();
+        self.taken_names.insert(name.clone());
+        self.functions.insert(own.into(), name);
+    }
+
+    fn define_function(&mut self, function: Function<'_>, target: &mut Graph) -> Result<(), GraphError> {
+        // A function's symbols are its own.
+        let symbols = std::mem::take(&mut self.symbols);
+        let body = self.region(function.body(), target);
+        self.symbols = symbols;
+        target.add_function(&self.functions[function.name()], body?, function.result_types().to_vec(), function.span())
     }
 
     fn define(&mut self, old: Value<'_>, new: ValueId, target: &mut Graph) -> Result<(), GraphError> {
@@ -171,7 +189,7 @@ impl Copier {
         let mut outcome = Ok(());
         let copy = value.map_items(&mut |item| match item {
             Attribute::Dim(_) | Attribute::Type(_) => Some(item.map_dims(|size| self.size(size))),
-            Attribute::Function(name) if self.is_within_one_program => {
+            Attribute::Function(name) if self.is_for_draft => {
                 self.functions.get(&**name).map(|new| Attribute::function(new))
             }
             Attribute::Function(name) => {
@@ -193,4 +211,18 @@ impl Copier {
         }
         self.call_sites.get(&site?).copied()
     }
+}
+
+/// The functions that the nodes of `function` refer to, with repeats.
+fn callees(function: Function<'_>) -> Vec<Function<'_>> {
+    let mut callees = Vec::new();
+    let nodes = function.body().scheduled().flat_map(|node| node.descendants().chain([node]));
+    for (_, value) in nodes.flat_map(Node::attrs) {
+        value.for_each_item(&mut |item| {
+            if let Attribute::Function(name) = item {
+                callees.extend(function.graph.function(name));
+            }
+        });
+    }
+    callees
 }

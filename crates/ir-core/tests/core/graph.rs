@@ -1,6 +1,6 @@
 //! Building and editing graphs.
 
-use ir_core::{AttrKind, Dialect, Graph, GraphError, OpDecl, OpTable, Type, ValueId};
+use ir_core::{AttrKind, Attribute, Copier, Dialect, Graph, GraphError, OpDecl, OpTable, Overlay, Type, ValueId};
 
 pub(crate) struct Toy;
 
@@ -19,6 +19,10 @@ impl Dialect for Toy {
             OpDecl::new("clip").operands(1).versions(..11),
             OpDecl::new("clip").operands(1..=3).versions(11..),
         ])
+    }
+
+    fn newest_version(&self) -> Option<u32> {
+        Some(11)
     }
 }
 
@@ -95,6 +99,23 @@ fn the_version_picks_the_declaration() -> Result<(), GraphError> {
 }
 
 #[test]
+fn an_overlay_keeps_the_newest_version_of_its_base() {
+    struct Unversioned;
+
+    impl Dialect for Unversioned {
+        fn name(&self) -> &str {
+            "toy"
+        }
+
+        fn operations(&self) -> OpTable {
+            OpTable::from_iter([OpDecl::new("gelu").operands(1)])
+        }
+    }
+
+    assert_eq!(Overlay::new(&Unversioned, &Toy).newest_version(), Some(11));
+}
+
+#[test]
 fn a_misspelt_operation_gets_a_suggestion() {
     let error = Graph::new().op(&Toy, "rleu", []).finish().unwrap_err();
     assert_eq!(error.to_string(), "dialect `toy` has no operation `rleu`; did you mean `relu`?");
@@ -157,5 +178,39 @@ fn a_node_that_is_not_added_leaves_nothing_to_the_next() -> Result<(), GraphErro
     let relu = graph.node(relu)?;
     assert_eq!((relu.operand_count(), relu.attrs().len(), relu.region_count()), (1, 0, 0));
     assert_eq!(users(&graph, x), [("relu".into(), 0)]);
+    Ok(())
+}
+
+/// Adds a function that refers to `callee`.
+fn add_caller(graph: &mut Graph, name: &str, callee: &str) -> Result<(), GraphError> {
+    let body = graph.add_region();
+    graph.op(&Toy, "constant", []).attr("value", Attribute::function(callee)).within(body).finish()?;
+    graph.add_function(name, body, Vec::new(), None)
+}
+
+#[test]
+fn a_long_ring_of_calls_is_copied_with_callees_first() -> Result<(), GraphError> {
+    const LENGTH: usize = 10_000;
+    let (mut source, mut target) = (Graph::new(), Graph::new());
+    (0..LENGTH).try_for_each(|at| add_caller(&mut source, &format!("f{at}"), &format!("f{}", (at + 1) % LENGTH)))?;
+    add_caller(&mut target, "f0", "f0")?;
+    assert_eq!(Copier::new().function(source.function("f0").unwrap(), &mut target)?, "f0_1");
+
+    let first_copy = target.functions().nth(1).unwrap();
+    let call = first_copy.body().nodes().next().unwrap();
+    assert_eq!((first_copy.name(), call.attr("value")), ("f9999", Some(&Attribute::function("f0_1"))));
+    assert_eq!(target.functions().len(), LENGTH + 1);
+    Ok(())
+}
+
+#[test]
+fn a_graph_that_lost_a_function_is_not_as_read() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    add_caller(&mut graph, "f", "f")?;
+    graph.mark_as_read();
+    graph.remove_function("absent");
+    assert!(graph.is_as_read());
+    graph.remove_function("f");
+    assert!(!graph.is_as_read());
     Ok(())
 }

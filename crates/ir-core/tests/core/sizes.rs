@@ -1,6 +1,6 @@
 //! The forms that sizes and constraints take.
 
-use ir_core::{Constraint, Dim, Ranges};
+use ir_core::{Constraint, Dim, Interval, Ranges};
 
 fn dim(text: &str) -> Dim {
     text.parse().unwrap()
@@ -109,4 +109,11 @@ fn constraints_simplify_to_statements_about_symbols() {
             .map_or("false".into(), |parts| parts.iter().map(Constraint::to_string).collect::<Vec<_>>().join("; "));
         assert_eq!(found, expected, "{text}");
     }
+}
+
+#[test]
+fn an_empty_range_is_negated_without_overflow() {
+    let mut ranges = Ranges::default();
+    ranges.replace(&dim("n"), Some(Interval::new(None, Some(i64::MIN))));
+    assert_eq!(ranges.interval(&dim("-n")).max(), Some(0));
 }

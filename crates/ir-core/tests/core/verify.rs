@@ -79,3 +79,26 @@ fn the_main_region_has_no_parameters_or_results() {
     assert_eq!(graph.add_parameter(RegionId::MAIN, Type::Unknown), Err(GraphError::MainRegion));
     assert_eq!(graph.set_results(RegionId::MAIN, []), Err(GraphError::MainRegion));
 }
+
+#[test]
+fn an_opaque_operation_takes_each_attribute_once() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let unknown = graph.add_opaque_dialect("unknown", None);
+    let op = graph.op_id_or_opaque(unknown, "op")?;
+    graph.build(op).attr("a", 1).attr("b", 2).finish()?;
+    graph.build(op).attr("a", 1).attr("b", 2).attr("a", 3).finish()?;
+    assert_eq!(faults(&graph), ["attribute `a` is given twice"]);
+    Ok(())
+}
+
+#[test]
+fn a_required_attribute_counts_on_either_side_of_an_unknown_one() -> Result<(), GraphError> {
+    let mut graph = Graph::new();
+    let x = graph.input("x", Type::Unknown);
+    graph.op(&Toy, "pool", [x]).attr("window", [2]).attr("a", 1).finish()?;
+    graph.op(&Toy, "pool", [x]).attr("b", 1).attr("window", [2]).finish()?;
+    graph.op(&Toy, "pool", [x]).attr("stride", 2).finish()?;
+    let expected = ["there is no attribute `a`", "there is no attribute `b`", "attribute `window` is required"];
+    assert_eq!(faults(&graph), expected);
+    Ok(())
+}
