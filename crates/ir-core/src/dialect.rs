@@ -408,11 +408,3 @@ impl Dialect for Overlay {
         self.newest_version
     }
 }
-
-impl FromIterator<OpDecl> for OpTable {
-    fn from_iter<I: IntoIterator<Item = OpDecl>>(decls: I) -> Self {
-        let mut table = Self::default();
-        decls.into_iter().for_each(|decl| table.push(decl));
-        table
-    }
-}

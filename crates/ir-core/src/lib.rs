@@ -1,7 +1,7 @@
 //! Shapewright's graph, types and symbolic sizes.
 //!
 //! A [`Graph`] holds operations of any number of [`Dialect`]s. This crate names no dialect and infers
-//! nothing: it stores programs, edits them and [`verify`]s that they are well formed.
+//! nothing: it stores programs, edits them and [`verify`](fn@verify)s that they are well formed.
 //!
 //! ```
 //! use ir_core::{AttrKind, Dialect, Graph, Limits, OpDecl, OpTable, verify};

@@ -85,10 +85,10 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The bytes of stack that reading and inference need under the nesting limit. At first it is what any thread has.
+    /// The bytes of stack that reading and inference need under the nesting limit. The default needs 2 MiB.
     pub fn stack_size(&self) -> usize {
-        const BYTES_A_LEVEL: usize = 16 << 10;
-        self.get(Limit::Nesting).saturating_mul(BYTES_A_LEVEL).clamp(2 << 20, usize::MAX / 2)
+        const BYTES_PER_LEVEL: usize = 16 << 10;
+        self.get(Limit::Nesting).saturating_mul(BYTES_PER_LEVEL).clamp(2 << 20, usize::MAX / 2)
     }
 
     /// The largest amount allowed.

@@ -91,6 +91,14 @@ impl OpTable {
     }
 }
 
+impl FromIterator<OpDecl> for OpTable {
+    fn from_iter<I: IntoIterator<Item = OpDecl>>(decls: I) -> Self {
+        let mut table = Self::default();
+        decls.into_iter().for_each(|decl| table.push(decl));
+        table
+    }
+}
+
 impl fmt::Debug for OpTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.iter()).finish()

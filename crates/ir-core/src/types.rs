@@ -385,10 +385,10 @@ impl Type {
 
     fn check_part(&self, limits: &Limits, depth: usize, seen: &mut usize) -> Result<(), LimitExceeded> {
         // Whatever prints a type sees it as a tree, so long sizes count too.
-        const BYTES_A_PART: usize = 256;
+        const BYTES_PER_PART: usize = 256;
         let dims = self.dims().unwrap_or_default();
         limits.check(Limit::Rank, dims.len())?;
-        *seen += 1 + dims.iter().map(|size| size.printed_length(|_| 0)).sum::<usize>() / BYTES_A_PART;
+        *seen += 1 + dims.iter().map(|size| size.printed_length(|_| 0)).sum::<usize>() / BYTES_PER_PART;
         limits.check(Limit::TypeSize, *seen)?;
         limits.check(Limit::Nesting, depth)?;
         self.parts().try_for_each(|part| part.check_part(limits, depth + 1, seen))

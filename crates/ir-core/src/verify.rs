@@ -92,9 +92,10 @@ pub fn verify(graph: &Graph, limits: &Limits) -> Vec<Fault> {
     for node in graph.nodes() {
         let decl = node.op().decl();
         verify_connections(node, decl, &mut faults);
-        // Attributes that have passed for one node pass for the next, unless they name a region that it may lack.
-        let have_passed = node.repeats_attributes() && faults.is_empty() && decl.region_count().max() == Some(0);
-        if !have_passed && node.attrs().len() + decl.required_attrs > 0 {
+        // Shared attributes were checked with the older node, and passed if there is no fault yet. Only a reference
+        // to a region could be valid there and not here.
+        let is_checked = node.repeats_attributes() && faults.is_empty() && decl.region_count().max() == Some(0);
+        if !is_checked && node.attrs().len() + decl.required_attrs > 0 {
             verify_attributes(node, decl, &mut faults);
         }
     }

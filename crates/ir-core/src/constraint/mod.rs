@@ -24,7 +24,7 @@ pub struct Constraint {
     any_of: SmallVec<[Comparison; 1]>,
 }
 
-/// `excess` compared with 0.
+/// `excess`, the left side less the right, compared with 0.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Comparison {
     excess: Dim,

@@ -24,7 +24,7 @@ impl Dim {
         self.plus_terms(sign, other, offset).map(Dim::with_halves_merged)
     }
 
-    /// `self + factor * other`, term by term: no quotient is traded for another.
+    /// `self + factor * other`, term by term. Unlike `+`, it does not [merge halves](Self::with_halves_merged).
     pub(super) fn plus_multiple(&self, factor: i64, other: &Dim) -> Option<Dim> {
         let offset = self.offset.checked_add(other.offset.checked_mul(factor)?)?;
         let other = other.scaled(factor).filter(|other| !other.unknown && !self.unknown)?;
@@ -105,7 +105,7 @@ impl Dim {
         Dim::from_terms(terms, self.offset.checked_mul(other.offset)?)
     }
 
-    /// Makes an operation total that gives `None` on overflow.
+    /// Applies `operation`, which gives `None` on overflow. That, or an unknown operand, makes the result unknown.
     #[inline]
     pub(super) fn apply(&self, other: &Dim, operation: impl FnOnce(&Dim, &Dim) -> Option<Dim>) -> Dim {
         if self.unknown || other.unknown {

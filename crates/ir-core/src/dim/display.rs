@@ -61,7 +61,7 @@ type Summand = (i64, Vec<Printed>);
 
 struct Printer {
     python: bool,
-    /// A long sum has a few atoms, each in many terms.
+    /// Caches the text of compound atoms, since a long sum repeats a few of them in many terms.
     printed: RefCell<FxHashMap<Atom, Printed>>,
 }
 

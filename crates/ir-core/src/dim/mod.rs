@@ -74,7 +74,7 @@ impl Dim {
     /// The size 1.
     pub const ONE: Dim = Dim::constant(1);
 
-    /// The bit of an origin which says that the size was computed from the one with that origin.
+    /// Set in an origin when the size was computed from the size of that origin, rather than passed on.
     #[doc(hidden)]
     pub const DERIVED: u32 = 1 << 31;
 
@@ -122,7 +122,7 @@ impl Dim {
         (self.sum.is_none() && !self.unknown).then_some(self.offset)
     }
 
-    /// Whether this is at least 0 whatever its symbols are, as far as a glance can tell. [`Ranges`] proves more.
+    /// Whether the cached bounds show that this is never negative. [`Ranges::is_non_negative`] proves more.
     #[inline]
     pub fn is_natural(&self) -> bool {
         !self.unknown && self.offset >= 0 && self.sum.as_ref().is_none_or(|sum| sum.summary.interval.low >= 0)
@@ -184,15 +184,16 @@ impl Dim {
     /// The value under the given sizes of symbols, if it has one.
     pub fn evaluate(&self, mut size_of: impl FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
         // A size may have a value though a symbol has none, as `n * m` does where `n` is 0.
-        self.computed(&mut size_of)
+        self.evaluate_directly(&mut size_of)
             .or_else(|| self.substitute(|symbol| size_of(symbol).map(Dim::constant)).as_constant())
     }
 
-    /// The value by plain arithmetic, which builds no size. It gives up on anything unusual.
-    fn computed(&self, size_of: &mut dyn FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
+    /// The value by `i64` arithmetic, which allocates nothing. It gives up on a symbol without a size, an overflow,
+    /// a divisor below 1, a symbolic remainder and a broadcast.
+    fn evaluate_directly(&self, size_of: &mut dyn FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
         self.terms().iter().try_fold((!self.unknown).then_some(self.offset)?, |sum, term| {
             let product = term.factors.iter().try_fold(term.coefficient, |product, atom| {
-                let mut values = atom.arguments().iter().map(|argument| argument.computed(size_of));
+                let mut values = atom.arguments().iter().map(|argument| argument.evaluate_directly(size_of));
                 product.checked_mul(match atom.kind() {
                     AtomKind::Symbol(symbol) => size_of(symbol)?,
                     AtomKind::Quotient(_) => values.next()??.div_euclid(values.next()?.filter(|&by| by > 0)?),
@@ -224,8 +225,8 @@ impl Dim {
     /// Roughly the bytes that this size prints as, given the length of each fresh symbol's name.
     #[inline]
     pub fn printed_length(&self, of_fresh: impl Fn(&Symbol) -> usize) -> usize {
-        const BYTES_A_PART: usize = 4;
-        let mut bytes = BYTES_A_PART * self.complexity();
+        const BYTES_PER_PART: usize = 4;
+        let mut bytes = BYTES_PER_PART * self.complexity();
         self.mentions(|symbol| {
             bytes += symbol.name().map_or_else(|| of_fresh(symbol), str::len);
             false
@@ -237,12 +238,12 @@ impl Dim {
     #[inline]
     pub fn effort(&self) -> usize {
         const SMALL: usize = 8;
-        const STEPS_A_PART: usize = 24;
+        const STEPS_PER_PART: usize = 24;
         match &self.sum {
-            None if self.loss == Some(Loss::Overgrown) => sum::SIZE_BUDGET as usize * STEPS_A_PART,
+            None if self.loss == Some(Loss::Overgrown) => sum::SIZE_BUDGET as usize * STEPS_PER_PART,
             None => 0,
             Some(sum) if sum.is_polynomial => self.complexity().saturating_sub(SMALL),
-            Some(_) => self.complexity().saturating_sub(SMALL) * STEPS_A_PART,
+            Some(_) => self.complexity().saturating_sub(SMALL) * STEPS_PER_PART,
         }
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Atom, AtomKind, Dim, Extremum, Interval};
 
 const FUEL: u32 = 48;
-const STEPS_AN_ELIMINATION: usize = 16;
+const STEPS_PER_ELIMINATION: usize = 16;
 
 /// Known ranges of symbols and of larger expressions.
 #[derive(Clone, Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Ranges {
     atoms: FxHashMap<Atom, Interval>,
     /// Keyed by the base of [`Dim::scale_and_base`].
     sums: FxHashMap<Dim, Interval>,
-    /// Covers the symbols of every key ever inserted.
+    /// The union of the symbol masks of every key ever inserted.
     mask: u64,
     /// The same, for the keys of `sums`.
     sums_mask: u64,
@@ -58,7 +58,7 @@ impl Ranges {
         }
     }
 
-    /// The range that was stated for a base expression, met with `range`.
+    /// The intersection of `range` and the range that was stated for a base expression.
     pub fn narrowed(&self, base: &Dim, range: Interval) -> Interval {
         let stated = base.as_atom().map_or_else(|| self.sums.get(base), |atom| self.atoms.get(atom));
         stated.map_or(range, |stated| stated.intersect(range))
@@ -147,7 +147,7 @@ impl Ranges {
             return quick;
         }
         *fuel -= 1;
-        self.effort.0.fetch_add(STEPS_AN_ELIMINATION + dim.complexity(), Ordering::Relaxed);
+        self.effort.0.fetch_add(STEPS_PER_ELIMINATION + dim.complexity(), Ordering::Relaxed);
         self.next_elimination(dim).map_or(quick, |step| quick.max(self.eliminate(&step, enough, fuel)))
     }
 
@@ -197,7 +197,7 @@ impl Ranges {
         self.may_simplify(dim).then(|| dim.replace_atoms(|atom| self.simplified_atom(atom)))?
     }
 
-    /// A quick test without which [`simplified`](Self::simplified) gives `None`.
+    /// A quick filter: if this is false, [`simplified`](Self::simplified) gives `None`.
     #[inline]
     pub fn may_simplify(&self, dim: &Dim) -> bool {
         dim.sum.as_ref().is_some_and(|sum| !sum.is_polynomial && sum.summary.mask & self.mask != 0)
@@ -226,7 +226,7 @@ impl Ranges {
         (simpler.as_atom() != Some(atom)).then_some(simpler)
     }
 
-    /// The argument that a broadcast was required to equal, as when scores and a mask then meet the values.
+    /// The argument that a broadcast is known to equal: `a`, once `broadcast(a, b) == a` has been required.
     fn required_argument<'a>(&self, atom: &'a Atom) -> Option<&'a Dim> {
         let AtomKind::Broadcast(arguments) = atom.kind() else { return None };
         let is_required =

@@ -35,7 +35,7 @@ pub(super) struct Sum {
 pub(super) type Terms = SmallVec<[Term; 1]>;
 pub(crate) type Factors = SmallVec<[Atom; 2]>;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Term {
     /// Sorted, with repeats for powers. Empty only while a constant is on its way into [`Dim::from_terms`].
     pub factors: Factors,

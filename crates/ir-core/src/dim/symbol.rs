@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use crate::ValueId;
+use crate::text::is_word;
 
 /// A size that is fixed during a run but not known before it. It is never negative.
 ///
@@ -111,7 +112,5 @@ impl fmt::Display for Symbol {
 }
 
 fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !RESERVED.contains(&name)
+    is_word(name) && !RESERVED.contains(&name)
 }

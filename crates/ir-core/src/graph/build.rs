@@ -1,4 +1,4 @@
-//! Adds nodes, regions and functions to a graph.
+//! Adds inputs, outputs, regions and functions to a graph, and starts the [`NodeBuilder`] of any other node.
 //!
 //! Building checks only that ids are live. Whether a node fits its declaration is for the verifier, which
 //! can then report every fault of a file at once.
@@ -35,14 +35,14 @@ impl Graph {
 
     /// Starts a node with the operation and the attributes of another. The two share those until either is edited.
     #[inline(always)]
-    pub fn build_like(&mut self, model: NodeId) -> NodeBuilder<'_> {
-        let op = match self.node(model) {
+    pub fn build_like(&mut self, template: NodeId) -> NodeBuilder<'_> {
+        let op = match self.node(template) {
             Ok(node) if node.role() == Role::Operation => Ok(node.op_id()),
             Ok(_) => Err(GraphError::Structural),
-            Err(_) => Err(GraphError::StaleNode(model)),
+            Err(_) => Err(GraphError::StaleNode(template)),
         };
         let is_live = op.is_ok();
-        NodeBuilder::new(self, op).with_attributes_of(is_live.then_some(model))
+        NodeBuilder::new(self, op).with_attributes_of(is_live.then_some(template))
     }
 
     /// Adds an input and its Pull node. The type may be [`Type::Unknown`].

@@ -19,9 +19,9 @@ pub struct NodeBuilder<'g> {
     graph: &'g mut Graph,
     op: Result<OpId, Box<GraphError>>,
     /// Where this node's runs begin.
-    starts: Ends,
-    /// The node whose attributes come before those in the pool.
-    lender: Option<NodeId>,
+    starts: PoolLengths,
+    /// The node given to [`Graph::build_like`]. Its attributes come before this builder's own.
+    template: Option<NodeId>,
     region: RegionId,
     results: Option<usize>,
     name: Run,
@@ -31,13 +31,13 @@ pub struct NodeBuilder<'g> {
 
 /// The lengths of the pools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Ends {
+struct PoolLengths {
     operands: u32,
     attributes: u32,
     regions: u32,
 }
 
-impl Ends {
+impl PoolLengths {
     #[inline]
     fn of(graph: &Graph) -> Self {
         Self {
@@ -60,10 +60,10 @@ impl<'g> NodeBuilder<'g> {
     #[inline(always)]
     pub(super) fn new(graph: &'g mut Graph, op: Result<OpId, GraphError>) -> Self {
         Self {
-            starts: Ends::of(graph),
+            starts: PoolLengths::of(graph),
             graph,
             op: op.map_err(Box::new),
-            lender: None,
+            template: None,
             region: RegionId::MAIN,
             results: None,
             name: Run::default(),
@@ -73,8 +73,8 @@ impl<'g> NodeBuilder<'g> {
     }
 
     #[inline(always)]
-    pub(super) fn with_attributes_of(mut self, lender: Option<NodeId>) -> Self {
-        self.lender = lender;
+    pub(super) fn with_attributes_of(mut self, template: Option<NodeId>) -> Self {
+        self.template = template;
         self
     }
 
@@ -199,9 +199,10 @@ impl<'g> NodeBuilder<'g> {
 
     #[inline(always)]
     pub(super) fn insert(self, op: OpId, results: usize) -> NodeId {
+        // The node keeps its runs, so `drop` must not cut the pools back.
         let mut this = std::mem::ManuallyDrop::new(self);
-        let Self { ref mut graph, starts, lender, region, name, span, call_site, .. } = *this;
-        let (id, ends) = (NodeId::new(graph.nodes.len()).owned_by(graph.owner), Ends::of(graph));
+        let Self { ref mut graph, starts, template, region, name, span, call_site, .. } = *this;
+        let (id, ends) = (NodeId::new(graph.nodes.len()).owned_by(graph.owner), PoolLengths::of(graph));
         let run = |start, end| Run { start, len: end - start };
         let (operands, regions) = (run(starts.operands, ends.operands), run(starts.regions, ends.regions));
         for operand in operands.range() {
@@ -211,8 +212,8 @@ impl<'g> NodeBuilder<'g> {
             graph.regions[graph.owned_regions[owned].index()].owner = Some(id);
         }
         let own = run(starts.attributes, ends.attributes);
-        let (attributes, attribute_sharing) = match lender {
-            Some(lender) => graph.lend_attributes(lender, own),
+        let (attributes, attribute_sharing) = match template {
+            Some(template) => graph.inherit_attributes(template, own),
             None => (own, Sharing::None),
         };
         let first_value = graph.values.len();
@@ -243,23 +244,23 @@ impl<'g> NodeBuilder<'g> {
 }
 
 impl Graph {
-    /// The attributes of `lender` and then `own`, which are the last in the pool.
+    /// A run of the attributes of `template` and then `own`, which ends the pool. It is shared if `own` is empty.
     #[inline]
-    fn lend_attributes(&mut self, lender: NodeId, own: Run) -> (Run, Sharing) {
-        let NodeData { attributes: lent, attribute_sharing, .. } = &mut self.nodes[lender.index()];
+    fn inherit_attributes(&mut self, template: NodeId, own: Run) -> (Run, Sharing) {
+        let NodeData { attributes: shared, attribute_sharing, .. } = &mut self.nodes[template.index()];
         if own.len == 0 {
             if *attribute_sharing == Sharing::None {
-                *attribute_sharing = Sharing::Lends;
+                *attribute_sharing = Sharing::Original;
             }
-            return (*lent, Sharing::Borrows);
+            return (*shared, Sharing::Reuses);
         }
-        let lent = *lent;
-        self.prepend_attributes(lent, own)
+        let shared = *shared;
+        self.prepend_attributes(shared, own)
     }
 
     #[cold]
-    fn prepend_attributes(&mut self, lent: Run, own: Run) -> (Run, Sharing) {
-        self.attributes.extend_from_within(lent.range());
+    fn prepend_attributes(&mut self, shared: Run, own: Run) -> (Run, Sharing) {
+        self.attributes.extend_from_within(shared.range());
         self.attributes[own.range().start..].rotate_left(own.len as usize);
         (Run::new(own.range().start, self.attributes.len()), Sharing::None)
     }

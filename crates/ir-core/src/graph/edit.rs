@@ -180,9 +180,9 @@ impl Graph {
     }
 
     /// Erases nodes and all that is inside them, whoever reads their results.
-    pub(super) fn erase_all(&mut self, mut doomed: smallvec::SmallVec<[NodeId; 4]>) {
+    pub(super) fn erase_all(&mut self, mut pending: smallvec::SmallVec<[NodeId; 4]>) {
         self.has_erasures = true;
-        while let Some(node) = doomed.pop() {
+        while let Some(node) = pending.pop() {
             let data = &mut self.nodes[node.index()];
             if std::mem::replace(&mut data.is_erased, true) {
                 continue;
@@ -194,7 +194,7 @@ impl Graph {
             for region in &self.owned_regions[regions.range()] {
                 let region = &mut self.regions[region.index()];
                 region.is_erased = true;
-                doomed.extend(region.nodes.drain(..));
+                pending.extend(region.nodes.drain(..));
             }
         }
     }
@@ -205,7 +205,7 @@ impl Graph {
         let run = std::mem::take(&mut data.attributes);
         match std::mem::replace(&mut data.attribute_sharing, Sharing::None) {
             Sharing::None => self.attributes[run.range()].fill((SmolStr::default(), Attribute::None)),
-            _ => self.has_parted_attributes = true,
+            _ => self.has_unshared_attributes = true,
         }
     }
 

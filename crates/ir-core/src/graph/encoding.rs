@@ -124,7 +124,7 @@ impl Graph {
         self.set_region_encoding(region, source, range)
     }
 
-    /// Says that the graph is now what its file says. A reader calls this once, when it is done.
+    /// Records that the graph now matches its file. A reader calls this once, when it is done.
     pub fn mark_as_read(&mut self) {
         (self.encodings.nodes_read, self.encodings.is_edited) = (self.nodes.len(), false);
     }
@@ -152,7 +152,7 @@ impl<'g> Node<'g> {
         self.graph.encodings.detach(self.graph.encodings.nodes.get(self.id.index()))
     }
 
-    /// Whether the node came from the file, and still has the operands and attributes that it had there.
+    /// Whether the node came from the file, and still has the name, operands and attributes that it had there.
     pub fn is_as_read(self) -> bool {
         self.id.index() < self.graph.encodings.nodes_read && !self.data.is_edited
     }

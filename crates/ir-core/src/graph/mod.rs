@@ -12,6 +12,7 @@ mod constant;
 mod copy;
 mod edit;
 mod encoding;
+mod error;
 mod ids;
 mod operations;
 mod order;
@@ -28,6 +29,7 @@ pub use copy::Copier;
 pub use edit::{Edit, Revision};
 pub use encoding::Encoding;
 use encoding::Encodings;
+pub use error::GraphError;
 use ids::Owner;
 pub use ids::{CallSiteId, DialectId, NodeId, OpId, RegionId, SourceId, ValueId};
 use operations::Operations;
@@ -60,7 +62,7 @@ pub struct Graph {
     outputs: Vec<NodeId>,
     /// Every name of a node or value, end to end, since an allocation for each would dominate reading a model.
     names: String,
-    /// One that was taken back is unknown.
+    /// Clearing a declaration leaves [`Type::Unknown`] in its place.
     declared_types: Vec<(ValueId, Type)>,
     call_sites: Vec<CallSite>,
     preconditions: Vec<Constraint>,
@@ -68,12 +70,12 @@ pub struct Graph {
     is_in_order: bool,
     /// Until something is erased, every id that the graph has given out is live.
     has_erasures: bool,
-    /// Some node has given up attributes that it shared.
-    has_parted_attributes: bool,
+    /// Some node that shared its attributes was edited or erased, so a [`Sharing::Reuses`] may have no original left.
+    has_unshared_attributes: bool,
     edits: Vec<Edit>,
     encodings: Encodings,
     identity: Identity,
-    /// Clones share it, since their ids mean the same.
+    /// Stamped on ids in a debug build. Clones of a graph share it, since their ids mean the same.
     owner: Owner,
 }
 
@@ -115,18 +117,19 @@ struct NodeData {
     span: Span,
     call_site: Option<CallSiteId>,
     is_erased: bool,
-    /// An operand or attribute has changed since the graph was read.
+    /// An operand, an attribute or the name has changed since the graph was read.
     is_edited: bool,
     attribute_sharing: Sharing,
 }
 
-/// Whether other nodes have the same run of attributes, which is then never changed in place.
+/// Whether other nodes have the same run of attributes. A shared run is copied on write, and is never freed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sharing {
     None,
-    Lends,
-    /// It has them from an older node of the same operation.
-    Borrows,
+    /// The run was made for this node, and newer ones reuse it.
+    Original,
+    /// The run is that of an older node of the same operation.
+    Reuses,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -190,74 +193,6 @@ impl Clone for Identity {
     }
 }
 
-/// Why a graph refused a request. It is unchanged.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum GraphError {
-    /// The node was erased, or belongs to another graph. Only a debug build is sure to catch the second.
-    #[error("node {0} is not in the graph")]
-    StaleNode(NodeId),
-    /// The value's definition was erased, or it belongs to another graph, as for a node.
-    #[error("value {0} is not in the graph")]
-    StaleValue(ValueId),
-    /// The region's node was erased, or it belongs to another graph, as for a node.
-    #[error("region {0} is not in the graph")]
-    StaleRegion(RegionId),
-    /// A dialect, operation or call site belongs to another graph.
-    #[error("the id belongs to another graph")]
-    ForeignId,
-    /// The dialect does not declare the operation.
-    #[error("dialect `{dialect}` has no operation `{name}`{}", .closest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default())]
-    #[non_exhaustive]
-    UnknownOperation {
-        /// The dialect's name.
-        dialect: String,
-        /// The name asked for.
-        name: String,
-        /// A declared name that is close to it.
-        closest: Option<String>,
-    },
-    /// The graph has the dialect in another version, in which its operations may mean something else.
-    #[error("dialect `{dialect}` is at {} in this graph, not at {}", version(*.ours), version(*.theirs))]
-    #[non_exhaustive]
-    VersionClash {
-        /// The dialect's name.
-        dialect: String,
-        /// The graph's version, or `None` for the newest.
-        ours: Option<u32>,
-        /// The version that was asked for.
-        theirs: Option<u32>,
-    },
-    /// A copied node reads the value of this name, for which the copy has none.
-    #[error("the copy has nothing in place of `{0}`")]
-    NotCopied(String),
-    /// The node has no operand or result at this index.
-    #[error("there is no operand or result {0}")]
-    NoSuchIndex(usize),
-    /// A node cannot be erased while another reads its result.
-    #[error("value {0} is still in use")]
-    StillUsed(ValueId),
-    /// The region already belongs to a node or function, or would contain itself.
-    #[error("region {0} cannot be attached here")]
-    RegionInUse(RegionId),
-    /// The graph already has a function of this name.
-    #[error("function `{0}` is defined twice")]
-    DuplicateFunction(String),
-    /// Pull, Push and yield nodes are made by [`Graph::input`], [`Graph::output`] and [`Graph::set_results`].
-    #[error("pull, push and yield nodes are made by their own methods")]
-    Structural,
-    /// No dialect that was tried has an operation for a constant of this type.
-    #[error("the dialect has no operation for a constant of type {0}")]
-    NoConstant(Type),
-    /// The main region has inputs and outputs in place of parameters and results.
-    #[error("the main region takes inputs and outputs, not parameters and results")]
-    MainRegion,
-}
-
-fn version(version: Option<u32>) -> String {
-    version.map_or("its newest version".to_owned(), |number| format!("version {number}"))
-}
-
 impl Default for Graph {
     fn default() -> Self {
         Self::new()
@@ -286,7 +221,7 @@ impl Graph {
             preconditions: Vec::new(),
             is_in_order: true,
             has_erasures: false,
-            has_parted_attributes: false,
+            has_unshared_attributes: false,
             edits: Vec::new(),
             encodings: Encodings::default(),
             identity: Identity::default(),
@@ -296,11 +231,11 @@ impl Graph {
 
     /// Makes room for this many more nodes. It panics where [`Vec::reserve`] does.
     pub fn reserve(&mut self, nodes: usize) {
-        const BYTES_OF_NAMES: usize = 16;
+        const NAME_BYTES_PER_NODE: usize = 16;
         self.nodes.reserve(nodes);
         self.values.reserve(nodes);
         self.operands.reserve(nodes.saturating_mul(2));
-        self.names.reserve(nodes.saturating_mul(BYTES_OF_NAMES));
+        self.names.reserve(nodes.saturating_mul(NAME_BYTES_PER_NODE));
         self.encodings.reserve(nodes);
         self.regions[RegionId::MAIN.index()].nodes.reserve(nodes);
     }

@@ -39,11 +39,11 @@ struct DialectEntry {
     version: Option<u32>,
     table: OpTable,
     used: FxHashMap<SmolStr, OpId>,
-    standing: Standing,
+    status: Status,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Standing {
+enum Status {
     /// One of the graph's dialects.
     Listed,
     /// No node is of it: it has the operation that another is modelled on, or it is the graph's own `core`.
@@ -53,8 +53,8 @@ enum Standing {
 }
 
 impl DialectEntry {
-    fn new(name: &str, version: Option<u32>, table: OpTable, standing: Standing) -> Self {
-        Self { name: name.into(), version, table, used: FxHashMap::default(), standing }
+    fn new(name: &str, version: Option<u32>, table: OpTable, status: Status) -> Self {
+        Self { name: name.into(), version, table, used: FxHashMap::default(), status }
     }
 }
 
@@ -70,7 +70,7 @@ struct OpEntry {
 
 impl Operations {
     pub(super) fn new() -> Self {
-        let core = DialectEntry::new("core", None, OpTable::default(), Standing::Unlisted);
+        let core = DialectEntry::new("core", None, OpTable::default(), Status::Unlisted);
         // Every patch is a graph, so a new one must cost little.
         static DECLS: LazyLock<[Arc<OpDecl>; 3]> = LazyLock::new(|| {
             let pull = OpDecl::new("pull").optional_attr("default", AttrKind::Tensor);
@@ -113,13 +113,13 @@ impl Graph {
 
     fn dialect_named(&mut self, name: &str, version: Option<u32>, table: impl FnOnce() -> OpTable) -> DialectId {
         let Operations { dialects, dialect_index, .. } = &mut self.operations;
-        let standing = match dialect_index.get(name) {
+        let status = match dialect_index.get(name) {
             Some(&known) if version.is_none() || dialects[known.index()].version == version => return known,
-            Some(known) => Standing::Clashing(dialects[known.index()].version),
-            None => Standing::Listed,
+            Some(known) => Status::Clashing(dialects[known.index()].version),
+            None => Status::Listed,
         };
         let id = DialectId::new(dialects.len());
-        dialects.push(DialectEntry::new(name, version, table(), standing));
+        dialects.push(DialectEntry::new(name, version, table(), status));
         dialect_index.entry(name.into()).or_insert(id);
         id
     }
@@ -127,13 +127,13 @@ impl Graph {
     /// Takes a dialect that no node uses off the graph's list.
     pub fn forget_dialect(&mut self, name: &str) {
         if let Some(id) = self.operations.dialect_index.remove(name) {
-            self.operations.dialects[id.index()].standing = Standing::Unlisted;
+            self.operations.dialects[id.index()].status = Status::Unlisted;
         }
     }
 
     /// Makes every dialect of another graph known, in the version that it has there.
     pub fn add_dialects_of(&mut self, other: &Graph) {
-        for known in other.operations.dialects.iter().filter(|dialect| dialect.standing == Standing::Listed) {
+        for known in other.operations.dialects.iter().filter(|dialect| dialect.status == Status::Listed) {
             self.dialect_named(&known.name, known.version, || known.table.clone());
         }
     }
@@ -155,7 +155,7 @@ impl Graph {
         self.operations
             .dialects
             .iter()
-            .filter(|dialect| dialect.standing == Standing::Listed)
+            .filter(|dialect| dialect.status == Status::Listed)
             .map(|dialect| (dialect.name.as_str(), dialect.version))
     }
 
@@ -201,14 +201,14 @@ impl Graph {
     #[cold]
     fn add_operation(&mut self, dialect: DialectId, name: &str) -> Result<OpId, GraphError> {
         let entry = &self.operations.dialects[dialect.index()];
-        if let Standing::Clashing(ours) = entry.standing {
+        if let Status::Clashing(ours) = entry.status {
             return Err(GraphError::VersionClash { dialect: entry.name.to_string(), ours, theirs: entry.version });
         }
         let (position, declared) = entry.table.locate(name, entry.version).unzip();
         let decl = declared.cloned().unwrap_or_else(|| Arc::new(OpDecl::opaque(name)));
         let model = decl.model().map(|model| {
             let dialects = &mut self.operations.dialects;
-            dialects.push(DialectEntry::new(&model.dialect, model.version, model.table.clone(), Standing::Unlisted));
+            dialects.push(DialectEntry::new(&model.dialect, model.version, model.table.clone(), Status::Unlisted));
             let unlisted = DialectId::new(dialects.len() - 1);
             self.add_operation(unlisted, &model.name)
         });

@@ -65,11 +65,13 @@ impl<K: TableKey, V: Default> SideTable<K, V> {
         table
     }
 
-    /// Adds a default for each id that the graph has given out since.
+    /// Adds a default for each id that the graph has given out since the table was made or last grew.
     pub fn grow(&mut self, graph: &Graph) {
         self.items.resize_with(K::bound(graph).max(self.items.len()), V::default);
     }
+}
 
+impl<K: TableKey, V> SideTable<K, V> {
     /// The item of an id, unless that is newer than the table.
     #[inline]
     pub fn get(&self, id: K) -> Option<&V> {

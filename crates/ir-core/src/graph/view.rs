@@ -128,10 +128,10 @@ impl<'g> Node<'g> {
         self.graph.attributes[self.data.attributes.range()].iter().map(|(name, value)| (name.as_str(), value))
     }
 
-    /// Whether the node has the very attributes of an older one of its operation, and no edit has parted them.
+    /// Whether a live, older node of the same operation is sure to have the same attributes.
     #[inline]
     pub(crate) fn repeats_attributes(self) -> bool {
-        self.data.attribute_sharing == Sharing::Borrows && !self.graph.has_parted_attributes
+        self.data.attribute_sharing == Sharing::Reuses && !self.graph.has_unshared_attributes
     }
 
     /// An attribute as the node sets it, or else its default.
@@ -167,7 +167,7 @@ impl<'g> Node<'g> {
     }
 }
 
-/// The operation, with the node's name or else its first result's: `onnx.Conv "conv1"`.
+/// The operation, with the node's name or else its first result's: ``onnx.Conv `conv1` ``.
 impl fmt::Display for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.role(), self.name().or_else(|| self.results().find_map(Value::name))) {

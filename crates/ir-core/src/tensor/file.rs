@@ -66,7 +66,10 @@ impl DataFolder {
         Self { root: Some(Arc::new(root)), ..Self::default() }
     }
 
-    /// Reads each tensor into memory when it is first used. A file that then shrinks is an error, and no crash.
+    /// The same folder, whose tensors are read into memory on first use instead of being mapped.
+    ///
+    /// Truncating a mapped file kills the process; here, a file that changes after its first use gives an error. Files
+    /// that were named before this call are not affected, and are no longer [listed](Self::files).
     #[must_use]
     pub fn without_mapping(self) -> Self {
         Self { root: self.root, is_never_mapped: true, ..Self::default() }
@@ -80,7 +83,7 @@ impl DataFolder {
         }
         let (root, is_never_mapped) = (self.root.clone(), self.is_never_mapped);
         let file =
-            DataFile(Arc::new(Named { root, is_never_mapped, location: location.into(), opened: OnceLock::new() }));
+            DataFile(Arc::new(FileState { root, is_never_mapped, location: location.into(), opened: OnceLock::new() }));
         files.insert(location.into(), file.clone());
         file
     }
@@ -99,9 +102,9 @@ fn absolute(path: &Path) -> PathBuf {
 
 /// A file that a model names. It is opened on first use.
 #[derive(Clone, Debug)]
-pub struct DataFile(Arc<Named>);
+pub struct DataFile(Arc<FileState>);
 
-struct Named {
+struct FileState {
     root: Option<Arc<Root>>,
     location: Box<str>,
     is_never_mapped: bool,
@@ -110,15 +113,15 @@ struct Named {
 
 enum Opened {
     Mapped(Bytes),
-    /// The file is opened anew for each read, and must still be as it was found.
-    Found {
+    /// The file is opened anew for each read, and must still have this length and time of modification.
+    Unmapped {
         path: PathBuf,
         length: u64,
         modified: Option<SystemTime>,
     },
 }
 
-impl std::fmt::Debug for Named {
+impl std::fmt::Debug for FileState {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.location.fmt(f)
     }
@@ -169,9 +172,11 @@ impl DataFile {
         let open = || {
             let path = self.path()?;
             let opened = match self.0.is_never_mapped {
-                true => {
-                    path.metadata().map(|it| Opened::Found { length: it.len(), modified: it.modified().ok(), path })?
-                }
+                true => path.metadata().map(|it| Opened::Unmapped {
+                    length: it.len(),
+                    modified: it.modified().ok(),
+                    path,
+                })?,
                 false => Opened::Mapped(map_file(&path)?),
             };
             match opened.length() <= LONGEST_LFS_POINTER && is_lfs_pointer(&opened.read(0..opened.length())?) {
@@ -191,18 +196,18 @@ impl Opened {
     fn length(&self) -> usize {
         match self {
             Self::Mapped(bytes) => bytes.len(),
-            Self::Found { length, .. } => usize::try_from(*length).unwrap_or(usize::MAX),
+            Self::Unmapped { length, .. } => usize::try_from(*length).unwrap_or(usize::MAX),
         }
     }
 
     fn read(&self, range: Range<usize>) -> io::Result<Bytes> {
-        let (mut file, as_found) = match self {
+        let (mut file, expected) = match self {
             Self::Mapped(bytes) => return Ok(bytes.slice(range)),
-            Self::Found { path, length, modified } => (File::open(path)?, (*length, *modified)),
+            Self::Unmapped { path, length, modified } => (File::open(path)?, (*length, *modified)),
         };
         let now = file.metadata()?;
-        if (now.len(), now.modified().ok()) != as_found {
-            return Err(io::Error::other("it has changed since the model was read"));
+        if (now.len(), now.modified().ok()) != expected {
+            return Err(io::Error::other("it has changed since it was first opened"));
         }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(range.len())?;
