@@ -1,5 +1,6 @@
 //! Tests of the engine, through a toy dialect and graphs written as `.swir`.
 
+mod accepted;
 mod constraints;
 mod errors;
 mod flow;

@@ -18,6 +18,8 @@ pub(crate) fn toy() -> RuleTable {
         .op(unary("head").attr("end", AttrKind::Dim), head)
         .op(unary("reshape").attr("to", AttrKind::DIMS), reshape)
         .op(unary("filter"), filter)
+        .op(unary("trim").attr("by", AttrKind::Int), trim)
+        .op(unary("unless_empty").attr("need", AttrKind::String).results(0), unless_empty)
         .op(OpDecl::new("need").attr("that", AttrKind::String).results(0), need)
         .op(OpDecl::new("pair").operands(2), |cx| cx.set_type(0, Type::tuple([0, 1].map(|at| cx.operand(at).clone()))))
         .op(unary("call").attr("callee", AttrKind::Function), |cx| cx.call(cx.attr("callee")?))
@@ -71,6 +73,27 @@ fn filter(cx: &mut NodeContext<'_>) -> Outcome {
 
 fn need(cx: &mut NodeContext<'_>) -> Outcome {
     cx.require(cx.attr::<&str>("that")?.parse::<Constraint>().unwrap())
+}
+
+/// Drops some elements, or all if there are too few.
+fn trim(cx: &mut NodeContext<'_>) -> Outcome {
+    let [size] = cx.operand_dims(0)?;
+    let left = size - cx.attr::<i64>("by")?;
+    if let Some(left) = left.as_constant() {
+        return cx.set_result(0, cx.dtype(0), [Dim::from(left.max(0))]);
+    }
+    cx.assume_positive(&left)?;
+    cx.set_result(0, cx.dtype(0), [left])
+}
+
+/// Requires something only if the operand has elements.
+fn unless_empty(cx: &mut NodeContext<'_>) -> Outcome {
+    let [size] = cx.operand_dims(0)?;
+    if size == 0 {
+        return Ok(());
+    }
+    cx.assume_positive(&size)?;
+    cx.require(cx.attr::<&str>("need")?.parse::<Constraint>().unwrap())
 }
 
 fn branch(cx: &mut NodeContext<'_>) -> Outcome {
