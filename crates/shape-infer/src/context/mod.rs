@@ -278,7 +278,7 @@ impl NodeContext<'_> {
         Ok(())
     }
 
-    /// States that a result is this tensor: its type, and its elements if they [are followed](Contents::are_followed).
+    /// States that a result is this tensor: its type, and [what is worth following](Contents::of) of its elements.
     #[inline]
     pub fn set_constant(&mut self, result: usize, tensor: &Tensor) -> Result<(), ShapeError> {
         self.node.result(result).map_or(Ok(()), |value| self.engine.state_constant(value, tensor, self.visit))
