@@ -32,11 +32,11 @@ pub(super) fn candidates(
     sizes: &Sizes,
     polynomials: &mut Polynomials<'_, '_>,
 ) -> Option<Vec<PeakCandidate>> {
-    let mut summits = local_maxima(liveness, sizes, polynomials)?;
-    summits.sort_by_cached_key(|(_, bytes)| std::cmp::Reverse(polynomials.sample(bytes)));
+    let mut maxima = local_maxima(liveness, sizes, polynomials)?;
+    maxima.sort_by_cached_key(|(_, bytes)| std::cmp::Reverse(polynomials.sample(bytes)));
     let mut kept: Vec<(usize, Polynomial)> = Vec::new();
     let mut corners: Vec<Corners> = Vec::new();
-    for (step, bytes) in summits {
+    for (step, bytes) in maxima {
         let own = polynomials.corners(&bytes);
         let is_above = |theirs: &Corners| theirs.iter().zip(&own).all(|(theirs, own)| theirs >= own);
         let mut rivals = kept.iter().zip(&corners).filter(|(_, theirs)| is_above(theirs));
@@ -52,8 +52,8 @@ pub(super) fn candidates(
     let candidate = |(step, bytes): &(usize, Polynomial)| {
         Some(PeakCandidate { node: liveness.steps().get(*step).copied(), bytes: polynomials.total(bytes)? })
     };
-    let corners = (0..kept.len()).filter(|&at| !lies_between_others(&kept, at));
-    corners.map(|at| candidate(&kept[at])).collect()
+    let extremes = (0..kept.len()).filter(|&at| !lies_between_others(&kept, at));
+    extremes.map(|at| candidate(&kept[at])).collect()
 }
 
 /// Whether a candidate is a weighted mean of two others, and so never the only greatest.
@@ -81,16 +81,16 @@ fn local_maxima(
         dying[last.min(*range.end())].push(bytes);
     }
     let (mut live, mut has_grown) = (Polynomial::default(), true);
-    let (mut summits, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut maxima, mut seen) = (Vec::new(), FxHashSet::default());
     for (step, (born, dying)) in born.iter().zip(&dying).enumerate() {
         born.iter().for_each(|bytes| live.add(1, bytes));
         has_grown |= !born.is_empty();
         polynomials.spend(live.len())?;
         if has_grown && (step == last || !dying.is_empty()) {
-            summits.extend(seen.insert(live.clone()).then(|| (step, live.clone())));
+            maxima.extend(seen.insert(live.clone()).then(|| (step, live.clone())));
             has_grown = false;
         }
         dying.iter().for_each(|bytes| live.add(-1, bytes));
     }
-    Some(summits)
+    Some(maxima)
 }

@@ -16,6 +16,9 @@ const BUDGET: (usize, usize) = (1 << 16, 256);
 const TERMS_A_PROOF: usize = 64;
 /// The size at which polynomials are ranked. The ranking only decides what is compared with what.
 const SAMPLE_SIZE: i64 = 512;
+/// Symbols are dealt into this many groups, so that the number of [`Corners`] does not grow with theirs.
+const GROUPS: usize = 3;
+const CORNERS: usize = 1 << GROUPS;
 
 /// The number and the coefficient of each monomial, sorted, with no coefficient 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -76,11 +79,11 @@ struct Monomial {
 struct Measures {
     least: Option<i64>,
     sample: i64,
-    corners: [i64; 8],
+    corners: [i64; CORNERS],
 }
 
-/// The values where each of three groups of symbols is at its least, or large.
-pub(super) type Corners = [i128; 8];
+/// The values at the points where each group of symbols is either at its least or large.
+pub(super) type Corners = [i128; CORNERS];
 
 /// The monomials of one graph, and what is known of their order.
 pub(super) struct Polynomials<'s, 'g> {
@@ -136,7 +139,7 @@ impl<'s, 'g> Polynomials<'s, 'g> {
         if let Some(&known) = self.numbers.get(&atoms) {
             return known;
         }
-        let (mut sample, mut corners, mut least) = (1_i128, [1_i128; 8], Some(Vec::new()));
+        let (mut sample, mut corners, mut least) = (1_i128, [1_i128; CORNERS], Some(Vec::new()));
         for atom in &atoms {
             let own = self.measure(atom);
             sample = sample.saturating_mul(own.sample.into());
@@ -157,7 +160,7 @@ impl<'s, 'g> Polynomials<'s, 'g> {
     fn measure(&mut self, atom: &Dim) -> Measures {
         *self.atoms.entry(atom.clone()).or_insert_with(|| {
             let mut size_at = |corner: usize, symbol: &Symbol| {
-                let next_group = self.ends.len() % 3;
+                let next_group = self.ends.len() % GROUPS;
                 let (group, ends) = *self.ends.entry(symbol.clone()).or_insert_with(|| {
                     let bounds = self.shapes.bounds(&symbol.clone().into());
                     let least = bounds.min().unwrap_or(0);

@@ -26,14 +26,14 @@ pub(crate) struct Findings {
     pub without_rule: BTreeSet<NodeId>,
     /// The verifier found fault with the graph.
     pub(super) has_faults: bool,
-    /// The run is a probe that has failed, so it goes no further.
-    pub(super) is_final: bool,
+    /// The run stopped at its first failure, since it is a probe and only has to tell whether there is one.
+    pub(super) is_aborted: bool,
 }
 
 impl Findings {
     pub(super) fn new(graph: &Graph) -> Self {
         let (of_nodes, of_graph, without_rule) = Default::default();
-        Self { progress: SideTable::new(graph), of_nodes, of_graph, without_rule, has_faults: false, is_final: false }
+        Self { progress: SideTable::new(graph), of_nodes, of_graph, without_rule, has_faults: false, is_aborted: false }
     }
 
     pub(super) fn has_errors(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Takes in what a rule states of its results.
 //!
-//! Nearly every statement is the first word on a result's element type, shape or contents, so there is nothing to meet
-//! it with. Any other goes on to [`Engine::refine`].
+//! These are fast paths: a result's element type or shape is nearly always unknown until its rule states it, so there is
+//! nothing to meet it with. Otherwise they fall back on [`Engine::refine`].
 
 use std::sync::Arc;
 

@@ -37,7 +37,7 @@ impl Engine<'_> {
             return;
         }
         self.run_region(self.graph.main());
-        if self.state.solver.epoch() > 0 && !self.state.findings.is_final {
+        if self.state.solver.epoch() > 0 && !self.state.findings.is_aborted {
             self.state.solver.shorten_solutions();
             // The main region's own values are resolved at its fixpoint.
             let has_remainders = self.state.solver.ranges().knows_remainders();

@@ -18,7 +18,7 @@ pub(super) struct Change {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trail {
     changes: Vec<Change>,
-    /// The length at the latest mark. Nothing goes back to a state between that and now.
+    /// The length at the latest mark. No rollback stops after it, so repeated changes to a value there share one entry.
     marked: usize,
 }
 

@@ -84,7 +84,7 @@ impl<'a> Engine<'a> {
         self.state.findings.progress[node.id()] = if is_static { Progress::Refused } else { Progress::Failed };
         if error != ShapeError::Reported && self.state.policy.is_probe && node.region().id() == RegionId::MAIN {
             self.state.findings.report(node.id(), Diagnostic::error("the case is impossible"));
-            self.state.findings.is_final = true;
+            self.state.findings.is_aborted = true;
         } else if error != ShapeError::Reported {
             let mut diagnostic = self.state.describe_conflict(node, &error);
             self.abridge(&mut diagnostic);

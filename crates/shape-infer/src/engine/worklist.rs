@@ -17,7 +17,7 @@ impl<'a> Engine<'a> {
         for (level, node) in (0..).zip(region.scheduled()) {
             self.state.history.levels.set(node.id(), level);
             self.visit_and_wake(node, &mut queue);
-            if self.state.findings.is_final {
+            if self.state.findings.is_aborted {
                 return;
             }
         }
@@ -37,7 +37,7 @@ impl<'a> Engine<'a> {
             while let Some(Ok(node)) = queue.pop_front().map(|id| self.graph.node(id)) {
                 self.visit_and_wake(node, &mut queue);
             }
-            if swept_at == self.state.solver.epoch() || self.is_exhausted() || self.state.findings.is_final {
+            if swept_at == self.state.solver.epoch() || self.is_exhausted() || self.state.findings.is_aborted {
                 return;
             }
             // Symbols have no use lists, so what the solver learned is passed on by one sweep over the values.
