@@ -149,3 +149,10 @@ fn a_tuple_takes_no_memory_and_keeps_its_fields_alive() {
 fn the_output_size_limit_holds() {
     assert_eq!(Folder::new().run("cost net.nnef --limit output-size=10").status, 2);
 }
+
+#[test]
+fn a_rough_size_rounds_up_into_the_next_unit() {
+    let folder = Folder::new();
+    folder.write("m.swir", "swir 2\ninput %x: u8[999999]\noutput %x");
+    assert_has(&folder.run("cost m.swir").out, &["999999 (1.0 M)"]);
+}

@@ -123,7 +123,7 @@ fn open_values_are_traced_to_where_they_start() {
         &folder.run("infer m.swir --short").out,
         &["n: any size", "4 open since vendor.Magic `odd`, which has no shape rule"],
     );
-    assert_has(&folder.run("check m.swir --exact").err, &["vendor.Magic `odd`: 4 value(s) are open from here"]);
+    assert_has(&folder.run("check m.swir --exact").err, &["vendor.Magic `odd`: 4 values are open from here"]);
 }
 
 #[test]
@@ -193,4 +193,64 @@ fn a_range_is_held_to_joint_constraints_together() {
     let folder = with_model("require a + b == 10; require a == 1 or b == 1 or a == b; input %x: f32[a, b]; output %x");
     assert_eq!(folder.run("check m.swir --accept a=5..5").status, 0);
     assert_has(&folder.run("check m.swir --accept a=1..3").err, &["a = 3 is not accepted"]);
+}
+
+#[test]
+fn a_number_in_a_given_shape_freezes_no_symbol() {
+    let joined = with_model("input %x: f32[n, 4]; input %z: f32[n, 4]; %y = onnx.Concat(%x, %z, axis = 1); output %y");
+    assert_eq!(joined.run("check m.swir --strict --input x=2,4").status, 0);
+    let frozen = with_model("input %x: f32[3, k]; input %z: f32[5, 2, 3]; %y = onnx.MatMul(%z, %x); output %y");
+    assert_has(&frozen.run("check m.swir --input x=n,7").err, &["`n` is declared free, but only 3 works"]);
+}
+
+#[test]
+fn an_unnamed_axis_is_fixed_by_its_name_in_the_report() {
+    let folder = with_model("require '?x.0' <= 8; input %x: f32[?, ?]; %y = onnx.Relu(%x); output %y");
+    let cases = [
+        ("infer m.swir --dim ?x.0=3", 0, "y: f32[3, '?x.1']"),
+        ("infer m.swir --dim ?x.0=3 --dim ?x.1=4 -o fixed.onnx", 0, "y: f32[3, 4]"),
+        ("infer fixed.onnx", 0, "x: f32[3, 4]"),
+        ("infer m.swir --dim ?x.0=3 -o fixed.swir", 0, ""),
+        ("infer fixed.swir", 0, "y: f32[3, '?x.1']"),
+        ("check m.swir --dim ?x.0=9", 1, "?x.0 = 9 is not accepted; try 8"),
+        ("check m.swir --dim ?x.1=3 --assume '?x.1'>=4", 1, "'?x.1' >= 4"),
+        ("check m.swir --dim ?x.2=3", 2, "there is no symbol `?x.2`"),
+    ];
+    for (call, status, words) in cases {
+        let outcome = folder.run(call);
+        assert_eq!(outcome.status, status, "{call}: {}", outcome.err);
+        assert_has(&(outcome.out + &outcome.err), &[words]);
+    }
+}
+
+#[test]
+fn an_unnamed_axis_is_checked_at_zero() {
+    let folder = with_model("require '?x.0' >= 1; input %x: f32[?]; output %x");
+    assert_eq!(folder.run("check m.swir --accept ?x.0=1..4").status, 0);
+    assert_has(&folder.run("check m.swir --accept ?x.0=0..4").err, &["?x.0 = 0 is not accepted"]);
+}
+
+#[test]
+fn an_unnamed_axis_that_no_file_has_is_misspelt() {
+    let folder = with_model("input %x: f32[?]; %found = onnx.NonZero(%x); output %found");
+    let cases = [
+        ("--assume '?found.1'<=9", 0),
+        ("--assume '?fund.1'<=9", 2),
+        ("--accept ?x.0=1..9", 0),
+        ("--accept ?z.0=1..9", 2),
+        ("--dim ?x.0=9", 0),
+        ("--dim ?z.0=9", 2),
+    ];
+    for (options, status) in cases {
+        assert_eq!(folder.run(&format!("check net.nnef m.swir {options}")).status, status, "{options}");
+    }
+}
+
+#[test]
+fn an_ignored_size_is_not_written() {
+    let loader = shapewright::Loader::new().with_size("other", 2).with_missing_symbols_ignored();
+    let model = loader.load_bytes("m.swir", "swir 2\ninput %x: f32[n]\noutput %x").unwrap();
+    let mut written = Vec::new();
+    model.write(&model.infer(), shapewright::Format::Swir, &mut written).unwrap();
+    assert!(!String::from_utf8(written).unwrap().contains("other"));
 }

@@ -1,7 +1,9 @@
-//! Gives a graph's inputs other shapes, and brings along whatever else spoke of the old ones.
+//! Gives a graph's inputs other shapes, and updates whatever else refers to the old ones.
 //!
 //! A symbol that named a replaced axis is renamed to the new size, in preconditions, attributes and hints. Where a
 //! size changes in a way that no renaming explains, the hints that follow from it are stale and lose their sizes.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use ir_core::{Constraint, Diagnostic, Dim, Graph, Node, Role, Symbol, TensorShape, Type, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,6 +34,10 @@ impl Change {
 /// Replaces the shapes of the inputs with these names, and gives an error for each precondition that they break.
 pub(crate) fn replace_inputs(graph: &mut Graph, shapes: &[(String, TensorShape)]) -> Result<Vec<Diagnostic>, Error> {
     let changes = changes(graph, shapes)?;
+    apply(graph, changes)
+}
+
+fn apply(graph: &mut Graph, changes: Vec<Change>) -> Result<Vec<Diagnostic>, Error> {
     if changes.is_empty() {
         return Ok(Vec::new());
     }
@@ -54,8 +60,8 @@ pub(crate) fn replace_inputs(graph: &mut Graph, shapes: &[(String, TensorShape)]
     rename_symbols(graph, &rename)?;
     let broken = rename_preconditions(graph, &rename);
     ties.into_iter().for_each(|tie| graph.add_precondition(tie));
-    blur_hints(graph, resized, Type::without_sizes)?;
-    blur_hints(graph, reranked, Type::without_shapes)?;
+    weaken_hints(graph, resized, Type::without_sizes)?;
+    weaken_hints(graph, reranked, Type::without_shapes)?;
     changes.into_iter().try_for_each(|change| graph.declare_type(change.input, change.new))?;
     Ok(broken)
 }
@@ -100,10 +106,54 @@ fn symbols_in_use(graph: &Graph) -> FxHashSet<Symbol> {
     graph.preconditions().iter().flat_map(Constraint::symbols).chain(of_attributes).collect()
 }
 
-/// Every name that the graph has for a size.
-pub(crate) fn symbol_names(graph: &Graph) -> std::collections::BTreeSet<String> {
+/// Every name that the graph has for a size, and those that reports give to the inputs' unnamed axes.
+pub(crate) fn symbol_names(graph: &Graph) -> BTreeSet<String> {
     let declared = graph.declared_types().flat_map(|(_, ty)| ty.symbols());
-    declared.chain(symbols_in_use(graph)).filter_map(|symbol| symbol.name().map(str::to_owned)).collect()
+    let named = declared.chain(symbols_in_use(graph)).filter_map(|symbol| symbol.name().map(str::to_owned));
+    named.chain(unnamed_axes(graph).into_keys()).collect()
+}
+
+/// The input and position of each axis of unknown size, by its name in reports, such as `?x.0`.
+fn unnamed_axes(graph: &Graph) -> BTreeMap<String, (ValueId, usize)> {
+    let mut axes = BTreeMap::new();
+    for (_, input) in graph.inputs() {
+        let dims = input.declared_type().and_then(Type::dims).unwrap_or_default();
+        for (axis, _) in (0..).zip(dims).filter(|(_, size)| size.is_unknown()) {
+            let readable = graph.readable(&Symbol::fresh(input.id(), None, axis).into());
+            let name = readable.as_symbol().and_then(Symbol::name);
+            axes.extend(name.map(|name| (name.to_owned(), (input.id(), axis as usize))));
+        }
+    }
+    axes
+}
+
+/// Declares each unnamed axis among `names` as a symbol of that name, since inference fixes only named symbols.
+///
+/// Says whether there was one.
+pub(crate) fn name_axes<'a>(graph: &mut Graph, names: impl IntoIterator<Item = &'a String>) -> Result<bool, Error> {
+    let (axes, mut has_named) = (unnamed_axes(graph), false);
+    for (name, &(input, axis)) in names.into_iter().filter_map(|name| axes.get_key_value(name)) {
+        let old = graph.value(input)?.declared_type().cloned().unwrap_or_default();
+        let mut dims = old.dims().unwrap_or_default().to_vec();
+        dims[axis] = Dim::named(name);
+        let new = old.with_dims(dims);
+        // A mere renaming breaks no precondition.
+        apply(graph, vec![Change { input, old, new }])?;
+        has_named = true;
+    }
+    Ok(has_named)
+}
+
+/// Those of `shapes` that put a number where the graph declares something else, with each such number made unknown.
+pub(crate) fn without_new_numbers(graph: &Graph, shapes: &[(String, TensorShape)]) -> Vec<(String, TensorShape)> {
+    let freed = |change: Change| {
+        let (name, _) = graph.inputs().find(|(_, input)| input.id() == change.input)?;
+        let (old, new) = (change.old.dims().unwrap_or_default(), change.new.dims()?);
+        let is_new_number = |axis: usize| new[axis].as_constant().is_some() && old.get(axis) != Some(&new[axis]);
+        let size = |axis| if is_new_number(axis) { Dim::unknown() } else { new[axis].clone() };
+        (0..new.len()).any(is_new_number).then(|| (name.to_owned(), (0..new.len()).map(size).collect()))
+    };
+    changes(graph, shapes).into_iter().flatten().filter_map(freed).collect()
 }
 
 /// Renames in the main region and those inside it. A function's symbols are its own.
@@ -128,7 +178,7 @@ fn rename_symbols(graph: &mut Graph, rename: &impl Fn(&Dim) -> Dim) -> Result<()
     Ok(types.into_iter().try_for_each(|(value, ty)| graph.declare_type(value, ty))?)
 }
 
-/// One that the new sizes decide is dropped. If it is false, the error says so in the terms that it was written in.
+/// Drops each precondition that the new sizes decide. For a false one it gives an error, in the old symbols.
 fn rename_preconditions(graph: &mut Graph, rename: &impl Fn(&Dim) -> Dim) -> Vec<Diagnostic> {
     let mut broken = Vec::new();
     for old in graph.take_preconditions() {
@@ -148,12 +198,12 @@ fn rename_preconditions(graph: &mut Graph, rename: &impl Fn(&Dim) -> Dim) -> Vec
 }
 
 /// Weakens the hint of each result that depends on one of `inputs`.
-fn blur_hints(graph: &mut Graph, inputs: Vec<ValueId>, blur: impl Fn(&Type) -> Type) -> Result<(), Error> {
+fn weaken_hints(graph: &mut Graph, inputs: Vec<ValueId>, weaken: impl Fn(&Type) -> Type) -> Result<(), Error> {
     let mut pending: Vec<Value<'_>> = inputs.into_iter().map(|input| graph.value(input)).collect::<Result<_, _>>()?;
     let (mut reached, mut hints) = (FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {
         for node in value.uses().filter_map(|used| reader(used.node())).filter(|node| reached.insert(node.id())) {
-            hints.extend(node.results().filter_map(|result| Some((result.id(), blur(result.declared_type()?)))));
+            hints.extend(node.results().filter_map(|result| Some((result.id(), weaken(result.declared_type()?)))));
             pending.extend(node.results().chain(node.regions().flat_map(|region| region.parameters())));
         }
     }

@@ -5,11 +5,11 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use ir_core::{Bytes, Constraint, Dialect, Graph, Limits, Overlay, TensorShape, map_file};
+use ir_core::{Bytes, Constraint, Dialect, Limits, Overlay, TensorShape, map_file};
 use shape_infer::{InferOptions, MultiDialectRule, ShapeRule};
 
-use crate::formats::Input;
-use crate::inputs::{replace_inputs, symbol_names};
+use crate::formats::{Input, Loaded};
+use crate::inputs::{name_axes, replace_inputs, symbol_names, without_new_numbers};
 use crate::{Error, Format, Model};
 
 /// Reads a model with the default [`Loader`], or gives the reader's first error.
@@ -135,7 +135,7 @@ impl Loader {
         self
     }
 
-    /// Fixes a symbol to a size.
+    /// Fixes a symbol to a size. An input's unnamed axis goes by the name that reports give it, such as `?x.0`.
     #[must_use]
     pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
         self.sizes.insert(symbol.to_owned(), size);
@@ -224,19 +224,22 @@ impl Loader {
         loaded.path = loaded.path.as_deref().or(path).and_then(|path| std::path::absolute(path).ok());
         // A reader that gave up may never have reached the input, and its own error is the one to show.
         let is_complete = !loaded.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
-        let applied = replace_inputs(&mut loaded.graph, &self.inputs).and_then(|broken| {
-            loaded.diagnostics.extend(broken);
-            self.constrain(&mut loaded.graph)
-        });
-        applied.or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
-        Ok(Model { format, loaded, loader: self.clone(), is_edited: false })
+        let mut loader = self.clone();
+        loader.specialize(&mut loaded).or_else(|error| if is_complete { Err(error) } else { Ok(()) })?;
+        Ok(Model { format, loaded, loader, is_edited: false })
     }
 
-    /// Adds the constraints. A symbol that the model does not have is most likely misspelt.
-    fn constrain(&self, graph: &mut Graph) -> Result<(), Error> {
+    /// Applies the inputs' shapes, the constraints and the sizes, and forgets each size that the model has no use for.
+    fn specialize(&mut self, loaded: &mut Loaded) -> Result<(), Error> {
+        let graph = &mut loaded.graph;
+        if !self.inputs.is_empty() {
+            loaded.freed_inputs = without_new_numbers(graph, &self.inputs);
+            loaded.diagnostics.extend(replace_inputs(graph, &self.inputs)?);
+        }
         if self.sizes.is_empty() && self.constraints.is_empty() {
             return Ok(());
         }
+        // A symbol that the model does not have is most likely misspelt.
         let names = symbol_names(graph);
         let check = |name: &str| match names.contains(name) {
             true => Ok(()),
@@ -244,7 +247,9 @@ impl Loader {
         };
         let unless_ignored = |error| if self.ignores_missing_symbols { Ok(()) } else { Err(error) };
         self.sizes.keys().try_for_each(|name| check(name).or_else(unless_ignored))?;
+        self.sizes.retain(|name, _| names.contains(name));
 
+        // Adding the constraints resolves names such as `?x.0`, so only then do the unknown ones show.
         let mut preconditions = graph.take_preconditions();
         graph.add_written_preconditions(&self.constraints);
         for constraint in graph.take_preconditions() {
@@ -254,7 +259,7 @@ impl Loader {
             }
         }
         preconditions.into_iter().for_each(|precondition| graph.add_precondition(precondition));
-        Ok(())
+        name_axes(graph, self.sizes.keys()).map(drop)
     }
 }
 

@@ -104,7 +104,7 @@ impl Model {
         self.loader.sizes.iter().fold(self.loader.infer_options(), fix)
     }
 
-    /// The options for facts that an edit may lean on. Empty tensors are everyday inputs in ONNX, so none is assumed away.
+    /// The options for facts that an edit relies on. Empty tensors are common in ONNX, so there nothing is assumed.
     pub(crate) fn editing_options(&self) -> InferOptions {
         let options = self.infer_options();
         if self.graph().has_dialect("onnx") { options.without_assumptions() } else { options }

@@ -222,7 +222,7 @@ impl Checking {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
-    /// Fix a symbol to a size
+    /// Fix a symbol, or an unnamed axis such as ?x.0, to a size
     #[arg(long = "dim", value_name = "NAME=SIZE", value_parser = named_size)]
     dims: Vec<(String, usize)>,
     /// Replace an input's shape with sizes or symbols

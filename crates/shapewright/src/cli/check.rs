@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::syntax::plain_text;
-use crate::{Error, Report};
+use crate::{Error, Model, Report};
 
 use super::arguments::{Checking, Reading};
-use super::{Verdict, complain, describe, load, parallel, print_text, style, verdict};
+use super::streams::{complain, print_text, style};
+use super::{Verdict, describe, load, parallel, verdict};
 
 /// What there is to say of one file.
 struct Outcome {
@@ -21,8 +22,7 @@ pub(super) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading:
     let (checks, is_alone) = (checking.checks(), files.len() == 1);
     let loader = if is_alone { reading.loader() } else { reading.loader().with_missing_symbols_ignored() };
     // Each file may lack a symbol, but one that they all lack is misspelt.
-    let wanted: BTreeSet<String> =
-        reading.symbols().chain(checking.symbols()).filter(|it| !is_alone && !it.starts_with('?')).collect();
+    let wanted: BTreeSet<String> = reading.symbols().chain(checking.symbols()).filter(|_| !is_alone).collect();
     let check_one = |file: &PathBuf| {
         let model = load(&loader, file)?;
         let report = model.report().checked(&checks)?;
@@ -30,7 +30,7 @@ pub(super) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading:
             true => (report.verdict_to_json() + "\n", String::new()),
             false => (String::new(), report.render_diagnostics(style())),
         };
-        let symbols = if wanted.is_empty() { BTreeSet::new() } else { model.symbols() };
+        let symbols = if wanted.is_empty() { BTreeSet::new() } else { known_symbols(&model, &report, &wanted) };
         let outcome = Outcome { verdict: verdict(&report), printed, complaint, symbols };
         if is_alone {
             // The process is about to end, which frees all this faster than dropping it would.
@@ -62,4 +62,15 @@ pub(super) fn check(files: &[PathBuf], json: bool, checking: &Checking, reading:
         .difference(&known)
         .next()
         .map_or(Ok(worst), |name| Err(Error::no_such("symbol", name, known.iter().map(String::as_str))))
+}
+
+/// The model's symbols, and the names such as `?boxes.0` that have a meaning in it.
+fn known_symbols(model: &Model, report: &Report<'_>, wanted: &BTreeSet<String>) -> BTreeSet<String> {
+    let mut known = model.symbols();
+    let constrained = model.graph().written_preconditions().flat_map(|precondition| precondition.symbols());
+    known.extend(constrained.filter_map(|symbol| symbol.name().map(str::to_owned)));
+    // An axis of a tuple's field has a name only once it is inferred.
+    let is_inferred = |name: &&String| name.starts_with('?') && report.find_symbol(name).is_ok();
+    known.extend(wanted.iter().filter(is_inferred).cloned());
+    known
 }

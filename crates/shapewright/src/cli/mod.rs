@@ -4,17 +4,19 @@ mod arguments;
 mod check;
 mod parallel;
 mod progress;
+mod streams;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use crate::infer::Shapes;
 use crate::rewrite::{OperationCounts, RuleSet};
-use crate::syntax::{Style, plain_text};
+use crate::syntax::plain_text;
 use crate::{DrawOptions, Error, Format, Loader, Model, Pass, Report};
 use arguments::{Command, Reading, is_standard_output, is_standard_stream};
 use progress::Progress;
+use streams::{complain, print, print_text, style};
 
 /// The exit statuses, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,12 +56,14 @@ fn carry_out(command: Command) -> Result<Verdict, Error> {
                 if let Some(output) = output.as_deref().filter(|_| report.is_valid()) {
                     write(model, report.shapes(), output, model.format())?;
                 }
-                match () {
-                    () if output.as_deref().is_some_and(is_standard_output) => Ok(()),
-                    () if json => print_text(&(report.to_json()? + "\n")),
-                    () if short => print_text(&report.to_short_text()?),
-                    () => print_text(&report.to_text()?),
+                if output.as_deref().is_some_and(is_standard_output) {
+                    return Ok(());
                 }
+                print_text(&match (json, short) {
+                    (true, _) => report.to_json()? + "\n",
+                    (false, true) => report.to_short_text()?,
+                    (false, false) => report.to_text()?,
+                })
             })?;
             if let Some(output) = output.filter(|_| verdict == Verdict::Invalid) {
                 complain_of_unwritten(&output);
@@ -196,44 +200,4 @@ fn load(loader: &Loader, file: &Path) -> Result<Model, Error> {
 fn describe(error: &Error) -> String {
     let hint = if matches!(error, Error::UnknownFormat { .. }) { "; give it with --format" } else { "" };
     format!("error: {}{hint}\n", plain_text(&error.to_string()))
-}
-
-fn style() -> Style {
-    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    if io::stderr().is_terminal() && !is_refused { Style::Colour } else { Style::Plain }
-}
-
-fn complain(text: &str) {
-    // There is nowhere left to report a failure of standard error.
-    let _ = io::stderr().write_all(text.as_bytes());
-}
-
-fn print_text(text: &str) -> Result<(), Error> {
-    print(|out| out.write_all(text.as_bytes()).map_err(unwritable))
-}
-
-fn print<T>(write: impl FnOnce(&mut dyn Write) -> Result<T, Error>) -> Result<T, Error> {
-    let mut out = io::BufWriter::new(Pipe(io::stdout().lock()));
-    write(&mut out).and_then(|outcome| out.flush().map_err(unwritable).map(|()| outcome))
-}
-
-fn unwritable(cause: io::Error) -> Error {
-    Error::Write { name: "standard output".to_owned(), source: cause.into() }
-}
-
-/// A stream whose reader may have seen enough and closed it, which is no error.
-struct Pipe<W>(W);
-
-impl<W: Write> Write for Pipe<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        unless_closed(self.0.write(bytes), bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        unless_closed(self.0.flush(), ())
-    }
-}
-
-fn unless_closed<T>(outcome: io::Result<T>, otherwise: T) -> io::Result<T> {
-    outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(otherwise) } else { Err(error) })
 }

@@ -1,10 +1,10 @@
-//! A line on the terminal that shows how long work is going.
+//! A line on the terminal that shows the progress of long work.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use super::complain;
+use super::streams::complain;
 
 /// Work that ends sooner shows nothing.
 const QUIET_MILLISECONDS: u64 = 1000;

@@ -13,7 +13,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ir_core::{Bytes, DataFolder, Diagnostic, Graph};
+use ir_core::{Bytes, DataFolder, Diagnostic, Graph, TensorShape};
 use ir_syntax::Source;
 use shape_infer::Shapes;
 
@@ -168,11 +168,22 @@ pub(crate) struct Loaded {
     pub is_archive: bool,
     /// The other files that the model names.
     pub data_files: Vec<PathBuf>,
+    /// The shapes that the loader gave to inputs, with the numbers that it changed made unknown.
+    pub freed_inputs: Vec<(String, TensorShape)>,
 }
 
 impl Loaded {
     pub(crate) fn new(graph: Graph, source: Source, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { graph, source, diagnostics, extras: Arc::new(()), path: None, is_archive: false, data_files: Vec::new() }
+        Self {
+            graph,
+            source,
+            diagnostics,
+            extras: Arc::new(()),
+            path: None,
+            is_archive: false,
+            data_files: Vec::new(),
+            freed_inputs: Vec::new(),
+        }
     }
 
     pub(crate) fn with_files_of(self, folder: &DataFolder) -> Self {

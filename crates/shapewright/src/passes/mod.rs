@@ -87,7 +87,7 @@ impl Model {
 
     /// Like [`rewrite`](Self::rewrite), with any rules. A model with errors is refused.
     ///
-    /// Rules may lean on a size that the loader fixed, so each becomes a precondition of the graph.
+    /// Rules may rely on a size that the loader fixed, so each becomes a precondition of the graph.
     pub fn rewrite_with(&mut self, rules: &RuleSet) -> Result<RewriteReport, Error> {
         self.rewrite_watched(rules, &|_| ())
     }

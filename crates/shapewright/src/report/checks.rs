@@ -3,10 +3,15 @@
 use std::ops::RangeInclusive;
 
 use ir_core::{Diagnostic, Severity, Symbol};
-use shape_infer::{InferOptions, Shapes, infer_with};
+use shape_infer::{AcceptedSizes, InferOptions, Shapes, infer_with};
 
 use super::Report;
 use crate::Error;
+use crate::inputs::name_axes;
+
+type Ranges = [(Symbol, RangeInclusive<i64>)];
+/// A size for each of some symbols.
+type Sizes = Vec<(Symbol, i64)>;
 
 /// Further reasons to fail a model. At first there are none.
 ///
@@ -54,16 +59,18 @@ impl Report<'_> {
         }
         let warnings = self.diagnostics.len();
         let strict = (checks.is_strict && warnings > 0)
-            .then(|| Diagnostic::error(format!("a strict check allows no warning, and there are {warnings}")));
+            .then(|| Diagnostic::error(format!("a strict check allows no warning, and found {warnings}")));
         let starts = if checks.is_exact { self.open_values() } else { Vec::new() };
-        let open = starts
-            .iter()
-            .map(|(node, count)| node.diagnostic(Severity::Error, format!("{count} value(s) are open from here")));
+        let open = starts.iter().map(|(node, count)| {
+            let values = if *count == 1 { "value is" } else { "values are" };
+            node.diagnostic(Severity::Error, format!("{count} {values} open from here"))
+        });
         let errors: Vec<Diagnostic> = strict.into_iter().chain(open).chain(self.refused_size(checks)?).collect();
         self.diagnostics.extend(errors);
         Ok(self)
     }
 
+    /// An error that names sizes within the ranges of `checks` which the model refuses.
     fn refused_size(&self, checks: &Checks) -> Result<Option<Diagnostic>, Error> {
         let (mut ranges, wide) = (Vec::new(), |size: &usize| i64::try_from(*size).unwrap_or(i64::MAX));
         for (name, sizes) in &checks.ranges {
@@ -73,7 +80,17 @@ impl Report<'_> {
                 found => ranges.push((found?.clone(), wide(sizes.start())..=wide(sizes.end()))),
             }
         }
-        let Some(sizes) = self.refused_within(&self.shapes, &ranges, 0) else { return Ok(None) };
+        if ranges.is_empty() {
+            return Ok(None);
+        }
+        if ranges.iter().any(|(symbol, _)| symbol.is_fresh()) {
+            let mut named = self.model.clone();
+            if name_axes(&mut named.loaded.graph, checks.ranges.iter().map(|(name, _)| name))? {
+                return named.report().refused_size(checks);
+            }
+        }
+        let refused = self.refused_from_one(&self.shapes, self.accepted_sizes(), &ranges);
+        let Some(sizes) = refused.or_else(|| self.refused_at_zero(&self.shapes, &ranges, 0)) else { return Ok(None) };
         let named: Vec<String> =
             sizes.iter().map(|(symbol, size)| format!("{} = {size}", self.name_of(symbol))).collect();
         let notes = self.sizes_in_words(|own| sizes.iter().any(|(symbol, _)| *symbol == own.symbol), true);
@@ -81,44 +98,44 @@ impl Report<'_> {
         Ok(Some(notes.iter().fold(error, |error, note| error.note(None, note.trim()))))
     }
 
+    /// Refused sizes of at least 1. `accepted` are those of `shapes`.
+    fn refused_from_one(&self, shapes: &Shapes<'_>, accepted: &AcceptedSizes, ranges: &Ranges) -> Option<Sizes> {
+        if ranges.iter().any(|(_, sizes)| *sizes.end() == 0) {
+            return None;
+        }
+        accepted.refused_within(ranges).or_else(|| self.refused_end(shapes, ranges))
+    }
+
     /// Several joint constraints may together refuse what none does alone, which inference at the ranges' ends can show.
-    fn refused_end(&self, shapes: &Shapes<'_>, ranges: &[(Symbol, RangeInclusive<i64>)]) -> Option<Vec<(Symbol, i64)>> {
+    fn refused_end(&self, shapes: &Shapes<'_>, ranges: &Ranges) -> Option<Sizes> {
         let named = || ranges.iter().filter(|(symbol, _)| !symbol.is_fresh());
         let least = named().map(|(symbol, sizes)| (symbol.clone(), *sizes.start().max(&1))).collect();
         let most = named().map(|(symbol, sizes)| (symbol.clone(), *sizes.end())).collect();
-        [least, most].into_iter().find(|sizes: &Vec<(Symbol, i64)>| {
-            let fix = |options: InferOptions, (symbol, size): &(Symbol, i64)| {
-                options.with_size(symbol.name().unwrap_or_default(), *size as usize)
-            };
-            !sizes.is_empty()
-                && !infer_with(self.graph(), self.model.rules(), &sizes.iter().fold(shapes.options().clone(), fix))
-                    .is_valid()
+        [least, most].into_iter().find(|sizes: &Sizes| !sizes.is_empty() && !self.infer_at(shapes, sizes).is_valid())
+    }
+
+    /// Refused sizes of which one is 0, in a range from `first` on.
+    ///
+    /// Accepted sizes start at 1, so the model is inferred again for each set of symbols that may be 0.
+    fn refused_at_zero(&self, shapes: &Shapes<'_>, ranges: &Ranges, first: usize) -> Option<Sizes> {
+        let may_be_zero = |&at: &usize| ranges[at].1.contains(&0) && !ranges[at].0.is_fresh();
+        (first..ranges.len()).filter(may_be_zero).find_map(|at| {
+            let mut others = ranges.to_vec();
+            let mut sizes = vec![(others.remove(at).0, 0)];
+            let at_zero = self.infer_at(shapes, &sizes);
+            if at_zero.is_valid() {
+                let refused = self.refused_from_one(&at_zero, &at_zero.accepted_sizes(self.model.rules()), &others);
+                sizes.extend(refused.or_else(|| self.refused_at_zero(&at_zero, &others, at))?);
+            }
+            Some(sizes)
         })
     }
 
-    /// Accepted sizes start at 1, so the model is inferred again for each way of making the ranges from `first` on empty.
-    fn refused_within(
-        &self,
-        shapes: &Shapes<'_>,
-        ranges: &[(Symbol, RangeInclusive<i64>)],
-        first: usize,
-    ) -> Option<Vec<(Symbol, i64)>> {
-        if !shapes.is_valid() {
-            return Some(Vec::new());
-        }
-        let all_filled = !ranges.is_empty() && ranges.iter().all(|(_, sizes)| *sizes.end() > 0);
-        let filled = all_filled.then(|| shapes.accepted_sizes(self.model.rules()).refused_within(ranges)).flatten();
-        filled.or_else(|| self.refused_end(shapes, ranges).filter(|_| all_filled)).or_else(|| {
-            (first..ranges.len()).filter(|&at| ranges[at].1.contains(&0)).find_map(|at| {
-                let (mut others, symbol) = (ranges.to_vec(), ranges[at].0.clone());
-                others.remove(at);
-                let empty = infer_with(
-                    self.graph(),
-                    self.model.rules(),
-                    &shapes.options().clone().with_size(symbol.name()?, 0),
-                );
-                Some([(symbol, 0)].into_iter().chain(self.refused_within(&empty, &others, at)?).collect())
-            })
-        })
+    /// Infers as for `shapes`, with these named symbols fixed too.
+    fn infer_at(&self, shapes: &Shapes<'_>, sizes: &[(Symbol, i64)]) -> Shapes<'_> {
+        let fix = |options: InferOptions, (symbol, size): &(Symbol, i64)| {
+            options.with_size(symbol.name().unwrap_or_default(), *size as usize)
+        };
+        infer_with(self.graph(), self.model.rules(), &sizes.iter().fold(shapes.options().clone(), fix))
     }
 }

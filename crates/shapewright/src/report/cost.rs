@@ -94,7 +94,7 @@ impl Report<'_> {
             let node = candidate.node.map(|node| self.node_in_words(node));
             json!({"node": node, "bytes": self.total_json(&candidate.bytes)})
         });
-        let assumed = self.shapes.assumptions().into_iter().map(|it| format!("{:#} >= 1", self.shown(&it.size)));
+        let assumed = self.shapes.assumptions().into_iter().map(|it| self.assumption_json(&it));
 
         let mut json = sums(&costs.total);
         json["version"] = 1.into();
@@ -133,9 +133,10 @@ impl Report<'_> {
     fn total_in_words(&self, total: &Total) -> String {
         let units = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
         let rounded = total.as_constant().map(|number| number as f64).and_then(|number| {
+            // What would round to 1000.0 of one unit is 1.0 of the next.
             units
                 .iter()
-                .find(|(unit, _)| number >= *unit)
+                .find(|(unit, _)| number >= unit * 0.99995)
                 .map(|(unit, prefix)| format!(" ({:.1} {prefix})", number / unit))
         });
         format!("{}{}", total.map_sizes(|size| self.shapes.readable(size)), rounded.unwrap_or_default())

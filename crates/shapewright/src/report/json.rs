@@ -1,9 +1,10 @@
-//! The report for programs. docs/cli.md describes the keys, which are kept for good.
+//! The report for programs. docs/cli.md describes the keys, which later releases keep.
 
 use ir_core::{Diagnostic, Dim, Type};
 use ir_syntax::plain_text;
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
+use shape_infer::Assumption;
 
 use super::Report;
 use crate::Error;
@@ -45,7 +46,7 @@ impl Report<'_> {
             ("inputs", array(graph.inputs().map(|(name, _)| name))),
             ("outputs", array(graph.outputs().map(|(name, _)| name))),
             ("constraints", array(constraints.map(|constraint| format!("{constraint:#}")))),
-            ("assumptions", array(assumptions.into_iter().map(|it| format!("{:#} >= 1", self.shown(&it.size))))),
+            ("assumptions", array(assumptions.into_iter().map(|it| self.assumption_json(&it)))),
             ("trusted", array(shapes.trusted_declarations().map(|value| value.to_string()))),
             ("diagnostics", array(self.diagnostics.iter().map(|diagnostic| self.diagnostic_json(diagnostic)))),
             ("values", self.values_json()),
@@ -72,8 +73,7 @@ impl Report<'_> {
     /// The values, the inputs that go by other names than their values, and the functions whose names no value has.
     fn values_json(&self) -> String {
         let mut functions: FxHashMap<&str, Type> = self.function_results().collect();
-        let values = self.values();
-        let values: Vec<_> = values.inspect(|(name, _)| _ = functions.remove(name)).collect();
+        let values: Vec<_> = self.values().inspect(|(name, _)| _ = functions.remove(name)).collect();
         let values = values.into_iter().map(|(name, value)| {
             let mut json = self.type_json(self.shapes.type_of(value.id()));
             self.declared_beside(value).into_iter().for_each(|declared| json["declared"] = self.type_json(declared));
@@ -96,6 +96,10 @@ impl Report<'_> {
             Type::Optional(inner) => keyed("optional", self.type_json(inner)),
             other => keyed("type", self.shapes.readable_type(other).to_string().into()),
         }
+    }
+
+    pub(super) fn assumption_json(&self, assumed: &Assumption) -> Json {
+        format!("{:#} >= 1", self.readable_assumption(&assumed.size)).into()
     }
 
     fn dim_json(&self, dim: &Dim) -> Json {

@@ -3,6 +3,7 @@
 mod checks;
 mod cost;
 mod draw;
+mod fixed;
 mod json;
 mod open;
 mod sizes;
@@ -13,10 +14,10 @@ use std::sync::OnceLock;
 
 pub use checks::Checks;
 pub use draw::DrawOptions;
-use ir_core::{Diagnostic, Dim, Graph, LimitExceeded, RegionId, Role, Severity, Symbol, Type, Value};
+use ir_core::{Diagnostic, Dim, Graph, LimitExceeded, RegionId, Role, Type, Value};
 use ir_syntax::{Style, plain_text, render};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shape_infer::{AcceptedSizes, Assumption, Demand, Shapes, infer_with};
+use shape_infer::{AcceptedSizes, Assumption, Demand, Shapes};
 
 use crate::output_size::OutputSize;
 use crate::{Error, Model};
@@ -42,12 +43,17 @@ pub struct Report<'m> {
 impl<'m> Report<'m> {
     pub(crate) fn new(model: &'m Model) -> Self {
         let shapes = model.infer();
-        let mut diagnostics = broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
+        let mut diagnostics = fixed::broken_constraints(model).unwrap_or_else(|| shapes.diagnostics());
         if let Some(error) = diagnostics.iter_mut().find(|it| it.is_error()).filter(|_| !model.loader.sizes.is_empty())
         {
-            *error = sizes::with_nearest_sizes(model, error.clone());
+            *error = fixed::with_nearest_sizes(model, error.clone());
         }
-        for (node, warning) in shapes.export_warnings(model.rules()) {
+        let mut warnings = shapes.export_warnings(model.rules());
+        if !warnings.is_empty() {
+            let blameless = fixed::frozen_by_given_shapes(model);
+            warnings.retain(|(node, _)| !blameless.contains(&node.id()));
+        }
+        for (node, warning) in warnings {
             let line = model.format.source_line(node).map(|line| format!("exported from {line}"));
             diagnostics.push(line.into_iter().fold(warning, |warning, line| warning.note(None, line)));
         }
@@ -145,8 +151,8 @@ impl<'m> Report<'m> {
         names.map(move |(name, value)| (name, outer.get(name).copied().unwrap_or(value)))
     }
 
-    /// An assumed size as it is shown. It must be listed, so a value of any region lends its name, or else its node does.
-    fn shown(&self, assumed: &Dim) -> Dim {
+    /// Like [`Shapes::readable`], but an assumption must not print as `?`, so any value's or node's name will do.
+    fn readable_assumption(&self, assumed: &Dim) -> Dim {
         assumed.substitute(|symbol| {
             let readable = self.shapes.readable(&symbol.clone().into());
             let value = self.graph().value(symbol.value()?).ok()?;
@@ -185,27 +191,4 @@ fn shared_names<'g>(kind: &str, named: impl Iterator<Item = (&'g str, Value<'g>)
     later
         .map(|(name, _)| Diagnostic::warning(format!("two {kind} are named `{name}`; the name means the first")))
         .collect()
-}
-
-/// If the fixed sizes break constraints of the symbolic model, its diagnostics with an error in those terms for each.
-/// That says more than the first node to fail at those sizes would.
-fn broken_constraints(model: &Model) -> Option<Vec<Diagnostic>> {
-    let sizes = Some(&model.loader.sizes).filter(|sizes| !sizes.is_empty())?;
-    let size_of = |symbol: &Symbol| i64::try_from(*sizes.get(symbol.name()?)?).ok();
-    let symbolic = infer_with(model.graph(), model.rules(), &model.loader.infer_options());
-    if symbolic.assumptions().iter().any(|assumed| assumed.size.evaluate(size_of).is_some_and(|size| size < 1)) {
-        return None;
-    }
-    let complain = |Demand { constraint, node, .. }: Demand| {
-        let given =
-            constraint.symbols().into_iter().filter_map(|symbol| Some(format!("{symbol} = {}", size_of(&symbol)?)));
-        let cause = format!("demands {constraint}, but {}", given.collect::<Vec<_>>().join(" and "));
-        match node.and_then(|node| model.graph().node(node).ok()) {
-            Some(node) => node.diagnostic(Severity::Error, format!("it {cause}")),
-            None => Diagnostic::error(format!("a precondition {cause}")),
-        }
-    };
-    let broken = symbolic.constraints().into_iter().filter(|demand| demand.constraint.evaluate(size_of) == Some(false));
-    let errors: Vec<Diagnostic> = broken.map(complain).collect();
-    (!errors.is_empty()).then(|| [model.loaded.diagnostics.clone(), errors, symbolic.diagnostics()].concat())
 }

@@ -18,19 +18,21 @@ impl<'m> Report<'m> {
         counts.into_values().collect()
     }
 
+    /// For each open value, the node at which knowledge of it was lost.
     pub(super) fn losses(&self) -> FxHashMap<ValueId, Node<'m>> {
         let graph = self.graph();
-        // A blind value has an unknown rank, or is a size that was measured on one. What reads it loses through no fault of its own.
-        let (mut losses, mut blind) = (FxHashMap::default(), FxHashMap::<ValueId, Node<'m>>::default());
+        // `shapeless` holds the values of unknown shape, and the sizes read from them. A node that uses one cannot know
+        // its result, so the loss is traced past it.
+        let (mut losses, mut shapeless) = (FxHashMap::default(), FxHashMap::<ValueId, Node<'m>>::default());
         let nodes = graph.regions().flat_map(|region| region.schedule()).filter_map(|node| graph.node(node).ok());
         for (node, result) in nodes.flat_map(|node| node.results().map(move |result| (node, result))) {
             let ty = self.shapes.type_of(result.id());
             let upstream = |known: &FxHashMap<ValueId, Node<'m>>| {
                 node.operands().flatten().find_map(|it| known.get(&it.id()).copied())
             };
-            let blinded_by = upstream(&blind).filter(|_| !self.shapes.lacks_rule(node.id()));
+            let shapeless_since = upstream(&shapeless).filter(|_| !self.shapes.lacks_rule(node.id()));
             if self.is_unknown_size(result) {
-                blind.extend(blinded_by.map(|start| (result.id(), start)));
+                shapeless.extend(shapeless_since.map(|start| (result.id(), start)));
             }
             if ty.is_exact() {
                 continue;
@@ -39,13 +41,14 @@ impl<'m> Report<'m> {
             ty.any_dim(|dim| dim.mentions(|symbol| symbol.value().inspect(|&value| measured = Some(value)).is_some()));
             let inherited = match measured {
                 _ if self.shapes.lacks_rule(node.id()) => None,
-                Some(value) if value == result.id() => blinded_by,
+                Some(value) if value == result.id() => shapeless_since,
                 Some(value) => losses.get(&value).copied().or_else(|| graph.value(value).ok()?.producer()),
-                None => blinded_by.or_else(|| upstream(&losses)),
+                None => shapeless_since.or_else(|| upstream(&losses)),
             };
             let start = inherited.unwrap_or(node);
             losses.insert(result.id(), start);
-            blind.extend((ty.dims().is_none() || self.shapes.lacks_rule(node.id())).then_some((result.id(), start)));
+            shapeless
+                .extend((ty.dims().is_none() || self.shapes.lacks_rule(node.id())).then_some((result.id(), start)));
         }
         losses
     }

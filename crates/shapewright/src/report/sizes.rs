@@ -1,14 +1,13 @@
 //! The sizes that a model accepts, for people and for programs.
 
-use ir_core::{Diagnostic, Symbol};
-use ir_syntax::plain_text;
+use ir_core::Symbol;
 use serde_json::{Value as Json, json};
-use shape_infer::{AcceptedSizes, InferOptions, SymbolSizes, infer_with};
+use shape_infer::{AcceptedSizes, SymbolSizes};
 
 use super::Report;
 use super::json::as_plain_text;
 use super::text::sections;
-use crate::{Error, Model};
+use crate::Error;
 
 impl Report<'_> {
     /// The sizes that the model accepts, with those that the loader fixed left out.
@@ -93,34 +92,9 @@ impl Report<'_> {
             "version": 1,
             "symbols": accepted.symbols.iter().map(symbol).collect::<Json>(),
             "joint": joint.collect::<Json>(),
-            "assumptions": accepted.assumptions.iter().map(|it| format!("{:#} >= 1", self.shown(&it.size))).collect::<Json>(),
+            "assumptions": accepted.assumptions.iter().map(|it| self.assumption_json(it)).collect::<Json>(),
             "nearest": nearest.collect::<Result<Json, Error>>()?,
         });
         Ok(as_plain_text(json.to_string()))
     }
-}
-
-/// Adds to an error the sizes that work, next to each fixed one that does not.
-pub(super) fn with_nearest_sizes(model: &Model, error: Diagnostic) -> Diagnostic {
-    const MOST_SYMBOLS: usize = 8;
-    let fixed = &model.loader.sizes;
-    let accepted_with = |options: InferOptions| {
-        Some(infer_with(model.graph(), model.rules(), &options))
-            .filter(|it| it.is_valid())
-            .map(|it| it.accepted_sizes(model.rules()))
-    };
-    let all_free = std::cell::LazyCell::new(|| accepted_with(model.loader.infer_options()));
-    let advice = |(name, &size): (&String, &usize)| {
-        let others = fixed.iter().filter(|(other, _)| *other != name);
-        let beside_others = accepted_with(
-            others.fold(model.loader.infer_options(), |options, (it, &size)| options.with_size(it, size)),
-        );
-        // The accepted sizes start at 1.
-        let size = i64::try_from(size).ok().filter(|&size| size > 0)?;
-        let around = beside_others.as_ref().or_else(|| all_free.as_ref())?.around(&Symbol::named(name), size);
-        let words: Vec<String> = around.iter().flatten().map(i64::to_string).collect();
-        let is_refused = !words.is_empty() && !around.contains(&Some(size));
-        is_refused.then(|| format!("{} = {size} is not accepted; try {}", plain_text(name), words.join(" or ")))
-    };
-    fixed.iter().take(MOST_SYMBOLS).filter_map(advice).fold(error, |error, note| error.note(None, note))
 }

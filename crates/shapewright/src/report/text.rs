@@ -103,7 +103,7 @@ impl<'m> Report<'m> {
 
     pub(super) fn assumption_in_words(&self, assumed: &Assumption) -> String {
         let why = self.graph().node(assumed.node).map(|node| format!("  (assumed by {})", brief(node)));
-        format!("{}{}", Assumption::in_words(&self.shown(&assumed.size)), why.unwrap_or_default())
+        format!("{}{}", Assumption::in_words(&self.readable_assumption(&assumed.size)), why.unwrap_or_default())
     }
 
     fn count_of_values(&self) -> String {

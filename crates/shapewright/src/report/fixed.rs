@@ -1,0 +1,73 @@
+//! Diagnostics in the light of the sizes that the caller fixed.
+
+use ir_core::{Diagnostic, NodeId, Severity, Symbol};
+use ir_syntax::plain_text;
+use shape_infer::{Demand, InferOptions, infer_with};
+
+use crate::Model;
+use crate::inputs::replace_inputs;
+
+/// If the fixed sizes break constraints of the symbolic model, its diagnostics with an error in those terms for each.
+/// That says more than the first node to fail at those sizes would.
+pub(super) fn broken_constraints(model: &Model) -> Option<Vec<Diagnostic>> {
+    let sizes = Some(&model.loader.sizes).filter(|sizes| !sizes.is_empty())?;
+    let size_of = |symbol: &Symbol| i64::try_from(*sizes.get(symbol.name()?)?).ok();
+    let symbolic = infer_with(model.graph(), model.rules(), &model.loader.infer_options());
+    if symbolic.assumptions().iter().any(|assumed| assumed.size.evaluate(size_of).is_some_and(|size| size < 1)) {
+        return None;
+    }
+    let complain = |Demand { constraint, node, .. }: Demand| {
+        let given =
+            constraint.symbols().into_iter().filter_map(|symbol| Some(format!("{symbol} = {}", size_of(&symbol)?)));
+        let cause = format!("demands {constraint}, but {}", given.collect::<Vec<_>>().join(" and "));
+        match node.and_then(|node| model.graph().node(node).ok()) {
+            Some(node) => node.diagnostic(Severity::Error, format!("it {cause}")),
+            None => Diagnostic::error(format!("a precondition {cause}")),
+        }
+    };
+    let broken = symbolic.constraints().into_iter().filter(|demand| demand.constraint.evaluate(size_of) == Some(false));
+    let errors: Vec<Diagnostic> = broken.map(complain).collect();
+    (!errors.is_empty()).then(|| [model.loaded.diagnostics.clone(), errors, symbolic.diagnostics()].concat())
+}
+
+/// Adds to an error the sizes that work, next to each fixed one that does not.
+pub(super) fn with_nearest_sizes(model: &Model, error: Diagnostic) -> Diagnostic {
+    const MOST_SYMBOLS: usize = 8;
+    let fixed = &model.loader.sizes;
+    let accepted_with = |options: InferOptions| {
+        Some(infer_with(model.graph(), model.rules(), &options))
+            .filter(|it| it.is_valid())
+            .map(|it| it.accepted_sizes(model.rules()))
+    };
+    let all_free = std::cell::LazyCell::new(|| accepted_with(model.loader.infer_options()));
+    let advice = |(name, &size): (&String, &usize)| {
+        let others = fixed.iter().filter(|(other, _)| *other != name);
+        let beside_others = accepted_with(
+            others.fold(model.loader.infer_options(), |options, (it, &size)| options.with_size(it, size)),
+        );
+        // The accepted sizes start at 1.
+        let size = i64::try_from(size).ok().filter(|&size| size > 0)?;
+        let around = beside_others.as_ref().or_else(|| all_free.as_ref())?.around(&Symbol::named(name), size);
+        let words: Vec<String> = around.iter().flatten().map(i64::to_string).collect();
+        let is_refused = !words.is_empty() && !around.contains(&Some(size));
+        is_refused.then(|| format!("{} = {size} is not accepted; try {}", plain_text(name), words.join(" or ")))
+    };
+    fixed.iter().take(MOST_SYMBOLS).filter_map(advice).fold(error, |error, note| error.note(None, note))
+}
+
+/// The nodes that leave a symbol just one size only because of a number in a shape that the caller gave to an input.
+pub(super) fn frozen_by_given_shapes(model: &Model) -> Vec<NodeId> {
+    if model.loaded.freed_inputs.is_empty() {
+        return Vec::new();
+    }
+    let mut freed = model.graph().clone();
+    if replace_inputs(&mut freed, &model.loaded.freed_inputs).is_err() {
+        return Vec::new();
+    }
+    let options = model.loader.infer_options();
+    let [given, free] =
+        [model.graph(), &freed].map(|graph| infer_with(graph, model.rules(), &options).accepted_sizes(model.rules()));
+    let frozen = given.symbols.iter().filter(|own| own.sizes.only().is_some());
+    let by_caller = frozen.filter(|own| free.of(&own.symbol).is_some_and(|sizes| sizes.only().is_none()));
+    by_caller.filter_map(|own| own.max_by).collect()
+}
