@@ -1,11 +1,13 @@
 //! Sizes and types. A number is an `int`, the unknown is `None`, and any other size is a `Size`.
 
 use std::collections::HashMap;
+use std::fmt::Display;
+use std::str::FromStr;
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyZeroDivisionError;
+use pyo3::exceptions::{PyTypeError, PyZeroDivisionError};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyTuple, PyType};
 use shapewright::ir::{self, DType, Dim, Symbol, TensorShape};
 
 use crate::errors::{UnknownNameError, wrong};
@@ -85,6 +87,19 @@ fn divisor(size: impl Into<Dim>) -> PyResult<Dim> {
     Some(size.into()).filter(|size| *size != 0).ok_or_else(|| PyZeroDivisionError::new_err("a size is divided by zero"))
 }
 
+/// What `__reduce__` gives: a function, and the arguments with which it makes the object again.
+type Reduced<'py> = (Bound<'py, PyAny>, (String,));
+
+/// Pickles `value` as its text, which the `_parse` of its class reads back.
+fn reduced<'py, T: Display + FromStr>(class: Bound<'py, PyType>, value: &T) -> PyResult<Reduced<'py>> {
+    let text = value.to_string();
+    // A rule may see a symbol that means something only within one inference, and has no text form.
+    if text.parse::<T>().is_err() {
+        return Err(PyTypeError::new_err(format!("cannot pickle {text}")));
+    }
+    Ok((class.getattr("_parse")?, (text,)))
+}
+
 #[pymethods]
 impl Size {
     /// The symbol of this name.
@@ -104,6 +119,15 @@ impl Size {
     fn evaluate(&self, sizes: Option<Bindings>) -> PyResult<i64> {
         let number = self.0.evaluate(lookup(&self.0.symbols(), sizes)?);
         number.ok_or_else(|| wrong(format!("{} overflows or divides by zero at these sizes", self.0)))
+    }
+
+    #[classmethod]
+    fn _parse(_class: &Bound<'_, PyType>, text: &str) -> PyResult<Self> {
+        text.parse().map(Self).map_err(wrong)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        reduced(py.get_type::<Self>(), &self.0)
     }
 
     fn __repr__(&self) -> String {
@@ -197,6 +221,15 @@ impl Type {
     #[getter]
     fn parts(&self) -> Vec<Type> {
         self.0.parts().cloned().map(Type).collect()
+    }
+
+    #[classmethod]
+    fn _parse(_class: &Bound<'_, PyType>, text: &str) -> PyResult<Self> {
+        text.parse().map(Self).map_err(wrong)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        reduced(py.get_type::<Self>(), &self.0)
     }
 
     fn __repr__(&self) -> String {

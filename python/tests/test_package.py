@@ -1,7 +1,9 @@
 """The installed package, as a user meets it."""
 
+import copy
 import doctest
 import gc
+import pickle
 import shutil
 import subprocess
 import sys
@@ -197,6 +199,15 @@ def test_work_releases_the_gil():
     finally:
         sys.setswitchinterval(interval)
     assert order == ["other", "load"]
+
+
+def test_sizes_and_types_are_pickled_and_copied():
+    h, odd = sw.Size("h"), sw.Size("past + 'seq'")
+    text = b"swir 2\ninput %x: (f32[?, n], sequence<i64[*]>)\noutput %x"
+    nested = sw.load(text, format="swir").inputs["x"]
+    sizes = [h, odd, (h + 1) // 2, sw.minimum(h % 4, odd)]
+    for value in [*sizes, sw.Type("f32", [*sizes, 3, None]), sw.Type(None, None), nested]:
+        assert pickle.loads(pickle.dumps(value)) == value == copy.deepcopy(value)
 
 
 def test_deep_nesting_survives_a_small_stack():
