@@ -21,7 +21,9 @@ struct Entries {
     /// By position. An empty one is filled by `declare` when it is first needed.
     decls: Vec<OnceLock<Versions>>,
     declare: Option<Arc<Declare>>,
-    by_name: FxHashMap<SmolStr, SmallVec<[u32; 4]>>,
+    /// The last position of each name, and for each position the one of that name before it.
+    by_name: FxHashMap<SmolStr, u32>,
+    earlier: Vec<Option<u32>>,
     /// The names of the operations that are constants.
     constants: OnceLock<Vec<SmolStr>>,
 }
@@ -37,16 +39,15 @@ impl OpTable {
         let mut entries = Entries { declare: Some(Arc::new(declare)), ..Entries::default() };
         entries.decls.resize_with(names.len(), OnceLock::new);
         entries.by_name.reserve(names.len());
-        for (position, name) in (0..).zip(names) {
-            entries.by_name.entry(SmolStr::new_static(name)).or_default().push(position);
-        }
+        entries.earlier =
+            (0..).zip(names).map(|(at, name)| entries.by_name.insert(SmolStr::new_static(name), at)).collect();
         Self(Arc::new(entries))
     }
 
     /// Adds an operation, or another version of one. Where versions overlap, the later declaration wins.
     pub fn push(&mut self, decl: OpDecl) {
         let table = Arc::make_mut(&mut self.0);
-        table.by_name.entry(decl.name().into()).or_default().push(table.decls.len() as u32);
+        table.earlier.push(table.by_name.insert(decl.name().into(), table.decls.len() as u32));
         table.constants.take();
         table.decls.push(OnceLock::from(smallvec![Arc::new(decl)]));
     }
@@ -63,7 +64,8 @@ impl OpTable {
 
     #[inline(never)]
     pub(crate) fn locate(&self, name: &str, version: Option<u32>) -> Option<(usize, &Arc<OpDecl>)> {
-        self.0.by_name.get(name)?.iter().rev().map(|&position| position as usize).find_map(|position| {
+        let positions = std::iter::successors(self.0.by_name.get(name).copied(), |&at| self.0.earlier[at as usize]);
+        positions.map(|position| position as usize).find_map(|position| {
             let decl = self.at(position).iter().rfind(|decl| version.is_none_or(|version| decl.exists_in(version)))?;
             Some((position, decl))
         })

@@ -27,7 +27,7 @@ pub(crate) type Rule = fn(&mut NodeContext<'_>) -> Result<(), ShapeError>;
 /// A domain's rules, by family and operator. Two domains may each have an operator of the same name.
 fn families(domain: Domain) -> &'static [&'static [(&'static str, Rule)]] {
     match domain {
-        Domain::Default => &[control::RULES, tensor::RULES, nn::RULES, onnxruntime::RULES],
+        Domain::Default => &[tensor::RULES, nn::RULES, control::RULES, onnxruntime::RULES],
         Domain::Ml => &[ml::RULES],
         Domain::Preview => &[nn::PREVIEW_RULES],
         Domain::Training => &[nn::TRAINING_RULES],

@@ -28,7 +28,7 @@ fn dtypes(word: &str) -> Option<DTypeSet> {
 
 /// The signature that an entry spells, unless some line is not understood.
 pub(crate) fn parse(entry: &'static str) -> Option<Signature> {
-    let mut lines = pieces(entry.trim_ascii_end(), b'\n').map(str::trim_ascii_end);
+    let mut lines = entry.lines();
     let mut signature = heading(lines.next()?)?;
     lines.try_for_each(|line| add_detail(&mut signature, line.strip_prefix("  ")?))?;
     Some(signature)

@@ -102,7 +102,7 @@ impl<'a> Split<'a> {
         }
         if !state.findings.has_errors() {
             self.live.push(state);
-        } else if state.is_exhausted() || !state.policy.is_probe {
+        } else if state.has_given_up() || !state.policy.is_probe {
             self.failed = Some(state);
         }
         for size in assumed {
@@ -143,7 +143,7 @@ impl<'a> Split<'a> {
     /// What holds in all the cases.
     fn conclude(self) -> State {
         let Self { graph, rules, options, mut live, failed, .. } = self;
-        if let Some(failed) = failed.filter(|failed| live.is_empty() || failed.is_exhausted()) {
+        if let Some(failed) = failed.filter(|failed| live.is_empty() || failed.has_given_up()) {
             return failed.into_owned();
         }
         let case = Some(Case { given: Vec::new(), coverage: Coverage::EveryRun });
@@ -179,6 +179,10 @@ impl State {
         let mut split = Split::new(graph, rules, &options, Coverage::EveryRun);
         split.branch(Cow::Borrowed(self), Vec::new());
         Self { options: options.clone(), rules: self.rules.clone(), ..split.conclude() }
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.is_exhausted() || self.findings.is_past_a_limit
     }
 
     /// Whether a split's first run would go just as this one did.

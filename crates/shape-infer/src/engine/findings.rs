@@ -26,6 +26,8 @@ pub(crate) struct Findings {
     pub without_rule: BTreeSet<NodeId>,
     /// The verifier found fault with the graph.
     pub(super) has_faults: bool,
+    /// Some node is refused for a limit, which does not show that it cannot run.
+    pub(super) is_past_a_limit: bool,
     /// The run stopped at its first failure, since it is a probe and only has to tell whether there is one.
     pub(super) is_aborted: bool,
 }
@@ -33,7 +35,15 @@ pub(crate) struct Findings {
 impl Findings {
     pub(super) fn new(graph: &Graph) -> Self {
         let (of_nodes, of_graph, without_rule) = Default::default();
-        Self { progress: SideTable::new(graph), of_nodes, of_graph, without_rule, has_faults: false, is_aborted: false }
+        Self {
+            progress: SideTable::new(graph),
+            of_nodes,
+            of_graph,
+            without_rule,
+            has_faults: false,
+            is_past_a_limit: false,
+            is_aborted: false,
+        }
     }
 
     pub(super) fn has_errors(&self) -> bool {

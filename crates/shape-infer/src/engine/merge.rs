@@ -8,7 +8,7 @@ use ir_core::{Dim, Graph, Node, RegionId, Symbol, TensorShape, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Dispatch, Engine, Slot, State};
-use crate::solver::{Kind, Record, Solver};
+use crate::solver::{Kind, Record};
 use crate::{Contents, Fact, ShapeRule, Status};
 
 impl State {
@@ -37,7 +37,12 @@ pub(super) fn merge(
         let unsplit = unsplit_run.get_or_init(&run_unsplit);
         !size.is_unknown() && !unsplit.findings.has_errors() && !size.mentions(|it| !unsplit.solver.is_input(it))
     };
-    let mut merged = State { solver: Solver::default(), ..State::clone(&cases[0]) };
+    let mut merged = State { solver: cases[0].solver.with_only_its_inputs(), ..State::clone(&cases[0]) };
+    // A warning of one case, such as that a region never runs, need not be true of another.
+    for (node, said) in &mut merged.findings.of_nodes {
+        said.retain(|it| cases.iter().all(|case| case.findings.of_nodes.get(node).is_some_and(|own| own.contains(it))));
+    }
+    merged.findings.without_rule.extend(cases.iter().flat_map(|case| &case.findings.without_rule));
     let mut others = Vec::from_iter(cases[1..].iter().map(|case| Translator::to(case)));
     let mut known = FxHashMap::default();
     for region in graph.regions() {
@@ -72,8 +77,10 @@ pub(super) fn merge(
     let is_general = |record: &Record| record.kind != Kind::Assumption && record.constraint.sizes().all(is_of_inputs);
     let general = unsplit_run.get().map(|unsplit| unsplit.solver.records().filter(is_general));
     let is_common = |record: &Record| {
-        let holds = |case: &State| case.solver.decide(&record.constraint.map_sizes(|size| case.translate(size)));
-        cases[1..].iter().all(|case| holds(case) == Some(true))
+        cases[1..].iter().all(|case| {
+            let own = record.constraint.map_sizes(|size| case.translate(size));
+            case.solver.decide(&own) == Some(true) || case.solver.has_required(&own)
+        })
     };
     for record in general.into_iter().flatten().chain(cases[0].solver.records().filter(is_common)) {
         // These all hold together in the first case.
@@ -134,8 +141,7 @@ impl Common<'_> {
     fn fact(&mut self, value: Value<'_>, facts: &[&Fact], general: impl Fn(usize) -> Option<Dim>) -> Fact {
         let first = facts[0];
         let dims: Option<Vec<&[Dim]>> = facts.iter().map(|fact| fact.ty.as_tensor()?.shape().dims()).collect();
-        let dtype =
-            first.ty.dtype().filter(|&dtype| facts.iter().all(|fact| fact.ty.dtype().is_none_or(|own| own == dtype)));
+        let dtype = first.ty.dtype().filter(|&dtype| facts.iter().all(|fact| fact.ty.dtype() == Some(dtype)));
         let ty = match dims.filter(|dims| dims.iter().all(|own| own.len() == dims[0].len())) {
             Some(dims) => {
                 let own =
@@ -144,8 +150,10 @@ impl Common<'_> {
                 Type::tensor(dtype, (0..dims[0].len()).map(size).collect::<TensorShape>())
             }
             None if self.all_agree(facts, |fact| fact.ty.clone().into()) => first.ty.clone(),
-            None if first.ty.as_tensor().is_some() => Type::tensor(dtype, TensorShape::unknown()),
-            None => first.ty.without_shapes(),
+            None => {
+                let shapeless = facts.iter().map(|fact| Fact::from(fact.ty.without_shapes()));
+                shapeless.reduce(|all, own| all.join(&own, &|_, _| Dim::unknown())).unwrap_or_default().ty
+            }
         };
         let elements =
             |fact: &&Fact| if let Some(Contents::Ints(ints)) = &fact.contents { Some(ints.clone()) } else { None };

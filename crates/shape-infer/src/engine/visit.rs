@@ -82,7 +82,8 @@ impl<'a> Engine<'a> {
         }
         let is_static = matches!(error, ShapeError::Limit(LimitExceeded { .. }) | ShapeError::Reported);
         self.state.findings.progress[node.id()] = if is_static { Progress::Refused } else { Progress::Failed };
-        if error != ShapeError::Reported && self.state.policy.is_probe && node.region().id() == RegionId::MAIN {
+        self.state.findings.is_past_a_limit |= matches!(error, ShapeError::Limit(_));
+        if !is_static && self.state.policy.is_probe && node.region().id() == RegionId::MAIN {
             self.state.findings.report(node.id(), Diagnostic::error("the case is impossible"));
             self.state.findings.is_aborted = true;
         } else if error != ShapeError::Reported {

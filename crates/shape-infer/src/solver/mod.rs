@@ -130,6 +130,16 @@ impl Solver {
         self.inputs.entry(symbol).or_insert(next);
     }
 
+    /// A solver that knows which symbols are the inputs', and nothing else.
+    pub(crate) fn with_only_its_inputs(&self) -> Self {
+        Self { inputs: self.inputs.clone(), extents: self.extents.clone(), ..Self::default() }
+    }
+
+    /// Whether this very constraint was taken in. A disjunction is kept, but proves nothing.
+    pub(crate) fn has_required(&self, constraint: &Constraint) -> bool {
+        self.seen.contains(constraint) || self.seen.contains(&constraint.map_sizes(|size| self.resolve(size)))
+    }
+
     pub(crate) fn admit_empty_inputs(&mut self) {
         self.admits_empty_inputs = true;
     }

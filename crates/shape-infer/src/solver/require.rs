@@ -124,7 +124,7 @@ impl Solver {
 
     /// Whether a requirement could be met if nothing were assumed.
     pub(crate) fn holds_unassumed(&mut self, record: Record) -> bool {
-        let mut unassuming = Solver { inputs: self.inputs.clone(), extents: self.extents.clone(), ..Solver::default() };
+        let mut unassuming = self.with_only_its_inputs();
         unassuming.allow(self.steps_left() / 2);
         let required = self.records().filter(|record| record.kind != Kind::Assumption);
         let holds = required.chain([record]).all(|record| unassuming.require(record).is_ok());

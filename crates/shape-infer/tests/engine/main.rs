@@ -1,6 +1,7 @@
 //! Tests of the engine, through a toy dialect and graphs written as `.swir`.
 
 mod accepted;
+mod cases;
 mod constraints;
 mod errors;
 mod flow;
