@@ -12,4 +12,4 @@ count() {
 printf '%-36s %8s %14s %13s\n' model check 'sizes / check' 'cost / check'
 for model in "$@"; do
     echo "$(basename "$model") $(count check "$model") $(count sizes "$model") $(count cost "$model")"
-done | awk '{ printf "%-36s %8.1f %14.1f %13.1f\n", $1, $2, $3 / $2, $4 / $2 }'
+done | awk '{ printf "%-36s %8.2f %14.1f %13.1f\n", $1, $2, $3 / $2, $4 / $2 }'

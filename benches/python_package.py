@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times the installed package's `infer_shapes` beside onnx's, and prints how many times faster it is."""
+"""Times the installed package's `infer_shapes` beside onnx's, and prints how many times faster it is.
+
+The last column times `shapewright.load`, which gives the types and writes nothing, beside onnx from path to path.
+"""
 
 import argparse
 import shutil
@@ -8,6 +11,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import onnx
@@ -28,18 +32,17 @@ def ratio(theirs: Callable[[], object], ours: Callable[[], object]) -> float:
     return statistics.median(seconds[0]) / statistics.median(seconds[1])
 
 
-def compare(model: Path, folder: Path) -> tuple[float, float]:
+def compare(model: Path, folder: Path) -> tuple[float, float, float]:
     proto = onnx.load(model, load_external_data=False)
     source, target = shutil.copy(model, folder), str(folder / "typed.onnx")
     in_memory = ratio(
         lambda: onnx.shape_inference.infer_shapes(proto, data_prop=True), lambda: shapewright.onnx.infer_shapes(proto)
     )
-    by_path = ratio(
-        lambda: onnx.shape_inference.infer_shapes_path(source, target, data_prop=True),
-        lambda: shapewright.onnx.infer_shapes_path(source, target),
-    )
-    print(f"{model.name:36} {in_memory:10.2f} {by_path:8.2f}", flush=True)
-    return in_memory, by_path
+    theirs = partial(onnx.shape_inference.infer_shapes_path, source, target, data_prop=True)
+    by_path = ratio(theirs, lambda: shapewright.onnx.infer_shapes_path(source, target))
+    unwritten = ratio(theirs, lambda: shapewright.load(source))
+    print(f"{model.name:36} {in_memory:10.2f} {by_path:10.2f} {unwritten:10.2f}", flush=True)
+    return in_memory, by_path, unwritten
 
 
 def main() -> None:
@@ -47,11 +50,11 @@ def main() -> None:
     parser.add_argument("models", nargs="+", type=Path, metavar="MODEL")
     models = parser.parse_args().models
     warnings.simplefilter("ignore")
-    print(f"{'model':36} ModelProto     path")
+    print(f"{'model':36} ModelProto       path  load only")
     with tempfile.TemporaryDirectory() as folder:
         rows = [compare(model, Path(folder)) for model in models]
     for name, summary in (("geometric mean", statistics.geometric_mean), ("least", min)):
-        print(f"{name:36} {summary(row[0] for row in rows):10.2f} {summary(row[1] for row in rows):8.2f}")
+        print(f"{name:36}", *(f"{summary(column):10.2f}" for column in zip(*rows, strict=True)))
 
 
 if __name__ == "__main__":

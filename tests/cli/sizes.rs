@@ -110,6 +110,7 @@ fn what_the_user_knows_sharpens_the_result() {
     assert_has(&folder.run("infer m.swir").out, &["y: f32[min(seq, 512)]"]);
     assert_has(&folder.run("infer m.swir --assume seq=1..512").out, &["y: f32[seq]"]);
     assert_has(&folder.run("infer m.swir --assume '?found.1'<=100").out, &["z: i64[1, '?found.1']"]);
+    assert_has(&folder.run("infer m.swir --assume '?found.7'<=100").err, &["axis 7 of `found`, which has rank 2"]);
     assert_has(&folder.run("infer m.swir --assume '?fund.1'<=100").err, &["there is no symbol"]);
 }
 

@@ -255,17 +255,23 @@ impl OpDecl {
         Self { regions: count.into(), ..self }
     }
 
-    /// Adds a required attribute.
-    pub fn attr(mut self, name: &str, kind: AttrKind) -> Self {
-        self.attrs.push(AttrDecl { name: name.into(), kind, default: None });
-        self.required_attrs += 1;
+    /// Adds a required attribute. Like the other ways to add one, this replaces any of the same name.
+    pub fn attr(self, name: &str, kind: AttrKind) -> Self {
+        self.declare(AttrDecl { name: name.into(), kind, default: None })
+    }
+
+    fn declare(mut self, attr: AttrDecl) -> Self {
+        self.required_attrs += usize::from(attr.default.is_none());
+        match self.attrs.iter_mut().find(|known| known.name == attr.name) {
+            Some(known) => self.required_attrs -= usize::from(std::mem::replace(known, attr).default.is_none()),
+            None => self.attrs.push(attr),
+        }
         self
     }
 
     /// Adds an attribute with a default.
-    pub fn attr_or(mut self, name: &str, kind: AttrKind, default: impl Into<Attribute>) -> Self {
-        self.attrs.push(AttrDecl { name: name.into(), kind, default: Some(default.into()) });
-        self
+    pub fn attr_or(self, name: &str, kind: AttrKind, default: impl Into<Attribute>) -> Self {
+        self.declare(AttrDecl { name: name.into(), kind, default: Some(default.into()) })
     }
 
     /// Adds an attribute whose default is [`Attribute::None`].

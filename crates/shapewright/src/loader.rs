@@ -43,7 +43,7 @@ pub struct Loader {
     pub(crate) limits: Limits,
     pub(crate) inputs: Vec<(String, TensorShape)>,
     pub(crate) sizes: BTreeMap<String, usize>,
-    constraints: Vec<Constraint>,
+    pub(crate) constraints: Vec<Constraint>,
     pub(crate) ignores_missing_symbols: bool,
     maps_files: bool,
     trusts_declared_sizes: bool,

@@ -214,3 +214,10 @@ fn a_graph_that_lost_a_function_is_not_as_read() -> Result<(), GraphError> {
     assert!(!graph.is_as_read());
     Ok(())
 }
+
+#[test]
+fn an_attribute_that_is_declared_again_is_replaced() {
+    let decl = OpDecl::modelled_on("mine", &Toy, "pool", None).unwrap().attr_or("window", AttrKind::INTS, [2]);
+    let defaults = decl.attrs().iter().map(|attr| attr.default_value().unwrap().to_string());
+    assert_eq!(Vec::from_iter(defaults), ["[2]", "1"]);
+}

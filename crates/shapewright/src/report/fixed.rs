@@ -2,7 +2,7 @@
 
 use ir_core::{Diagnostic, NodeId, Severity, Symbol};
 use ir_syntax::plain_text;
-use shape_infer::{Demand, InferOptions, infer_with};
+use shape_infer::{Demand, InferOptions, Shapes, infer_with};
 
 use crate::Model;
 use crate::inputs::replace_inputs;
@@ -70,4 +70,16 @@ pub(super) fn frozen_by_given_shapes(model: &Model) -> Vec<NodeId> {
     let frozen = given.symbols.iter().filter(|own| own.sizes.only().is_some());
     let by_caller = frozen.filter(|own| free.of(&own.symbol).is_some_and(|sizes| sizes.only().is_none()));
     by_caller.filter_map(|own| own.max_by).collect()
+}
+
+/// An error for each axis that a constraint of the user's names, and that its value does not have.
+pub(super) fn absent_axes(model: &Model, shapes: &Shapes<'_>) -> Vec<Diagnostic> {
+    let stated = model.graph().preconditions().iter().filter(|_| !model.loader.constraints.is_empty());
+    let error = |symbol: Symbol| {
+        let (value, None, axis) = symbol.place()? else { return None };
+        let rank = shapes.type_of(value).dims().map(<[_]>::len).filter(|&rank| rank <= axis as usize)?;
+        let value = model.graph().value(value).ok()?;
+        Some(Diagnostic::error(format!("a constraint names axis {axis} of `{value}`, which has rank {rank}")))
+    };
+    stated.flat_map(|constraint| constraint.symbols()).filter_map(error).collect()
 }

@@ -57,6 +57,7 @@ impl<'m> Report<'m> {
             let line = model.format.source_line(node).map(|line| format!("exported from {line}"));
             diagnostics.push(line.into_iter().fold(warning, |warning, line| warning.note(None, line)));
         }
+        diagnostics.extend(fixed::absent_axes(model, &shapes));
         diagnostics.extend(shared_names("inputs", model.graph().inputs()));
         diagnostics.extend(shared_names("outputs", model.graph().outputs()));
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start()));
