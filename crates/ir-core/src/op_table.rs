@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
@@ -21,9 +20,8 @@ struct Entries {
     /// By position. An empty one is filled by `declare` when it is first needed.
     decls: Vec<OnceLock<Versions>>,
     declare: Option<Arc<Declare>>,
-    /// The last position of each name, and for each position the one of that name before it.
-    by_name: FxHashMap<SmolStr, u32>,
-    earlier: Vec<Option<u32>>,
+    /// Each name with a position, sorted. Names that come sorted need no work, where hashing them would.
+    by_name: Vec<(SmolStr, usize)>,
     /// The names of the operations that are constants.
     constants: OnceLock<Vec<SmolStr>>,
 }
@@ -38,16 +36,16 @@ impl OpTable {
     ) -> Self {
         let mut entries = Entries { declare: Some(Arc::new(declare)), ..Entries::default() };
         entries.decls.resize_with(names.len(), OnceLock::new);
-        entries.by_name.reserve(names.len());
-        entries.earlier =
-            (0..).zip(names).map(|(at, name)| entries.by_name.insert(SmolStr::new_static(name), at)).collect();
+        entries.by_name = names.map(SmolStr::new_static).zip(0..).collect();
+        entries.by_name.sort();
         Self(Arc::new(entries))
     }
 
     /// Adds an operation, or another version of one. Where versions overlap, the later declaration wins.
     pub fn push(&mut self, decl: OpDecl) {
         let table = Arc::make_mut(&mut self.0);
-        table.earlier.push(table.by_name.insert(decl.name().into(), table.decls.len() as u32));
+        let place = table.by_name.partition_point(|(known, _)| known.as_str() <= decl.name());
+        table.by_name.insert(place, (decl.name().into(), table.decls.len()));
         table.constants.take();
         table.decls.push(OnceLock::from(smallvec![Arc::new(decl)]));
     }
@@ -64,8 +62,8 @@ impl OpTable {
 
     #[inline(never)]
     pub(crate) fn locate(&self, name: &str, version: Option<u32>) -> Option<(usize, &Arc<OpDecl>)> {
-        let positions = std::iter::successors(self.0.by_name.get(name).copied(), |&at| self.0.earlier[at as usize]);
-        positions.map(|position| position as usize).find_map(|position| {
+        let up_to_name = &self.0.by_name[..self.0.by_name.partition_point(|(known, _)| known.as_str() <= name)];
+        up_to_name.iter().rev().take_while(|(known, _)| known == name).find_map(|&(_, position)| {
             let decl = self.at(position).iter().rfind(|decl| version.is_none_or(|version| decl.exists_in(version)))?;
             Some((position, decl))
         })

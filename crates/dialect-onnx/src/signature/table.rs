@@ -6,7 +6,7 @@ use crate::Domain;
 #[derive(Clone, Copy)]
 pub(crate) struct Table {
     text: &'static str,
-    /// For each entry: where it starts, where its name ends, and where it ends.
+    /// For each entry: where it starts, where its name ends, and where it ends. They are sorted by name.
     places: &'static [[usize; 3]],
 }
 
@@ -63,8 +63,19 @@ const fn places<const N: usize>(text: &[u8]) -> [[usize; 3]; N] {
         while !matches!(text[name_end], b'@' | b' ') {
             name_end += 1;
         }
-        places[position] = [start, name_end, end];
+        let mut place = position;
+        while place > 0 && comes_before(text, [start, name_end], [places[place - 1][0], places[place - 1][1]]) {
+            (places[place], place) = (places[place - 1], place - 1);
+        }
+        places[place] = [start, name_end, end];
         (start, position) = (end, position + 1);
     }
     places
+}
+
+const fn comes_before(text: &[u8], [mut left, left_end]: [usize; 2], [mut right, right_end]: [usize; 2]) -> bool {
+    while left < left_end && right < right_end && text[left] == text[right] {
+        (left, right) = (left + 1, right + 1);
+    }
+    right < right_end && (left == left_end || text[left] < text[right])
 }

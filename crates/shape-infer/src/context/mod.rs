@@ -288,11 +288,7 @@ impl NodeContext<'_> {
     #[inline]
     pub fn same_type(&mut self, operand: usize, result: usize) -> Result<(), ShapeError> {
         let (Some(from), Some(to)) = (self.node.operand(operand), self.node.result(result)) else { return Ok(()) };
-        self.engine.copy_type(from, to, self.visit)?;
-        if self.operand(operand) == self.result(result) {
-            return Ok(());
-        }
-        self.require_type(operand, &self.result(result).clone())
+        self.engine.share_type(from, to, self.visit)
     }
 
     /// States that a result and an operand are tensors of one shape, whichever comes to be known first.

@@ -12,12 +12,14 @@ use crate::origins::Origins;
 use crate::{Contents, ShapeError};
 
 impl Engine<'_> {
-    /// Gives a result the settled type of another value.
+    /// Gives a result the settled type of an operand, and the operand whatever more is known of the result.
     #[inline]
-    pub(crate) fn copy_type(&mut self, from: Value<'_>, to: Value<'_>, visit: Visit) -> Result<(), ShapeError> {
+    pub(crate) fn share_type(&mut self, from: Value<'_>, to: Value<'_>, visit: Visit) -> Result<(), ShapeError> {
         let (ty, resolved_at) = (self.fact(from).ty.clone(), self.state.facts[from.id()].resolved_at);
         if !matches!((&self.fact(to).ty, &ty), (Type::Unknown, Type::Tensor(_) | Type::Dialect(_))) {
-            return self.refine(to, ty, Source::Producer, visit);
+            self.refine(to, ty, Source::Producer, visit)?;
+            let both = self.fact(to).ty.clone();
+            return if both == self.fact(from).ty { Ok(()) } else { self.refine(from, both, Source::User, visit) };
         }
         self.charge_type(&ty);
         let slot = self.change(to);

@@ -7,7 +7,7 @@ use crate::ir::{Constraint, Limit, Limits, ParseError, TensorShape, closest_name
 use crate::{Checks, Format, Loader, Pass};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -161,10 +161,12 @@ pub(super) enum Command {
 impl Command {
     /// The error is also what `--help` gives.
     pub(super) fn from_arguments(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> Result<Self, clap::Error> {
-        let command = Self::try_parse_from(arguments)?;
+        // The process is about to end, so the parser is not worth freeing.
+        let mut parser = std::mem::ManuallyDrop::new(Self::command());
+        let command = Self::from_arg_matches_mut(&mut parser.try_get_matches_from_mut(arguments)?)?;
         if matches!(&command, Self::Infer { json: true, output: Some(output), .. } if is_standard_output(output)) {
             let cause = "--json and `-o -` both print to standard output; give only one";
-            return Err(Self::command().error(ErrorKind::ArgumentConflict, cause));
+            return Err(parser.error(ErrorKind::ArgumentConflict, cause));
         }
         Ok(command)
     }
