@@ -102,7 +102,7 @@ impl Domain {
         TABLES[self as usize].get_or_init(|| {
             let declare = move |position| self.operator_at(position).signature.declarations().collect();
             Operators {
-                entries: Table::of(self).names().map(|_| OnceLock::new()).collect(),
+                entries: std::iter::repeat_with(OnceLock::new).take(Table::of(self).names().len()).collect(),
                 declarations: OpTable::lazy(Table::of(self).names(), declare),
             }
         })

@@ -260,6 +260,7 @@ impl OpDecl {
         self.declare(AttrDecl { name: name.into(), kind, default: None })
     }
 
+    #[inline]
     fn declare(mut self, attr: AttrDecl) -> Self {
         self.required_attrs += usize::from(attr.default.is_none());
         match self.attrs.iter_mut().find(|known| known.name == attr.name) {

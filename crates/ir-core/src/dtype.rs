@@ -26,6 +26,13 @@ macro_rules! dtypes {
             /// Every element type.
             pub const ALL: &[DType] = &[$(Self::$variant),*];
 
+            fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
             #[inline]
             fn facts(self) -> (&'static str, Class, u32) {
                 match self {
@@ -113,7 +120,6 @@ impl FromStr for DType {
     type Err = ParseError;
 
     fn from_str(name: &str) -> Result<Self, ParseError> {
-        let found = Self::ALL.iter().find(|dtype| dtype.name() == name);
-        found.copied().ok_or_else(|| ParseError::new(0, "expected an element type"))
+        Self::named(name).ok_or_else(|| ParseError::new(0, "expected an element type"))
     }
 }

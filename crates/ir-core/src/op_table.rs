@@ -36,8 +36,9 @@ impl OpTable {
     ) -> Self {
         let mut entries = Entries { declare: Some(Arc::new(declare)), ..Entries::default() };
         entries.decls.resize_with(names.len(), OnceLock::new);
-        entries.by_name = names.map(SmolStr::new_static).zip(0..).collect();
-        entries.by_name.sort();
+        let mut by_name = Vec::from_iter(names.zip(0..));
+        by_name.sort();
+        entries.by_name = by_name.into_iter().map(|(name, position)| (SmolStr::new_static(name), position)).collect();
         Self(Arc::new(entries))
     }
 

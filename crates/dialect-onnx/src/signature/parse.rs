@@ -83,7 +83,7 @@ fn versioned(text: &'static str) -> Option<(&'static str, Versions)> {
 }
 
 fn parameters(list: &'static str, variables: &mut Vec<Variable>) -> Option<Parameters> {
-    let parameter = |text: &'static str| {
+    let mut parameter = |text: &'static str| {
         let (name, ty) = cut(text, b':')?;
         let count = match name.as_bytes().last()? {
             b'?' => Count::Optional,
@@ -103,7 +103,11 @@ fn parameters(list: &'static str, variables: &mut Vec<Variable>) -> Option<Param
         };
         Some(Parameter { name: name[..name.len() - usize::from(count != Count::One)].trim_ascii(), count, element })
     };
-    pieces(list, b',').map(parameter).collect::<Option<_>>().map(Parameters)
+    let mut parameters = Vec::new();
+    for text in pieces(list, b',') {
+        parameters.push(parameter(text)?);
+    }
+    Some(Parameters(parameters))
 }
 
 fn add_detail(signature: &mut Signature, line: &'static str) -> Option<()> {
