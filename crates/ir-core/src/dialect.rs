@@ -193,6 +193,10 @@ pub struct OpDecl {
     versions: (Bound<u32>, Bound<u32>),
 }
 
+// It holds trait objects, which hide from the compiler that a panic cannot leave it half changed.
+impl std::panic::UnwindSafe for OpDecl {}
+impl std::panic::RefUnwindSafe for OpDecl {}
+
 impl OpDecl {
     /// Starts a declaration.
     pub fn new(name: &str) -> Self {

@@ -26,6 +26,10 @@ struct Entries {
     constants: OnceLock<Vec<SmolStr>>,
 }
 
+// It holds trait objects, which hide from the compiler that a panic cannot leave it half changed.
+impl std::panic::UnwindSafe for OpTable {}
+impl std::panic::RefUnwindSafe for OpTable {}
+
 impl OpTable {
     /// A table that declares each operation only when it is first looked up, so that a large dialect costs little.
     ///

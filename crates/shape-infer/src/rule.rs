@@ -65,6 +65,10 @@ pub trait ShapeRule: Send + Sync {
 #[derive(Clone)]
 pub(crate) struct SharedRule(pub Arc<dyn ShapeRule>);
 
+// It holds trait objects, which hide from the compiler that a panic cannot leave it half changed.
+impl std::panic::UnwindSafe for SharedRule {}
+impl std::panic::RefUnwindSafe for SharedRule {}
+
 impl fmt::Debug for SharedRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("ShapeRule")

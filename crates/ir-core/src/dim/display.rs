@@ -198,6 +198,7 @@ impl Dim {
         self.terms().iter().find_map(|term| {
             let (dividend, divisor) = term.as_atom()?.as_constant_quotient()?;
             let times = (term.coefficient % divisor == 0).then_some(-(term.coefficient / divisor))?;
+            dividend.terms().iter().find(|part| self.terms().iter().any(|own| own.factors == part.factors))?;
             let rest = self - (dividend % divisor) * times;
             let shorter = !rest.is_unknown() && rest.terms().len() + dividend.terms().len() < self.terms().len();
             shorter.then_some((times, dividend, divisor, rest))

@@ -87,9 +87,10 @@ impl Interval {
     }
 
     fn times_with_signs(self, other: Self) -> Self {
-        if self == Self::exactly(-1) && other.low > i64::MIN {
-            // Only an empty range can wrap, and then it loses a bound.
-            return Self { low: other.max().map_or(i64::MIN, i64::wrapping_neg), high: -other.low };
+        // Mostly this is a negative coefficient times a size.
+        if self.low > i64::MIN && self.low <= self.high && self.high < 0 && other.low >= 0 && other.low <= other.high {
+            let low = other.max().map_or(i64::MIN, |high| high.saturating_mul(self.low));
+            return Self { low, high: other.low.saturating_mul(self.high) };
         }
         let ((a, b), (c, d)) = (self.wide(), other.wide());
         let corners = [a.saturating_mul(c), a.saturating_mul(d), b.saturating_mul(c), b.saturating_mul(d)];

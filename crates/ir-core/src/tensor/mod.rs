@@ -48,6 +48,10 @@ enum Data {
     Stored(Arc<Stored>),
 }
 
+// It holds trait objects, which hide from the compiler that a panic cannot leave it half changed.
+impl std::panic::UnwindSafe for Tensor {}
+impl std::panic::RefUnwindSafe for Tensor {}
+
 /// Making tensors.
 impl Tensor {
     /// Tensors of up to this many elements are small: text forms spell them out, and readers keep them in memory.

@@ -2,6 +2,7 @@
 //!
 //! A monomial is a product of atoms, such as symbols and quotients. The solver is asked only about atoms, once each.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use ir_core::{Constraint, Dim, Expression, Symbol};
@@ -68,6 +69,7 @@ impl Polynomial {
 
 struct Monomial {
     atoms: Vec<Dim>,
+    product: OnceCell<Dim>,
     /// The least value of each atom, if none can be negative.
     least: Option<Vec<i64>>,
     sample: i128,
@@ -153,7 +155,7 @@ impl<'s, 'g> Polynomials<'s, 'g> {
             });
         }
         self.numbers.insert(atoms.clone(), self.monomials.len());
-        self.monomials.push(Monomial { atoms, least, sample, corners });
+        self.monomials.push(Monomial { atoms, product: OnceCell::new(), least, sample, corners });
         self.monomials.len() - 1
     }
 
@@ -194,7 +196,8 @@ impl<'s, 'g> Polynomials<'s, 'g> {
     /// The sum as sizes again, unless a coefficient overflows.
     pub(super) fn total(&self, sum: &Polynomial) -> Option<Total> {
         let term = |&(number, times): &(usize, i128)| {
-            Some(self.monomials[number].atoms.iter().product::<Dim>() * i64::try_from(times).ok()?)
+            let Monomial { atoms, product, .. } = &self.monomials[number];
+            Some(product.get_or_init(|| atoms.iter().product()) * i64::try_from(times).ok()?)
         };
         Some(Total::of(&sum.0.iter().map(term).collect::<Option<Vec<_>>>()?))
     }

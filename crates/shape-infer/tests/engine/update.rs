@@ -179,3 +179,10 @@ fn an_update_refuses_regions_that_are_too_deep() {
     }
     assert!(!shapes.update(&graph, &rules).is_valid());
 }
+
+#[test]
+fn a_graph_and_its_shapes_may_be_used_across_a_caught_panic() {
+    let graph = crate::graph("input %x: f32[n]");
+    let shapes = shape_infer::infer(&graph, &crate::toy::toy());
+    assert_eq!(std::panic::catch_unwind(|| (graph.node_count(), shapes.is_valid())).ok(), Some((1, true)));
+}
