@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 
 use smallvec::SmallVec;
 
-use super::sum::{Factors, Terms, product_order};
+use super::sum::{Factors, Terms, product_order, room_for};
 use super::{Dim, Loss, Term};
 
 /// Multiplying out more terms than this could not fit the size budget anyway.
@@ -39,7 +39,8 @@ impl Dim {
             return Some(Dim::constant(offset));
         }
         // Both sides are sorted, so they merge in one pass.
-        let (mut ours, mut terms) = (self.terms().iter().peekable(), Terms::new());
+        let (mut ours, mut terms) =
+            (self.terms().iter().peekable(), room_for(self.terms().len() + other.terms().len()));
         for term in other.terms() {
             let mut coefficient = term.coefficient.checked_mul(sign)?;
             while let Some(own) = ours.peek() {

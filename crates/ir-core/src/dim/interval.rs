@@ -88,7 +88,7 @@ impl Interval {
 
     fn times_with_signs(self, other: Self) -> Self {
         // Mostly this is a negative coefficient times a size.
-        if self.low > i64::MIN && self.low <= self.high && self.high < 0 && other.low >= 0 && other.low <= other.high {
+        if self.low > i64::MIN && self.low <= self.high && self.high < 0 && other.low >= 0 {
             let low = other.max().map_or(i64::MIN, |high| high.saturating_mul(self.low));
             return Self { low, high: other.low.saturating_mul(self.high) };
         }

@@ -211,6 +211,12 @@ impl PartialEq for Sum {
 
 impl Eq for Sum {}
 
+/// An empty list for up to this many terms. Two mostly merge into the one that fits inline.
+#[inline]
+pub(super) fn room_for(terms: usize) -> Terms {
+    if terms > 2 { Terms::with_capacity(terms) } else { Terms::new() }
+}
+
 /// Higher degree first, then by atoms. Multiplication respects this order, which long division relies on.
 pub(super) fn product_order(left: &[Atom], right: &[Atom]) -> Ordering {
     right.len().cmp(&left.len()).then_with(|| left.cmp(right))
@@ -283,7 +289,7 @@ impl Dim {
     /// Builds a size from terms in any order, or gives `None` on overflow.
     pub(super) fn from_terms(mut terms: SmallVec<[Term; 4]>, mut offset: i64) -> Option<Dim> {
         terms.sort_by(|left, right| product_order(&left.factors, &right.factors));
-        let mut merged = Terms::new();
+        let mut merged = room_for(terms.len());
         for term in terms {
             match merged.last_mut() {
                 _ if term.factors.is_empty() => offset = offset.checked_add(term.coefficient)?,
@@ -328,7 +334,7 @@ impl Dim {
 
     /// Splits this into `atom * cofactor + rest`, where `atom` is no factor of `rest`.
     pub(crate) fn split(&self, atom: &Atom) -> (Dim, Dim) {
-        let (mut cofactor, mut rest) = (SmallVec::new(), Terms::new());
+        let (mut cofactor, mut rest) = (SmallVec::new(), room_for(self.terms().len()));
         for term in self.terms() {
             let mut term = term.clone();
             match term.factors.iter().position(|factor| factor == atom) {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
 use super::{AcceptedSizes, SizeSet, SymbolSizes, separate};
-use crate::{Contents, Demand, InferOptions, ShapeRule, Shapes, infer_with};
+use crate::{Contents, InferOptions, ShapeRule, Shapes, infer_with};
 
 impl<'g> Shapes<'g> {
     /// Warnings that the graph is not what its inputs and outputs declare, each with the node at fault.
@@ -44,16 +44,18 @@ impl<'g> Shapes<'g> {
     }
 
     fn may_freeze_a_symbol(&self) -> bool {
+        const MOST_TRIED: usize = 4;
         let demands = self.constraints();
-        let is_loose = |demand: &Demand| {
-            demand.constraint.as_range().is_some_and(|(base, _)| {
-                let bounds = self.bounds(&base);
-                base.as_symbol().is_some() && bounds.max().is_none_or(|max| Some(max - 2) >= bounds.min().max(Some(1)))
+        let symbols = Vec::from_iter(BTreeSet::from_iter(demands.iter().flat_map(|it| it.constraint.symbols())));
+        // Three sizes for every symbol settle it. One may have to be the largest, as the length of a mask is.
+        let has_three_sizes = |largest: Option<&Symbol>| {
+            [8, 16, 32].into_iter().all(|size| {
+                let size_of = |symbol: &Symbol| Some(if Some(symbol) == largest { 4 * size } else { size });
+                demands.iter().all(|demand| demand.constraint.evaluate(size_of) == Some(true))
             })
         };
         let is_narrow = |sizes: &SizeSet| sizes.max.is_some_and(|max| max - sizes.min < 2 * sizes.modulus);
-        let symbols = Vec::from_iter(BTreeSet::from_iter(demands.iter().flat_map(|it| it.constraint.symbols())));
-        !demands.iter().all(is_loose)
+        !std::iter::once(None).chain(symbols.iter().take(MOST_TRIED).map(Some)).any(has_three_sizes)
             && separate::separate(&symbols, demands).symbols.iter().any(|it| is_narrow(&it.sizes))
     }
 
