@@ -124,8 +124,12 @@ fn exceptions<'g>(
 fn may_run(shapes: &Shapes<'_>, rules: &dyn ShapeRule, symbols: &[Symbol]) -> bool {
     const MOST_NESTED: usize = 2;
     let is_possible = |demands| !separate(symbols, demands).symbols.iter().any(|it| it.sizes.residues.is_empty());
-    let below_its_assumptions =
-        || shapes.options().given.len() > MOST_NESTED || is_possible(demands(shapes, rules, symbols).0);
+    let below_its_assumptions = || {
+        // If no constraint gives way there, they still leave no size.
+        let is_weaker = |demands: &Vec<Demand>| !demands.starts_with(&shapes.constraints());
+        shapes.options().given.len() > MOST_NESTED
+            || Some(demands(shapes, rules, symbols).0).filter(is_weaker).is_some_and(is_possible)
+    };
     shapes.is_valid() && (is_possible(shapes.constraints()) || below_its_assumptions())
 }
 
