@@ -67,7 +67,8 @@ impl OpTable {
 
     #[inline(never)]
     pub(crate) fn locate(&self, name: &str, version: Option<u32>) -> Option<(usize, &Arc<OpDecl>)> {
-        let up_to_name = &self.0.by_name[..self.0.by_name.partition_point(|(known, _)| known.as_str() <= name)];
+        // Names mostly differ in a first letter or two, sooner than a call of `memcmp` could say so.
+        let up_to_name = &self.0.by_name[..self.0.by_name.partition_point(|(known, _)| known.bytes().le(name.bytes()))];
         up_to_name.iter().rev().take_while(|(known, _)| known == name).find_map(|&(_, position)| {
             let decl = self.at(position).iter().rfind(|decl| version.is_none_or(|version| decl.exists_in(version)))?;
             Some((position, decl))

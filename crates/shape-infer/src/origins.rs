@@ -17,7 +17,7 @@ pub(crate) struct Origin {
     parent: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Origins {
     /// Indexed by tag, less 1.
     places: Vec<Origin>,
@@ -26,6 +26,12 @@ pub(crate) struct Origins {
 }
 
 impl Origins {
+    /// Has room for a small graph's origins. Most values of a large one only pass sizes on.
+    pub(crate) fn new(graph: &Graph) -> Self {
+        const MOST_RESERVED: usize = 4096;
+        Self { places: Vec::with_capacity((2 * graph.value_bound()).min(MOST_RESERVED)), heirs: FxHashMap::default() }
+    }
+
     /// Whether a size is the very one that some value already has, and not a new or a computed one.
     #[inline]
     pub(crate) fn is_passed_on(size: &Dim) -> bool {

@@ -81,7 +81,11 @@ impl<'a> GraphProto<'a> {
     pub(crate) const SPARSE_INITIALIZER: u32 = 15;
 
     pub(crate) fn decode(parts: &[&'a [u8]]) -> Decoded<Self> {
-        let mut graph = Self::default();
+        const BYTES_A_NODE: usize = 64;
+        // Weights make a file long without adding nodes, and a long list seldom has to grow anyway.
+        let expected = (parts.iter().map(|part| part.len()).sum::<usize>() / BYTES_A_NODE).min(1024);
+        let [nodes, initializers] = [expected; 2].map(Vec::with_capacity);
+        let mut graph = Self { nodes, initializers, ..Self::default() };
         for part in parts {
             for_each_field(part, |field| {
                 match field.number() {

@@ -102,12 +102,13 @@ pub(crate) fn repeated_in(message: &[u8], number: u32) -> Decoded<Vec<&[u8]>> {
 }
 
 impl<'a> Field<'a> {
-    /// The first field of `message` if its tag takes a byte and its length or value at most two, as nearly all do.
+    /// The first field of `message` if its tag and its length or value take at most three bytes, as nearly all do.
     #[inline(always)]
     fn short(message: &'a [u8]) -> Option<Self> {
         let (tag, header, number) = match *message {
             [tag @ 8..0x80, low @ ..0x80, ..] => (tag, 2, usize::from(low)),
             [tag @ 8..0x80, low, high @ ..0x80, ..] => (tag, 3, usize::from(low & 0x7f) | usize::from(high) << 7),
+            [tag @ 0x80..=0xff, 1, low @ ..0x80, ..] => (tag, 3, usize::from(low)),
             _ => return None,
         };
         let (wire_type, bits, length) = match tag & 7 {

@@ -39,7 +39,7 @@ impl Sources {
 
 impl<'a> Reader<'a> {
     #[inline]
-    fn range_of(&self, message: &[u8]) -> Range<usize> {
+    pub(super) fn range_of(&self, message: &[u8]) -> Range<usize> {
         let start = if message.is_empty() { 0 } else { message.as_ptr().addr() - self.file.as_ptr().addr() };
         start..start + message.len()
     }

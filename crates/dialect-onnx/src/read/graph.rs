@@ -19,6 +19,7 @@ impl<'a> Reader<'a> {
     pub(super) fn main_graph(&mut self, parts: &[&'a [u8]]) -> Step<()> {
         let proto = GraphProto::decode(parts)?;
         self.graph.reserve(proto.nodes.len() + proto.initializers.len() + proto.inputs.len() + proto.outputs.len());
+        self.nodes.reserve(proto.nodes.len());
         let results = self.contents(&proto, RegionId::MAIN)?;
         for (output, value) in proto.outputs.iter().zip(results) {
             self.graph.output(output.name, value)?;

@@ -21,6 +21,13 @@ pub(super) struct Nodes<'a> {
     operands: Vec<Option<ValueId>>,
 }
 
+impl Nodes<'_> {
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        const USUAL_KINDS: usize = 48;
+        self.models.reserve(nodes.min(USUAL_KINDS));
+    }
+}
+
 /// What a new node starts from.
 enum Start<'a> {
     Bare,
@@ -53,8 +60,7 @@ impl<'a> Reader<'a> {
     #[inline]
     fn likeness(&self, op: OpId, node: &NodeProto<'a>) -> Option<Likeness<'a>> {
         let (first, last) = node.attributes.first().zip(node.attributes.last())?;
-        let start = first.as_ptr().addr().checked_sub(self.file.as_ptr().addr())?;
-        let encoded = self.file.get(start..)?.get(..last.as_ptr_range().end.addr() - first.as_ptr().addr())?;
+        let encoded = self.file.get(self.range_of(first).start..self.range_of(last).end)?;
         (encoded.len() <= LONGEST_REMEMBERED).then_some((op, first.len(), encoded))
     }
 

@@ -19,9 +19,15 @@ use crate::{Dim, Interval, Symbol};
 /// assert_eq!(even.to_string(), "h % 2 == 0");
 /// assert_eq!(even.evaluate(|_| Some(7)), Some(false));
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Constraint {
     any_of: SmallVec<[Comparison; 1]>,
+}
+
+impl Clone for Constraint {
+    fn clone(&self) -> Self {
+        self.map_sizes(Dim::clone)
+    }
 }
 
 /// `excess`, the left side less the right, compared with 0.
@@ -36,6 +42,16 @@ enum Relation {
     Equal,
     NotEqual,
     AtLeast,
+}
+
+impl Relation {
+    fn holds_of(self, excess: i64) -> bool {
+        match self {
+            Self::Equal => excess == 0,
+            Self::NotEqual => excess != 0,
+            Self::AtLeast => excess >= 0,
+        }
+    }
 }
 
 impl Constraint {
@@ -98,7 +114,13 @@ impl Constraint {
 
     /// Whether this holds under the given sizes of symbols, if they decide it.
     pub fn evaluate(&self, mut size_of: impl FnMut(&Symbol) -> Option<i64>) -> Option<bool> {
-        self.substitute(|symbol| size_of(symbol).map(Dim::constant)).decide(&Default::default())
+        self.decide_by(|Comparison { excess, relation }| match excess.evaluate_directly(&mut size_of) {
+            Some(excess) => Some(relation.holds_of(excess)),
+            None => {
+                let excess = excess.substitute(|symbol| size_of(symbol).map(Dim::constant));
+                Comparison { excess, relation: *relation }.decide(&Default::default())
+            }
+        })
     }
 
     /// For each comparison, its left side less its right.
@@ -109,8 +131,9 @@ impl Constraint {
     /// The constraint with each of its [sizes](Self::sizes) replaced.
     #[must_use]
     pub fn map_sizes(&self, mut map: impl FnMut(&Dim) -> Dim) -> Self {
-        let map = |old: &Comparison| Comparison { excess: map(&old.excess), relation: old.relation };
-        Self { any_of: self.any_of.iter().map(map).collect() }
+        let mut any_of = SmallVec::with_capacity(self.any_of.len());
+        self.any_of.iter().for_each(|old| any_of.push(Comparison { excess: map(&old.excess), relation: old.relation }));
+        Self { any_of }
     }
 
     /// The base expression and its range, if that is all that this simplified constraint says.

@@ -19,9 +19,14 @@ const MOST_STEPS: u32 = 32;
 impl Constraint {
     /// Whether this holds, if either answer can be proved.
     pub fn decide(&self, ranges: &Ranges) -> Option<bool> {
+        self.decide_by(|comparison| comparison.decide(ranges))
+    }
+
+    #[inline]
+    pub(super) fn decide_by(&self, mut decide: impl FnMut(&Comparison) -> Option<bool>) -> Option<bool> {
         let mut verdict = Some(false);
         for comparison in &self.any_of {
-            match comparison.decide(ranges) {
+            match decide(comparison) {
                 Some(true) => return Some(true),
                 Some(false) => {}
                 None => verdict = None,
@@ -94,12 +99,11 @@ impl Constraint {
 }
 
 impl Comparison {
-    fn decide(&self, ranges: &Ranges) -> Option<bool> {
+    pub(super) fn decide(&self, ranges: &Ranges) -> Option<bool> {
         match self.relation {
             Relation::Equal => ranges.equal(&self.excess, &Dim::ZERO),
             Relation::NotEqual => ranges.equal(&self.excess, &Dim::ZERO).map(|equal| !equal),
-            Relation::AtLeast if ranges.is_non_negative(&self.excess) => Some(true),
-            Relation::AtLeast => ranges.is_negative(&self.excess).then_some(false),
+            Relation::AtLeast => ranges.decide_non_negative(&self.excess),
         }
     }
 
@@ -136,7 +140,9 @@ fn truth(holds: bool) -> All {
 
 /// Distributes `or` over `and`, unless that grows too large.
 fn any(alternatives: impl IntoIterator<Item = All>) -> Option<All> {
-    alternatives.into_iter().try_fold(truth(false), |so_far, next| {
+    let mut alternatives = alternatives.into_iter();
+    let first = alternatives.next().unwrap_or_else(|| truth(false));
+    alternatives.try_fold(Some(first).filter(|all| all.len() <= MOST_CONSTRAINTS)?, |so_far, next| {
         let pairs = so_far.iter().flat_map(|left| next.iter().map(|right| left.clone().or(right.clone())));
         (so_far.len() * next.len() <= MOST_CONSTRAINTS).then(|| pairs.collect())
     })
@@ -153,11 +159,12 @@ impl Simplifier<'_> {
             return truth(holds);
         }
         let Comparison { excess, relation } = comparison;
-        let (scale, base) = excess.scale_and_base();
-        let reduced = match relation {
-            Relation::AtLeast if scale.unsigned_abs() == 1 => excess.clone(),
-            Relation::AtLeast => base * scale.signum() + excess.offset().div_euclid(scale.abs()),
-            _ => base + Dim::constant(excess.offset()) / scale,
+        let reduced = match (relation, excess.scale()) {
+            (Relation::AtLeast, -1) | (_, 1) => excess.clone(),
+            (Relation::AtLeast, scale) => {
+                excess.terms_divided_by(scale.abs()) + excess.offset().div_euclid(scale.abs())
+            }
+            (_, scale) => excess.terms_divided_by(scale) + Dim::constant(excess.offset()) / scale,
         };
         let excess = if reduced.is_unknown() { excess.clone() } else { reduced };
         let rewritten = self.steps.checked_sub(1).and_then(|steps| {
@@ -176,8 +183,11 @@ impl Simplifier<'_> {
     }
 
     fn all_of(&mut self, parts: impl IntoIterator<Item = Dim>, relation: Relation) -> Option<All> {
-        let parts: Option<Vec<All>> = parts.into_iter().map(|part| self.of(part, relation)).collect();
-        Some(parts?.concat())
+        let mut all = All::new();
+        for part in parts {
+            all.append(&mut self.of(part, relation)?);
+        }
+        Some(all)
     }
 
     fn any_of(&mut self, parts: impl IntoIterator<Item = Dim>, relation: Relation) -> Option<All> {
@@ -260,7 +270,7 @@ impl Simplifier<'_> {
     /// Sees `excess` as a product of two or more sizes that are never negative, plus a constant.
     fn natural_factors(&self, excess: &Dim) -> Option<(Vec<Dim>, Dim)> {
         let (mut factors, rest) = match excess.terms() {
-            [term] if term.coefficient == 1 && term.factors.len() > 1 => {
+            [term] if term.coefficient == 1 && term.factors().len() > 1 => {
                 (excess.atoms().cloned().map(Dim::from).collect(), Dim::constant(excess.offset()))
             }
             _ => excess.take_product()?,
@@ -272,8 +282,8 @@ impl Simplifier<'_> {
 
 /// An atom that divides every term, and its cofactor if that is no constant.
 fn common_factor(excess: &Dim) -> Option<(Dim, Dim)> {
-    let leading = excess.terms().first().filter(|term| excess.offset() == 0 && term.factors.len() > 1)?;
-    let atom = leading.factors.iter().find(|atom| excess.terms().iter().all(|term| term.factors.contains(atom)))?;
+    let leading = excess.terms().first().filter(|term| excess.offset() == 0 && term.factors().len() > 1)?;
+    let atom = leading.factors().iter().find(|atom| excess.terms().iter().all(|term| term.factors().contains(atom)))?;
     Some((atom.clone().into(), excess.split(atom).0))
 }
 

@@ -1,12 +1,11 @@
 //! Addition and multiplication of sizes, and the operator traits.
 
-use std::cmp::Ordering;
 use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 
-use smallvec::SmallVec;
-
-use super::sum::{Factors, Terms, product_order, room_for};
+use super::linear::Linear;
+use super::monomial::{Monomial, factors_of};
+use super::sum::Terms;
 use super::{Dim, Loss, Term};
 
 /// Multiplying out more terms than this could not fit the size budget anyway.
@@ -18,53 +17,30 @@ impl Dim {
     fn plus(&self, sign: i64, other: &Dim) -> Option<Dim> {
         let offset =
             if sign > 0 { self.offset.checked_add(other.offset)? } else { self.offset.checked_sub(other.offset)? };
-        if other.sum.is_none() {
-            return Some(self.with_offset(offset));
-        }
-        self.plus_terms(sign, other, offset).map(Dim::with_halves_merged)
-    }
-
-    /// `self + factor * other`, term by term. Unlike `+`, it does not [merge halves](Self::with_halves_merged).
-    pub(super) fn plus_multiple(&self, factor: i64, other: &Dim) -> Option<Dim> {
-        let offset = self.offset.checked_add(other.offset.checked_mul(factor)?)?;
-        let other = other.scaled(factor).filter(|other| !other.unknown && !self.unknown)?;
-        self.plus_terms(1, &other, offset).filter(|sum| !sum.unknown)
+        if other.sum.is_none() { Some(self.with_offset(offset)) } else { self.plus_terms(sign, other, offset) }
     }
 
     fn plus_terms(&self, sign: i64, other: &Dim, offset: i64) -> Option<Dim> {
-        if sign > 0 && self.sum.is_none() {
+        let keeps_terms = sign > 0 && self.sum.is_none();
+        if keeps_terms && other.terms().len() == 1 {
             return Some(other.with_offset(offset));
         }
         if sign < 0 && self.sum == other.sum {
             return Some(Dim::constant(offset));
         }
-        // Both sides are sorted, so they merge in one pass.
-        let (mut ours, mut terms) =
-            (self.terms().iter().peekable(), room_for(self.terms().len() + other.terms().len()));
-        for term in other.terms() {
-            let mut coefficient = term.coefficient.checked_mul(sign)?;
-            while let Some(own) = ours.peek() {
-                match product_order(&own.factors, &term.factors) {
-                    Ordering::Less => terms.push(Term::clone(own)),
-                    Ordering::Equal => coefficient = coefficient.checked_add(own.coefficient)?,
-                    Ordering::Greater => break,
-                }
-                ours.next();
-            }
-            if coefficient != 0 {
-                terms.push(term.with_coefficient(coefficient));
-            }
-        }
-        ours.for_each(|own| terms.push(own.clone()));
-        Some(Dim::from_sorted(terms, offset))
+        let mut sum = Linear::of(self);
+        sum.add(sign, other)?;
+        Some(
+            sum.with_halves_merged()
+                .unwrap_or_else(|| if keeps_terms { other.with_offset(offset) } else { sum.to_dim() }),
+        )
     }
 
-    fn scaled_terms(&self, factor: i64) -> Option<Terms> {
-        let mut terms = Terms::with_capacity(self.terms().len());
-        for term in self.terms() {
-            terms.push(term.with_coefficient(term.coefficient.checked_mul(factor)?));
-        }
-        Some(terms)
+    /// `self + factor * other`, term by term. Unlike `+`, it does not [merge halves](Linear::with_halves_merged).
+    pub(super) fn plus_multiple(&self, factor: i64, other: &Dim) -> Option<Dim> {
+        let mut sum = Linear::of(self);
+        sum.add(factor, other)?;
+        Some(sum.to_dim()).filter(|sum| !sum.unknown && !self.unknown)
     }
 
     #[inline]
@@ -73,8 +49,12 @@ impl Dim {
         match factor {
             _ if self.sum.is_none() || factor == 0 => Some(Dim::constant(offset)),
             1 => Some(self.clone()),
-            _ => Some(Dim::from_sorted(self.scaled_terms(factor)?, offset)),
+            _ => self.with_terms_scaled(factor, offset),
         }
+    }
+
+    fn with_terms_scaled(&self, factor: i64, offset: i64) -> Option<Dim> {
+        self.map_coefficients(offset, |coefficient| coefficient.checked_mul(factor))
     }
 
     #[inline]
@@ -82,28 +62,29 @@ impl Dim {
         match (&self.sum, &other.sum) {
             (_, None) => self.scaled(other.offset),
             (None, _) => other.scaled(self.offset),
-            _ => self.multiplied_out(other),
+            _ => self.multiplied_out(other, 1),
         }
     }
 
-    fn multiplied_out(&self, other: &Dim) -> Option<Dim> {
+    /// `self * other * scale`, where `scale` is not 0.
+    fn multiplied_out(&self, other: &Dim, scale: i64) -> Option<Dim> {
         if self.terms().len() * other.terms().len() > MOST_PRODUCTS {
             return Some(Dim::lost(Loss::Overgrown));
         }
-        let mut terms = SmallVec::new();
+        let mut terms = Terms::new();
         for left in self.terms() {
             for right in other.terms() {
-                let mut factors: Factors = left.factors.iter().chain(&right.factors).cloned().collect();
-                factors.sort();
-                terms.push(Term { factors, coefficient: left.coefficient.checked_mul(right.coefficient)? });
+                let factors = factors_of(left.factors().iter().chain(right.factors()));
+                let coefficient = left.coefficient.checked_mul(right.coefficient)?.checked_mul(scale)?;
+                terms.push(Term { monomial: Monomial::of(factors)?, coefficient });
             }
         }
         for (dim, factor) in [(self, other.offset), (other, self.offset)] {
-            if factor != 0 {
-                terms.extend(dim.scaled_terms(factor)?);
+            for term in dim.terms().iter().filter(|_| factor != 0) {
+                terms.push(term.with_coefficient(term.coefficient.checked_mul(factor)?.checked_mul(scale)?));
             }
         }
-        Dim::from_terms(terms, self.offset.checked_mul(other.offset)?)
+        Dim::from_terms(terms, self.offset.checked_mul(other.offset)?.checked_mul(scale)?)
     }
 
     /// Applies `operation`, which gives `None` on overflow. That, or an unknown operand, makes the result unknown.
@@ -192,15 +173,22 @@ impl<T: Into<Dim>> Sum<T> for Dim {
 
 impl<T: Into<Dim>> Product<T> for Dim {
     fn product<I: Iterator<Item = T>>(dims: I) -> Dim {
-        // Constants are gathered first, so that each costs no new expression.
-        let (mut constant, mut symbolic) = (Dim::ONE, None);
+        // Constants are gathered first, and scale the last product as it is formed.
+        let (mut constant, mut earlier, mut last) = (Dim::ONE, None::<Dim>, None);
         for dim in dims.map(T::into) {
-            match symbolic {
-                _ if !dim.is_symbolic() => constant *= dim,
-                None => symbolic = Some(dim),
-                Some(product) => symbolic = Some(product * dim),
+            if !dim.is_symbolic() {
+                constant *= dim;
+            } else if let Some(before) = last.replace(dim) {
+                earlier = Some(if let Some(earlier) = earlier { earlier * before } else { before });
             }
         }
-        symbolic.unwrap_or(Dim::ONE) * constant
+        match (earlier, last, constant.as_constant()) {
+            (Some(earlier), Some(last), Some(scale @ 1..)) if earlier.is_symbolic() => {
+                let product = earlier.apply(&last, |a, b| a.multiplied_out(b, scale));
+                product.apply(&constant, |product, _| Some(product.clone()))
+            }
+            (Some(earlier), Some(last), _) => earlier * last * constant,
+            (_, last, _) => last.unwrap_or(Dim::ONE) * constant,
+        }
     }
 }

@@ -90,7 +90,7 @@ impl Printer {
             return self.atom(atom, dim.offset);
         }
         let (mut summands, rest) = self.shortened(dim).unwrap_or_else(|| (Vec::new(), dim.clone()));
-        let term = |term: &Term| (term.coefficient, term.factors.iter().map(|atom| self.factor(atom)).collect());
+        let term = |term: &Term| (term.coefficient, term.factors().iter().map(|atom| self.factor(atom)).collect());
         summands.extend(rest.terms().iter().map(term));
         if rest.offset != 0 || summands.is_empty() {
             summands.push((rest.offset, Vec::new()));
@@ -198,7 +198,7 @@ impl Dim {
         self.terms().iter().find_map(|term| {
             let (dividend, divisor) = term.as_atom()?.as_constant_quotient()?;
             let times = (term.coefficient % divisor == 0).then_some(-(term.coefficient / divisor))?;
-            dividend.terms().iter().find(|part| self.terms().iter().any(|own| own.factors == part.factors))?;
+            dividend.terms().iter().find(|part| self.terms().iter().any(|own| own.monomial == part.monomial))?;
             let rest = self - (dividend % divisor) * times;
             let shorter = !rest.is_unknown() && rest.terms().len() + dividend.terms().len() < self.terms().len();
             shorter.then_some((times, dividend, divisor, rest))
@@ -207,8 +207,8 @@ impl Dim {
 
     /// Finds `product of factors + constant`, where multiplying out gave several terms.
     pub(crate) fn take_product(&self) -> Option<(Vec<Dim>, Dim)> {
-        let leading = self.terms().first().filter(|term| term.factors.len() > 1 && self.terms().len() > 1)?;
-        leading.factors.iter().find_map(|atom| {
+        let leading = self.terms().first().filter(|term| term.factors().len() > 1 && self.terms().len() > 1)?;
+        leading.factors().iter().find_map(|atom| {
             let (cofactor, _) = self.split(atom);
             let right = &cofactor / (cofactor.common_coefficient(cofactor.offset) * leading.coefficient.signum());
             let (left, rest) = self.long_division(&right).filter(|(_, rest)| !rest.is_symbolic())?;

@@ -1,10 +1,20 @@
 //! Floor division, remainder and exact division of sizes.
 
-use super::sum::{Factors, Terms};
+use super::sum::Terms;
 use super::{Atom, AtomKind, Dim, Term};
 
 fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
+    match (a, b) {
+        (1, _) | (_, 1) => 1,
+        (0, other) | (other, 0) => other,
+        _ => gcd(b, a % b),
+    }
+}
+
+/// The greatest common divisor of some numbers, or 1 if that is 0 or does not fit.
+#[inline]
+pub(super) fn common_divisor(numbers: impl Iterator<Item = i64>) -> i64 {
+    i64::try_from(numbers.map(i64::unsigned_abs).fold(0, gcd)).unwrap_or(1).max(1)
 }
 
 impl Dim {
@@ -38,7 +48,7 @@ impl Dim {
 
     /// The two sizes, each divided by the symbolic factors of `divisor` that they share.
     pub fn without_common_factors(&self, divisor: &Dim) -> (Dim, Dim) {
-        let atoms = divisor.terms().first().into_iter().flat_map(|term| &term.factors).cloned().map(Dim::from);
+        let atoms = divisor.terms().first().into_iter().flat_map(Term::factors).cloned().map(Dim::from);
         let mut pair = (self.clone(), divisor.clone());
         for atom in atoms.map(Some).chain([None]) {
             let factor = atom.unwrap_or_else(|| &pair.1 / pair.1.common_coefficient(pair.1.offset));
@@ -54,21 +64,17 @@ impl Dim {
         if self.unknown || divisor.unknown {
             return None;
         }
-        let leading = |dim: &Dim| {
-            dim.terms().first().cloned().unwrap_or(Term { factors: Factors::new(), coefficient: dim.offset })
-        };
-        let by = leading(divisor);
-        if let ([term], 0, 0 | 1, true) =
-            (self.terms(), self.offset, divisor.terms().len(), divisor.offset == 0 || divisor.sum.is_none())
-            && let Some(quotient) = term.divided_by(&by)
+        let is_one_term = |dim: &Dim| dim.terms().len() + usize::from(dim.offset != 0) == 1;
+        if is_one_term(self)
+            && is_one_term(divisor)
+            && let Some(quotient) = self.leading_quotient(divisor)
         {
-            return Some((Dim::from_term(quotient), Dim::ZERO));
+            return Some((quotient, Dim::ZERO));
         }
         let (mut quotient, mut remainder) = (Dim::ZERO, self.clone());
         while remainder != 0
-            && let Some(step) = leading(&remainder).divided_by(&by)
+            && let Some(step) = remainder.leading_quotient(divisor)
         {
-            let step = Dim::from_term(step);
             // Merging halves could bring back a higher term, and then this need not end.
             remainder = remainder.plus_multiple(-1, &(&step * divisor))?;
             quotient = quotient.plus_multiple(1, &step)?;
@@ -76,27 +82,40 @@ impl Dim {
         Some((quotient, remainder))
     }
 
+    /// The leading term divided by that of `divisor`, if it goes in exactly.
+    fn leading_quotient(&self, divisor: &Dim) -> Option<Dim> {
+        let [ours, theirs] = [self, divisor].map(|dim| dim.terms().first());
+        let by = theirs.map_or(divisor.offset, |term| term.coefficient);
+        let own = ours.map_or(self.offset, |term| term.coefficient);
+        let coefficient = (own.checked_rem(by)? == 0).then(|| own / by)?;
+        Some(match (ours, theirs) {
+            (None, None) => Dim::constant(coefficient),
+            (Some(ours), None) => Dim::from_term(ours.with_coefficient(coefficient)),
+            (ours, Some(theirs)) => Dim::from_factors(ours?.monomial.without(theirs.factors())?, coefficient),
+        })
+    }
+
     /// The greatest common divisor of the coefficients and `also`, or 1 if that does not fit.
     pub(crate) fn common_coefficient(&self, also: i64) -> i64 {
-        let common = self.terms().iter().fold(also.unsigned_abs(), |d, term| gcd(d, term.coefficient.unsigned_abs()));
-        i64::try_from(common).unwrap_or(1).max(1)
+        common_divisor(self.terms().iter().map(|term| term.coefficient).chain([also]))
     }
 
     /// Writes this as `scale * base + offset`, where `base` has no offset, coprime coefficients and a positive
     /// leading one. Sizes that differ only in scale and offset share a base.
     pub(crate) fn scale_and_base(&self) -> (i64, Dim) {
-        let sign = self.terms().first().map_or(1, |term| term.coefficient.signum());
-        match sign * self.common_coefficient(0) {
+        match self.scale() {
             1 => (1, self.with_offset(0)),
             scale => (scale, self.terms_divided_by(scale)),
         }
     }
 
+    pub(crate) fn scale(&self) -> i64 {
+        self.terms().first().map_or(1, |term| term.coefficient.signum()) * self.common_coefficient(0)
+    }
+
     /// The terms without the offset, where `divisor` divides every coefficient.
     pub(crate) fn terms_divided_by(&self, divisor: i64) -> Dim {
-        let divide = |term: &Term| Some(term.with_coefficient(term.coefficient.checked_div(divisor)?));
-        let terms: Option<Terms> = self.terms().iter().map(divide).collect();
-        terms.map_or(Dim::unknown(), |terms| Dim::from_sorted(terms, 0))
+        self.map_coefficients(0, |coefficient| coefficient.checked_div(divisor)).unwrap_or(Dim::unknown())
     }
 
     #[inline]
@@ -125,12 +144,15 @@ impl Dim {
 
     /// Moves whole multiples of `divisor` out of the division, which leaves an offset in `0..divisor` inside.
     fn quotient_by_constant(&self, divisor: i64) -> Dim {
-        let (mut whole, rest): (Terms, Terms) =
-            self.terms().iter().cloned().partition(|term| term.coefficient % divisor == 0);
-        whole.iter_mut().for_each(|term| term.coefficient /= divisor);
-        let inside = match whole.is_empty() {
-            true => self.with_offset(self.offset.rem_euclid(divisor)),
-            false => Dim::from_sorted(rest, self.offset.rem_euclid(divisor)),
+        let (mut whole, mut rest) = (Terms::new(), Terms::new());
+        for term in self.terms().iter().filter(|term| term.coefficient % divisor == 0) {
+            whole.push(term.with_coefficient(term.coefficient / divisor));
+        }
+        let inside = if whole.is_empty() {
+            self.with_offset(self.offset.rem_euclid(divisor))
+        } else {
+            self.terms().iter().filter(|term| term.coefficient % divisor != 0).for_each(|term| rest.push(term.clone()));
+            Dim::from_sorted(rest, self.offset.rem_euclid(divisor))
         };
         let whole = Dim::from_sorted(whole, self.offset.div_euclid(divisor));
         match inside.terms().first() {
@@ -149,7 +171,7 @@ impl Dim {
         // (x // a + rest) // b is (x + a*rest) // (a*b), which keeps a chain of strided windows one division deep.
         for atom in self.terms().iter().filter(|term| term.coefficient == 1).filter_map(Term::as_atom) {
             if let Some((dividend, inner)) = atom.as_constant_quotient() {
-                let merged = (dividend + (&self - Dim::from(atom.clone())) * inner) / (Dim::constant(inner) * divisor);
+                let merged = (dividend + self.without_term(atom) * inner) / (Dim::constant(inner) * divisor);
                 if !merged.unknown {
                     return merged;
                 }
@@ -169,18 +191,5 @@ impl Dim {
         }
         let least_for_one = i128::from(inner) * i128::from(divisor - self.offset) - i128::from(dividend.offset);
         Some(i64::try_from(least_for_one).map_or(Dim::ZERO, |least| (Dim::from(x.clone()) / least).min(1)))
-    }
-}
-
-impl Term {
-    fn divided_by(&self, divisor: &Term) -> Option<Term> {
-        if self.coefficient.checked_rem(divisor.coefficient)? != 0 {
-            return None;
-        }
-        let mut factors = self.factors.clone();
-        for atom in &divisor.factors {
-            factors.remove(factors.iter().position(|factor| factor == atom)?);
-        }
-        Some(Term { factors, coefficient: self.coefficient / divisor.coefficient })
     }
 }

@@ -1,5 +1,6 @@
 //! Takes a size apart, for whatever must compute or reason about one outside this crate.
 
+use super::monomial::Monomial;
 use super::{Atom, AtomKind, Dim, Extremum, Symbol, Term};
 
 /// The outermost operator of a size, with its operands. A later release may take a size apart differently.
@@ -43,9 +44,10 @@ impl Dim {
         match (self.terms(), self.offset()) {
             _ if self.is_unknown() => Expression::Unknown,
             ([], number) => Expression::Constant(number),
-            ([Term { factors, coefficient: 1 }], 0) if factors.len() == 1 => factors[0].expression(),
-            ([Term { factors, coefficient }], 0) => {
-                Expression::Product(factors.iter().cloned().map(Dim::from).chain(with(*coefficient, 1)).collect())
+            ([Term { monomial: Monomial::Atom(atom), coefficient: 1 }], 0) => atom.expression(),
+            ([term], 0) => {
+                let factors = term.factors().iter().cloned().map(Dim::from);
+                Expression::Product(factors.chain(with(term.coefficient, 1)).collect())
             }
             (terms, offset) => {
                 Expression::Sum(terms.iter().cloned().map(Dim::from_term).chain(with(offset, 0)).collect())

@@ -79,6 +79,16 @@ impl Interval {
     }
 
     #[inline]
+    pub(crate) fn shifted(self, offset: i64) -> Self {
+        if offset == 0 { self } else { self.plus(Self::exactly(offset)) }
+    }
+
+    #[inline]
+    pub(crate) fn scaled(self, factor: i64) -> Self {
+        if factor == 1 { self } else { Self::exactly(factor).times(self) }
+    }
+
+    #[inline]
     pub(crate) fn times(self, other: Self) -> Self {
         match self.low >= 0 && other.low >= 0 {
             true => Self { low: self.low.saturating_mul(other.low), high: self.high.saturating_mul(other.high) },
@@ -98,6 +108,7 @@ impl Interval {
     }
 
     /// The range of a floor division that succeeds.
+    #[inline]
     pub(crate) fn quotient(self, divisor: Self) -> Self {
         if divisor.low < 0 {
             return Self::ALL;

@@ -6,12 +6,17 @@
 //! proves the rest where it can.
 
 mod arithmetic;
+mod atom;
 mod display;
 mod division;
+mod elimination;
 mod expression;
 mod extremum;
 mod halves;
 mod interval;
+mod linear;
+mod monomial;
+mod pruning;
 mod ranges;
 mod rename;
 mod sum;
@@ -21,11 +26,12 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub(crate) use atom::{Atom, AtomKind, Extremum};
 pub use expression::Expression;
 pub use interval::Interval;
 pub use ranges::Ranges;
 use sum::Sum;
-pub(crate) use sum::{Atom, AtomKind, Extremum, Term};
+pub(crate) use sum::Term;
 pub use symbol::Symbol;
 
 /// A size: a constant, a symbol, or an integer expression over symbols.
@@ -190,9 +196,9 @@ impl Dim {
 
     /// The value by `i64` arithmetic, which allocates nothing. It gives up on a symbol without a size, an overflow,
     /// a divisor below 1, a symbolic remainder and a broadcast.
-    fn evaluate_directly(&self, size_of: &mut dyn FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
+    pub(crate) fn evaluate_directly(&self, size_of: &mut dyn FnMut(&Symbol) -> Option<i64>) -> Option<i64> {
         self.terms().iter().try_fold((!self.unknown).then_some(self.offset)?, |sum, term| {
-            let product = term.factors.iter().try_fold(term.coefficient, |product, atom| {
+            let product = term.factors().iter().try_fold(term.coefficient, |product, atom| {
                 let mut values = atom.arguments().iter().map(|argument| argument.evaluate_directly(size_of));
                 product.checked_mul(match atom.kind() {
                     AtomKind::Symbol(symbol) => size_of(symbol)?,
@@ -242,7 +248,7 @@ impl Dim {
         match &self.sum {
             None if self.loss == Some(Loss::Overgrown) => sum::SIZE_BUDGET as usize * STEPS_PER_PART,
             None => 0,
-            Some(sum) if sum.is_polynomial => self.complexity().saturating_sub(SMALL),
+            Some(sum) if sum.summary.class == sum::Class::Polynomial => self.complexity().saturating_sub(SMALL),
             Some(_) => self.complexity().saturating_sub(SMALL) * STEPS_PER_PART,
         }
     }

@@ -1,6 +1,6 @@
 //! Renames symbols. Substitution would prove again all that was proved in building a size, which is slow for a large one.
 
-use super::sum::Factors;
+use super::monomial::Monomial;
 use super::{Atom, AtomKind, Dim, Symbol, Term};
 
 type Namer<'n> = &'n dyn Fn(&Symbol) -> Option<Symbol>;
@@ -14,9 +14,8 @@ impl Dim {
             return Some(self.clone());
         }
         let rename = |term: &Term| {
-            let mut factors: Factors = term.factors.iter().map(|atom| atom.renamed(name)).collect::<Option<_>>()?;
-            factors.sort();
-            Some(Term { factors, coefficient: term.coefficient })
+            let factors = term.factors().iter().map(|atom| atom.renamed(name)).collect::<Option<_>>()?;
+            Some(Term { monomial: Monomial::of(factors)?, coefficient: term.coefficient })
         };
         Dim::from_terms(self.terms().iter().map(rename).collect::<Option<_>>()?, self.offset)
     }

@@ -79,6 +79,12 @@ impl Symbol {
         }
     }
 
+    /// A number that never falls from one symbol to a greater one.
+    pub(super) fn sort_key(&self) -> u64 {
+        let Some(name) = self.name() else { return u64::MAX };
+        name.bytes().zip((0..8).rev()).fold(0, |key, (byte, place)| key | u64::from(byte) << (8 * place))
+    }
+
     /// This symbol's bit in [`Dim::symbol_mask`](crate::Dim::symbol_mask).
     #[doc(hidden)]
     pub fn mask(&self) -> u64 {

@@ -231,12 +231,16 @@ impl Graph {
 
     /// Makes room for this many more nodes. It panics where [`Vec::reserve`] does.
     pub fn reserve(&mut self, nodes: usize) {
-        const NAME_BYTES_PER_NODE: usize = 16;
+        const NAME_BYTES_PER_NODE: usize = 32;
+        // The nodes of a large graph mostly share theirs.
+        const MOST_ATTRIBUTES: usize = 1024;
         self.nodes.reserve(nodes);
         self.values.reserve(nodes);
         self.operands.reserve(nodes.saturating_mul(2));
+        self.attributes.reserve(nodes.min(MOST_ATTRIBUTES));
         self.names.reserve(nodes.saturating_mul(NAME_BYTES_PER_NODE));
         self.encodings.reserve(nodes);
+        self.operations.reserve(nodes);
         self.regions[RegionId::MAIN.index()].nodes.reserve(nodes);
     }
 

@@ -85,6 +85,12 @@ impl Operations {
         };
         Self { dialects: vec![core], dialect_index: FxHashMap::default(), ops: DECLS.iter().map(entry).collect() }
     }
+
+    /// Makes room for the operations that this many nodes are likely to have.
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        const USUAL: usize = 48;
+        self.ops.reserve(nodes.min(USUAL));
+    }
 }
 
 impl OpId {
@@ -214,7 +220,9 @@ impl Graph {
         });
         let (model, id) = (model.transpose()?, OpId::new(self.operations.ops.len()));
         self.operations.ops.push(OpEntry { dialect, decl, position, model });
-        self.operations.dialects[dialect.index()].used.insert(name.into(), id);
+        let used = &mut self.operations.dialects[dialect.index()].used;
+        used.reserve(if used.is_empty() { self.operations.ops.capacity() } else { 0 });
+        used.insert(name.into(), id);
         Ok(id)
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
 use super::{AcceptedSizes, SizeSet, SymbolSizes, separate};
-use crate::{Contents, InferOptions, ShapeRule, Shapes, infer_with};
+use crate::{Contents, Demand, InferOptions, ShapeRule, Shapes, infer_with};
 
 impl<'g> Shapes<'g> {
     /// Warnings that the graph is not what its inputs and outputs declare, each with the node at fault.
@@ -44,19 +44,35 @@ impl<'g> Shapes<'g> {
     }
 
     fn may_freeze_a_symbol(&self) -> bool {
-        const MOST_TRIED: usize = 4;
         let demands = self.constraints();
         let symbols = Vec::from_iter(BTreeSet::from_iter(demands.iter().flat_map(|it| it.constraint.symbols())));
-        // Three sizes for every symbol settle it. One may have to be the largest, as the length of a mask is.
-        let has_three_sizes = |largest: Option<&Symbol>| {
-            [8, 16, 32].into_iter().all(|size| {
-                let size_of = |symbol: &Symbol| Some(if Some(symbol) == largest { 4 * size } else { size });
-                demands.iter().all(|demand| demand.constraint.evaluate(size_of) == Some(true))
-            })
-        };
+        // Of two sizes, one may be left out by an assumption.
         let is_narrow = |sizes: &SizeSet| sizes.max.is_some_and(|max| max - sizes.min < 2 * sizes.modulus);
-        !std::iter::once(None).chain(symbols.iter().take(MOST_TRIED).map(Some)).any(has_three_sizes)
+        !self.has_two_examples(&symbols, &demands)
             && separate::separate(&symbols, demands).symbols.iter().any(|it| is_narrow(&it.sizes))
+    }
+
+    /// Whether the graph is quickly seen to run at two choices of sizes that differ in every symbol.
+    fn has_two_examples(&self, symbols: &[Symbol], demands: &[Demand]) -> bool {
+        const MOST_TRIED: usize = 4;
+        let ranges = Vec::from_iter(symbols.iter().map(|symbol| self.bounds(&symbol.clone().into())));
+        // One symbol may have to be the largest, as the length of a mask is.
+        let size_of = |(size, largest): (i64, Option<usize>), at: usize| {
+            let wanted = if Some(at) == largest { 4 * size } else { size };
+            wanted.max(ranges[at].min().unwrap_or(0)).min(ranges[at].max().unwrap_or(i64::MAX))
+        };
+        let runs = |&choice: &(i64, Option<usize>)| {
+            let size_of =
+                |symbol: &Symbol| Some(symbols.binary_search(symbol).map_or(choice.0, |at| size_of(choice, at)));
+            demands.iter().all(|demand| demand.constraint.evaluate(size_of) == Some(true))
+                && self.state.solver.assumed().iter().all(|assumed| assumed.size.evaluate(size_of) >= Some(1))
+        };
+        let has_two = |largest: Option<usize>| {
+            let mut examples = [8, 4096, 16, 32, 64].into_iter().map(|size| (size, largest)).filter(runs);
+            let differ = |a, b| (0..symbols.len()).all(|at| size_of(a, at) != size_of(b, at) && size_of(a, at) > 0);
+            examples.next().is_some_and(|first| examples.any(|second| differ(first, second)))
+        };
+        symbols.is_empty() || std::iter::once(None).chain((0..symbols.len().min(MOST_TRIED)).map(Some)).any(has_two)
     }
 
     fn frozen(&self, own: &SymbolSizes) -> Option<(Node<'g>, Diagnostic)> {

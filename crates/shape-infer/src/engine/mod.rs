@@ -99,7 +99,7 @@ impl State {
             rules: None,
             facts: Facts::new(graph),
             solver: Solver::default(),
-            origins: Origins::default(),
+            origins: Origins::new(graph),
             findings: Findings::new(graph),
             signatures: Vec::new(),
             loop_invariants: FxHashMap::default(),

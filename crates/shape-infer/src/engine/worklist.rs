@@ -88,8 +88,11 @@ impl<'a> Engine<'a> {
             if value.producer().is_some_and(|producer| cause == Some((producer.id(), true))) {
                 continue;
             }
-            facts.untracked(value.id()).is_sharpened = true;
-            let neighbours = value.uses().map(|used| used.node()).chain(value.producer());
+            let slot = facts.untracked(value.id());
+            slot.is_sharpened = true;
+            // A fact that holds only what its producer computed has been put in simpler terms, which is no news to it.
+            let producer = value.producer().filter(|producer| slot.is_open || producer.region_count() > 0);
+            let neighbours = value.uses().map(|used| used.node()).chain(producer);
             let neighbours = neighbours.filter_map(|node| region.enclosing(node)).map(Node::id);
             queue
                 .extend(neighbours.filter(|&node| cause.is_none_or(|(cause, _)| cause != node) && findings.wake(node)));

@@ -14,21 +14,22 @@ type Agenda = VecDeque<Record>;
 
 impl Solver {
     pub(crate) fn require(&mut self, record: Record) -> Result<(), Contradiction> {
-        if self.seen.contains(&record.constraint) {
-            return Ok(());
-        }
+        if self.seen.contains(&record.constraint) { Ok(()) } else { self.take_in(record, None) }
+    }
+
+    /// Requires a new constraint, whose simplified parts may be known already.
+    fn take_in(&mut self, record: Record, mut known_parts: Option<Vec<Constraint>>) -> Result<(), Contradiction> {
         self.effort.note_new_constraint();
         let stated = record.constraint.clone();
-        let mut agenda = Agenda::from([record]);
-        let mut revisits = MOST_REVISITS;
-        while let Some(record) = agenda.pop_front().filter(|_| !self.is_spent()) {
-            let mut parts = self.simplified(&record.constraint).ok_or(Contradiction)?;
+        let (mut first, mut agenda, mut revisits) = (Some(record), Agenda::new(), MOST_REVISITS);
+        while let Some(record) = first.take().or_else(|| agenda.pop_front()).filter(|_| !self.is_spent()) {
+            let parts = known_parts.take().or_else(|| self.simplified(&record.constraint));
+            let mut parts = parts.ok_or(Contradiction)?.into_iter().map(|constraint| Record { constraint, ..record });
+            let Some(part) = parts.next() else { continue };
             // Each part was simplified without the others, so all but the first go round again.
-            agenda.extend(parts.drain(parts.len().min(1)..).map(|constraint| Record { constraint, ..record }));
-            if let Some(constraint) = parts.pop() {
-                revisits = revisits.saturating_sub(1);
-                self.learn(Record { constraint, ..record }, &mut agenda, revisits > 0)?;
-            }
+            agenda.extend(parts);
+            revisits = revisits.saturating_sub(1);
+            self.learn(part, &mut agenda, revisits > 0)?;
         }
         self.remember(stated);
         Ok(())
@@ -45,12 +46,13 @@ impl Solver {
     pub(crate) fn assume_positive(&mut self, size: &Dim, node: NodeId) -> Result<(), Contradiction> {
         let size = self.resolve(size);
         let constraint = Constraint::at_least(&size, 1);
-        let parts = constraint.simplify(&self.ranges).ok_or(Contradiction)?;
+        let parts = self.simplified(&constraint).ok_or(Contradiction)?;
         let as_positive =
             |part: &Constraint| part.as_range().filter(|(_, range)| range.min() == Some(1) && range.max().is_none());
         let sizes: Option<Vec<Dim>> = parts.iter().map(|part| as_positive(part).map(|(base, _)| base)).collect();
         self.assumed.extend(sizes.unwrap_or_else(|| vec![size]).into_iter().map(|size| Assumption { size, node }));
-        self.require(Record { constraint, node: Some(node), kind: Kind::Assumption })
+        let record = Record { constraint, node: Some(node), kind: Kind::Assumption };
+        if self.seen.contains(&record.constraint) { Ok(()) } else { self.take_in(record, Some(parts)) }
     }
 
     fn remember(&mut self, constraint: Constraint) -> bool {
@@ -101,7 +103,11 @@ impl Solver {
     }
 
     fn admits_only_empty_inputs(&self, constraint: &Constraint) -> bool {
-        !self.admits_empty_inputs && self.is_in_a_sure_region() && self.decide_unless_empty(constraint) == Some(false)
+        // An example is cheaper than a proof that fails.
+        !self.admits_empty_inputs
+            && self.is_in_a_sure_region()
+            && constraint.evaluate(|_| Some(1)) != Some(true)
+            && self.decide_unless_empty(constraint) == Some(false)
     }
 
     /// Whether a constraint holds, given only that no input is empty.

@@ -1,7 +1,6 @@
 //! Puts sizes in terms of unsolved symbols, and answers questions about them.
 
 use ir_core::{Constraint, Dim, Symbol};
-use rustc_hash::FxHashMap;
 
 use super::effort::steps_to_rebuild;
 use super::{Solver, Undo};
@@ -65,12 +64,15 @@ impl Solver {
     }
 
     fn resolved_with_memory(&mut self, dim: &Dim) -> Option<Dim> {
+        const MOST_PLACES_KEPT: usize = 64;
         self.shorten_chains(dim);
         if dim.complexity() <= 2 {
             return self.resolved(dim);
         }
         if std::mem::replace(&mut self.answers_epoch, self.epoch) != self.epoch {
-            self.answers = FxHashMap::default();
+            self.answers.clear();
+            // Clearing takes time for each place in the table.
+            self.answers.shrink_to(MOST_PLACES_KEPT);
         }
         if let Some(answer) = self.answers.get(dim) {
             return answer.clone().map(|simplest| simplest.with_origin(dim.origin()));

@@ -3,7 +3,7 @@
 //! A model passes many expressions of a few symbols through `i32` or `f32`. Bounding the symbols, not the
 //! expressions, keeps the list to a line for each: `16777216 - h >= 1`.
 
-use ir_core::{DType, Dim};
+use ir_core::{DType, Dim, Interval, Ranges};
 use shape_infer::{NodeContext, Real};
 
 use super::real;
@@ -18,23 +18,29 @@ pub(crate) const GUARD_BITS: u32 = 2;
 pub(crate) fn assume_within(cx: &mut NodeContext<'_>, value: &Dim, bits: u32) -> bool {
     let limit = 1_i64 << bits;
     let is_within = |value: i64| (-limit..limit).contains(&value);
-    let is_proved = |value: &Dim| {
-        let bounds = cx.bounds(value);
-        bounds.min().is_some_and(is_within) && bounds.max().is_some_and(is_within)
-    };
+    let is_proved = |bounds: Interval| bounds.min().is_some_and(is_within) && bounds.max().is_some_and(is_within);
     if !value.is_symbolic() {
         return value.as_constant().is_none_or(is_within);
     }
-    if is_proved(value) {
+    if is_proved(cx.bounds(value)) {
         return true;
     }
     let value = cx.simplify(value);
     if !value.evaluate(|_| Some(1)).is_none_or(is_within) {
         return false;
     }
-    let suffices = |cap: &i64| is_proved(&value.substitute(|symbol| Some(Dim::from(symbol.clone()).min(cap - 1))));
+    let symbols = Vec::from_iter(value.symbols().into_iter().map(Dim::from));
+    let suffices = |cap: &i64| {
+        let mut ranges = Ranges::default();
+        for symbol in &symbols {
+            let known = cx.bounds(symbol);
+            let [least, most] = [known.min().unwrap_or(0), known.max().unwrap_or(i64::MAX)].map(|end| end.min(cap - 1));
+            ranges.replace(symbol, Some(Interval::new(Some(least), Some(most))));
+        }
+        is_proved(ranges.bounds(&value))
+    };
     let margins = match (FEWEST_BITS..=bits).rev().map(|bits| 1 << bits).find(suffices) {
-        Some(cap) => value.symbols().into_iter().map(|symbol| cap - Dim::from(symbol)).collect(),
+        Some(cap) => symbols.iter().map(|symbol| cap - symbol).collect(),
         None => vec![limit - &value, value + limit + 1],
     };
     margins.iter().all(|margin| cx.assume_positive(margin).is_ok())
