@@ -3,6 +3,7 @@
 use std::fs;
 
 use shapewright::ir::Tensor;
+use shapewright::{Format, Loader};
 
 use crate::{Folder, assert_has};
 
@@ -55,6 +56,70 @@ fn an_absent_data_file_stays_a_reference_unless_another_has_its_name() {
 
     fs::write(folder.0.path().join("other/w.bin"), weights(2)).unwrap();
     assert_has(&folder.run("infer m.onnx -o other/n.onnx").err, &["error: ", "`w.bin` are absent"]);
+}
+
+/// Gives a file other contents of the same length: in place and at another time, or as a new file of the same time.
+fn change(folder: &Folder, name: &str, is_in_place: bool) {
+    let path = folder.0.path().join(name);
+    let (mut bytes, time) = (fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+    *bytes.last_mut().unwrap() ^= 1;
+    let written = if is_in_place { path.clone() } else { path.with_extension("new") };
+    let mut file = fs::OpenOptions::new().write(true).create(true).truncate(false).open(&written).unwrap();
+    std::io::Write::write_all(&mut file, &bytes).unwrap();
+    file.set_modified(if is_in_place { time + std::time::Duration::from_secs(2) } else { time }).unwrap();
+    fs::rename(written, path).unwrap();
+}
+
+const CHANGED: &str = "it has changed since the model was loaded";
+
+#[cfg(unix)]
+#[test]
+fn a_data_file_that_changes_before_its_first_use_is_an_error() {
+    for loader in [Loader::new(), Loader::new().without_mapping()] {
+        for (source, is_in_place) in [("m.onnx", true), ("m.onnx", false), ("m.swir", false)] {
+            let folder = with_model(1);
+            let model = loader.load(folder.0.path().join(source)).unwrap();
+            change(&folder, "w.bin", is_in_place);
+            let shapes = model.infer();
+            let saved =
+                ["m.onnx", "n.onnx", "other/m.onnx", "n.swir"].map(|to| model.save(&shapes, folder.0.path().join(to)));
+            for outcome in saved.into_iter().chain([model.write(&shapes, Format::Onnx, Vec::new())]) {
+                assert_has(&outcome.unwrap_err().to_string(), &["`w.bin`", CHANGED]);
+            }
+            assert_has(model.weight("w").unwrap().bytes().unwrap_err().cause(), &["`w.bin`", CHANGED]);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn weights_that_were_read_in_time_are_saved_unless_their_map_was_overwritten() {
+    for (is_mapped, is_in_place) in [(true, true), (true, false), (false, true), (false, false)] {
+        let folder = with_model(1);
+        let loader = if is_mapped { Loader::new() } else { Loader::new().without_mapping() };
+        let model = loader.load(folder.0.path().join("m.onnx")).unwrap();
+        model.weight("w").unwrap().bytes().unwrap();
+        change(&folder, "w.bin", is_in_place);
+        let saved = model.save(&model.infer(), folder.0.path().join("n.onnx"));
+        match is_mapped && is_in_place {
+            true => assert_has(&saved.unwrap_err().to_string(), &["`w.bin`", CHANGED]),
+            false => assert_eq!(weight_of(&folder, "n.onnx"), Tensor::vector(weights(1))),
+        }
+    }
+}
+
+#[test]
+fn a_model_goes_on_after_saving_over_itself_and_takes_weights_that_come_late() {
+    let folder = with_model(1);
+    let path = |name| folder.0.path().join(name);
+    let model = shapewright::load(path("m.onnx")).unwrap();
+    ["m.onnx", "m.onnx", "other/m.onnx"].iter().for_each(|to| _ = model.save(&model.infer(), path(to)).unwrap());
+    assert_eq!(weight_of(&folder, "other/m.onnx"), Tensor::vector(weights(1)));
+
+    fs::rename(path("w.bin"), path("late.bin")).unwrap();
+    let weight = weight_of(&folder, "m.onnx");
+    fs::rename(path("late.bin"), path("w.bin")).unwrap();
+    assert_eq!(weight, Tensor::vector(weights(1)));
 }
 
 #[test]
@@ -118,6 +183,14 @@ fn an_nnef_folder_is_written_with_its_weights_and_scales() {
     assert_eq!(folder.run("infer m.swir -o a/graph.nnef").status + folder.run("infer a -o b/graph.nnef").status, 0);
     assert_eq!(weight_of(&folder, "b"), Tensor::vector(vec![0.5f32, 2.0]));
     assert_eq!(folder.run("infer a -o a/w.dat").status, 2);
+
+    let [kept, stale] = [(); 2].map(|()| shapewright::load(folder.0.path().join("a")).unwrap());
+    (0..2).for_each(|_| _ = kept.save(&kept.infer(), folder.0.path().join("a/graph.nnef")).unwrap());
+    change(&folder, "a/w.dat", true);
+    for model in [kept, stale] {
+        let saved = model.save(&model.infer(), folder.0.path().join("q/graph.nnef"));
+        assert_has(&saved.unwrap_err().to_string(), &["`w.dat`", CHANGED]);
+    }
 
     let body = "x = external(shape = [3]); q = tract_core_cast(x, to = 'i8'); y = tract_core_cast(q, to = 'f32');";
     let scale =

@@ -19,6 +19,8 @@ pub enum WriteError {
     Data(#[from] DataError),
     #[error("the weights in `{0}` are absent, and the written model would take another file of that name for them")]
     OtherData(String),
+    #[error("{0}")]
+    ChangedData(String),
     #[error("input `{input}` would be {declared}, which its default of type {default} is not")]
     #[non_exhaustive]
     Default { input: String, declared: Type, default: Type },

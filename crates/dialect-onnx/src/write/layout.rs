@@ -73,13 +73,19 @@ impl<'g> DataLayout<'g> {
     /// For a model that will have no folder. External data goes inline if it can be read and fits.
     pub fn for_stream(graph: &'g Graph) -> Result<Self, WriteError> {
         let (mut layout, mut all) = (Self::default(), tensors(graph)?);
+        for range in all.iter().filter_map(|tensor| tensor.file_range()) {
+            range.file.check_not_overwritten().map_err(WriteError::ChangedData)?;
+        }
         let is_unreadable = |tensor: &Tensor| {
             tensor.file_range().is_some_and(|range| range.file.length().is_err() || tensor.bytes().is_err())
         };
         let unreadable: Vec<&Tensor> = all.extract_if(.., |tensor| is_unreadable(tensor)).collect();
         let all_fit = fit_one_file(graph, &all);
         for tensor in unreadable.into_iter().chain(all.into_iter().filter(|_| !all_fit)) {
-            tensor.file_range().into_iter().for_each(|range| layout.keep(tensor, range));
+            if let Some(range) = tensor.file_range() {
+                range.file.check_unchanged().map_err(WriteError::ChangedData)?;
+                layout.keep(tensor, range);
+            }
         }
         if !all_fit && !layout.kept_files.is_empty() {
             let cause =
@@ -148,6 +154,10 @@ impl<'g> DataLayout<'g> {
 
 /// Whether a model in the `target` folder should go on naming `file`: it finds the same file, or there is none.
 fn stays(file: &DataFile, target: &DataFolder) -> Written<bool> {
+    if file.check_unchanged().is_err() {
+        // Its tensors move if they were read in time, and are an error if not.
+        return file.check_not_overwritten().map(|()| false).map_err(WriteError::ChangedData);
+    }
     let there = target.file(file.location());
     let folder = |file: &DataFile| file.unchecked_path()?.parent()?.canonicalize().ok();
     let is_missing = match file.path() {

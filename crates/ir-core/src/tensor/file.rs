@@ -2,9 +2,12 @@
 //!
 //! A model comes from anywhere, so it may name only regular files inside its own folder, links resolved. The one
 //! exception is the cache of a model hub, where the model and its data are both links into one folder of blobs.
+//!
+//! A file is opened long after its model was loaded, so its state is noted when it is named. Another file in its place
+//! would give other weights, and is refused.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
@@ -21,10 +24,14 @@ pub fn map_file(path: &Path) -> io::Result<Bytes> {
         file.read_to_end(&mut piped)?;
         return Ok(piped.into());
     }
+    map(&file)
+}
+
+fn map(file: &File) -> io::Result<Bytes> {
     // SAFETY: the map is only read, and our own writer replaces a file instead of changing it. Another
     // process that truncates the file meanwhile is beyond any reader that maps.
     #[allow(unsafe_code)]
-    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(&file) }?))
+    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(file) }?))
 }
 
 const LONGEST_LFS_POINTER: usize = 1024;
@@ -75,15 +82,16 @@ impl DataFolder {
         Self { root: self.root, is_never_mapped: true, ..Self::default() }
     }
 
-    /// The file that a model calls `location`. Nothing is opened or checked yet.
+    /// The file that a model calls `location`. It is not opened yet, and cannot be once it has changed.
     pub fn file(&self, location: &str) -> DataFile {
         let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = files.get(location) {
             return known.clone();
         }
         let (root, is_never_mapped) = (self.root.clone(), self.is_never_mapped);
-        let file =
-            DataFile(Arc::new(FileState { root, is_never_mapped, location: location.into(), opened: OnceLock::new() }));
+        let (stamp, opened) = Default::default();
+        let file = DataFile(Arc::new(FileState { root, is_never_mapped, location: location.into(), stamp, opened }));
+        file.stamp_now().into_iter().for_each(|stamp| _ = file.0.stamp.set(stamp));
         files.insert(location.into(), file.clone());
         file
     }
@@ -108,17 +116,38 @@ struct FileState {
     root: Option<Arc<Root>>,
     location: Box<str>,
     is_never_mapped: bool,
+    /// The file as it was when it was named or, if it was absent then, when it was opened.
+    stamp: OnceLock<Stamp>,
     opened: OnceLock<Result<Opened, String>>,
+}
+
+/// What tells one state of a file from another without reading it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    length: u64,
+    modified: Option<SystemTime>,
+    /// A file that takes another's place may have its length and its time.
+    inode: Option<u64>,
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        #[cfg(unix)]
+        let inode = Some(std::os::unix::fs::MetadataExt::ino(file));
+        #[cfg(not(unix))]
+        let inode = None;
+        Self { length: file.len(), modified: file.modified().ok(), inode }
+    }
+}
+
+fn changed() -> io::Error {
+    io::Error::other("it has changed since the model was loaded")
 }
 
 enum Opened {
     Mapped(Bytes),
-    /// The file is opened anew for each read, and must still have this length and time of modification.
-    Unmapped {
-        path: PathBuf,
-        length: u64,
-        modified: Option<SystemTime>,
-    },
+    /// The file is opened anew for each read, and must still have this stamp.
+    Unmapped(PathBuf, Stamp),
 }
 
 impl std::fmt::Debug for FileState {
@@ -142,15 +171,45 @@ impl DataFile {
     pub fn path(&self) -> io::Result<PathBuf> {
         let outside = || io::Error::other("it is not a file inside the model's folder");
         let root = self.0.root.as_ref().ok_or_else(|| io::Error::other("the model's folder is not known"))?;
-        let location = Path::new(self.location());
-        if !location.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        if !self.has_plain_location() {
             return Err(outside());
         }
         let folder = root.folder.canonicalize()?;
-        let path = folder.join(location).canonicalize()?;
+        let path = folder.join(self.location()).canonicalize()?;
         let real_model = || root.model.as_ref()?.canonicalize().ok();
         let is_near = path.starts_with(&folder) || real_model().is_some_and(|model| model.parent() == path.parent());
         if is_near && path.is_file() { Ok(path) } else { Err(outside()) }
+    }
+
+    fn has_plain_location(&self) -> bool {
+        Path::new(self.location()).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+    }
+
+    fn stamp_now(&self) -> Option<Stamp> {
+        let path = self.unchecked_path().filter(|_| self.has_plain_location())?;
+        path.metadata().ok().filter(Metadata::is_file).map(|file| Stamp::of(&file))
+    }
+
+    /// Fails if the location now leads to other contents than the model was loaded with. An absent file passes.
+    pub fn check_unchanged(&self) -> Result<(), String> {
+        self.check(|then, now| then != now)
+    }
+
+    /// Fails if bytes that the file has already given may have changed, as those of a map do when it is written to.
+    ///
+    /// Another file in its place leaves them as they are.
+    pub fn check_not_overwritten(&self) -> Result<(), String> {
+        match self.0.opened.get() {
+            Some(Ok(Opened::Mapped(_))) => self.check(|then, now| then != now && then.inode == now.inode),
+            _ => Ok(()),
+        }
+    }
+
+    fn check(&self, has_changed: impl Fn(Stamp, Stamp) -> bool) -> Result<(), String> {
+        match self.0.stamp.get().zip(self.stamp_now()) {
+            Some((&then, now)) if has_changed(then, now) => Err(self.described(changed())),
+            _ => Ok(()),
+        }
     }
 
     /// The number of bytes in the file, or why it cannot be read.
@@ -160,6 +219,7 @@ impl DataFile {
 
     /// The whole file, or why it cannot be read.
     pub fn bytes(&self) -> Result<Bytes, String> {
+        self.check_not_overwritten()?;
         self.read(0..self.length()?)
     }
 
@@ -171,14 +231,13 @@ impl DataFile {
     fn open(&self) -> Result<&Opened, &str> {
         let open = || {
             let path = self.path()?;
-            let opened = match self.0.is_never_mapped {
-                true => path.metadata().map(|it| Opened::Unmapped {
-                    length: it.len(),
-                    modified: it.modified().ok(),
-                    path,
-                })?,
-                false => Opened::Mapped(map_file(&path)?),
-            };
+            let file = File::open(&path)?;
+            let stamp = Stamp::of(&file.metadata()?);
+            if *self.0.stamp.get_or_init(|| stamp) != stamp {
+                return Err(changed());
+            }
+            let opened =
+                if self.0.is_never_mapped { Opened::Unmapped(path, stamp) } else { Opened::Mapped(map(&file)?) };
             match opened.length() <= LONGEST_LFS_POINTER && is_lfs_pointer(&opened.read(0..opened.length())?) {
                 true => Err(io::Error::other("it is a git-lfs pointer; run `git lfs pull`")),
                 false => Ok(opened),
@@ -196,18 +255,17 @@ impl Opened {
     fn length(&self) -> usize {
         match self {
             Self::Mapped(bytes) => bytes.len(),
-            Self::Unmapped { length, .. } => usize::try_from(*length).unwrap_or(usize::MAX),
+            Self::Unmapped(_, stamp) => usize::try_from(stamp.length).unwrap_or(usize::MAX),
         }
     }
 
     fn read(&self, range: Range<usize>) -> io::Result<Bytes> {
         let (mut file, expected) = match self {
             Self::Mapped(bytes) => return Ok(bytes.slice(range)),
-            Self::Unmapped { path, length, modified } => (File::open(path)?, (*length, *modified)),
+            Self::Unmapped(path, stamp) => (File::open(path)?, *stamp),
         };
-        let now = file.metadata()?;
-        if (now.len(), now.modified().ok()) != expected {
-            return Err(io::Error::other("it has changed since it was first opened"));
+        if Stamp::of(&file.metadata()?) != expected {
+            return Err(changed());
         }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(range.len())?;

@@ -91,6 +91,6 @@ fn a_file_that_is_not_mapped_may_change_while_in_use() -> std::io::Result<()> {
     assert_eq!(early.bytes().unwrap()[..], [3, 4]);
     std::fs::write(folder.path().join("w.bin"), [9, 9])?;
     assert_eq!(early.bytes().unwrap()[..], [3, 4]);
-    assert_eq!(late.bytes().unwrap_err().cause(), "cannot read `w.bin`: it has changed since it was first opened");
+    assert_eq!(late.bytes().unwrap_err().cause(), "cannot read `w.bin`: it has changed since the model was loaded");
     Ok(())
 }

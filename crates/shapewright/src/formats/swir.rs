@@ -51,7 +51,9 @@ fn write(_: &Model, shapes: &Shapes<'_>, target: Target<'_>) -> Result<Vec<Diagn
     let folder = target.file().map_or_else(DataFolder::default, DataFolder::of_model);
     for node in shapes.graph().nodes() {
         for (name, value) in node.attrs() {
-            let mut is_changed = false;
+            let (mut is_changed, mut checked) = (false, Ok(()));
+            value.for_each_item(&mut |item| checked = checked.clone().and_then(|()| check_file_of(item)));
+            checked?;
             let value = value.map_items(&mut |item| without_far_file(item, &folder).inspect(|_| is_changed = true));
             if is_changed {
                 graph.to_mut().set_attr(node.id(), name, value)?;
@@ -63,6 +65,11 @@ fn write(_: &Model, shapes: &Shapes<'_>, target: Target<'_>) -> Result<Vec<Diagn
         (value.declared_type() != Some(ty)).then(|| shapes.readable_type(ty).to_string())
     };
     target.put_text(&swir::print_with_comments(&graph, comment)).map(|()| Vec::new())
+}
+
+/// Refuses a weight whose file has changed, since the text would name that file or spell out what it holds now.
+fn check_file_of(item: &Attribute) -> Result<(), String> {
+    item.get::<&Tensor>().and_then(Tensor::file_range).map_or(Ok(()), |range| range.file.check_unchanged())
 }
 
 /// A weight whose file is not the one that its location means in `folder` keeps only its name.
