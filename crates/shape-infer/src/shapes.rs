@@ -51,7 +51,8 @@ impl InferOptions {
         Self { limits, ..self }
     }
 
-    /// Infers as if `size` stood wherever the graph has the symbol of this name.
+    /// Infers as if `size` stood wherever the graph has the symbol of this name, unless a function
+    /// [binds](Signature::binds) it.
     #[must_use]
     pub fn with_size(mut self, symbol: &str, size: usize) -> Self {
         self.sizes.insert(symbol.to_owned(), size);

@@ -106,8 +106,9 @@ impl SizeParameters {
             Some(symbol) if !symbol.is_fresh() && self.numbered.contains_key(symbol) => self.numbered[symbol].clone(),
             Some(symbol) => {
                 self.count += 1;
-                self.numbered.entry(symbol.clone()).or_insert_with(|| size_parameter(self.count));
-                size_parameter(self.count)
+                let numbered = size_parameter(self.count, !symbol.is_fresh());
+                self.numbered.entry(symbol.clone()).or_insert_with(|| numbered.clone());
+                numbered
             }
             None if size.is_symbolic() => any_size(),
             None => size.clone(),
@@ -177,6 +178,10 @@ pub(super) fn call(cx: &mut NodeContext) -> Result<(), ShapeError> {
         return Err(error.about(format!("argument {}", position + 1)));
     }
     unifier.require_sizes(cx)?;
+    let global = cx.node().operand(0).and_then(Value::producer).filter(|node| node.op().name() == op::GLOBAL);
+    if let Some(name) = global.and_then(|node| node.attr("function")?.get()) {
+        cx.require_demands_of(name, 1)?;
+    }
     unifier.learn_from_result(function, &known);
     budget.commit(cx)?;
     for (operand, parameter) in (1..).zip(function.parameters()) {

@@ -11,7 +11,7 @@ use shape_infer::{NodeContext, ShapeError};
 
 use super::budget::Budget;
 use super::merge::{merged, refined, same_constructor, static_part};
-use crate::types::{FunctionType, any_size, has_holes};
+use crate::types::{FunctionType, any_size, has_holes, is_named_parameter};
 
 /// What holds of a value of either type, if they unify.
 pub(super) fn joined(a: &Type, b: &Type, budget: &Budget) -> Option<Type> {
@@ -160,14 +160,15 @@ impl<'e> Unifier<'e> {
         }
     }
 
-    /// `ty` with this call's types and sizes in place of the parameters. A size parameter that is bound to a constant
+    /// `ty` with this call's types and sizes in place of the parameters. A `?` that is bound to a constant
     /// becomes unknown, because TVM types it as `?`.
     pub(super) fn instance(&self, ty: &Type) -> Type {
         if self.sizes.is_empty() {
             return self.substituted(ty, &[]);
         }
         let size = |symbol: &Symbol| {
-            Some(Some(self.sizes.get(symbol)?.clone()).filter(Dim::is_symbolic).unwrap_or_else(Dim::unknown))
+            let size = self.sizes.get(symbol)?;
+            Some(if size.is_symbolic() || is_named_parameter(symbol) { size.clone() } else { Dim::unknown() })
         };
         self.substituted(&ty.map_dims(|dim| dim.substitute(size)), &[])
     }

@@ -11,7 +11,7 @@ mod sizes;
 use std::collections::{HashMap, HashSet};
 
 use ir_core::{Dim, Region, Symbol, Type, Value};
-use shape_infer::Shapes;
+use shape_infer::{Shapes, Signature};
 
 use crate::language::op;
 use crate::module::{DataType, Extras, Header, MAIN};
@@ -47,7 +47,8 @@ pub fn print(shapes: &Shapes, extras: &Extras) -> Result<String, PrintError> {
     let (size_texts, metadata) = sizes::with_named_inputs(shapes, extras);
     let out = format!("#[version = \"{VERSION}\"]\n");
     let constructors = extras.data_types.iter().flat_map(|data| &data.constructors).map(|(name, _)| &**name).collect();
-    let mut printer = Printer { extras, shapes, size_texts, constructors, names: Names::new(graph), out, indent: 0 };
+    let mut printer =
+        Printer { extras, shapes, size_texts, constructors, signature: None, names: Names::new(graph), out, indent: 0 };
 
     // TVM reads a constructor only after its type, and an extern type only last.
     extras.data_types.iter().filter(|data| !data.is_extern).for_each(|data| printer.data_type(data));
@@ -58,8 +59,10 @@ pub fn print(shapes: &Shapes, extras: &Extras) -> Result<String, PrintError> {
     }
     for function in graph.functions() {
         let body = function.body();
+        printer.signature = shapes.signature(function.name());
         printer.global(function.name(), body, &Vec::from_iter(body.parameters()), &Vec::from_iter(body.results()))?;
     }
+    printer.signature = None;
     extras.data_types.iter().filter(|data| data.is_extern).for_each(|data| printer.data_type(data));
     if let Some(json) = metadata {
         printer.out.extend(["\n#[metadata]\n", json.trim(), "\n"]);
@@ -73,6 +76,8 @@ struct Printer<'a> {
     shapes: &'a Shapes<'a>,
     size_texts: HashMap<Dim, String>,
     constructors: HashSet<&'a str>,
+    /// That of the global at hand, unless it is the main graph.
+    signature: Option<&'a Signature>,
     names: Names,
     out: String,
     indent: usize,
@@ -90,7 +95,8 @@ impl Printer<'_> {
 
     /// The value that inference was told to give a symbol.
     fn fixed_size(&self, symbol: &Symbol) -> Option<Dim> {
-        self.shapes.fixed_size(symbol.name()?).map(Dim::from)
+        let is_bound = self.signature.is_some_and(|signature| signature.binds(symbol));
+        self.shapes.fixed_size(symbol.name()?).filter(|_| !is_bound).map(Dim::from)
     }
 
     /// The spelling of a size, if it has one besides `?`.

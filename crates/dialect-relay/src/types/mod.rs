@@ -19,9 +19,14 @@ pub(crate) fn any_size() -> Dim {
     Dim::named("?")
 }
 
-/// The placeholder for one size of a function's parameters.
-pub(crate) fn size_parameter(index: usize) -> Dim {
-    Dim::named(&format!("?{index}"))
+/// The placeholder for one size of a function's parameters. Its number is from 1 on, after a 0 if the size is named.
+pub(crate) fn size_parameter(number: usize, is_named: bool) -> Dim {
+    Dim::named(&format!("?{}{number}", if is_named { "0" } else { "" }))
+}
+
+/// Whether a [`size_parameter`] stands for a named size, and not for a `?`.
+pub(crate) fn is_named_parameter(parameter: &Symbol) -> bool {
+    parameter.name().is_some_and(|name| name.starts_with("?0"))
 }
 
 /// Maps the sizes of a tensor or a tuple of them, and leaves those inside a function, reference or data type.

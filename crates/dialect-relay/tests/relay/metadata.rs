@@ -103,13 +103,39 @@ fn with_size_n(code: &str) -> String {
 }
 
 #[test]
-fn a_fixed_size_is_demanded_of_callers() {
-    let is_valid = |size: usize| {
-        let code = format!("def @id(%v: T(#)) {{ %v }} def @main(%x: T(#), %y: T({size})) {{ @id(%y) }}");
-        let (_, model) = read(&with_size_n(&code));
-        infer_with(&model.graph, &Relay, &InferOptions::default().with_size("n", 3)).is_valid()
-    };
-    assert_eq!((is_valid(3), is_valid(5)), (true, false));
+fn a_fixed_size_leaves_a_called_global_its_own() {
+    let globals = r#"def @twice(%v: T(#)) { concatenate((%v, %v)) }
+                     def @halves(%v: T(#)) { split(%v, indices_or_sections=2).0 }
+                     def @outer(%v: T(#)) { @halves(%v) }
+                     def @zeros() { zeros(shape=[#], dtype="float32") }
+                     def @unused(%v: T(#)) { let %even = @outer(@twice(%v)); %v }"#;
+    let cases = [
+        ("@twice(%x)", "f32[6]"),
+        ("@twice(@twice(%x))", "f32[12]"),
+        ("@twice(%y)", "f32[10]"),
+        ("@outer(@twice(%x))", "f32[3]"),
+        ("@halves(%x)", "`@halves` demands n % 2 == 0, but n = 3"),
+        ("@outer(%y)", "`@outer` demands n % 2 == 0, but n = 5"),
+        // No parameter has this `n`, so it is the one that is fixed.
+        ("@zeros()", "f32[3]"),
+    ];
+    for (call, expected) in cases {
+        let (_, model) = read(&with_size_n(&format!("{globals} def @main(%x: T(#), %y: T(5)) {{ {call} }}")));
+        let shapes = infer_with(&model.graph, &Relay, &InferOptions::default().with_size("n", 3));
+        let (_, output) = model.graph.outputs().next().unwrap();
+        let error = shapes.diagnostics().pop().map(|error| error.message);
+        let found = error.unwrap_or_else(|| shapes.type_of(output.id()).to_string());
+        assert!(found.ends_with(expected), "{call}: {found}");
+        assert_eq!(shapes.signature("@unused").unwrap().results[0].to_string(), "f32[3]");
+    }
+}
+
+#[test]
+fn a_called_global_is_written_with_its_own_size() {
+    let code = "def @twice(%v: T(#)) { concatenate((%v, %v)) } def @main(%x: T(#)) { @twice(@twice(%x)) }";
+    let (_, model) = read(&with_size_n(code));
+    let shapes = infer_with(&model.graph, &Relay, &InferOptions::default().with_size("n", 3));
+    check_types(&[(&dialect_relay::print(&shapes, &model.extras).unwrap(), "@main", "T(12)")]);
 }
 
 #[test]

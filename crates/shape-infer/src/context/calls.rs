@@ -93,6 +93,7 @@ impl NodeContext<'_> {
             expected.check_limits(self.limits())?;
             self.require_type(operand, &expected).about(format!("argument {operand}"))?;
         }
+        self.require_demands_of(function, 0)?;
         // The results' sizes rest on what the body assumed, so they hold only if the call can assume the same.
         let mut assumed = signature.assumed.iter().map(|own| instance.size(own));
         let sizes_hold = assumed.all(|size| !size.is_unknown() && self.assume_positive(&size).is_ok());
@@ -100,6 +101,29 @@ impl NodeContext<'_> {
         signature.results.iter().enumerate().try_for_each(|(result, ty)| {
             self.set_type(result, if sizes_hold { instance.of(ty) } else { instance.of(&open(ty)) })
         })
+    }
+
+    /// Requires of a call's arguments, the operands from `first` on, what a function's body demands of its named sizes.
+    ///
+    /// [`call`](Self::call) does this itself.
+    pub fn require_demands_of(&mut self, function: &str, first: usize) -> Result<(), ShapeError> {
+        let Some(signature) = self.signature(function).filter(|it| !it.demands.is_empty()) else { return Ok(()) };
+        let mut instance = Instance::default();
+        for (operand, parameter) in (first..self.operand_count()).zip(&signature.parameters) {
+            instance.learn(parameter, self.operand(operand));
+        }
+        for own in signature.demands.clone() {
+            self.spend(1)?;
+            let demand = own.map_sizes(|size| instance.size(size));
+            if !demand.sizes().any(Dim::is_unknown) {
+                let given = |symbol: Symbol| format!("{symbol} = {}", instance.size(&symbol.clone().into()));
+                let given = || Vec::from_iter(own.symbols().into_iter().map(given)).join(" and ");
+                self.require_or(demand, || {
+                    ShapeError::invalid(format!("`{function}` demands {own}, but {}", given()))
+                })?;
+            }
+        }
+        Ok(())
     }
 }
 
