@@ -205,6 +205,31 @@ fn a_number_in_a_given_shape_freezes_no_symbol() {
 }
 
 #[test]
+fn a_number_in_a_given_shape_freezes_no_symbol_in_nnef() {
+    let joined = "y = concat([x, z], axis = 1);";
+    let through_shape = "c = constant(shape = shape_of(x), value = [0.0]); y = concat([c, z], axis = 1);";
+    let product = "w = variable(shape = [4, 3], label = 'w'); p = matmul(z, w); y = concat([x, p], axis = 1);";
+    let cases = [
+        (joined, "x=2,4 --input z=n,4", None),
+        (through_shape, "x=2,4 --input z=n,4", None),
+        (joined, "z=n,4", Some(1)),
+        (joined, "x=1,7 --input z=n,4", Some(1)), // The 1 is the model's own.
+        (product, "x=2,4 --input z=2,n", Some(4)),
+    ];
+    let folder = Folder::new();
+    for (body, inputs, only) in cases {
+        let head = "version 1.0; extension KHR_enable_operator_expressions; graph g(x, z) -> (y)";
+        let externals = "x = external(shape = [1, 4]); z = external(shape = [1, 4]);";
+        folder.write("m.nnef", &format!("{head} {{ {externals} {body} }}"));
+        let outcome = folder.run(&format!("check m.nnef --input {inputs}"));
+        match only {
+            Some(size) => assert_has(&outcome.err, &[&format!("`n` is declared free, but only {size} works")]),
+            None => assert_eq!((outcome.status, outcome.err.as_str()), (0, ""), "{body} with {inputs}"),
+        }
+    }
+}
+
+#[test]
 fn an_unnamed_axis_is_fixed_by_its_name_in_the_report() {
     let folder = with_model("require '?x.0' <= 8; input %x: f32[?, ?]; %y = onnx.Relu(%x); output %y");
     let cases = [

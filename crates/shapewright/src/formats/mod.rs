@@ -152,6 +152,9 @@ impl Input<'_> {
 
 type Writer = fn(&Model, &Shapes<'_>, Target<'_>) -> Result<Vec<Diagnostic>, Cause>;
 
+/// Reads a model again, with these shapes for its inputs.
+pub(crate) type Rereader = Arc<dyn Fn(&[(String, TensorShape)]) -> Graph + Send + Sync>;
+
 /// What a reader understood.
 #[derive(Clone)]
 pub(crate) struct Loaded {
@@ -170,6 +173,8 @@ pub(crate) struct Loaded {
     pub data_files: Vec<PathBuf>,
     /// The shapes that the loader gave to inputs, with the numbers that it changed made unknown.
     pub freed_inputs: Vec<(String, TensorShape)>,
+    /// Set if the reader itself applied the loader's shapes, so that the graph has their numbers anywhere in it.
+    pub reread: Option<Rereader>,
 }
 
 impl Loaded {
@@ -183,6 +188,7 @@ impl Loaded {
             is_archive: false,
             data_files: Vec::new(),
             freed_inputs: Vec::new(),
+            reread: None,
         }
     }
 

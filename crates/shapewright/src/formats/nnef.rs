@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dialect_nnef::{Container, ContainerError, Extras, Nnef, ReadOptions, Tract};
-use ir_core::{Diagnostic, Graph};
+use ir_core::{Diagnostic, Graph, Limits, TensorShape};
 use ir_syntax::Source;
 use shape_infer::Shapes;
 
-use super::{Adapter, Input, Loaded};
+use super::{Adapter, Input, Loaded, Rereader};
 use crate::error::Cause;
 use crate::target::Target;
 use crate::{Error, Loader, Model};
@@ -40,16 +40,25 @@ fn read(input: Input<'_>, loader: &Loader) -> Result<Loaded, Error> {
             return Ok(Loaded::new(Graph::new(), Source::new(input.name, ""), diagnostics));
         }
     };
-    let options = ReadOptions::default().with_limits(loader.limits.clone());
-    let options = loader.inputs.iter().fold(options, |options, (name, shape)| options.with_input(name, shape));
-    let model = dialect_nnef::read(&container, &options);
+    let model = read_with(&container, &loader.limits, &loader.inputs);
+    let reread = (!loader.inputs.is_empty()).then(|| -> Rereader {
+        let (container, limits) = (container.clone(), loader.limits.clone());
+        Arc::new(move |inputs| read_with(&container, &limits, inputs).graph)
+    });
     Ok(Loaded {
         extras: Arc::new(model.extras),
         path: folder.map(|folder| folder.join(DOCUMENT)),
         is_archive: container.is_archive(),
         data_files: container.files(),
+        reread,
         ..Loaded::new(model.graph, container.into_document(), model.diagnostics)
     })
+}
+
+fn read_with(container: &Container, limits: &Limits, inputs: &[(String, TensorShape)]) -> dialect_nnef::Model {
+    let options = ReadOptions::default().with_limits(limits.clone());
+    let options = inputs.iter().fold(options, |options, (name, shape)| options.with_input(name, shape));
+    dialect_nnef::read(container, &options)
 }
 
 fn write(model: &Model, shapes: &Shapes<'_>, target: Target<'_>) -> Result<Vec<Diagnostic>, Cause> {

@@ -1,11 +1,11 @@
 //! Diagnostics in the light of the sizes that the caller fixed.
 
-use ir_core::{Diagnostic, NodeId, Severity, Symbol};
+use ir_core::{Diagnostic, Dim, Graph, NodeId, Severity, Symbol, TensorShape};
 use ir_syntax::plain_text;
 use shape_infer::{Demand, InferOptions, Shapes, infer_with};
 
 use crate::Model;
-use crate::inputs::replace_inputs;
+use crate::inputs::{replace_inputs, without_new_numbers};
 
 /// If the fixed sizes break constraints of the symbolic model, its diagnostics with an error in those terms for each.
 /// That says more than the first node to fail at those sizes would.
@@ -57,19 +57,35 @@ pub(super) fn with_nearest_sizes(model: &Model, error: Diagnostic) -> Diagnostic
 
 /// The nodes that leave a symbol just one size only because of a number in a shape that the caller gave to an input.
 pub(super) fn frozen_by_given_shapes(model: &Model) -> Vec<NodeId> {
-    if model.loaded.freed_inputs.is_empty() {
-        return Vec::new();
-    }
-    let mut freed = model.graph().clone();
-    if replace_inputs(&mut freed, &model.loaded.freed_inputs).is_err() {
-        return Vec::new();
-    }
+    let Some(freed) = without_given_numbers(model) else { return Vec::new() };
     let options = model.loader.infer_options();
     let [given, free] =
         [model.graph(), &freed].map(|graph| infer_with(graph, model.rules(), &options).accepted_sizes(model.rules()));
     let frozen = given.symbols.iter().filter(|own| own.sizes.only().is_some());
     let by_caller = frozen.filter(|own| free.of(&own.symbol).is_some_and(|sizes| sizes.only().is_none()));
     by_caller.filter_map(|own| own.max_by).collect()
+}
+
+/// The graph with a free size for each number that the caller's shapes changed, if there is one.
+fn without_given_numbers(model: &Model) -> Option<Graph> {
+    let Some(reread) = &model.loaded.reread else {
+        let freed = Some(&model.loaded.freed_inputs).filter(|freed| !freed.is_empty())?;
+        let mut graph = model.graph().clone();
+        return replace_inputs(&mut graph, freed).is_ok().then_some(graph);
+    };
+    let given = &model.loader.inputs;
+    let freed = Some(without_new_numbers(&reread(&[]), given)).filter(|freed| !freed.is_empty())?;
+    // A reader can carry only a named size into attributes.
+    let named = |(input, shape): (String, TensorShape)| {
+        let name = |(axis, size): (usize, &Dim)| {
+            if size.is_unknown() { Dim::named(&format!("?{input}.{axis}")) } else { size.clone() }
+        };
+        let shape = shape.dims().unwrap_or_default().iter().enumerate().map(name).collect();
+        (input, shape)
+    };
+    let mut graph = reread(&Vec::from_iter(given.iter().cloned().chain(freed.into_iter().map(named))));
+    graph.add_written_preconditions(&model.loader.constraints);
+    Some(graph)
 }
 
 /// An error for each axis that a constraint of the user's names, and that its value does not have.
