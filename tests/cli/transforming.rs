@@ -65,3 +65,53 @@ fn a_graph_without_a_version_is_written_at_a_released_opset_if_it_can_be() {
         assert_has(&folder.run("rewrite m.onnx -o -").out, &[opset]);
     }
 }
+
+/// A folder with an ONNX file of these statements in `m.onnx`.
+fn with_onnx(statements: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("m.swir", &format!("swir 2; dialect onnx 18; {statements}").replace(';', "\n"));
+    assert_eq!(folder.run("rewrite m.swir -o m.onnx").status, 0);
+    folder
+}
+
+#[test]
+fn simplifying_relies_on_no_name_that_may_be_a_placeholder() {
+    let body = "%to = onnx.Shape(%b); %e = onnx.Expand(%a, %to); %y = onnx.Relu(%e); output %y";
+    let cases = [
+        ("batch, seq", "batch, seq", "", false),
+        ("n, n", "n, n", "", true),
+        ("Dynamic, 4", "Dynamic, 4", "", true),
+        ("dynamic, 4", "1, 4", "", false),
+        ("dynamic, dynamic", "dynamic, dynamic", "--dim dynamic=8", false),
+        ("n, n", "n, n", "--assume n=8", false),
+        ("n, n", "n, n", "--input a=h,w --input b=w,h --assume h=w", false),
+    ];
+    for (a, b, options, expands) in cases {
+        let folder = with_onnx(&format!("input %a: f32[{a}]; input %b: f32[{b}]; {body}"));
+        assert_eq!(folder.run(&format!("rewrite m.onnx --pass simplify {options} -o out.onnx")).status, 0);
+        let written = folder.run("rewrite out.onnx -o -").out;
+        assert_eq!(written.contains("onnx.Expand"), expands, "{a} with {options}: {written}");
+        if options.is_empty() {
+            assert_has(&written, &[&format!("%a: f32[{a}]"), &format!("%b: f32[{b}]")]);
+        }
+    }
+}
+
+#[test]
+fn what_the_graph_demands_of_one_axis_is_not_written_of_others_of_its_name() {
+    let folder = with_onnx(
+        "input %x: f32[n, n]; %w = onnx.Constant(value = f32[2, 1] {1.0, 2.0}); %p = onnx.MatMul(%x, %w); \
+         %r = onnx.Relu(%p); %y = onnx.Shape(%r); output %y",
+    );
+    let written = |call: &str| {
+        assert_eq!(folder.run(&format!("{call} -o out.onnx")).status, 0, "{call}");
+        folder.run("rewrite out.onnx -o -").out
+    };
+    assert_has(&written("infer m.onnx"), &["%x: f32[n, n]", "%p: f32['?x.0', 1]"]);
+    assert_has(&written("extract m.onnx --from p"), &["input %p: f32['?x.0', 1]"]);
+    assert_has(&written("extract m.onnx --to p --assume n<=9"), &["%x: f32[n, n]", "require n <= 9"]);
+    for call in ["rewrite m.onnx --pass simplify", "rewrite out.onnx --pass simplify"] {
+        assert_has(&written(call), &["%x: f32[n, n]", "onnx.Shape("]);
+    }
+    assert_has(&written("rewrite m.onnx --pass simplify --dim n=2"), &["%x: f32[2, 2]", "i64[2] {2, 1}"]);
+}

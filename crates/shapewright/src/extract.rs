@@ -1,6 +1,6 @@
 //! Cuts a part out of a model.
 
-use ir_core::ValueId;
+use ir_core::{Graph, ValueId};
 use shape_infer::infer_with;
 
 use crate::formats::Loaded;
@@ -24,9 +24,22 @@ impl Model {
         self.check_read_whole()?;
         let outputs = || self.graph().outputs().map(|(name, value)| (name, value.id())).collect();
         let (from, to) = (self.find_each(from)?, if to.is_empty() { outputs() } else { self.find_each(to)? });
-        let shapes = infer_with(self.graph(), self.rules(), &self.editing_options());
-        let loaded = Loaded { graph: ir_rewrite::extract(&shapes, &from, &to)?, ..self.loaded.clone() };
+        let loaded = Loaded { graph: self.cut(&from, &to)?, ..self.loaded.clone() };
         Ok(Model { format: self.format, loaded, loader: self.loader.clone(), is_edited: true })
+    }
+
+    fn cut(&self, from: &[(&str, ValueId)], to: &[(&str, ValueId)]) -> Result<Graph, Error> {
+        let cut =
+            |graph: &Graph| ir_rewrite::extract(&infer_with(graph, self.rules(), &self.editing_options()), from, to);
+        #[cfg(feature = "onnx")]
+        if let Some(names) = self.shared_names() {
+            let mut whole = self.graph().clone();
+            let untied = names.untie(&mut whole);
+            let mut part = cut(&whole)?;
+            untied.restore(&mut part);
+            return Ok(part);
+        }
+        Ok(cut(self.graph())?)
     }
 
     /// Each name once, with its value.

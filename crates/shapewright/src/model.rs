@@ -110,6 +110,13 @@ impl Model {
         if self.graph().has_dialect("onnx") { options.without_assumptions() } else { options }
     }
 
+    /// The names that an edit must not take for one size. Only ONNX runtimes let axes of one name differ.
+    #[cfg(feature = "onnx")]
+    pub(crate) fn shared_names(&self) -> Option<dialect_onnx::SharedNames> {
+        let graph = Some(self.graph()).filter(|graph| graph.has_dialect("onnx"))?;
+        dialect_onnx::SharedNames::of(graph, |name| self.loader.sizes.contains_key(name))
+    }
+
     /// Refuses a model of which the reader understood only a part.
     pub(crate) fn check_read_whole(&self) -> Result<(), Error> {
         let Some(error) = self.loaded.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) else {

@@ -17,7 +17,8 @@ use crate::read::admits;
 pub(super) struct Declarations<'a, 'g> {
     /// What holds under the assumptions. It is good enough to judge what the file says already.
     likely: &'a Shapes<'g>,
-    certain: &'a Shapes<'g>,
+    /// What holds in every run. It may be of a copy of the graph, in which values have the same ids.
+    certain: &'a Shapes<'a>,
     /// The symbols that the inputs have, or had in the file.
     input_symbols: FxHashSet<Symbol>,
     /// An input has another shape than it had in the file.
@@ -31,7 +32,7 @@ pub(super) struct Declarations<'a, 'g> {
 impl<'a, 'g> Declarations<'a, 'g> {
     pub(super) fn new(
         likely: &'a Shapes<'g>,
-        certain: &'a Shapes<'g>,
+        certain: &'a Shapes<'a>,
         rules: &dyn ShapeRule,
         original: &GraphProto<'g>,
     ) -> Written<Self> {

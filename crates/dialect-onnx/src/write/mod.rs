@@ -17,18 +17,20 @@ mod node;
 mod tensor;
 mod types;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use ir_core::{Diagnostic, Graph, OpId};
 use rustc_hash::FxHashSet;
-use shape_infer::{ShapeRule, Shapes};
+use shape_infer::{ShapeRule, Shapes, infer_with};
 
 use self::declarations::Declarations;
 pub use self::error::WriteError;
 pub use self::layout::DataLayout;
 pub(crate) use self::model::PRECONDITION;
 use self::names::Names;
+use crate::SharedNames;
 use crate::proto::{GraphProto, Message, ModelProto};
 use crate::read::kind;
 
@@ -81,7 +83,11 @@ pub fn encode_with<'g>(
     let message = graph.main().encoded_as(kind::MODEL).unwrap_or_default();
     let original = ModelProto::decode(message)?;
     let main = GraphProto::decode(&original.graphs)?;
-    let certain = shapes.unconditional(rules);
+    let untied = without_shared_names(shapes);
+    let certain = match &untied {
+        Some(untied) => Cow::Owned(infer_with(untied, rules, &shapes.options().clone().without_assumptions())),
+        None => shapes.unconditional(rules),
+    };
     let declarations = Declarations::new(shapes, &certain, rules, &main)?;
     let names = Names::of(graph)?;
     let mut writer = Writer {
@@ -102,6 +108,14 @@ pub fn encode_with<'g>(
         return Err(WriteError::TooLarge);
     }
     Ok(EncodedModel(message))
+}
+
+/// A copy of the graph without its [`SharedNames`], if it has any.
+fn without_shared_names(shapes: &Shapes<'_>) -> Option<Graph> {
+    let names = SharedNames::of(shapes.graph(), |name| shapes.fixed_size(name).is_some())?;
+    let mut graph = shapes.graph().clone();
+    drop(names.untie(&mut graph));
+    Some(graph)
 }
 
 /// The bytes of a model file. Its weights are still borrowed from the graph.

@@ -100,7 +100,12 @@ impl Model {
     ) -> Result<RewriteReport, Error> {
         self.check_read_whole()?;
         let options = self.editing_options();
+        #[cfg(feature = "onnx")]
+        let untied = self.shared_names().map(|names| names.untie(&mut self.loaded.graph));
         let (graph, shape_rules) = self.edit();
-        Ok(Rewriter::new(graph, shape_rules).with_options(options).with_progress(progress).apply(rules)?)
+        let outcome = Rewriter::new(graph, shape_rules).with_options(options).with_progress(progress).apply(rules);
+        #[cfg(feature = "onnx")]
+        untied.into_iter().for_each(|untied| untied.restore(graph));
+        Ok(outcome?)
     }
 }
