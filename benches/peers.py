@@ -15,7 +15,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -26,10 +27,12 @@ import onnx_shape_inference
 from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 
 ROOT = Path(__file__).resolve().parent.parent
-LEAST_ROUNDS, ENOUGH_SECONDS = 5, 0.3
+# Short turns let a busy moment slow both sides alike.
+TURN_SECONDS, MOST_TURNS, LEAST_TURNS, ENOUGH_SECONDS = 0.02, 25, 5, 2.0
 LARGEST_FILLED_TENSOR = 1 << 19
 
 Work = Callable[[], object]
+Turn = Callable[[], float]
 
 
 def build(*target: str) -> str:
@@ -40,14 +43,36 @@ def build(*target: str) -> str:
     return str(next(m["executable"] for m in built if m.get("executable") and m["target"]["name"] == target[-1]))
 
 
-def median_ms(work: Work) -> float:
-    work()
+def take_turn(work: Work) -> float:
+    """The median seconds of one run."""
     samples: list[float] = []
-    while len(samples) < LEAST_ROUNDS or sum(samples) < ENOUGH_SECONDS:
+    while sum(samples) < TURN_SECONDS:
         start = time.perf_counter()
         work()
         samples.append(time.perf_counter() - start)
-    return 1000 * statistics.median(samples)
+    return statistics.median(samples)
+
+
+def lead(ours: Turn, theirs: Turn) -> float:
+    """How many times faster the first is: the median over turns that alternate."""
+    ours(), theirs()
+    ratios: list[float] = []
+    end = time.perf_counter() + ENOUGH_SECONDS
+    while len(ratios) < LEAST_TURNS or (len(ratios) < MOST_TURNS and time.perf_counter() < end):
+        ratios.append(theirs() / ours())
+    return statistics.median(ratios)
+
+
+@contextmanager
+def our_turns(bench: str, model: Path) -> Iterator[Turn]:
+    with subprocess.Popen([bench, "turns", model], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def turn() -> float:
+            assert process.stdin and process.stdout
+            print(TURN_SECONDS, file=process.stdin, flush=True)
+            return float(process.stdout.readline())
+
+        yield turn
 
 
 def with_small_weights(data: bytes) -> bytes:
@@ -89,21 +114,23 @@ def peers_for(model: Path) -> dict[str, Work]:
 
 def compare(model: Path, bench: str, tool: str, only: list[str]) -> dict[str, float]:
     """Prints and gives the ratios for one model."""
-    ours = float(subprocess.check_output([bench, "time", model], text=True).split()[0])
     ratios = {}
-    for name, work in peers_for(model).items():
-        if only and name not in only:
-            continue
-        try:
-            theirs = median_ms(work)
-        except Exception:  # Each peer refuses in its own way.
-            continue
-        ratios[name] = theirs / ours
-        if name == "onnx":
-            ratios["onnx, beside our whole process"] = theirs / median_ms(
-                partial(subprocess.run, [tool, "check", model], check=True, stderr=subprocess.DEVNULL)
-            )
-    print(f"{model.name:36} {ours:8.3f} ms  " + "  ".join(f"{name}: {r:.1f}" for name, r in ratios.items()), flush=True)
+    whole_process = partial(subprocess.run, [tool, "check", model], check=True, stderr=subprocess.DEVNULL)
+    with our_turns(bench, model) as ours:
+        milliseconds = 1000 * min(ours() for _ in range(LEAST_TURNS))
+        for name, work in peers_for(model).items():
+            if only and name not in only:
+                continue
+            try:
+                work()
+            except Exception:  # Each peer refuses in its own way.
+                continue
+            theirs = partial(take_turn, work)
+            ratios[name] = lead(ours, theirs)
+            if name == "onnx":
+                ratios["onnx, beside our whole process"] = lead(partial(take_turn, whole_process), theirs)
+    row = "  ".join(f"{name}: {ratio:.1f}" for name, ratio in ratios.items())
+    print(f"{model.name:36} {milliseconds:8.3f} ms  {row}", flush=True)
     return ratios
 
 

@@ -1,6 +1,6 @@
 //! The speed figures of docs/performance.md that need no other tool. Each is a ratio within one run.
 //!
-//! With no argument it runs them all. `time FILE...` prints each model's milliseconds from bytes to shapes, and
+//! With no argument it runs them all. `turns FILE` times a model from bytes to shapes for each line of its input, and
 //! `write FORMAT OPERATIONS` prints a generated model; `peers.py` uses both.
 
 mod documents;
@@ -11,13 +11,14 @@ use std::error::Error;
 use std::hint::black_box;
 use std::io::Write;
 use std::sync::Arc;
+use std::time::Duration;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use shapewright::infer::infer;
 use shapewright::ir::Graph;
 use shapewright::{Format, Loader};
 use smallvec::SmallVec;
-use timing::medians;
+use timing::{medians, medians_within};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -27,7 +28,7 @@ fn main() -> Outcome {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let loader = Loader::new().with_dialect(&graphs::test_dialect(), graphs::test_dialect())?;
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["time", files @ ..] => files.iter().try_for_each(|file| time_file(&loader, file)),
+        ["turns", file] => take_turns(&loader, file),
         ["write", format, operations] => {
             let format = Format::ALL.iter().find(|known| known.name() == *format).ok_or("no such format")?;
             Ok(std::io::stdout().write_all(&documents::document(*format, operations.parse()?))?)
@@ -53,9 +54,13 @@ fn reading<'a>(loader: &'a Loader, name: String, bytes: impl Into<Arc<[u8]>>) ->
     }
 }
 
-fn time_file(loader: &Loader, file: &str) -> Outcome {
-    let [seconds] = medians([&mut reading(loader, file.to_owned(), std::fs::read(file)?)]);
-    println!("{:.4} {file}", seconds * 1e3);
+/// Each line of input is the seconds that a turn lasts, and is answered with the median seconds of one run.
+fn take_turns(loader: &Loader, file: &str) -> Outcome {
+    let mut work = reading(loader, file.to_owned(), std::fs::read(file)?);
+    for line in std::io::stdin().lines() {
+        let [seconds] = medians_within(Duration::from_secs_f64(line?.parse()?), 1, [&mut work]);
+        println!("{seconds}");
+    }
     Ok(())
 }
 

@@ -125,10 +125,12 @@ fn verify_connections(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
     if !decl.region_count().contains(regions) {
         report(FaultKind::RegionCount { expected: decl.region_count(), found: regions });
     }
+    let is_flat_and_whole = node.graph().is_flat_and_whole();
     for (operand, value) in node.operands().enumerate() {
         match value {
             None if decl.may_omit(operand) => {}
             None => report(FaultKind::AbsentOperand { operand }),
+            Some(_) if is_flat_and_whole => {}
             Some(value) if value.is_erased() => report(FaultKind::DanglingOperand { operand }),
             Some(value) if value.region().enclosing(node).is_none() => report(FaultKind::OutOfScope { operand }),
             Some(_) => {}

@@ -43,7 +43,11 @@ impl<'a> AttributeProto<'a> {
 
     pub(crate) fn decode(message: &'a [u8]) -> Decoded<Self> {
         let (mut name, mut refers_to, mut declared, mut present) = ("", None, None, 0);
+        // The kind comes last, so the stretch with the values is read again.
+        let (mut position, mut values) = (0, None);
         for_each_field(message, |field| {
+            let start = position;
+            position += field.encoded().len();
             match field.number() {
                 Self::NAME => name = field.text()?,
                 Self::TYPE => {
@@ -51,7 +55,10 @@ impl<'a> AttributeProto<'a> {
                         usize::try_from(field.int()?).ok().and_then(|kind| VALUE_FIELDS.get(kind.checked_sub(1)?))
                 }
                 21 => refers_to = Some(field.text()?).filter(|name| !name.is_empty()),
-                number if VALUE_FIELDS.contains(&number) => present = number,
+                number if VALUE_FIELDS.contains(&number) => {
+                    present = number;
+                    values.get_or_insert(start..position).end = position;
+                }
                 _ => {}
             }
             Ok(())
@@ -59,7 +66,7 @@ impl<'a> AttributeProto<'a> {
         // The earliest files give no type, and an empty list or a zero may give no value.
         let number = declared.copied().unwrap_or(present);
         let mut value = AttributeValue::empty(number);
-        for_each_field(message, |field| {
+        for_each_field(&message[values.unwrap_or_default()], |field| {
             match &mut value {
                 _ if field.number() != number => {}
                 AttributeValue::Missing | AttributeValue::InParts => {}

@@ -140,6 +140,7 @@ impl<'a> Field<'a> {
         self.tag.field_number()
     }
 
+    #[inline]
     pub(crate) fn encoded(&self) -> &'a [u8] {
         self.encoded
     }

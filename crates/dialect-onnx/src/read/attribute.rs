@@ -17,7 +17,7 @@ pub(super) struct Attributes<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn attributes(&mut self, node: &NodeProto<'a>) -> Step<Attributes<'a>> {
-        let mut attributes = Attributes::default();
+        let mut attributes = Attributes { values: Vec::with_capacity(node.attributes.len()), ..Attributes::default() };
         node.attributes.iter().try_for_each(|message| self.attribute(message, node, &mut attributes))?;
         Ok(attributes)
     }

@@ -8,6 +8,7 @@ mod attribute;
 mod encoding;
 mod function;
 mod graph;
+mod names;
 mod node;
 mod opsets;
 mod scope;

@@ -3,11 +3,10 @@
 //! Files are meant to list nodes in dependency order, but runtimes do not insist. So a name that is not
 //! defined yet gets a placeholder, which its definition replaces. What is left at the end is undefined.
 
-use std::collections::hash_map::Entry;
-
 use ir_core::{Diagnostic, Limit, RegionId, Severity, ValueId};
 use rustc_hash::FxHashMap;
 
+use super::names::Names;
 use super::{Reader, Step};
 
 /// The graphs and function bodies being read, outermost first.
@@ -19,10 +18,7 @@ pub(super) struct Scopes<'a> {
 
 #[derive(Default)]
 struct Scope<'a> {
-    /// `None` is a function's input that the call leaves out.
-    defined: FxHashMap<&'a [u8], Option<ValueId>>,
-    /// The last two of those. Most operands name one of them, and comparing a long name costs less than hashing it.
-    latest: [(&'a [u8], Option<ValueId>); 2],
+    defined: Names<'a>,
     placeholders: FxHashMap<&'a [u8], ValueId>,
     sees_outer_names: bool,
 }
@@ -34,19 +30,18 @@ impl Scopes<'_> {
 
     /// The value that the innermost graph itself defines under `name`.
     pub(super) fn local(&self, name: &str) -> Option<ValueId> {
-        *self.current.defined.get(name.as_bytes())?
+        self.current.defined.get(name.as_bytes())?
     }
 
     #[inline]
     fn visible(&self, name: &[u8]) -> Option<Option<ValueId>> {
-        let latest = self.current.latest.iter().find(|(known, _)| *known == name).map(|(_, value)| value);
-        latest.or_else(|| self.current.defined.get(name)).copied().or_else(|| self.visible_outside(name))
+        self.current.defined.get(name).or_else(|| self.visible_outside(name))
     }
 
     fn visible_outside(&self, name: &[u8]) -> Option<Option<ValueId>> {
         let inner = std::iter::once(&self.current).chain(self.outer.iter().rev());
         let mut seen = inner.zip(self.outer.iter().rev()).take_while(|(inner, _)| inner.sees_outer_names);
-        seen.find_map(|(_, outer)| outer.defined.get(name).copied())
+        seen.find_map(|(_, outer)| outer.defined.get(name))
     }
 }
 
@@ -112,14 +107,9 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         let scope = &mut self.scopes.current;
-        match scope.defined.entry(name.as_bytes()) {
-            Entry::Vacant(vacant) => _ = vacant.insert(value),
-            Entry::Occupied(occupied) => {
-                let first = *occupied.get();
-                return self.report_redefined(name, first, value);
-            }
+        if let Err(first) = scope.defined.insert(name.as_bytes(), value) {
+            return self.report_redefined(name, first, value);
         }
-        scope.latest = [(name.as_bytes(), value), scope.latest[0]];
         if scope.placeholders.is_empty() { Ok(()) } else { self.fill_placeholder(name, value) }
     }
 

@@ -78,7 +78,7 @@ impl AtomKind {
 
 impl Atom {
     pub(super) fn new(kind: AtomKind) -> Self {
-        let interval = kind.interval(|argument| Ranges::default().bounds(argument));
+        let interval = kind.interval(Dim::bounds);
         Self::within(kind, interval)
     }
 

@@ -1,6 +1,5 @@
 //! Floor division, remainder and exact division of sizes.
 
-use super::sum::Terms;
 use super::{Atom, AtomKind, Dim, Term};
 
 fn gcd(a: u64, b: u64) -> u64 {
@@ -144,21 +143,21 @@ impl Dim {
 
     /// Moves whole multiples of `divisor` out of the division, which leaves an offset in `0..divisor` inside.
     fn quotient_by_constant(&self, divisor: i64) -> Dim {
-        let (mut whole, mut rest) = (Terms::new(), Terms::new());
-        for term in self.terms().iter().filter(|term| term.coefficient % divisor == 0) {
-            whole.push(term.with_coefficient(term.coefficient / divisor));
-        }
-        let inside = if whole.is_empty() {
-            self.with_offset(self.offset.rem_euclid(divisor))
-        } else {
-            self.terms().iter().filter(|term| term.coefficient % divisor != 0).for_each(|term| rest.push(term.clone()));
-            Dim::from_sorted(rest, self.offset.rem_euclid(divisor))
+        let (carried, left) = (self.offset.div_euclid(divisor), self.offset.rem_euclid(divisor));
+        let is_multiple = |term: &&Term| term.coefficient % divisor == 0;
+        let (whole, inside) = match self.terms().iter().filter(is_multiple).count() {
+            0 => (Dim::constant(carried), self.with_offset(left)),
+            all if all == self.terms().len() => return self.terms_divided_by(divisor) + carried,
+            _ => {
+                let whole = self.terms().iter().filter(is_multiple);
+                let whole = whole.map(|term| term.with_coefficient(term.coefficient / divisor)).collect();
+                let rest = self.terms().iter().filter(|term| !is_multiple(term)).cloned().collect();
+                (Dim::from_sorted(whole, carried), Dim::from_sorted(rest, left))
+            }
         };
-        let whole = Dim::from_sorted(whole, self.offset.div_euclid(divisor));
-        match inside.terms().first() {
-            None => whole,
-            Some(leading) if leading.coefficient < 0 => whole - (divisor - 1 - inside) / divisor,
-            Some(_) => whole + inside.fraction(divisor),
+        match inside.terms()[0].coefficient < 0 {
+            true => whole - (divisor - 1 - inside) / divisor,
+            false => whole + inside.fraction(divisor),
         }
     }
 

@@ -214,7 +214,11 @@ impl Dim {
 
     /// A range that holds this size, whatever its symbols are.
     pub fn bounds(&self) -> Interval {
-        Ranges::default().bounds(self)
+        match &self.sum {
+            None if !self.unknown => Interval::exactly(self.offset),
+            Some(sum) if sum.terms.len() == 1 => sum.summary.interval.shifted(self.offset),
+            _ => Ranges::default().bounds(self),
+        }
     }
 
     /// `Some(true)` if the two are always equal, `Some(false)` if never, `None` if that is not known.

@@ -1,6 +1,6 @@
 //! Takes out of a size the cases that the known ranges rule out.
 
-use super::sum::Class;
+use super::sum::{Class, Summary};
 use super::{Atom, AtomKind, Dim, Ranges};
 
 impl Ranges {
@@ -13,16 +13,21 @@ impl Ranges {
     /// A quick filter: if this is false, [`simplified`](Self::simplified) gives `None`.
     #[inline]
     pub fn may_simplify(&self, dim: &Dim) -> bool {
-        dim.sum.as_ref().is_some_and(|sum| match sum.summary.class {
+        dim.sum.as_ref().is_some_and(|sum| self.bears_on(&sum.summary))
+    }
+
+    #[inline]
+    fn bears_on(&self, summary: &Summary) -> bool {
+        match summary.class {
             Class::Polynomial => false,
             // A quotient by a constant goes only once it has a single value, which takes a bound from above.
-            Class::QuasiPolynomial => sum.summary.mask & self.capped_mask != 0,
-            Class::General => sum.summary.mask & self.mask != 0,
-        })
+            Class::QuasiPolynomial => summary.mask & self.capped_mask != 0,
+            Class::General => summary.mask & self.mask != 0,
+        }
     }
 
     fn simplified_atom(&self, atom: &Atom) -> Option<Dim> {
-        if atom.as_symbol().is_some() || atom.summary().mask & self.mask == 0 {
+        if !self.bears_on(atom.summary()) {
             return None;
         }
         if let Some(value) = self.interval_of_atom(atom).as_constant() {

@@ -244,9 +244,12 @@ impl Dim {
 
     /// This size without the term that is a multiple of `atom` alone.
     pub(super) fn without_term(&self, atom: &Atom) -> Dim {
-        let mut rest = Terms::new();
-        self.terms().iter().filter(|term| term.as_atom() != Some(atom)).for_each(|term| rest.push(term.clone()));
-        Dim::from_sorted(rest, self.offset)
+        match self.terms() {
+            [only] if only.as_atom() == Some(atom) => Dim::constant(self.offset),
+            terms => {
+                Dim::from_sorted(terms.iter().filter(|it| it.as_atom() != Some(atom)).cloned().collect(), self.offset)
+            }
+        }
     }
 
     /// Replaces outermost atoms, or gives `None` if `replace` changes none.

@@ -281,7 +281,8 @@ impl Graph {
     }
 
     fn nodes_from(&self, first: usize) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        (first..self.nodes.len()).filter_map(|index| self.node(NodeId::new(index)).ok())
+        let all = self.nodes.iter().enumerate().skip(first).filter(|(_, data)| !data.is_erased);
+        all.map(|(index, data)| Node { graph: self, id: NodeId::new(index), data })
     }
 
     /// Every value of every region, oldest first.
@@ -347,6 +348,12 @@ impl Graph {
     /// What the inputs' sizes must satisfy, besides what the nodes demand.
     pub fn preconditions(&self) -> &[Constraint] {
         &self.preconditions
+    }
+
+    /// Whether there is one region and nothing has been erased, so that any node may read any value.
+    #[inline]
+    pub(crate) fn is_flat_and_whole(&self) -> bool {
+        self.regions.len() == 1 && !self.has_erasures
     }
 
     fn record_declaration(&mut self, value: ValueId, ty: Type) {

@@ -44,6 +44,9 @@ impl<'g> Shapes<'g> {
     }
 
     fn may_freeze_a_symbol(&self) -> bool {
+        if self.state.solver.requires_only_least_sizes() {
+            return false;
+        }
         let demands = self.constraints();
         let symbols = Vec::from_iter(BTreeSet::from_iter(demands.iter().flat_map(|it| it.constraint.symbols())));
         // Of two sizes, one may be left out by an assumption.

@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Engine, Entry, Mark, Visit};
 use crate::Fact;
-use crate::solver::{Kind, Record, Solver};
+use crate::solver::{Kind, Record};
 
 /// Each round of a recursion can only fill in types that were missing, so a few are enough.
 const MOST_ROUNDS: usize = 8;
@@ -45,20 +45,7 @@ impl Signature {
 
 impl<'a> Engine<'a> {
     pub(super) fn infer_functions(&mut self) {
-        if self.state.options.sizes.is_empty() || self.graph.functions().len() == 0 {
-            return self.infer_signatures(&BTreeMap::new());
-        }
-        // The solver cannot take a fixed size back, so the functions start from one that has none.
-        let fixed = std::mem::take(&mut self.state.options.sizes);
-        self.state.solver = Solver::default();
-        self.renew_budget();
-        self.declare_symbols();
-        self.infer_signatures(&fixed);
-        self.state.options.sizes = fixed;
-        self.declare_symbols();
-    }
-
-    fn infer_signatures(&mut self, fixed: &BTreeMap<String, usize>) {
+        let fixed = &self.state.options.sizes.clone();
         let functions: Vec<Function<'a>> = self.graph.functions().collect();
         self.state.signatures = functions.iter().map(|&function| declared_signature(function)).collect();
         let calls = self.call_graph(&functions);

@@ -74,6 +74,7 @@ pub(super) fn merge(
     let mut engine = Engine { graph, rules: &dispatch, state: &mut merged };
     engine.renew_budget();
     engine.declare_symbols();
+    engine.fix_sizes();
     let is_general = |record: &Record| record.kind != Kind::Assumption && record.constraint.sizes().all(is_of_inputs);
     let general = unsplit_run.get().map(|unsplit| unsplit.solver.records().filter(is_general));
     let is_common = |record: &Record| {

@@ -243,7 +243,13 @@ impl Engine<'_> {
 
     #[inline(never)]
     fn require_non_negative(&mut self, size: &Dim, visit: Visit) -> bool {
-        self.state.solver.ranges().is_non_negative(size) || self.require(Constraint::at_least(size, 0), visit.node)
+        // An operand's sizes have passed this check, and looking at a few of them is cheaper than a proof.
+        const MOST_OPERANDS: usize = 4;
+        let operands = self.graph.node(visit.node).into_iter().flat_map(|node| node.operands().flatten());
+        let is_had_by = |operand: Value<'_>| self.fact(operand).ty.dims().is_some_and(|dims| dims.contains(size));
+        (size.is_symbolic() && operands.take(MOST_OPERANDS).any(is_had_by))
+            || self.state.solver.ranges().is_non_negative(size)
+            || self.require(Constraint::at_least(size, 0), visit.node)
     }
 
     /// Resolves a size that is not a constant, and says whether it had to give way to the fresh symbol of its place.

@@ -30,8 +30,9 @@ impl Engine<'_> {
         }
         self.renew_budget();
         self.declare_symbols();
-        // A function's symbols are its own, so a precondition on one of the same name is not about them.
+        // A function's symbols are its own, so a fixed size or a precondition of the same name is not about them.
         self.without_assumptions_if(self.state.policy.case.is_some(), Self::infer_functions);
+        self.fix_sizes();
         self.state_preconditions();
         if self.state.policy.case.is_some() && !self.state.findings.of_graph.is_empty() {
             return;
@@ -56,12 +57,9 @@ impl Engine<'_> {
     pub(super) fn declare_symbols(&mut self) {
         // Substituting for each symbol in turn is quadratic in a size's complexity.
         const SMALL: usize = 8;
-        let State { solver, options, policy, .. } = &mut *self.state;
+        let State { solver, policy, .. } = &mut *self.state;
         if policy.covers_every_run() {
             solver.admit_empty_inputs();
-        }
-        for (name, size) in &options.sizes {
-            solver.fix(Symbol::named(name), (*size).into());
         }
         for (_, input) in self.graph.inputs() {
             input.declared_type().unwrap_or(&Type::Unknown).any_dim(|dim| {
@@ -73,6 +71,11 @@ impl Engine<'_> {
                 false
             });
         }
+    }
+
+    pub(super) fn fix_sizes(&mut self) {
+        let State { solver, options, .. } = &mut *self.state;
+        options.sizes.iter().for_each(|(name, &size)| solver.fix(Symbol::named(name), size.into()));
     }
 
     fn state_preconditions(&mut self) {

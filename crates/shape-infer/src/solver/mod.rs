@@ -54,6 +54,11 @@ struct Entry {
 /// The entries that give an expression its lower and its upper bound.
 type Reasons = [Option<usize>; 2];
 
+/// Whether a range only bounds one symbol from below.
+fn is_least_size((base, range): &(Dim, Interval)) -> bool {
+    base.as_symbol().is_some() && range.max().is_none()
+}
+
 #[derive(Clone, Debug)]
 enum Undo {
     Solution(Symbol, Option<Dim>),
@@ -246,6 +251,12 @@ impl Solver {
     /// The records in force, oldest first. Together they imply everything that was ever required.
     pub(crate) fn records(&self) -> impl Iterator<Item = Record> {
         self.records_from(0)
+    }
+
+    /// Whether all that is required of symbols, assumptions aside, is that each is large enough.
+    pub(crate) fn requires_only_least_sizes(&self) -> bool {
+        let mut required = self.entries.iter().filter(|it| !it.is_retired && it.record.kind != Kind::Assumption);
+        required.all(|entry| entry.record.constraint.as_range().is_some_and(|range| is_least_size(&range)))
     }
 
     /// The records made since `mark` that are still in force.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use ir_core::{Constraint, Dim, Interval, NodeId, Ranges, Symbol};
 
 use super::effort::STEPS_A_CONSTRAINT;
-use super::{Assumption, Contradiction, Entry, Kind, Reasons, Record, Solver, Undo};
+use super::{Assumption, Contradiction, Entry, Kind, Reasons, Record, Solver, Undo, is_least_size};
 
 /// Two constraints can narrow each other one step at a time. Stopping early only leaves them less simplified.
 const MOST_REVISITS: usize = 4096;
@@ -27,7 +27,7 @@ impl Solver {
             let mut parts = parts.ok_or(Contradiction)?.into_iter().map(|constraint| Record { constraint, ..record });
             let Some(part) = parts.next() else { continue };
             // Each part was simplified without the others, so all but the first go round again.
-            agenda.extend(parts);
+            parts.for_each(|other| agenda.push_back(other));
             revisits = revisits.saturating_sub(1);
             self.learn(part, &mut agenda, revisits > 0)?;
         }
@@ -66,8 +66,7 @@ impl Solver {
     /// Stores one simplified constraint.
     fn learn(&mut self, mut record: Record, agenda: &mut Agenda, revisit: bool) -> Result<(), Contradiction> {
         let as_range = record.constraint.as_range();
-        let is_least_size =
-            as_range.as_ref().is_some_and(|(base, range)| base.as_symbol().is_some() && range.max().is_none());
+        let is_least_size = as_range.as_ref().is_some_and(is_least_size);
         if record.node.is_some() && !is_least_size && self.admits_only_empty_inputs(&record.constraint) {
             return Err(Contradiction);
         }
