@@ -9,6 +9,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use crate::name::{Name, Wanted};
 use crate::{AttrKind, Attribute, Node, OpTable, SizeArithmetic, Tensor};
 
 /// A named set of operations. Two dialects are the same if their names are.
@@ -86,7 +87,7 @@ impl fmt::Display for Arity {
 /// One attribute of an operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AttrDecl {
-    name: SmolStr,
+    name: Name,
     kind: AttrKind,
     default: Option<Attribute>,
 }
@@ -95,7 +96,7 @@ impl AttrDecl {
     /// The name.
     #[inline]
     pub fn name(&self) -> &str {
-        &self.name
+        self.name.as_str()
     }
 
     /// What it accepts.
@@ -353,7 +354,12 @@ impl OpDecl {
     /// The attribute of this name.
     #[inline]
     pub fn find_attr(&self, name: &str) -> Option<&AttrDecl> {
-        self.attrs.iter().find(|attr| attr.name == name)
+        self.wanted_attr(Wanted::new(name))
+    }
+
+    #[inline]
+    pub(crate) fn wanted_attr(&self, name: Wanted<'_>) -> Option<&AttrDecl> {
+        self.attrs.iter().find(|attr| attr.name.is(name))
     }
 
     /// Whether attributes besides those declared are allowed.

@@ -34,6 +34,7 @@ mod dim;
 mod dtype;
 mod graph;
 mod limits;
+mod name;
 mod op_table;
 mod size_arithmetic;
 mod tensor;

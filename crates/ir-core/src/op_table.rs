@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 use crate::OpDecl;
+use crate::name::{Name, Wanted};
 
 /// The operations of a dialect, indexed by name. Clones share one table.
 #[derive(Clone, Default)]
@@ -21,7 +22,7 @@ struct Entries {
     decls: Vec<OnceLock<Versions>>,
     declare: Option<Arc<Declare>>,
     /// Each name with a position, sorted. Names that come sorted need no work, where hashing them would.
-    by_name: Vec<(SmolStr, usize)>,
+    by_name: Vec<(Name, usize)>,
     /// The names of the operations that are constants.
     constants: OnceLock<Vec<SmolStr>>,
 }
@@ -40,9 +41,8 @@ impl OpTable {
     ) -> Self {
         let mut entries = Entries { declare: Some(Arc::new(declare)), ..Entries::default() };
         entries.decls.resize_with(names.len(), OnceLock::new);
-        let mut by_name = Vec::from_iter(names.zip(0..));
-        by_name.sort();
-        entries.by_name = by_name.into_iter().map(|(name, position)| (SmolStr::new_static(name), position)).collect();
+        entries.by_name = names.map(Name::of_static).zip(0..).collect();
+        entries.by_name.sort();
         Self(Arc::new(entries))
     }
 
@@ -67,9 +67,9 @@ impl OpTable {
 
     #[inline(never)]
     pub(crate) fn locate(&self, name: &str, version: Option<u32>) -> Option<(usize, &Arc<OpDecl>)> {
-        // Names mostly differ in a first letter or two, sooner than a call of `memcmp` could say so.
-        let up_to_name = &self.0.by_name[..self.0.by_name.partition_point(|(known, _)| known.bytes().le(name.bytes()))];
-        up_to_name.iter().rev().take_while(|(known, _)| known == name).find_map(|&(_, position)| {
+        let name = Wanted::new(name);
+        let up_to_name = &self.0.by_name[..self.0.by_name.partition_point(|(known, _)| known.order(name).is_le())];
+        up_to_name.iter().rev().take_while(|(known, _)| known.is(name)).find_map(|&(_, position)| {
             let decl = self.at(position).iter().rfind(|decl| version.is_none_or(|version| decl.exists_in(version)))?;
             Some((position, decl))
         })

@@ -142,12 +142,12 @@ fn verify_connections(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
 #[inline(never)]
 fn verify_attributes(node: Node<'_>, decl: &OpDecl, faults: &mut Vec<Fault>) {
     let report = &mut |kind| faults.push(Fault { node: node.id(), kind });
-    let (declared, mut required) = (decl.attrs(), decl.required_attrs);
-    for (at, (name, value)) in node.attrs().enumerate() {
-        match declared.iter().find(|attr| attr.name() == name) {
-            Some(attr) if at == 0 || !node.attrs().take(at).any(|(earlier, _)| earlier == name) => {
+    let (given, mut required) = (node.named_attrs(), decl.required_attrs);
+    for (at, (name, value)) in given.iter().enumerate() {
+        match decl.wanted_attr(name.as_wanted()) {
+            Some(attr) if given[..at].iter().all(|(earlier, _)| earlier != name) => {
                 required -= usize::from(attr.default_value().is_none());
-                verify_declared(node, attr, name, value, report);
+                verify_declared(node, attr, name.as_str(), value, report);
             }
             _ => return verify_attributes_from(at, node, decl, faults),
         }

@@ -93,12 +93,16 @@ impl Contents {
     pub fn of(tensor: &Tensor) -> Option<Self> {
         let size = |element: i128| i64::try_from(element).map_or(Dim::unknown(), Dim::constant);
         match (Self::are_followed(tensor), tensor.dtype()) {
-            (true, dtype) if dtype.is_float() => Some(Self::Reals(tensor.floats().ok()?.map(Real::Constant).collect())),
-            // Exporters write thousands of these, so they skip the decoder of arbitrary widths.
+            // Exporters write thousands of these two types, so they skip the decoder of arbitrary widths.
+            (true, DType::F32) => {
+                let (elements, _) = tensor.bytes().ok()?.as_chunks();
+                Some(Self::Reals(elements.iter().map(|&it| Real::Constant(f32::from_le_bytes(it).into())).collect()))
+            }
             (true, DType::I64) => {
                 let (elements, _) = tensor.bytes().ok()?.as_chunks();
                 Some(Self::ints(elements.iter().map(|&bytes| i64::from_le_bytes(bytes))))
             }
+            (true, dtype) if dtype.is_float() => Some(Self::Reals(tensor.floats().ok()?.map(Real::Constant).collect())),
             (true, _) => Some(Self::Ints(tensor.ints().ok()?.map(size).collect())),
             (false, DType::I32 | DType::I64) if !tensor.is_stored() => {
                 let elements = tensor.ints().ok()?;

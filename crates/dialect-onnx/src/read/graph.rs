@@ -1,6 +1,6 @@
 //! Reads graphs: their inputs, initializers, declarations and outputs.
 
-use ir_core::{Attribute, RegionId, Role, Tensor, ValueId};
+use ir_core::{RegionId, Role, Tensor, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::admits;
@@ -126,8 +126,7 @@ impl<'a> Reader<'a> {
 
     fn initializer(&mut self, Initializer { name, tensor, message }: Initializer<'a>, region: RegionId) -> Step<()> {
         let constant = self.default_operator("Constant")?;
-        let attributes = [("value", Attribute::from(tensor)), (INITIALIZER, true.into())];
-        let node = self.graph.build(constant).within(region).attrs(attributes).finish()?;
+        let node = self.graph.build(constant).within(region).attr("value", tensor).attr(INITIALIZER, true).finish()?;
         message.map_or(Ok(()), |message| self.record(node, self.sources.tensors, message))?;
         let value = self.graph.node(node)?.result(0).map(|value| value.id());
         value.map_or(Ok(()), |value| self.define(name, value))

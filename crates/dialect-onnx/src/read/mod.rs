@@ -28,6 +28,7 @@ use self::node::Nodes;
 use self::opsets::Opsets;
 pub(crate) use self::opsets::{NEWER, dialect_name};
 use self::scope::Scopes;
+use self::tensor::RecentShapes;
 pub(crate) use self::tensor::{Inline, Sparse};
 pub(crate) use self::types::{admits, declared_size, declared_type, type_of_entry};
 use crate::proto::{Malformed, ModelProto};
@@ -111,6 +112,7 @@ pub fn read_shared(file: &Bytes, options: &ReadOptions<'_>) -> Model {
         folder: &options.folder,
         unreadable_files: FxHashSet::default(),
         nodes: Nodes::default(),
+        shapes: RecentShapes::default(),
         diagnostics: Vec::new(),
     };
     if let Err(stop) = reader.main_graph(&model.graphs).and_then(|()| reader.finish(&model)) {
@@ -150,6 +152,7 @@ struct Reader<'a> {
     /// The locations of external data that have been warned of.
     unreadable_files: FxHashSet<String>,
     nodes: Nodes<'a>,
+    shapes: RecentShapes,
     diagnostics: Vec<Diagnostic>,
 }
 

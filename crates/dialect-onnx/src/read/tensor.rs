@@ -1,17 +1,33 @@
 //! Reads tensors. A small one is decoded at once, and any other keeps only its place.
 
-use ir_core::{Bytes, DType, DataFolder, Diagnostic, FileRange, Limit, Tensor, TensorShape, TensorSource};
+use ir_core::{Bytes, DType, Diagnostic, FileRange, Limit, Tensor, TensorShape, TensorSource};
 use shape_infer::Contents;
 
 use super::{Reader, Step, Stop};
 use crate::dtype::dtype_from_code;
 use crate::proto::{SparseTensorProto, Storage, TensorProto};
 
+/// The shapes of recent tensors. A model has few, so most tensors need no memory for theirs.
+#[derive(Default)]
+pub(super) struct RecentShapes([TensorShape; 32]);
+
+impl RecentShapes {
+    fn get(&mut self, dims: &[i64]) -> Step<TensorShape> {
+        let hash =
+            dims.iter().fold(dims.len() as u64, |hash, &size| (hash ^ size as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let recent = &mut self.0[(hash >> 59) as usize];
+        if recent.dims().is_none_or(|known| known != dims) {
+            *recent = shape_of(dims)?;
+        }
+        Ok(recent.clone())
+    }
+}
+
 impl Reader<'_> {
     /// `label` names the tensor in messages if it has no name of its own.
     pub(super) fn tensor(&mut self, proto: &TensorProto<'_>, label: &str) -> Step<Tensor> {
         self.limits.check(Limit::Rank, proto.dims.len())?;
-        let tensor = dense(self.file, proto, label, self.folder)?;
+        let tensor = self.dense(proto, label)?;
         if let Some(range) = tensor.file_range().filter(|_| Contents::are_followed(&tensor))
             && let Err(error) = tensor.bytes()
             && self.unreadable_files.insert(range.file.location().to_owned())
@@ -25,12 +41,42 @@ impl Reader<'_> {
     /// A sparse tensor, as the dense one that it stands for.
     pub(super) fn sparse_tensor(&mut self, proto: &SparseTensorProto<'_>, label: &str) -> Step<Tensor> {
         self.limits.check(Limit::Rank, proto.dims.len())?;
-        let values = dense(self.file, &proto.values, label, self.folder)?;
-        let indices =
-            proto.indices.as_ref().map(|indices| dense(self.file, indices, label, self.folder)).transpose()?;
+        let values = self.dense(&proto.values, label)?;
+        let indices = proto.indices.as_ref().map(|indices| self.dense(indices, label)).transpose()?;
         let (dtype, shape, name) = (values.dtype(), shape_of(&proto.dims)?, name_of(&proto.values, label));
         let source = Sparse { message: self.file.slice_ref(proto.message), dims: proto.dims.to_vec(), values, indices };
         Ok(Tensor::from_source(dtype, shape, name, source))
+    }
+
+    fn dense(&mut self, proto: &TensorProto<'_>, label: &str) -> Step<Tensor> {
+        let (file, folder) = (self.file, self.folder);
+        let Some(dtype) = dtype_from_code(proto.data_type) else {
+            return Err(Stop::invalid(format_args!("there is no element type {}", proto.data_type)));
+        };
+        let (shape, name) = (self.shapes.get(&proto.dims)?, name_of(proto, label));
+        let is_small = proto.element_count() <= Tensor::SMALL;
+        match proto.storage {
+            Storage::External => {
+                let data = proto.external_data()?;
+                let number = |text: Option<&str>| {
+                    let refusal =
+                        |text| Stop::invalid(format_args!("`{text}` is no offset or length of external data"));
+                    text.map(|text| text.trim().parse::<u64>().map_err(|_| refusal(text))).transpose()
+                };
+                let range =
+                    FileRange::new(folder.file(data.location), number(data.offset)?.unwrap_or(0), number(data.length)?);
+                Ok(Tensor::in_file(dtype, shape, name, range))
+            }
+            Storage::Absent if proto.element_count() > 0 => Ok(Tensor::absent(dtype, shape, name)),
+            _ if is_small => decode(file, proto, dtype, shape),
+            storage => {
+                // Raw bytes are measured without being read.
+                if matches!(storage, Storage::Raw(_)) {
+                    decode(file, proto, dtype, shape.clone())?;
+                }
+                Ok(Tensor::from_source(dtype, shape, name, Inline { message: file.slice_ref(proto.message), dtype }))
+            }
+        }
     }
 }
 
@@ -42,35 +88,6 @@ fn shape_of(dims: &[i64]) -> Step<TensorShape> {
     match dims.iter().find(|&&size| size < 0) {
         Some(size) => Err(Stop::invalid(format_args!("a tensor cannot have size {size}"))),
         None => Ok(dims.into()),
-    }
-}
-
-fn dense(file: &Bytes, proto: &TensorProto<'_>, label: &str, folder: &DataFolder) -> Step<Tensor> {
-    let Some(dtype) = dtype_from_code(proto.data_type) else {
-        return Err(Stop::invalid(format_args!("there is no element type {}", proto.data_type)));
-    };
-    let (shape, name) = (shape_of(&proto.dims)?, name_of(proto, label));
-    let is_small = proto.element_count() <= Tensor::SMALL;
-    match proto.storage {
-        Storage::External => {
-            let data = proto.external_data()?;
-            let number = |text: Option<&str>| {
-                let refusal = |text| Stop::invalid(format_args!("`{text}` is no offset or length of external data"));
-                text.map(|text| text.trim().parse::<u64>().map_err(|_| refusal(text))).transpose()
-            };
-            let range =
-                FileRange::new(folder.file(data.location), number(data.offset)?.unwrap_or(0), number(data.length)?);
-            Ok(Tensor::in_file(dtype, shape, name, range))
-        }
-        Storage::Absent if proto.element_count() > 0 => Ok(Tensor::absent(dtype, shape, name)),
-        _ if is_small => decode(file, proto, dtype, shape),
-        storage => {
-            // Raw bytes are measured without being read.
-            if matches!(storage, Storage::Raw(_)) {
-                decode(file, proto, dtype, shape.clone())?;
-            }
-            Ok(Tensor::from_source(dtype, shape, name, Inline { message: file.slice_ref(proto.message), dtype }))
-        }
     }
 }
 

@@ -6,12 +6,13 @@ use shape_infer::{NodeContext, ShapeError};
 use crate::dtype::dtype_from_code;
 
 /// The items of a list attribute. One that is left out has none.
+#[inline(always)]
 pub(super) fn list_attr<'a>(cx: &NodeContext<'a>, name: &str) -> Result<&'a [Attribute], ShapeError> {
     Ok(cx.attr::<Option<_>>(name)?.unwrap_or_default())
 }
 
 /// Whether an attribute is 1, for the switches that execution turns on by no other value.
-#[inline]
+#[inline(always)]
 pub(super) fn is_one(cx: &NodeContext<'_>, name: &str) -> Result<bool, ShapeError> {
     Ok(cx.attr::<Option<i64>>(name)? == Some(1))
 }

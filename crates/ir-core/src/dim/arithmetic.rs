@@ -177,7 +177,7 @@ impl<T: Into<Dim>> Product<T> for Dim {
         let (mut constant, mut earlier, mut last) = (Dim::ONE, None::<Dim>, None);
         for dim in dims.map(T::into) {
             if !dim.is_symbolic() {
-                constant *= dim;
+                constant = constant.apply(&dim, |a, b| a.offset.checked_mul(b.offset).map(Dim::constant));
             } else if let Some(before) = last.replace(dim) {
                 earlier = Some(if let Some(earlier) = earlier { earlier * before } else { before });
             }

@@ -31,6 +31,7 @@ pub(super) struct Goal {
 impl Goal {
     pub(super) const BEST: Self = Self { useless: i64::MIN, enough: i64::MAX };
     pub(super) const NON_NEGATIVE: Self = Self { useless: -1, enough: 0 };
+    pub(super) const SIGN: Self = Self { useless: -1, enough: 1 };
 
     /// The goal for `divisor` times the sum, whose bound is then divided and rounded up.
     fn times(self, divisor: i64) -> Self {

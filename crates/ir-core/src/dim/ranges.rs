@@ -154,17 +154,17 @@ impl Ranges {
         if are_independent(dim.terms().iter().map(Term::parts)) {
             return self.interval(dim);
         }
-        self.bounds_of(&mut Linear::of(dim))
+        self.bounds_of(&mut Linear::of(dim), Goal::BEST)
     }
 
-    /// The same for a sum, which this uses up.
-    fn bounds_of(&self, sum: &mut Linear<'_>) -> Interval {
+    /// The same for a sum, which this uses up. The goal is for each end, seen as a lower bound.
+    fn bounds_of(&self, sum: &mut Linear<'_>, goal: Goal) -> Interval {
         let quick = self.interval_of_sum(sum);
         if are_independent(sum.parts.iter().copied()) {
             return quick;
         }
-        let low = self.improved(sum, quick, Goal::BEST, &mut { FUEL });
-        let negated = sum.scale(-1).map_or(i64::MIN, |()| self.lower_bound(sum, Goal::BEST, &mut { FUEL }));
+        let low = self.improved(sum, quick, goal, &mut { FUEL });
+        let negated = sum.scale(-1).map_or(i64::MIN, |()| self.lower_bound(sum, goal, &mut { FUEL }));
         quick.intersect(Interval { low, high: negated.saturating_neg() })
     }
 
@@ -215,7 +215,7 @@ impl Ranges {
         if sum.offset % common_divisor(sum.parts.iter().map(|&(_, coefficient)| coefficient)) != 0 {
             return Some(false);
         }
-        let bounds = self.bounds_of(sum);
+        let bounds = self.bounds_of(sum, Goal::SIGN);
         if bounds.contains(0) { (bounds.as_constant() == Some(0)).then_some(true) } else { Some(false) }
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use crate::ValueId;
+use crate::name::prefix_of;
 use crate::text::is_word;
 
 /// A size that is fixed during a run but not known before it. It is never negative.
@@ -81,8 +82,7 @@ impl Symbol {
 
     /// A number that never falls from one symbol to a greater one.
     pub(super) fn sort_key(&self) -> u64 {
-        let Some(name) = self.name() else { return u64::MAX };
-        name.bytes().zip((0..8).rev()).fold(0, |key, (byte, place)| key | u64::from(byte) << (8 * place))
+        self.name().map_or(u64::MAX, prefix_of)
     }
 
     /// This symbol's bit in [`Dim::symbol_mask`](crate::Dim::symbol_mask).

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-
 use super::ids::OperandId;
 use super::{CallSiteId, Graph, GraphError, Node, NodeData, NodeId, Role, Run, Sharing, ValueId};
+use crate::name::Name;
 use crate::{Attribute, Span, Type};
 
 /// One entry of a graph's journal. New nodes need none: they are the end of the arena.
@@ -107,7 +106,7 @@ impl Graph {
     pub fn set_attr(&mut self, node: NodeId, name: &str, value: impl Into<Attribute>) -> Result<(), GraphError> {
         self.node(node)?;
         let NodeData { attributes: mut run, attribute_sharing, .. } = self.nodes[node.index()];
-        let position = self.attributes[run.range()].iter().position(|(known, _)| known == name);
+        let position = self.attributes[run.range()].iter().position(|(known, _)| known.as_str() == name);
         // A run can only grow at the end of the pool.
         let must_grow = position.is_none() && run.range().end < self.attributes.len();
         if must_grow || attribute_sharing != Sharing::None {
@@ -204,7 +203,7 @@ impl Graph {
         let data = &mut self.nodes[node.index()];
         let run = std::mem::take(&mut data.attributes);
         match std::mem::replace(&mut data.attribute_sharing, Sharing::None) {
-            Sharing::None => self.attributes[run.range()].fill((SmolStr::default(), Attribute::None)),
+            Sharing::None => self.attributes[run.range()].fill((Name::default(), Attribute::None)),
             _ => self.has_unshared_attributes = true,
         }
     }

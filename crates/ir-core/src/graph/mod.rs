@@ -39,6 +39,7 @@ pub use side_table::{SideTable, TableKey};
 use smol_str::SmolStr;
 pub use view::{Function, Node, Region, Use, Value};
 
+use crate::name::Name;
 use crate::{Attribute, Constraint, Dim, Span, Type};
 
 /// A tensor program: named inputs and outputs, the nodes between them, and a table of functions.
@@ -51,7 +52,7 @@ pub struct Graph {
     live_nodes: usize,
     values: Vec<ValueData>,
     operands: Vec<Operand>,
-    attributes: Vec<(SmolStr, Attribute)>,
+    attributes: Vec<(Name, Attribute)>,
     regions: Vec<RegionData>,
     /// The regions of nodes; a node owns a run of them.
     owned_regions: Vec<RegionId>,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::ids::OperandId;
 use super::{CallSiteId, Graph, NodeData, NodeId, Op, OpId, RegionData, RegionId, Role, Sharing, ValueId};
+use crate::name::{Name, Wanted};
 use crate::{Attribute, Diagnostic, Severity, Span, Type};
 
 /// A node: an operation applied to operands, with attributes, regions and results.
@@ -125,7 +126,12 @@ impl<'g> Node<'g> {
     /// The attributes that the node sets, without defaults.
     #[inline]
     pub fn attrs(self) -> impl ExactSizeIterator<Item = (&'g str, &'g Attribute)> + Clone {
-        self.graph.attributes[self.data.attributes.range()].iter().map(|(name, value)| (name.as_str(), value))
+        self.named_attrs().iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    #[inline]
+    pub(crate) fn named_attrs(self) -> &'g [(Name, Attribute)] {
+        &self.graph.attributes[self.data.attributes.range()]
     }
 
     /// Whether a live, older node of the same operation is sure to have the same attributes.
@@ -135,10 +141,15 @@ impl<'g> Node<'g> {
     }
 
     /// An attribute as the node sets it, or else its default.
-    #[inline]
+    #[inline(always)]
     pub fn attr(self, name: &str) -> Option<&'g Attribute> {
-        let set = self.attrs().find(|(known, _)| *known == name).map(|(_, value)| value);
-        set.or_else(|| self.op().decl().find_attr(name)?.default_value())
+        self.wanted_attr(Wanted::new(name))
+    }
+
+    #[inline]
+    fn wanted_attr(self, name: Wanted<'_>) -> Option<&'g Attribute> {
+        let set = self.named_attrs().iter().find(|(known, _)| known.is(name)).map(|(_, value)| value);
+        set.or_else(|| self.op().decl().wanted_attr(name)?.default_value())
     }
 
     /// The text that the node was read from.

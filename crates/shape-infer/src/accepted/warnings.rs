@@ -1,12 +1,11 @@
 //! The marks of a broken export: a symbol that can take only one size, and an output with a wrong declared shape.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 
-use ir_core::{Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
+use ir_core::{Constraint, Diagnostic, Dim, Node, Role, Severity, Symbol, Value};
 
 use super::{AcceptedSizes, SizeSet, SymbolSizes, separate};
-use crate::{Contents, Demand, InferOptions, ShapeRule, Shapes, infer_with};
+use crate::{Contents, InferOptions, ShapeRule, Shapes, infer_with};
 
 impl<'g> Shapes<'g> {
     /// Warnings that the graph is not what its inputs and outputs declare, each with the node at fault.
@@ -47,16 +46,22 @@ impl<'g> Shapes<'g> {
         if self.state.solver.requires_only_least_sizes() {
             return false;
         }
-        let demands = self.constraints();
-        let symbols = Vec::from_iter(BTreeSet::from_iter(demands.iter().flat_map(|it| it.constraint.symbols())));
+        let solver = &self.state.solver;
+        let is_of_inputs = |it: &Constraint| !it.sizes().any(|size| size.mentions(|symbol| !solver.is_input(symbol)));
+        let demands = Vec::from_iter(solver.records().map(|record| record.constraint).filter(is_of_inputs));
+        let mut symbols = Vec::from_iter(demands.iter().flat_map(Constraint::symbols));
+        symbols.sort();
+        symbols.dedup();
+        if self.has_two_examples(&symbols, &demands) {
+            return false;
+        }
         // Of two sizes, one may be left out by an assumption.
         let is_narrow = |sizes: &SizeSet| sizes.max.is_some_and(|max| max - sizes.min < 2 * sizes.modulus);
-        !self.has_two_examples(&symbols, &demands)
-            && separate::separate(&symbols, demands).symbols.iter().any(|it| is_narrow(&it.sizes))
+        separate::separate(&symbols, self.constraints()).symbols.iter().any(|it| is_narrow(&it.sizes))
     }
 
     /// Whether the graph is quickly seen to run at two choices of sizes that differ in every symbol.
-    fn has_two_examples(&self, symbols: &[Symbol], demands: &[Demand]) -> bool {
+    fn has_two_examples(&self, symbols: &[Symbol], demands: &[Constraint]) -> bool {
         const MOST_TRIED: usize = 4;
         let ranges = Vec::from_iter(symbols.iter().map(|symbol| self.bounds(&symbol.clone().into())));
         // One symbol may have to be the largest, as the length of a mask is.
@@ -65,17 +70,14 @@ impl<'g> Shapes<'g> {
             wanted.max(ranges[at].min().unwrap_or(0)).min(ranges[at].max().unwrap_or(i64::MAX))
         };
         let runs = |&choice: &(i64, Option<usize>)| {
-            let size_of =
-                |symbol: &Symbol| Some(symbols.binary_search(symbol).map_or(choice.0, |at| size_of(choice, at)));
-            demands.iter().all(|demand| demand.constraint.evaluate(size_of) == Some(true))
-                && self.state.solver.assumed().iter().all(|assumed| assumed.size.evaluate(size_of) >= Some(1))
+            let size_of = |symbol: &Symbol| symbols.binary_search(symbol).ok().map(|at| size_of(choice, at));
+            demands.iter().all(|demand| demand.evaluate(size_of) == Some(true))
+                && self.state.solver.assumed().iter().all(|it| it.size.evaluate(size_of).is_none_or(|size| size >= 1))
         };
-        let has_two = |largest: Option<usize>| {
-            let mut examples = [8, 4096, 16, 32, 64].into_iter().map(|size| (size, largest)).filter(runs);
-            let differ = |a, b| (0..symbols.len()).all(|at| size_of(a, at) != size_of(b, at) && size_of(a, at) > 0);
-            examples.next().is_some_and(|first| examples.any(|second| differ(first, second)))
-        };
-        symbols.is_empty() || std::iter::once(None).chain((0..symbols.len().min(MOST_TRIED)).map(Some)).any(has_two)
+        let largest = std::iter::once(None).chain((0..symbols.len().min(MOST_TRIED)).map(Some));
+        let Some(first) = largest.map(|largest| (32, largest)).find(runs) else { return false };
+        let differs = |&other: &_| (0..symbols.len()).all(|at| size_of(first, at) != size_of(other, at));
+        [64, 16, 4096].into_iter().map(|size| (size, first.1)).filter(differs).any(|other| runs(&other))
     }
 
     fn frozen(&self, own: &SymbolSizes) -> Option<(Node<'g>, Diagnostic)> {

@@ -39,23 +39,34 @@ fn broadcast_unlike(cx: &mut NodeContext<'_>, left: &Dim, right: &Dim, axis: usi
 
 /// Broadcasts two shapes with their last axes aligned, as NumPy does.
 pub fn broadcast(cx: &mut NodeContext<'_>, left: &[Dim], right: &[Dim]) -> Result<Vec<Dim>, ShapeError> {
+    let mut dims = Vec::with_capacity(left.len().max(right.len()));
+    push_broadcast(cx, &mut dims, left, right).map(|()| dims)
+}
+
+pub(super) fn push_broadcast(
+    cx: &mut NodeContext<'_>,
+    dims: &mut Vec<Dim>,
+    left: &[Dim],
+    right: &[Dim],
+) -> Result<(), ShapeError> {
     let rank = left.len().max(right.len());
-    broadcast_at(cx, rank, (left, rank - left.len()), (right, rank - right.len()))
+    push_aligned(cx, dims, (left, rank - left.len()), (right, rank - right.len()))
 }
 
 /// Broadcasts two shapes with their first axes aligned.
 pub fn broadcast_leading(cx: &mut NodeContext<'_>, left: &[Dim], right: &[Dim]) -> Result<Vec<Dim>, ShapeError> {
-    broadcast_at(cx, left.len().max(right.len()), (left, 0), (right, 0))
+    let mut dims = Vec::with_capacity(left.len().max(right.len()));
+    push_aligned(cx, &mut dims, (left, 0), (right, 0)).map(|()| dims)
 }
 
 /// Broadcasts two shapes, each given with the axis of the result at which it starts.
-fn broadcast_at(
+fn push_aligned(
     cx: &mut NodeContext<'_>,
-    rank: usize,
+    dims: &mut Vec<Dim>,
     left: (&[Dim], usize),
     right: (&[Dim], usize),
-) -> Result<Vec<Dim>, ShapeError> {
-    let mut dims = Vec::with_capacity(rank);
+) -> Result<(), ShapeError> {
+    let rank = left.0.len().max(right.0.len());
     for axis in 0..rank {
         let [a, b] = [left, right].map(|(dims, start)| dims.get(axis.wrapping_sub(start)));
         dims.push(match a.zip(b) {
@@ -63,7 +74,7 @@ fn broadcast_at(
             None => a.or(b).cloned().unwrap_or(Dim::ONE),
         });
     }
-    Ok(dims)
+    Ok(())
 }
 
 /// The shape that the present ones of these operands [`broadcast`] to. Its rank is unknown if any of theirs is.

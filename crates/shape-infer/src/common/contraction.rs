@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ir_core::Dim;
 
+use super::broadcast::push_broadcast;
 use super::{broadcast, broadcast_dim};
 use crate::{About, NodeContext, ShapeError};
 
@@ -21,7 +22,8 @@ pub fn matmul(cx: &mut NodeContext<'_>, left: &[Dim], right: &[Dim]) -> Result<V
         [batch @ .., inner, columns] => (batch, inner, Some(columns)),
     };
     cx.require_equal(left_inner, right_inner).about("the inner sizes")?;
-    let mut dims = broadcast(cx, left_batch, right_batch).about("the batch axes")?;
+    let mut dims = Vec::with_capacity(left.len().max(right.len()));
+    push_broadcast(cx, &mut dims, left_batch, right_batch).about("the batch axes")?;
     dims.extend(rows.into_iter().chain(columns).cloned());
     Ok(dims)
 }

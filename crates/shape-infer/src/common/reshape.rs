@@ -8,15 +8,15 @@ use crate::{About, NodeContext, ShapeError};
 /// The shape of `dims` reshaped to `target`, in which one `None` stands for whatever is left.
 pub fn reshape(cx: &mut NodeContext<'_>, dims: &[Dim], target: &[Option<Dim>]) -> Result<Vec<Dim>, ShapeError> {
     // Sizes that stand on both sides are never multiplied out, which keeps the usual reshape cheap.
-    let mut sources: SmallVec<[&Dim; 8]> = dims.iter().collect();
-    let (mut shared, mut new) = (SmallVec::<[&Dim; 8]>::new(), SmallVec::<[&Dim; 8]>::new());
+    let [mut sources, mut shared, mut new] = [(); 3].map(|()| SmallVec::<[&Dim; 8]>::new());
+    dims.iter().for_each(|size| sources.push(size));
     for size in target.iter().flatten() {
         match sources.iter().position(|&source| source == size && size.is_symbolic()) {
             Some(at) => shared.push(sources.swap_remove(at)),
             None => new.push(size),
         }
     }
-    let (have, want): (Dim, Dim) = (sources.into_iter().product(), new.into_iter().product());
+    let (have, want): (Dim, Dim) = (sources.iter().copied().product(), new.iter().copied().product());
     let rest = match target.iter().filter(|size| size.is_none()).count() {
         0 if have == want => Dim::unknown(),
         0 => {
@@ -24,7 +24,7 @@ pub fn reshape(cx: &mut NodeContext<'_>, dims: &[Dim], target: &[Option<Dim>]) -
             cx.require_equal(&(have * &shared), &(want * shared)).about("the number of elements")?
         }
         1 => {
-            for size in shared.into_iter().chain([&want]) {
+            for size in shared.iter().copied().chain([&want]) {
                 cx.assume_positive(size).about("the sizes beside the inferred one")?;
             }
             cx.div_exact(&have, &want).about("the number of elements")?

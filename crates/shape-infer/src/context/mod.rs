@@ -42,7 +42,7 @@ impl<'a> NodeContext<'a> {
     }
 
     /// An attribute or its default, as a `T`. Ask for an `Option` if it may be [`Attribute::None`] or undeclared.
-    #[inline]
+    #[inline(always)]
     pub fn attr<T: FromAttribute<'a>>(&self, name: &str) -> Result<T, ShapeError> {
         let attribute = self.node.attr(name).unwrap_or(&Attribute::None);
         attribute.get().ok_or_else(|| ShapeError::Attribute { name: name.to_owned() })

@@ -35,8 +35,10 @@ impl Engine<'_> {
         visit: Visit,
     ) -> Result<(), ShapeError> {
         let ty = Type::tensor(dtype, TensorShape::unknown());
-        if !matches!(self.fact(value).ty, Type::Unknown) {
-            return self.refine(value, ty, Source::Producer, visit);
+        match &self.fact(value).ty {
+            Type::Unknown => {}
+            Type::Tensor(old) if dtype.is_some() && old.dtype().is_none() && old.shape().rank().is_none() => {}
+            _ => return self.refine(value, ty, Source::Producer, visit),
         }
         let slot = self.change(value);
         (slot.fact.ty, slot.resolved_at) = (ty, visit.epoch);

@@ -43,11 +43,16 @@ impl Layout {
 }
 
 /// A list attribute that must have `length` items, each of which is `default` if it is left out.
+#[inline(always)]
 fn numbers(cx: &NodeContext<'_>, name: &str, length: usize, default: i64) -> Result<PerAxis, ShapeError> {
     match list_attr(cx, name)? {
         [] => Ok(smallvec![default; length]),
         items if items.len() == length => {
-            items.iter().map(|item| item.get().ok_or_else(|| ShapeError::Attribute { name: name.into() })).collect()
+            let mut numbers = PerAxis::new();
+            for item in items {
+                numbers.push(item.get().ok_or_else(|| ShapeError::Attribute { name: name.into() })?);
+            }
+            Ok(numbers)
         }
         items => Err(ShapeError::invalid(format!(
             "attribute `{name}` has length {}, but the spatial axes call for {length}",
@@ -57,6 +62,7 @@ fn numbers(cx: &NodeContext<'_>, name: &str, length: usize, default: i64) -> Res
 }
 
 /// A list attribute that must have `length` items, none under `least`, which is also their default.
+#[inline]
 pub(crate) fn per_axis(cx: &NodeContext<'_>, name: &str, length: usize, least: i64) -> Result<PerAxis, ShapeError> {
     let items = numbers(cx, name, length, least)?;
     match items.iter().find(|&&item| item < least) {
@@ -87,7 +93,7 @@ impl Windows {
     pub(super) fn of(cx: &NodeContext<'_>, axes: usize) -> Result<Self, ShapeError> {
         use Padding::{Explicit, Same, Valid};
         let padding = match cx.attr::<Option<&str>>("auto_pad")? {
-            None | Some("") => Explicit,
+            None | Some("" | "NOTSET") => Explicit,
             Some(_) => cx.choice_attr(
                 "auto_pad",
                 &[("NOTSET", Explicit), ("VALID", Valid), ("SAME_UPPER", Same), ("SAME_LOWER", Same)],

@@ -25,7 +25,7 @@ pub(super) fn constant(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     require_vectors(cx, [0])?;
     let value = cx.attr::<Option<&Tensor>>("value")?;
-    if let Some(value) = value {
+    if let Some(value) = value.filter(|value| value.element_count() != Some(1)) {
         cx.require_equal(&value.shape().element_count(), &Dim::ONE).about("the number of elements of `value`")?;
     }
     cx.set_dtype(0, value.map_or(DType::F32, Tensor::dtype))?;
