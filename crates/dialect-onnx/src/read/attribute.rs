@@ -2,7 +2,7 @@
 
 use ir_core::{Attribute, RegionId};
 
-use super::{Reader, Step, Stop, declared_type};
+use super::{Reader, Step, Stop};
 use crate::proto::{AttributeProto, AttributeValue, NodeProto, Payload, SparseTensorProto, TensorProto};
 use crate::strings::text_of;
 
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
             Payload::String => text_of(item).into(),
             Payload::Tensor => self.tensor(&TensorProto::decode(item)?, node.label())?.into(),
             Payload::SparseTensor => self.sparse_tensor(&SparseTensorProto::decode(item)?, node.label())?.into(),
-            Payload::Type => declared_type(item, self.limits)?.into(),
+            Payload::Type => self.types.declared(item)?.into(),
             Payload::Graph => {
                 attributes.regions.push(self.nested_graph(item, node)?);
                 Attribute::Region(attributes.regions.len() as u32 - 1)

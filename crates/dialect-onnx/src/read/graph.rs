@@ -4,7 +4,7 @@ use ir_core::{RegionId, Role, Tensor, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::admits;
-use super::{Reader, Step, Stop, type_of_entry};
+use super::{Reader, Step, Stop};
 use crate::constant::INITIALIZER;
 use crate::proto::{GraphProto, NodeProto, SparseTensorProto, TensorProto, ValueInfoProto};
 
@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
     }
 
     fn input(&mut self, input: &ValueInfoProto<'a>, region: RegionId) -> Step<ValueId> {
-        let ty = type_of_entry(input, self.limits)?;
+        let ty = self.types.of_entry(input)?;
         if region == RegionId::MAIN {
             let value = self.graph.input(input.name, ty);
             return self.bind(input.name, Some(value)).map(|()| value);
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         if self.graph.value(value)?.producer().is_some_and(|node| node.role() == Role::Operation) {
-            let ty = type_of_entry(declared, self.limits);
+            let ty = self.types.of_entry(declared);
             self.graph.declare_type(value, ty.map_err(|stop| stop.at(format_args!("value `{}`", declared.name)))?)?;
         }
         Ok(())

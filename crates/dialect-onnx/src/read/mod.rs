@@ -30,7 +30,7 @@ pub(crate) use self::opsets::{NEWER, dialect_name};
 use self::scope::Scopes;
 use self::tensor::RecentShapes;
 pub(crate) use self::tensor::{Inline, Sparse};
-pub(crate) use self::types::{admits, declared_size, declared_type, type_of_entry};
+pub(crate) use self::types::{TypeReader, admits, declared_size};
 use crate::proto::{Malformed, ModelProto};
 
 /// How to [`read`] a model.
@@ -113,6 +113,7 @@ pub fn read_shared(file: &Bytes, options: &ReadOptions<'_>) -> Model {
         unreadable_files: FxHashSet::default(),
         nodes: Nodes::default(),
         shapes: RecentShapes::default(),
+        types: TypeReader::new(&options.limits),
         diagnostics: Vec::new(),
     };
     if let Err(stop) = reader.main_graph(&model.graphs).and_then(|()| reader.finish(&model)) {
@@ -153,6 +154,7 @@ struct Reader<'a> {
     unreadable_files: FxHashSet<String>,
     nodes: Nodes<'a>,
     shapes: RecentShapes,
+    types: TypeReader<'a>,
     diagnostics: Vec<Diagnostic>,
 }
 

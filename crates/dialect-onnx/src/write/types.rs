@@ -5,11 +5,11 @@ use ir_core::{Attribute, DType, Dim, Limits, Symbol, TensorType, Type};
 use super::Written;
 use crate::dtype::{OPAQUE, SPARSE, as_map, code_of};
 use crate::proto::{Dimension, Edit, Message, TypeProto as T, ValueInfoProto, find_field, nested_in, repeated_in};
-use crate::read::{declared_size, type_of_entry};
+use crate::read::{TypeReader, declared_size};
 
 /// What an entry declares. One that cannot be read declares nothing.
 pub(super) fn type_in(entry: &ValueInfoProto<'_>) -> Type {
-    type_of_entry(entry, &Limits::default()).unwrap_or_default()
+    TypeReader::new(&Limits::default()).of_entry(entry).unwrap_or_default()
 }
 
 pub(super) fn value_info<'g>(old: Option<&ValueInfoProto<'g>>, name: &str, ty: &Type) -> Written<Message<'g>> {

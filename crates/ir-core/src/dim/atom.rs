@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 
 use super::extremum::Arguments;
-use super::sum::{Class, Summary};
+use super::sum::{Class, SMALL_DIVISOR, Summary};
 use super::{Dim, Interval, Ranges, Symbol};
 
 #[derive(Clone)]
@@ -86,7 +86,12 @@ impl Atom {
     pub(super) fn within(kind: AtomKind, interval: Interval) -> Self {
         let (mask, class) = match &kind {
             AtomKind::Symbol(symbol) => (symbol.mask(), Class::Polynomial),
-            AtomKind::Quotient([_, divisor]) if !divisor.is_symbolic() => (0, Class::QuasiPolynomial),
+            AtomKind::Quotient([dividend, divisor])
+                if dividend.class() == Class::Polynomial
+                    && divisor.as_constant().is_some_and(|by| by <= SMALL_DIVISOR) =>
+            {
+                (0, Class::QuasiPolynomial)
+            }
             _ => (0, Class::General),
         };
         let mut summary = Summary { hash: FxBuildHasher.hash_one(&kind), mask, size: 1, class, interval };

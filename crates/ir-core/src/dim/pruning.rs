@@ -20,8 +20,8 @@ impl Ranges {
     fn bears_on(&self, summary: &Summary) -> bool {
         match summary.class {
             Class::Polynomial => false,
-            // A quotient by a constant goes only once it has a single value, which takes a bound from above.
-            Class::QuasiPolynomial => summary.mask & self.capped_mask != 0,
+            // A quotient by a constant goes only once it has a single value, which takes a narrow range.
+            Class::QuasiPolynomial => summary.mask & self.narrow_mask != 0,
             Class::General => summary.mask & self.mask != 0,
         }
     }
@@ -71,7 +71,7 @@ impl Ranges {
     ///
     /// This is for the final answer only: while inference runs, the longer form cancels better.
     pub fn without_exact_roundings(&self, dim: &Dim) -> Option<Dim> {
-        if dim.sum.as_ref()?.summary.class == Class::Polynomial {
+        if dim.class() == Class::Polynomial {
             return None;
         }
         let correction = dim.terms().iter().find_map(|term| {

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::division::common_divisor;
 use super::elimination::{FUEL, Goal, are_independent};
 use super::linear::{Linear, Part};
-use super::sum::{Summary, hash_of};
+use super::monomial::Monomial;
+use super::sum::{SMALL_DIVISOR, Summary, hash_of};
 use super::{Atom, AtomKind, Dim, Interval, Term};
 
 /// Known ranges of symbols and of larger expressions.
@@ -21,8 +22,8 @@ pub struct Ranges {
     pub(super) sums: HashTable<(Dim, Interval)>,
     /// The union of the symbol masks of every key ever inserted.
     pub(super) mask: u64,
-    /// The same, but for symbols that were only bounded from below.
-    pub(super) capped_mask: u64,
+    /// The same, without the symbols whose ranges have all been wider than any small divisor.
+    pub(super) narrow_mask: u64,
     /// The same, for the keys of `atoms` that are no symbols.
     compounds_mask: u64,
     /// The same, for the keys of `sums`.
@@ -56,8 +57,9 @@ impl Ranges {
     /// Sets or forgets the range of a base expression, and gives the one it had.
     pub fn replace(&mut self, base: &Dim, range: Option<Interval>) -> Option<Interval> {
         let mask_if = |holds: bool| if holds { base.symbol_mask() } else { 0 };
+        let is_narrow = |range: Interval| range.high.saturating_sub(range.low.max(0)) <= SMALL_DIVISOR;
         self.mask |= base.symbol_mask();
-        self.capped_mask |= mask_if(base.as_symbol().is_none() || range.and_then(Interval::max).is_some());
+        self.narrow_mask |= mask_if(base.as_symbol().is_none() || range.is_some_and(is_narrow));
         self.compounds_mask |= mask_if(base.as_atom().is_some() && base.as_symbol().is_none());
         match (base.as_atom(), range) {
             (Some(atom), Some(range)) => self.atoms.insert(atom.clone(), range),
@@ -183,7 +185,22 @@ impl Ranges {
     pub(super) fn is_at_least(&self, left: &Dim, right: &Dim) -> bool {
         let mut difference = Linear::of(left);
         difference.add(-1, right).is_some()
-            && self.lower_bound_of_new(&difference, Goal::NON_NEGATIVE, &mut { FUEL }) >= 0
+            && (self.lower_bound_of_new(&difference, Goal::NON_NEGATIVE, &mut { FUEL }) >= 0
+                || self.follows_from_a_cap(&difference))
+    }
+
+    /// Whether `sum >= 0` follows from the upper bound of a longer sum, as `a <= 8` does from `a + b <= 8`.
+    fn follows_from_a_cap(&self, sum: &Linear<'_>) -> bool {
+        const MOST_TRIED: usize = 8;
+        let follows = |(base, range): &(Dim, Interval)| {
+            let has = |monomial: &Monomial| base.terms().iter().any(|term| term.monomial == *monomial);
+            range.max().filter(|_| sum.parts.iter().any(|&(monomial, times)| times < 0 && has(monomial)))?;
+            // The sum is the room below the cap, which is not negative, plus this.
+            let mut rest = Linear { parts: sum.parts[..].into(), offset: sum.offset.checked_sub(range.high)? };
+            rest.add(1, base)?;
+            (self.interval_of_sum(&rest).low >= 0).then_some(())
+        };
+        self.sums.len() <= MOST_TRIED && self.sums.iter().any(|stated| follows(stated).is_some())
     }
 
     /// Whether `dim >= 0`, if either answer can be proved.

@@ -17,14 +17,17 @@ use super::{Atom, Dim, Interval, Loss};
 /// Past this many operators and operands a size becomes unknown. It also bounds every recursion over a size.
 pub(super) const SIZE_BUDGET: u32 = 512;
 
+/// The greatest divisor of a [`Class::QuasiPolynomial`], which covers the strides of any network.
+pub(super) const SMALL_DIVISOR: i64 = 1024;
+
 /// The hardest operation in a size.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
     /// Every atom is a symbol.
     Polynomial,
-    /// There are also divisions by constants.
+    /// Polynomials are also divided by constants up to [`SMALL_DIVISOR`].
     QuasiPolynomial,
-    /// There are cases, or divisions by symbols.
+    /// There are cases, or other divisions.
     General,
 }
 
@@ -200,6 +203,11 @@ impl Dim {
     #[inline]
     pub(crate) fn terms(&self) -> &[Term] {
         self.sum.as_ref().map_or(&[], |sum| &sum.terms)
+    }
+
+    #[inline]
+    pub(super) fn class(&self) -> Class {
+        self.sum.as_ref().map_or(Class::Polynomial, |sum| sum.summary.class)
     }
 
     #[inline]

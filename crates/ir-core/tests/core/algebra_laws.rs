@@ -99,7 +99,8 @@ fn comparison(relation: u8, left: &Expr, right: &Expr) -> (Constraint, fn(&i128,
 
 /// Ranges for the symbols, and the sizes of the grid that meet them.
 fn knowledge() -> impl Strategy<Value = (Ranges, Vec<Sizes>)> {
-    let known = ["a >= 1", "a >= 2", "a <= 5", "b >= 1", "b <= 2", "c >= 3", "a >= b", "c <= a", "a % 2 == 0"];
+    let known =
+        ["a >= 1", "a >= 2", "a <= 5", "b >= 1", "b <= 2", "c >= 3", "a >= b", "c <= a", "a % 2 == 0", "a + c <= 6"];
     prop::sample::subsequence(known.to_vec(), 0..4).prop_map(|texts| {
         let constraints: Vec<Constraint> = texts.iter().map(|text| text.parse().unwrap()).collect();
         let mut ranges = Ranges::default();

@@ -117,3 +117,24 @@ fn an_empty_range_is_negated_without_overflow() {
     ranges.replace(&dim("n"), Some(Interval::new(None, Some(i64::MIN))));
     assert_eq!(ranges.interval(&dim("-n")).max(), Some(0));
 }
+
+#[test]
+fn known_ranges_rule_out_cases() {
+    let simplified = |known: &str, size: &str| {
+        let (base, range) = known.parse::<Constraint>().unwrap().as_range().unwrap();
+        let mut ranges = Ranges::default();
+        ranges.replace(&base, Some(range));
+        ranges.simplified(&dim(size)).map(|simpler| simpler.to_string())
+    };
+    for (known, size, expected) in [
+        ("past + seq <= 1024", "min(past, 1024)", Some("past")),
+        ("past + seq <= 1024", "min(past, 1023)", None),
+        ("past - seq <= 1024", "min(past, 1024)", None),
+        ("n <= 1023", "n // 1024", Some("0")),
+        ("n <= 1024", "n // 1024", None),
+        ("n <= 65535", "n // 65536", Some("0")),
+        ("n <= 65535", "(3 * (n // 512)) // 1024", Some("0")),
+    ] {
+        assert_eq!(simplified(known, size).as_deref(), expected, "{size} where {known}");
+    }
+}

@@ -18,14 +18,21 @@ pub fn axis(axis: i64, rank: usize) -> Result<usize, ShapeError> {
 /// The positions of distinct axes, in the order given.
 pub fn axes(axes: &[i64], rank: usize) -> Result<Vec<usize>, ShapeError> {
     let mut positions = Vec::with_capacity(axes.len().min(rank));
+    for_each_axis(axes, rank, |position| positions.push(position)).map(|()| positions)
+}
+
+/// Visits the position of each axis, and refuses one that is listed twice.
+#[inline]
+fn for_each_axis(axes: &[i64], rank: usize, mut visit: impl FnMut(usize)) -> Result<(), ShapeError> {
+    let mut is_listed: SmallVec<[bool; 16]> = smallvec![false; rank];
     for &given in axes {
         let position = axis(given, rank)?;
-        if positions.contains(&position) {
+        if std::mem::replace(&mut is_listed[position], true) {
             return Err(ShapeError::invalid(format!("axis {position} is listed twice")));
         }
-        positions.push(position);
+        visit(position);
     }
-    Ok(positions)
+    Ok(())
 }
 
 /// The shape after reducing over the axes at `positions`, which stay as 1 if `keep` is set.
@@ -69,6 +76,8 @@ pub fn transpose(dims: &[Dim], permutation: &[i64]) -> Result<Vec<Dim>, ShapeErr
     if permutation.len() != dims.len() {
         return Err(ShapeError::Rank { expected: permutation.len(), found: dims.len() }.about("the permutation"));
     }
-    let positions = axes(permutation, dims.len()).about("the permutation")?;
-    Ok(positions.into_iter().map(|position| dims[position].clone()).collect())
+    let mut permuted = Vec::with_capacity(dims.len());
+    for_each_axis(permutation, dims.len(), |position| permuted.push(dims[position].clone()))
+        .about("the permutation")?;
+    Ok(permuted)
 }

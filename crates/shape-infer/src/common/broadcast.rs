@@ -1,6 +1,6 @@
 //! Broadcasting. Two sizes broadcast if they are equal or either is 1, so two symbols need not be equal.
 
-use ir_core::{Constraint, Dim, TensorShape};
+use ir_core::{Constraint, Dim, TensorShape, Type};
 
 use crate::{NodeContext, ShapeError};
 
@@ -85,11 +85,16 @@ pub fn broadcast_operands(
 ) -> Result<TensorShape, ShapeError> {
     let (mut so_far, mut is_complete) = (TensorShape::unknown(), true);
     for operand in operands {
+        // Most operands add nothing, which shows without taking a share of their shape.
+        if let (Some(left), Type::Tensor(right)) = (so_far.dims(), cx.operand(operand))
+            && right.shape().dims().is_some_and(|right| is_absorbed(right, left))
+        {
+            continue;
+        }
         let shape = cx.shape(operand)?;
         match (so_far.dims(), shape.dims()) {
             (_, None) => is_complete &= !cx.has_operand(operand),
             (None, _) => so_far = shape,
-            (Some(left), Some(right)) if is_absorbed(right, left) => {}
             (Some(left), Some(right)) if is_absorbed(left, right) => so_far = shape,
             (Some(left), Some(right)) => so_far = broadcast(cx, left, right)?.into(),
         }
@@ -100,7 +105,8 @@ pub fn broadcast_operands(
 /// Whether broadcasting `small` against `large` plainly gives `large`, which can then be shared.
 #[inline]
 fn is_absorbed(small: &[Dim], large: &[Dim]) -> bool {
-    small.len() <= large.len() && small.iter().rev().zip(large.iter().rev()).all(|(a, b)| a == b || *a == 1)
+    std::ptr::eq(small, large)
+        || small.len() <= large.len() && small.iter().rev().zip(large.iter().rev()).all(|(a, b)| a == b || *a == 1)
 }
 
 /// Requires `from` to stretch to exactly `to`, with their last axes aligned.

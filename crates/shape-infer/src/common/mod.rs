@@ -18,6 +18,6 @@ pub use broadcast::{broadcast, broadcast_dim, broadcast_leading, broadcast_opera
 pub use concat::{concat, concat_operands, split_equally};
 pub use contraction::{einsum, matmul};
 pub use indexing::{gather, gather_nd, range_length};
-pub use reshape::reshape;
+pub use reshape::{remaining_size, reshape};
 pub use slice::{Slice, slice};
 pub use window::{Rounding, Window};

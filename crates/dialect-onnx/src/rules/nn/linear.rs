@@ -43,7 +43,7 @@ fn gemm_input(cx: &mut NodeContext<'_>) -> Result<SmallVec<[Dim; 4]>, ShapeError
     Ok(match cx.operand(0).dims() {
         None => smallvec![Dim::unknown(); 2],
         Some([length]) => smallvec![Dim::ONE, length.clone()],
-        Some(_) => cx.operand_dims::<2>(0)?.into_iter().collect(),
+        Some(_) => cx.operand_dims(0).map(|[rows, columns]| smallvec![rows, columns])?,
     })
 }
 

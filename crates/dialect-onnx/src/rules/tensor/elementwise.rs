@@ -110,6 +110,11 @@ fn set_combined_contents(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), Sha
     if (0..cx.operand_count()).any(|operand| cx.contents(operand).is_none()) {
         return Ok(());
     }
+    combine_operands(cx, op)
+}
+
+#[inline(never)]
+fn combine_operands(cx: &mut NodeContext<'_>, op: Binary) -> Result<(), ShapeError> {
     let mut so_far = cx.fact(0).clone();
     for operand in 1..cx.operand_count() {
         let mut next = cx.fact(operand).clone();

@@ -14,7 +14,7 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     let axis = cx.attr::<Option<i64>>("axis")?.unwrap_or(1);
     let operands = 0..cx.operand_count();
     if let (0 | -1, Some((length, elements))) = (axis, joined_lists(cx)) {
-        return set_tensor(cx, Arc::new([length]) as Arc<[Dim]>, Some(Contents::Ints(elements.into())));
+        return set_tensor(cx, Arc::new([length]) as Arc<[Dim]>, Some(Contents::Ints(elements)));
     }
     let known = operands.clone().find_map(|operand| cx.operand(operand).dims()).or(cx.result(0).dims());
     let rank = known.ok_or(ShapeError::NotYetKnown)?.len();
@@ -28,14 +28,15 @@ pub(super) fn concat(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
 }
 
 /// The length and the elements of the result, if every operand is a known list of sizes, as is usual in an export.
-fn joined_lists(cx: &NodeContext<'_>) -> Option<(Dim, Vec<Dim>)> {
-    let (mut total, mut all) = (None::<Dim>, Vec::with_capacity(cx.contents(0).map(|_| cx.operand_count())?));
+fn joined_lists(cx: &NodeContext<'_>) -> Option<(Dim, Arc<[Dim]>)> {
+    let (mut total, mut all) = (None::<Dim>, SmallVec::<[&Dim; 8]>::new());
     for fact in (0..cx.operand_count()).map(|operand| cx.fact(operand)) {
         let (Some([length]), Some(Contents::Ints(elements))) = (fact.ty.dims(), &fact.contents) else { return None };
         total = Some(total.map_or_else(|| length.clone(), |so_far| so_far + length));
-        all.extend_from_slice(elements);
+        elements.iter().for_each(|element| all.push(element));
     }
-    total.filter(|total| *total == all.len() as i64 && all.len() <= Contents::MOST_ELEMENTS).zip(Some(all))
+    let total = total.filter(|total| *total == all.len() as i64 && all.len() <= Contents::MOST_ELEMENTS)?;
+    Some((total, all.iter().copied().cloned().collect()))
 }
 
 /// The shape of tensors joined along `axis`. Where their other sizes might differ, none is assumed to be empty

@@ -14,15 +14,14 @@ use crate::rules::operands::{
 
 /// States that the result holds the elements of the first operand, in their order, under new sizes.
 #[inline]
-fn set_reshaped(cx: &mut NodeContext<'_>, dims: Vec<Dim>) -> Result<(), ShapeError> {
+fn set_reshaped(cx: &mut NodeContext<'_>, dims: impl Into<Arc<[Dim]>>) -> Result<(), ShapeError> {
+    let dims = dims.into();
     let contents = elements::reshaped(cx.fact(0), &dims);
     set_tensor(cx, dims, contents)
 }
 
 pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
-    if cx.operand(1).dims().is_some() {
-        cx.operand_of_rank(1, 1)?;
-    }
+    require_vectors(cx, [1])?;
     let asked = parameter(cx, "shape", 1)?.ok_or_else(|| ShapeError::Attribute { name: "shape".into() })?;
     cx.limits().check(Limit::Rank, asked.len())?;
     let zero_copies = !is_one(cx, "allowzero")?;
@@ -47,7 +46,11 @@ pub(super) fn reshape(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
     {
         *only = None;
     }
-    let dims = common::reshape(cx, from, &target)?;
+    let rest = common::remaining_size(cx, from, &target)?;
+    // A target that means just what it says is shared.
+    let is_literal = target.iter().zip(&*asked).all(|(size, asked)| size.as_ref() == Some(asked));
+    let dims =
+        if is_literal { asked } else { target.iter().map(|size| size.as_ref().unwrap_or(&rest).clone()).collect() };
     set_reshaped(cx, dims)
 }
 
@@ -102,7 +105,7 @@ pub(super) fn flatten(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {
         return cx.set_shape(0, [if axis == 0 { Dim::ONE } else { Dim::unknown() }, Dim::unknown()]);
     };
     let at = if usize::try_from(axis) == Ok(dims.len()) { dims.len() } else { common::axis(axis, dims.len())? };
-    set_reshaped(cx, vec![dims[..at].iter().product(), dims[at..].iter().product()])
+    set_reshaped(cx, [dims[..at].iter().product(), dims[at..].iter().product()])
 }
 
 pub(super) fn squeeze(cx: &mut NodeContext<'_>) -> Result<(), ShapeError> {

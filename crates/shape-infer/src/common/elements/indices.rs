@@ -57,7 +57,7 @@ pub fn unless_empty<'d>(
     mut constraint: Constraint,
     dims: impl IntoIterator<Item = &'d Dim>,
 ) -> Result<Constraint, ShapeError> {
-    for size in dims {
+    for size in dims.into_iter().filter(|size| size.as_constant().is_none_or(|size| size == 0)) {
         let size = cx.simplify(size);
         // `seq <= 512` reads better than `seq <= 512 or batch == 0`.
         if size.broadcast_arguments().iter().all(|size| size.as_symbol().is_some_and(|symbol| !symbol.is_fresh())) {
