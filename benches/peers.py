@@ -11,6 +11,7 @@ A peer that refuses a model is left out of that model's row.
 import argparse
 import json
 import logging
+import os
 import statistics
 import subprocess
 import tempfile
@@ -142,6 +143,9 @@ def main() -> None:
     args = parser.parse_args()
     logging.disable(logging.CRITICAL)
     bench, tool = build("--bench", "speed"), build("--bin", "shapewright")
+    # The cores of a virtual machine differ in speed from one moment to the next, so both sides take turns on one.
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     rows = [compare(model, bench, tool, args.only) for model in args.models]
     for name in sorted({name for row in rows for name in row}):
         ratios = [row[name] for row in rows if name in row]

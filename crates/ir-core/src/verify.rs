@@ -197,7 +197,9 @@ fn verify_value(node: Node<'_>, name: &str, value: &Attribute, report: &mut impl
         Attribute::Region(index) if node.nested(*index as usize).is_none() => {
             report(FaultKind::UnknownRegion { name: name.to_owned() });
         }
-        Attribute::List(items) => verify_items(node, name, items, report),
+        Attribute::List(items) if !items.iter().all(|item| matches!(item, Attribute::Int(_))) => {
+            verify_items(node, name, items, report)
+        }
         _ => {}
     }
 }

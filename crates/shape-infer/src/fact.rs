@@ -2,7 +2,7 @@
 
 use ir_core::{Attribute, DialectType, Dim, TensorShape, Type};
 
-use crate::Contents;
+use crate::{Contents, Real};
 
 /// A value's type, and what is known of its elements.
 ///
@@ -33,7 +33,7 @@ impl Fact {
         self.ty.any_dim(&mut test) || self.contents.as_ref().is_some_and(|contents| contents.any_dim(&mut test))
     }
 
-    /// A quick form of [`any_dim`](Self::any_dim). It looks only into tensors and listed integers, and is true of the rest.
+    /// A quick form of [`any_dim`](Self::any_dim). It looks only into tensors and listed numbers, and is true of the rest.
     #[inline]
     pub(crate) fn may_have_dim(&self, test: impl Fn(&Dim) -> bool) -> bool {
         let any = |sizes: &[Dim]| sizes.iter().any(&test);
@@ -41,7 +41,12 @@ impl Fact {
             Type::Tensor(tensor) => tensor.shape().dims().is_some_and(any),
             other => !matches!(other, Type::Unknown),
         };
-        in_type || self.contents.as_ref().is_some_and(|it| !matches!(it, Contents::Ints(elements) if !any(elements)))
+        in_type
+            || self.contents.as_ref().is_some_and(|contents| match contents {
+                Contents::Ints(elements) => any(elements),
+                Contents::Reals(elements) => elements.iter().any(|real| matches!(real, Real::Ratio(..))),
+                _ => true,
+            })
     }
 
     pub(crate) fn map_dims(&self, mut map: impl FnMut(&Dim) -> Dim) -> Self {

@@ -167,6 +167,7 @@ impl<'a> SparseTensorProto<'a> {
 }
 
 /// A `StringStringEntryProto`.
+#[inline]
 pub(crate) fn key_and_value(entry: &[u8]) -> Decoded<(&str, &str)> {
     let (mut key, mut value) = ("", "");
     for_each_field(entry, |field| {

@@ -34,10 +34,15 @@ impl<'a> Names<'a> {
 
     #[inline]
     pub(super) fn get(&self, name: &[u8]) -> Option<Binding> {
-        const LATEST: usize = 2;
-        let latest = self.entries.iter().rev().take(LATEST).find(|(known, _)| *known == name);
-        let indexed = || self.index.find(hash(name), |&at| self.entries[at as usize].0 == name);
-        latest.or_else(|| indexed().map(|&at| &self.entries[at as usize])).map(|&(_, binding)| binding)
+        // Numbered names differ at the end.
+        let is_it = |(known, _): &(&[u8], Binding)| known.last() == name.last() && *known == name;
+        match &self.entries[..] {
+            [.., latest] if is_it(latest) => Some(latest.1),
+            [.., before, _] if is_it(before) => Some(before.1),
+            entries => {
+                self.index.find(hash(name), |&at| entries[at as usize].0 == name).map(|&at| entries[at as usize].1)
+            }
+        }
     }
 
     /// Binds a new name. One that is taken keeps its binding, which is the error.

@@ -33,6 +33,10 @@ impl Dim {
     /// assert_eq!(a.cancel(&b), None);
     /// ```
     pub fn cancel(&self, divisor: &Dim) -> Option<Dim> {
+        if let Some(by @ 1..) = divisor.as_constant() {
+            let mut numbers = self.terms().iter().map(|term| term.coefficient).chain([self.offset]);
+            return (!self.unknown && numbers.all(|number| number % by == 0)).then(|| self / divisor);
+        }
         let (quotient, remainder) = self.long_division(divisor)?;
         (remainder == 0).then(|| quotient.derived_from(self, divisor))
     }

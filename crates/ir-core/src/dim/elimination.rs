@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::linear::{Linear, Part};
-use super::sum::SIZE_BUDGET;
+use super::sum::{Class, SIZE_BUDGET};
 use super::{Atom, AtomKind, Dim, Extremum, Interval, Ranges};
 
 /// The eliminations that one proof may take.
@@ -116,7 +116,15 @@ impl Ranges {
 
     fn eliminate(&self, sum: &Linear<'_>, step: &Elimination<'_>, mut goal: Goal, fuel: &mut u32) -> Option<i64> {
         let Elimination { atom, rising, .. } = *step;
-        if let Some((dividend, divisor)) = atom.as_constant_quotient() {
+        // The range of a quotient says all there is, unless its symbols are in other atoms too.
+        let is_tied = |dividend: &Dim| {
+            let mut others = sum.parts.iter().flat_map(|(monomial, _)| monomial.factors()).filter(|it| *it != atom);
+            dividend.terms().len() > 1
+                || dividend.class() != Class::Polynomial
+                || dividend.symbol_mask() & self.sums_mask != 0
+                || others.any(|other| other.summary().mask & dividend.symbol_mask() != 0)
+        };
+        if let Some((dividend, divisor)) = atom.as_constant_quotient().filter(|(dividend, _)| is_tied(dividend)) {
             let nearest = dividend - if rising { divisor - 1 } else { 0 };
             let scaled = self.bound_with(sum, step, (&nearest, divisor), goal.times(divisor), fuel)?;
             return Some(scaled.div_euclid(divisor) + i64::from(scaled % divisor != 0));

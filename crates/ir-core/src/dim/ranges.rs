@@ -27,7 +27,7 @@ pub struct Ranges {
     /// The same, for the keys of `atoms` that are no symbols.
     compounds_mask: u64,
     /// The same, for the keys of `sums`.
-    sums_mask: u64,
+    pub(super) sums_mask: u64,
     /// Some key ever inserted is a sum with a quotient in it.
     pub(super) has_quotients: bool,
     effort: Meter,

@@ -8,7 +8,8 @@ use std::num::NonZeroU32;
 /// A graph with 2^32 parts would need hundreds of gigabytes, so this fails like running out of memory.
 #[inline]
 pub(super) fn narrow(index: usize) -> u32 {
-    u32::try_from(index).ok().filter(|&index| index < u32::MAX).expect("a graph holds fewer than 2^32 of each thing")
+    assert!(index < u32::MAX as usize, "a graph holds fewer than 2^32 of each thing");
+    index as u32
 }
 
 /// The graph that gave an id out, in a debug build. In any other this takes no room, and tells nothing.

@@ -86,8 +86,8 @@ impl Window {
     ///
     /// There must be at least one, except under same padding or [`may_be_empty`](Self::may_be_empty).
     pub fn slide(&self, cx: &mut NodeContext<'_>, input: &Dim) -> Result<Dim, ShapeError> {
-        let count = match (self.constant_count(input), &self.padding) {
-            (Some(count), _) => count.into(),
+        let count = match (self.plain_count(cx, input), &self.padding) {
+            (Some(count), _) => count,
             (None, None) => self.extent(cx).map(|_| input.div_ceil(self.stride))?,
             (None, Some([before, after])) => self.count(cx, &(input + before + after), after)?,
         };
@@ -95,22 +95,27 @@ impl Window {
         Ok(if count == *input { input.clone() } else { count })
     }
 
-    /// The usual case of a static model, which needs no algebra: all is constant, and a whole window fits.
+    /// The usual case, which requires nothing: the window is constant, and a whole one is known to fit.
     #[inline]
-    fn constant_count(&self, input: &Dim) -> Option<i64> {
-        let (input, size) = (input.as_constant()?, self.size.as_constant()?);
+    fn plain_count(&self, cx: &NodeContext<'_>, input: &Dim) -> Option<Dim> {
+        let size = self.size.as_constant()?;
         let is_usual = matches!(self.rounding, Rounding::Floor | Rounding::TowardZero);
         if !is_usual || size.min(self.stride).min(self.dilation) < 1 {
             return None;
         }
-        let slack = match &self.padding {
-            None => input.checked_sub(1)?,
+        let spare = match &self.padding {
+            None => input.as_constant().map(|_| -1)?,
             Some([before, after]) => {
-                let padded = input.checked_add(before.as_constant()?)?.checked_add(after.as_constant()?)?;
-                padded.checked_sub((size - 1).checked_mul(self.dilation)?.checked_add(1)?)?
+                let extent = (size - 1).checked_mul(self.dilation)?.checked_add(1)?;
+                before.as_constant()?.checked_add(after.as_constant()?)?.checked_sub(extent)?
             }
         };
-        (slack >= 0).then(|| slack / self.stride + 1)
+        let least_slack = cx.engine.state.solver.ranges().interval(input).min()?.checked_add(spare)?;
+        (least_slack >= 0).then(|| match input.as_constant() {
+            Some(_) => Dim::constant(least_slack / self.stride) + 1,
+            None if self.stride == 1 => input + (spare + 1),
+            None => (input + spare) / self.stride + 1,
+        })
     }
 
     /// The number of windows on a padded axis, whose last `trailing` cells are padding.

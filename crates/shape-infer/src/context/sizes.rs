@@ -102,6 +102,11 @@ impl NodeContext<'_> {
 
     /// Like [`div_floor`](Self::div_floor), and requires the division to leave no remainder.
     pub fn div_exact(&mut self, dividend: &Dim, divisor: &Dim) -> Result<Dim, ShapeError> {
+        if divisor.as_constant() > Some(0)
+            && let Some(quotient) = self.simplify(dividend).cancel(divisor)
+        {
+            return Ok(quotient);
+        }
         let quotient = self.div_floor(dividend, divisor)?;
         if &quotient * divisor != *dividend {
             let indivisible = || ShapeError::Indivisible { left: dividend.clone(), right: divisor.clone() };

@@ -148,6 +148,7 @@ pub(crate) fn is_non_negative_unless_empty(cx: &mut NodeContext<'_>, value: &Dim
     let [symbol] = &value.symbols()[..] else { return false };
     let size = Dim::from(symbol.clone());
     !symbol.is_fresh()
+        && value.evaluate(|_| Some(1)).is_none_or(|least| least >= 0)
         && value.substitute(|_| Some(&size + 1)).bounds().min() >= Some(0)
         && cx.assume_positive(&size).is_ok()
 }
@@ -164,7 +165,12 @@ fn divide(cx: &mut NodeContext<'_>, dividend: &Dim, divisor: &Dim) -> Result<Dim
     if let Some(exact) = dividend.cancel(divisor) {
         return Ok(exact);
     }
-    Ok(cx.div_floor(&dividend.max(0), divisor)? - cx.div_floor(&(-dividend).max(0), divisor)?)
+    let above_zero = cx.div_floor(&dividend.max(0), divisor)?;
+    // A dividend such as `n - 1` is never far enough below 0 to count.
+    if divisor.as_constant().is_some_and(|by| (dividend + by).bounds().min() > Some(0)) {
+        return Ok(above_zero);
+    }
+    Ok(above_zero - cx.div_floor(&(-dividend).max(0), divisor)?)
 }
 
 /// The remainder with the sign of the divisor, which must not be 0.

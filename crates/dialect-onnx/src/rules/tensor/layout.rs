@@ -91,7 +91,7 @@ fn target_size(
         (Some(_), _) => asked.clone(),
         // If this is 0, copying changes nothing.
         _ if own == Some(asked) || asked.is_unknown() => asked.clone(),
-        (_, None) if cx.is_non_negative(asked) => asked.clone(),
+        _ if cx.is_non_negative(&(asked - i64::from(copied.is_some()))) => asked.clone(),
         // Neither 0 nor -1 is meant, unless the size can never be positive.
         _ if cx.is_non_negative(&-asked) => Dim::unknown(),
         (_, None) => cx.assume_positive(&(asked + 1)).map(|()| asked.clone())?,
