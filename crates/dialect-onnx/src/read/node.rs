@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
 
     fn operation(&mut self, node: &NodeProto<'a>, region: RegionId) -> Step<NodeId> {
         self.charge_elements(node.inputs.len() + node.outputs.len() + node.attributes.len())?;
-        let op = self.operator(node)?;
+        let op = self.operator(node.domain, node.op_type)?;
         let start = match self.likeness(op, node).and_then(|likeness| self.nodes.models.get(&likeness)) {
             Some(&model) => Start::Like(model),
             None if node.attributes.is_empty() && !self.opsets.has_newer => Start::Bare,

@@ -53,45 +53,44 @@ impl<'a> Opsets<'a> {
 
 impl<'a> Reader<'a> {
     /// An operator of the default domain, for a node that the reader adds.
+    #[inline]
     pub(super) fn default_operator(&mut self, name: &'a str) -> Step<OpId> {
-        self.operator(&NodeProto { op_type: name, ..NodeProto::default() })
+        self.operator("", name)
     }
 
     #[inline]
-    pub(super) fn operator(&mut self, node: &NodeProto<'a>) -> Step<OpId> {
-        let name = node.op_type.as_bytes();
-        let [first, last] = [name.first(), name.last()].map(|letter| usize::from(*letter.unwrap_or(&0)));
+    pub(super) fn operator(&mut self, domain: &'a str, name: &'a str) -> Step<OpId> {
+        let [first, last] = [name.bytes().next(), name.bytes().last()].map(|letter| usize::from(letter.unwrap_or(0)));
         let place = (first * 5 + last * 11 + name.len()) % self.opsets.recent.len();
         match self.opsets.recent[place] {
-            Some((known, op)) if node.domain.is_empty() && known == node.op_type => Ok(op),
-            _ => self.look_up_operator(node, place),
+            Some((known, op)) if domain.is_empty() && known == name => Ok(op),
+            _ => self.look_up_operator(domain, name, place),
         }
     }
 
     #[inline(never)]
-    fn look_up_operator(&mut self, node: &NodeProto<'a>, place: usize) -> Step<OpId> {
-        let dialect = self.dialect(node.domain);
-        let op = self.graph.op_id_or_opaque(dialect, node.op_type)?;
+    fn look_up_operator(&mut self, domain: &'a str, name: &'a str, place: usize) -> Step<OpId> {
+        let dialect = self.dialect(domain);
+        let op = self.graph.op_id_or_opaque(dialect, name)?;
         if self.graph.operation(op)?.is_opaque() {
-            self.check_is_in_no_opset(node)?;
+            self.check_is_in_no_opset(dialect_name(domain), name)?;
         }
-        if node.domain.is_empty() {
-            self.opsets.recent[place] = Some((node.op_type, op));
+        if domain.is_empty() {
+            self.opsets.recent[place] = Some((name, op));
         }
         Ok(op)
     }
 
     /// Refuses an operator that only other opsets have. A name that none has may be a runtime's plug-in.
     #[cold]
-    fn check_is_in_no_opset(&self, node: &NodeProto<'a>) -> Step<()> {
-        let name = dialect_name(node.domain);
+    fn check_is_in_no_opset(&self, name: &str, operator: &str) -> Step<()> {
         let Some(domain) = Domain::of_dialect(name) else { return Ok(()) };
         let (operators, newest) = (domain.operations(), domain.newest_opset());
         let version = self.opsets.version(name).unwrap_or(newest);
-        if !(1..=newest).contains(&version) || operators.find(node.op_type, None).is_none() {
+        if !(1..=newest).contains(&version) || operators.find(operator, None).is_none() {
             return Ok(());
         }
-        let has_it = |&opset: &u32| operators.find(node.op_type, Some(opset)).is_some();
+        let has_it = |&opset: &u32| operators.find(operator, Some(opset)).is_some();
         let span = match ((version..=newest).find(has_it), (1..version).rfind(has_it)) {
             (Some(first), _) => format!("begins with opset {first}"),
             (_, Some(last)) => format!("ends with opset {last}"),

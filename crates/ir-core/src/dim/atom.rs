@@ -15,7 +15,7 @@ pub(crate) struct Atom(Arc<AtomData>);
 
 struct AtomData {
     summary: Summary,
-    /// Where two of these differ, they order their atoms without a look at the names.
+    /// Where two of these differ, they order their atoms without a look at names or arguments.
     sort_key: u64,
     kind: AtomKind,
 }
@@ -100,8 +100,11 @@ impl Atom {
                 argument.sum.as_ref().map_or(&Summary { size: 1, ..Summary::of_constant(0) }, |it| &it.summary),
             );
         }
-        let by_name = if let AtomKind::Symbol(symbol) = &kind { symbol.sort_key() } else { 0 };
-        Self(Arc::new(AtomData { summary, sort_key: u64::from(kind.rank()) << 61 | by_name >> 3, kind }))
+        let within_kind = match &kind {
+            AtomKind::Symbol(symbol) => symbol.sort_key(),
+            compound => compound.arguments()[0].atoms().next().map_or(u64::MAX, |first| first.0.sort_key),
+        };
+        Self(Arc::new(AtomData { summary, sort_key: u64::from(kind.rank()) << 61 | within_kind >> 3, kind }))
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 //! A [`Dim`] is a constant plus a sum of products of atoms. An atom is a symbol, or an
 //! operation that multiplication does not distribute over (floor division, `min`, ...).
 //! Every constructor normalises, so most equal sizes are structurally equal; `ranges`
-//! proves the rest where it can.
+//! and `elimination` prove the rest where they can.
 
 mod arithmetic;
 mod atom;
@@ -126,6 +126,12 @@ impl Dim {
     #[inline]
     pub fn as_constant(&self) -> Option<i64> {
         (self.sum.is_none() && !self.unknown).then_some(self.offset)
+    }
+
+    /// This size as the sum of one that has no constant term and a number: `2*n + 3` gives `2*n` and 3.
+    #[inline]
+    pub fn split_constant(&self) -> (Dim, i64) {
+        (self.with_offset(0), self.offset)
     }
 
     /// Whether the cached bounds show that this is never negative. [`Ranges::is_non_negative`] proves more.

@@ -38,7 +38,9 @@ impl Monomial {
         if factors.len() < 2 {
             return factors.pop().map(Self::Atom);
         }
-        factors.sort();
+        if !factors.is_sorted() {
+            factors.sort();
+        }
         let (mut summary, mut hasher) = (Summary::of_constant(1), FxHasher::default());
         for factor in factors.iter().map(Atom::summary) {
             hasher.write_u64(factor.hash);

@@ -104,7 +104,7 @@ pub(crate) struct Solver {
     trail: Vec<Undo>,
     /// Grows whenever a size could resolve differently than before.
     epoch: u32,
-    /// How compound sizes resolved in `answers_epoch`. A network has few of them, and each many times.
+    /// How compound sizes, less their constant terms, resolved in `answers_epoch`. A network has few of them, and each many times.
     answers: FxHashMap<Dim, Option<Dim>>,
     answers_epoch: u32,
     effort: Effort,

@@ -74,13 +74,14 @@ impl Solver {
             // Clearing takes time for each place in the table.
             self.answers.shrink_to(MOST_PLACES_KEPT);
         }
-        if let Some(answer) = self.answers.get(dim) {
-            return answer.clone().map(|simplest| simplest.with_origin(dim.origin()));
-        }
-        let answer = self.resolved(dim);
-        self.charge(if answer.is_some() { steps_to_rebuild(dim) } else { dim.effort() / 8 });
-        self.answers.insert(dim.clone(), answer.clone());
-        answer
+        let (terms, constant) = dim.split_constant();
+        let answer = self.answers.get(&terms).cloned().unwrap_or_else(|| {
+            let answer = self.resolved(&terms);
+            self.charge(if answer.is_some() { steps_to_rebuild(dim) } else { dim.effort() / 8 });
+            self.answers.insert(terms, answer.clone());
+            answer
+        });
+        answer.map(|simplest| (simplest + constant).with_origin(dim.origin()))
     }
 
     /// Rewrites the solutions that `dim` leads to in terms of unsolved symbols, so that no chain is walked twice.
