@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::wire::{Decoded, for_each_field, repeated_in};
+use super::wire::{Decoded, Field, for_each_field, repeated_in};
 
 const FLOAT_DATA: u32 = 4;
 const INT32_DATA: u32 = 5;
@@ -126,10 +126,10 @@ impl<'a> TensorProto<'a> {
         let mut external = ExternalData::default();
         for_each_field(self.message, |field| {
             if field.number() == Self::EXTERNAL_DATA {
-                match key_and_value(field.bytes()?)? {
-                    ("location", location) => external.location = location,
-                    ("offset", offset) => external.offset = Some(offset),
-                    ("length", length) => external.length = Some(length),
+                match entry(field.bytes()?, Field::bytes)? {
+                    (b"location", location) => external.location = location,
+                    (b"offset", offset) => external.offset = Some(offset),
+                    (b"length", length) => external.length = Some(length),
                     _ => {}
                 }
             }
@@ -167,12 +167,17 @@ impl<'a> SparseTensorProto<'a> {
 }
 
 /// A `StringStringEntryProto`.
-#[inline]
-pub(crate) fn key_and_value(entry: &[u8]) -> Decoded<(&str, &str)> {
-    let (mut key, mut value) = ("", "");
-    for_each_field(entry, |field| {
+pub(crate) fn key_and_value(message: &[u8]) -> Decoded<(&str, &str)> {
+    entry(message, Field::text)
+}
+
+/// The same. A key that is only compared need not be checked to be text.
+#[inline(always)]
+fn entry<'a, K: Default>(message: &'a [u8], as_key: impl Fn(&Field<'a>) -> Decoded<K>) -> Decoded<(K, &'a str)> {
+    let (mut key, mut value) = (K::default(), "");
+    for_each_field(message, |field| {
         match field.number() {
-            1 => key = field.text()?,
+            1 => key = as_key(&field)?,
             2 => value = field.text()?,
             _ => {}
         }

@@ -61,7 +61,7 @@ impl Reader<'_> {
                 let number = |text: Option<&str>| {
                     let refusal =
                         |text| Stop::invalid(format_args!("`{text}` is no offset or length of external data"));
-                    text.map(|text| text.trim().parse::<u64>().map_err(|_| refusal(text))).transpose()
+                    text.map(|text| text.trim_ascii().parse::<u64>().map_err(|_| refusal(text))).transpose()
                 };
                 let range =
                     FileRange::new(folder.file(data.location), number(data.offset)?.unwrap_or(0), number(data.length)?);

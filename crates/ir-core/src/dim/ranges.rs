@@ -124,12 +124,16 @@ impl Ranges {
     fn stated_interval<'a>(&self, parts: impl Iterator<Item = Part<'a>> + Clone) -> Interval {
         let mut coefficients = parts.clone().map(|(_, coefficient)| coefficient).peekable();
         let scale = coefficients.peek().map_or(1, |leading| leading.signum()) * common_divisor(coefficients);
-        let base = parts.map(|(monomial, coefficient)| (monomial, coefficient.wrapping_div(scale)));
         let is_base = |key: &Dim| {
-            let mut base = base.clone();
-            key.offset == 0 && key.terms().iter().all(|it| base.next() == Some(it.parts())) && base.next().is_none()
+            let mut parts = parts.clone();
+            let is_next = |term: &Term| {
+                let scaled = term.coefficient.checked_mul(scale);
+                scaled.is_some_and(|scaled| parts.next() == Some((&term.monomial, scaled)))
+            };
+            key.offset == 0 && key.terms().iter().all(is_next) && parts.next().is_none()
         };
-        let stated = self.sums.find(hash_of(base.clone()), |(key, _)| is_base(key));
+        let hash = hash_of(parts.clone().map(|(monomial, coefficient)| (monomial, coefficient.wrapping_div(scale))));
+        let stated = self.sums.find(hash, |(key, _)| is_base(key));
         stated.map_or(Interval::ALL, |(_, range)| range.scaled(scale))
     }
 
@@ -181,10 +185,11 @@ impl Ranges {
         quick.low >= 0 || self.improved(&Linear::of(dim), quick, Goal::NON_NEGATIVE, &mut { FUEL }) >= 0
     }
 
-    /// Whether `left >= right` can be proved. Neither is unknown.
-    pub(super) fn is_at_least(&self, left: &Dim, right: &Dim) -> bool {
+    /// Whether `left >= right` can be proved.
+    pub fn is_at_least(&self, left: &Dim, right: &Dim) -> bool {
         let mut difference = Linear::of(left);
-        difference.add(-1, right).is_some()
+        !left.unknown
+            && difference.add(-1, right).is_some()
             && (self.lower_bound_of_new(&difference, Goal::NON_NEGATIVE, &mut { FUEL }) >= 0
                 || self.follows_from_a_cap(&difference))
     }

@@ -138,3 +138,12 @@ fn known_ranges_rule_out_cases() {
         assert_eq!(simplified(known, size).as_deref(), expected, "{size} where {known}");
     }
 }
+
+#[test]
+fn extreme_coefficients_match_no_other_sum_and_end_a_division() {
+    let (a, b) = (dim("a"), dim("b"));
+    let mut ranges = Ranges::default();
+    ranges.replace(&(&a + &b * i64::MIN), Some(Interval::new(None, Some(-1))));
+    assert!(!ranges.is_non_negative(&(-&a + &b * i64::MIN)));
+    assert_eq!(dim("-4*b - 4*c").cancel(&(b - 4611686018427387905)), None);
+}

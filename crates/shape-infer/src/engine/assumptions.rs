@@ -188,7 +188,7 @@ impl NodeContext<'_> {
         let too_small = || ShapeError::TooSmall { left: size.clone(), right: Dim::ONE };
         let assumption = Constraint::at_least(size, 1);
         let State { solver, policy, attempts, .. } = &mut *self.engine.state;
-        if simplest.is_unknown() || solver.decide(&assumption) == Some(true) {
+        if simplest.is_unknown() || solver.ranges().is_at_least(&simplest, &Dim::ONE) {
             return Ok(());
         }
         if policy.retracted_nodes.contains(&node) && size.is_symbolic() && solver.is_strong(&assumption) {

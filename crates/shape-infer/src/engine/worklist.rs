@@ -91,7 +91,9 @@ impl<'a> Engine<'a> {
             let slot = facts.untracked(value.id());
             slot.is_sharpened = true;
             // A fact that holds only what its producer computed has been put in simpler terms, which is no news to it.
-            let producer = value.producer().filter(|producer| slot.is_open || producer.region_count() > 0);
+            // It may have a warning to take back, though.
+            let is_concerned = |it: &Node<'_>| it.region_count() > 0 || findings.of_nodes.contains_key(&it.id());
+            let producer = value.producer().filter(|producer| slot.is_open || is_concerned(producer));
             let neighbours = value.uses().map(|used| used.node()).chain(producer);
             let neighbours = neighbours.filter_map(|node| region.enclosing(node)).map(Node::id);
             queue

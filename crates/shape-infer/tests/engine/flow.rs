@@ -1,6 +1,6 @@
 //! Facts flow forwards and backwards, at a cost that stays linear.
 
-use ir_core::{Graph, Type};
+use ir_core::{Dim, Graph, OpDecl, Type};
 use shape_infer::{BindError, InferOptions, MultiDialectRule, RuleTable, ShapeRule, infer, infer_with};
 
 use crate::toy::toy;
@@ -83,4 +83,39 @@ fn graphs_rules_and_results_cross_threads() {
     let (graph, rules) = (graph("input %x: f32[n]; %Y = t.id(%x)"), toy());
     let shapes = std::thread::scope(|scope| scope.spawn(|| infer(&graph, &rules)).join().unwrap());
     assert_eq!(std::thread::scope(|scope| scope.spawn(|| summary(&shapes)).join().unwrap()), "Y: f32[n]");
+}
+
+/// Infers a chain of operations over `f32[a, b]`, and gives the numbers of its diagnostics and assumptions.
+fn doubts(chain: &[&str]) -> (usize, usize) {
+    let unary = |name| OpDecl::new(name).operands(1);
+    let rules = RuleTable::new("mine")
+        .op(unary("clamp"), |cx| {
+            let [a, b] = cx.operand_dims(0)?;
+            if !cx.is_non_negative(&(8 - &a)) {
+                cx.warn("it may be cut");
+            }
+            cx.set_shape(0, [a.min(8), b])
+        })
+        .op(unary("cap_first"), |cx| cx.require_at_most(&Dim::named("a"), 8).and_then(|()| cx.same_type(0, 0)))
+        .op(unary("cap_sum"), |cx| {
+            cx.require_at_most(&(Dim::named("a") + Dim::named("b")), 8).and_then(|()| cx.same_type(0, 0))
+        })
+        .op(unary("assume_small"), |cx| cx.assume_positive(&(100 - Dim::named("a"))).and_then(|()| cx.same_type(0, 0)));
+    let mut graph = Graph::new();
+    let x = graph.input("x", "f32[a, b]".parse().unwrap());
+    chain.iter().fold(x, |value, name| graph.op(&rules, name, [value]).value().unwrap());
+    let shapes = infer(&graph, &rules);
+    (shapes.diagnostics().len(), shapes.assumptions().len())
+}
+
+#[test]
+fn a_warning_is_taken_back_once_a_later_node_settles_its_result() {
+    assert_eq!(doubts(&["clamp"]), (1, 0));
+    assert_eq!(doubts(&["clamp", "cap_first"]), (0, 0));
+}
+
+#[test]
+fn what_follows_from_a_cap_on_a_sum_is_not_assumed() {
+    assert_eq!(doubts(&["assume_small"]), (0, 1));
+    assert_eq!(doubts(&["cap_sum", "assume_small"]), (0, 0));
 }

@@ -30,7 +30,7 @@ fn input_and_filter(
     let input = layouts[0].read(cx.operand_of_rank(0, rank)?);
     let filter = layouts[1].read(cx.operand_of_rank(operand, rank).about("the filter must have the input's rank")?);
     if stated_axes > 0 {
-        for (stated, size) in per_axis(cx, "kernel_shape", rank - 2, 1)?.into_iter().zip(&filter[2..]) {
+        for (&stated, size) in per_axis(cx, "kernel_shape", rank - 2, 1)?.iter().zip(&filter[2..]) {
             cx.require_equal(&stated.into(), size).about("`kernel_shape` and the filter")?;
         }
     }

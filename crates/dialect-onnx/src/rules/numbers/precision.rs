@@ -37,7 +37,9 @@ pub(crate) fn assume_within(cx: &mut NodeContext<'_>, value: &Dim, bits: u32) ->
             let [least, most] = [known.min().unwrap_or(0), known.max().unwrap_or(i64::MAX)].map(|end| end.min(cap - 1));
             ranges.replace(symbol, Some(Interval::new(Some(least), Some(most))));
         }
-        is_proved(ranges.bounds(&value))
+        // Putting the cap into the size is slower, but keeps what is known of its sums.
+        let capped = || value.substitute(|symbol| Some(Dim::from(symbol.clone()).min(cap - 1)));
+        is_proved(ranges.bounds(&value)) || is_proved(cx.bounds(&capped()))
     };
     let margins = match (FEWEST_BITS..=bits).rev().map(|bits| 1 << bits).find(suffices) {
         Some(cap) => symbols.iter().map(|symbol| cap - symbol).collect(),

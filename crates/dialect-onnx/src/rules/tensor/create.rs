@@ -30,14 +30,15 @@ pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeErr
     }
     cx.set_dtype(0, value.map_or(DType::F32, Tensor::dtype))?;
     let dims = list(cx, 0)?;
-    let contents = match value.map(Contents::of) {
-        Some(Some(Contents::Ints(value))) => value.first().map(|value| elements::progression(value, &Dim::ZERO, &dims)),
-        Some(Some(Contents::Reals(value))) => match *value {
-            [Real::Constant(value)] => Some(elements::filled(value, &dims)),
+    let contents = match value.filter(|value| Contents::are_followed(value)) {
+        Some(value) if value.dtype().is_float() => {
+            value.floats().ok().and_then(|mut it| it.next()).map(|value| elements::filled(value, &dims))
+        }
+        Some(value) => match Contents::of(value) {
+            Some(Contents::Ints(value)) => value.first().map(|value| elements::progression(value, &Dim::ZERO, &dims)),
             _ => None,
         },
-        Some(_) => None,
-        None => Some(elements::filled(0.0, &dims)),
+        None => value.is_none().then(|| elements::filled(0.0, &dims)),
     };
     set_tensor(cx, dims, contents)
 }
