@@ -21,6 +21,27 @@ const MOST_NESTED_SEARCHES: usize = 64;
 /// For each symbol, the sizes that an assumption on it alone leaves out.
 type SmallSizes = BTreeMap<Symbol, BTreeSet<i64>>;
 
+/// The inputs that some assumptions leave out.
+#[derive(Default)]
+struct LeftOut {
+    sizes: SmallSizes,
+    /// Those that are too many to try one by one, or have several symbols.
+    conditions: Vec<Constraint>,
+}
+
+impl LeftOut {
+    fn by(assumptions: &[Assumption]) -> Self {
+        let mut left_out = Self::default();
+        for condition in assumptions.iter().map(opposite) {
+            match few_sizes(&condition) {
+                Some((symbol, sizes)) => left_out.sizes.entry(symbol).or_default().extend(sizes),
+                None => left_out.conditions.push(condition),
+            }
+        }
+        left_out
+    }
+}
+
 /// Some sizes that an assumption leaves out, and at which the model may run.
 struct Exception<'g> {
     condition: Constraint,
@@ -54,7 +75,7 @@ impl Prover<'_> {
         }
         if nested.is_none() && self.searches_left > 0 {
             self.searches_left -= 1;
-            *nested = Some(exceptions(shapes, self.rules, self.symbols, &small));
+            *nested = Some(exceptions(shapes, self.rules, self.symbols, &LeftOut::by(&small)));
         }
         let holds =
             |inner: &mut Exception<'_>| self.was_tried(&inner.condition, symbol) || self.proves(inner, constraint);
@@ -79,11 +100,12 @@ pub(super) fn demands(
     let as_demand = |it: &Assumption| Demand { constraint: Constraint::at_least(&it.size, 1), node: Some(it.node) };
     let mut demands = shapes.constraints();
     demands.extend(small.iter().map(as_demand));
-    let mut exceptions = exceptions(shapes, rules, symbols, &small);
+    let left_out = LeftOut::by(&small);
+    let mut exceptions = exceptions(shapes, rules, symbols, &left_out);
     if exceptions.is_empty() {
         return (demands, kept);
     }
-    let mut prover = Prover { rules, symbols, tried: small_sizes(&small), searches_left: MOST_NESTED_SEARCHES };
+    let mut prover = Prover { rules, symbols, tried: left_out.sizes, searches_left: MOST_NESTED_SEARCHES };
     for demand in &mut demands {
         let whole = demand.constraint.clone();
         let broken = exceptions.iter_mut().filter_map(|it| (!prover.proves(it, &whole)).then(|| it.condition.clone()));
@@ -92,12 +114,12 @@ pub(super) fn demands(
     (demands, kept)
 }
 
-/// The exceptions to the assumptions in `small`, each of which leaves out small inputs.
+/// The inputs among `left_out` at which the model may run.
 fn exceptions<'g>(
     shapes: &Shapes<'g>,
     rules: &dyn ShapeRule,
     symbols: &[Symbol],
-    small: &[Assumption],
+    left_out: &LeftOut,
 ) -> Vec<Exception<'g>> {
     // One run rules out a whole range of small sizes, and mostly none is left to be tried alone.
     let cases = LazyCell::new(|| shapes.state.small_cases(shapes.graph(), rules, symbols));
@@ -109,11 +131,11 @@ fn exceptions<'g>(
         let shapes = infer_with(shapes.graph(), rules, &options.given(condition.clone()));
         found.extend(may_run(&shapes, rules, symbols).then_some(Exception { condition, shapes, nested: None }));
     };
-    for condition in small.iter().map(opposite).filter(|condition| few_sizes(condition).is_none()) {
-        try_with(condition, shapes.options().clone().without_assumptions());
+    for condition in &left_out.conditions {
+        try_with(condition.clone(), shapes.options().clone().without_assumptions());
     }
-    for (symbol, sizes) in small_sizes(small) {
-        for size in sizes {
+    for (symbol, sizes) in &left_out.sizes {
+        for &size in sizes {
             try_with(Constraint::equal(symbol.clone(), Dim::constant(size)), shapes.options().clone());
         }
     }
@@ -146,14 +168,6 @@ fn excludes_small_inputs(assumed: &Assumption, symbols: &[Symbol]) -> bool {
 
 fn opposite(assumed: &Assumption) -> Constraint {
     Constraint::at_most(&assumed.size, 0)
-}
-
-fn small_sizes(assumptions: &[Assumption]) -> SmallSizes {
-    let mut small = SmallSizes::new();
-    for (symbol, sizes) in assumptions.iter().filter_map(|it| few_sizes(&opposite(it))) {
-        small.entry(symbol).or_default().extend(sizes);
-    }
-    small
 }
 
 /// The sizes that meet a constraint, if it has one symbol and they are few.
