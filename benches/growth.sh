@@ -8,8 +8,7 @@ trap 'rm -rf "$folder"' EXIT
 
 count() {
     cargo bench --quiet --bench speed -- write "$1" "$2" >"$folder/model.$1"
-    valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null \
-        target/release/shapewright check "$folder/model.$1" 2>&1 | awk '/refs:/ { gsub(",", ""); print $NF }'
+    benches/count.sh check "$folder/model.$1"
 }
 
 printf '%-8s %14s %14s\n' format '10^4 to 10^5' '10^5 to 10^6'

@@ -4,10 +4,7 @@ set -euo pipefail
 root=$(dirname "$0")/..
 cargo build --release --quiet --manifest-path "$root/Cargo.toml"
 
-count() {
-    valgrind --tool=callgrind --callgrind-out-file=/dev/null "$root/target/release/shapewright" "$@" 2>&1 >/dev/null |
-        awk '/Collected/ { print $NF / 1e6 }'
-}
+count() { "$root/benches/count.sh" "$@"; }
 
 printf '%-36s %8s %14s %13s\n' model check 'sizes / check' 'cost / check'
 for model in "$@"; do
