@@ -171,7 +171,7 @@ pub(crate) fn key_and_value(message: &[u8]) -> Decoded<(&str, &str)> {
     entry(message, Field::text)
 }
 
-/// The same. A key that is only compared need not be checked to be text.
+/// A `StringStringEntryProto` whose key `as_key` reads. A key that is only compared need not be checked to be text.
 #[inline(always)]
 fn entry<'a, K: Default>(message: &'a [u8], as_key: impl Fn(&Field<'a>) -> Decoded<K>) -> Decoded<(K, &'a str)> {
     let (mut key, mut value) = (K::default(), "");

@@ -186,11 +186,11 @@ impl NodeContext<'_> {
     pub(crate) fn add_assumption(&mut self, size: &Dim) -> Result<(), ShapeError> {
         let (node, simplest) = (self.node.id(), self.simplify(size));
         let too_small = || ShapeError::TooSmall { left: size.clone(), right: Dim::ONE };
-        let assumption = Constraint::at_least(size, 1);
         let State { solver, policy, attempts, .. } = &mut *self.engine.state;
         if simplest.is_unknown() || solver.ranges().is_at_least(&simplest, &Dim::ONE) {
             return Ok(());
         }
+        let assumption = Constraint::at_least(size, 1);
         if policy.retracted_nodes.contains(&node) && size.is_symbolic() && solver.is_strong(&assumption) {
             self.warn(format!("the model may only run without {assumption}, so the sizes that need it are left open"));
             return Err(ShapeError::NotYetKnown);

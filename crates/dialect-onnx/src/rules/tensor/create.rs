@@ -31,6 +31,7 @@ pub(super) fn constant_of_shape(cx: &mut NodeContext<'_>) -> Result<(), ShapeErr
     cx.set_dtype(0, value.map_or(DType::F32, Tensor::dtype))?;
     let dims = list(cx, 0)?;
     let contents = match value.filter(|value| Contents::are_followed(value)) {
+        // A model may make each weight this way, so a float is read without the allocation of `Contents::of`.
         Some(value) if value.dtype().is_float() => {
             value.floats().ok().and_then(|mut it| it.next()).map(|value| elements::filled(value, &dims))
         }
